@@ -1,0 +1,107 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+func (l loader) file(path string) error {
+	if path == "" {
+		return nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot read the settings file: %w; check --config", err)
+	}
+	var doc yaml.Node
+	if err := yaml.Unmarshal(data, &doc); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if len(doc.Content) == 0 || isNull(doc.Content[0]) {
+		return nil
+	}
+	if err := l.mapping("", doc.Content[0], map[string]int{}); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// mapping reads sections and their keys. A key may also be written whole, as section.key.
+func (l loader) mapping(prefix string, mapping *yaml.Node, seen map[string]int) error {
+	if mapping.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: expected \"key: value\" lines", mapping.Line)
+	}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, line, value := prefix+pair[0].Value, pair[0].Line, pair[1]
+		if value.Kind == yaml.AliasNode {
+			value = value.Alias
+		}
+		if first, twice := seen[key]; twice {
+			return fmt.Errorf("line %d: %s is already on line %d; keep one", line, key, first)
+		}
+		seen[key] = line
+		if prefix == "" && value.Kind == yaml.MappingNode {
+			if err := l.mapping(key+".", value, seen); err != nil {
+				return err
+			}
+		} else if err := l.value(key, value); err != nil {
+			return fmt.Errorf("line %d: %w", line, err)
+		}
+	}
+	return nil
+}
+
+func (l loader) value(key string, value *yaml.Node) error {
+	if isNull(value) && slices.ContainsFunc(l.settings, func(s Setting) bool {
+		return s.Key == key || strings.HasPrefix(s.Key, key+".")
+	}) {
+		return nil
+	}
+	text, err := flatten(value)
+	if err != nil {
+		return fmt.Errorf("setting %s: %w", key, err)
+	}
+	return l.assign(key, text, byKey)
+}
+
+func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
+
+// flatten writes a YAML value as it would be given to --set.
+func flatten(value *yaml.Node) (string, error) {
+	var items []string
+	switch value.Kind {
+	case yaml.SequenceNode:
+		for _, item := range value.Content {
+			text, err := listItem(item)
+			if err != nil {
+				return "", err
+			}
+			items = append(items, text)
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(value.Content, 2) {
+			items = append(items, pair[0].Value+":"+pair[1].Value)
+		}
+	default:
+		return value.Value, nil
+	}
+	return strings.Join(items, ","), nil
+}
+
+func listItem(item *yaml.Node) (string, error) {
+	if item.Kind == yaml.ScalarNode {
+		return item.Value, nil
+	}
+	var object map[string]string
+	if item.Decode(&object) != nil {
+		return "", errors.New("a list item must be text, or an object of text values")
+	}
+	text, err := json.Marshal(object)
+	return string(text), err
+}

@@ -1,0 +1,38 @@
+package config
+
+import (
+	"errors"
+	"time"
+)
+
+// Inspection says how a run goes.
+type Inspection struct {
+	Processing
+
+	Timeout       time.Duration `key:"timeout" default:"15m" help:"How long to wait for the ramdisk's report, counted from power-on."`
+	PowerOnDelay  time.Duration `key:"power_on_delay" default:"0s" help:"The least time between two power-ons, across all workers."`
+	PowerOff      bool          `key:"power_off" default:"true" help:"Power a machine off after a successful inspection. After a failed one it is always powered off."`
+	PermitActive  bool          `key:"permit_active" default:"false" help:"Accept reports from machines in service (active or rescue). Their power and existing ports are never touched."`
+	RepairPeriod  time.Duration `key:"repair_period" default:"30s" help:"How often to look for runs whose workflow has gone."`
+	RefusedToKeep int           `key:"refused_to_keep" default:"1000" help:"How many refused reports are remembered."`
+}
+
+func (i Inspection) check(*Config) error {
+	return errors.Join(
+		atLeast("inspection.timeout", i.Timeout, time.Second),
+		atLeast("inspection.repair_period", i.RepairPeriod, time.Second))
+}
+
+// AutoDiscovery says what happens to a report from an unknown machine.
+type AutoDiscovery struct {
+	Enabled  bool   `key:"enabled" default:"false" help:"Enrol unknown machines that send a report."`
+	Driver   string `key:"driver" help:"The driver of discovered nodes. Required when discovery is enabled."`
+	MaxNodes int    `key:"max_nodes" default:"20000" help:"Discovery stops at this many discovered nodes, since anyone can send a report."`
+}
+
+func (d AutoDiscovery) check(*Config) error {
+	if d.Enabled && d.Driver == "" {
+		return errors.New("auto_discovery.enabled needs auto_discovery.driver: set it to ipmi, redfish or fake-hardware")
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+// Package fault gives an error its kind where it happens, so that the APIs and
+// the activities can each map kinds in one place.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kind classifies a failure. It is an error itself, so errors.Is(err, fault.NotFound) works.
+type Kind string
+
+// The kinds of failure.
+const (
+	Invalid      Kind = "invalid"      // the request or the data is wrong
+	NotFound     Kind = "not found"    // no such node, port, run or rule
+	Conflict     Kind = "conflict"     // a name or address is taken, or the state forbids it
+	Locked       Kind = "locked"       // busy now, free later
+	Unauthorized Kind = "unauthorized" // credentials are missing or wrong
+	Forbidden    Kind = "forbidden"    // the caller may not do this
+	Unsupported  Kind = "unsupported"  // an API version out of range
+	TooLarge     Kind = "too large"    // a body over its limit
+	Unavailable  Kind = "unavailable"  // a peer does not answer
+	Internal     Kind = "internal"     // anything that was given no kind
+)
+
+func (k Kind) Error() string { return string(k) }
+
+// Errorf is fmt.Errorf with a kind. The kind's name is not part of the text.
+func (k Kind) Errorf(format string, args ...any) error {
+	return k.Wrap(fmt.Errorf(format, args...))
+}
+
+// Wrap gives err this kind, hiding any kind it had. It passes nil through.
+func (k Kind) Wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &kinded{kind: k, cause: err}
+}
+
+// Passing reports whether the same call may succeed if it is tried again.
+func (k Kind) Passing() bool {
+	return k == Locked || k == Unavailable || k == Internal
+}
+
+// KindOf returns the outermost kind in err's chain, or Internal.
+func KindOf(err error) Kind {
+	var k *kinded
+	if errors.As(err, &k) {
+		return k.kind
+	}
+	return Internal
+}
+
+type kinded struct {
+	kind  Kind
+	cause error
+}
+
+func (e *kinded) Error() string        { return e.cause.Error() }
+func (e *kinded) Unwrap() error        { return e.cause }
+func (e *kinded) Is(target error) bool { return target == e.kind }

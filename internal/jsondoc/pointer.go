@@ -1,0 +1,119 @@
+package jsondoc
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Pointer is a path into a document, written as in RFC 6901: /extra/rack.
+type Pointer []string
+
+var (
+	unescape = strings.NewReplacer("~1", "/", "~0", "~")
+	escape   = strings.NewReplacer("/", "~1", "~", "~0")
+)
+
+// ParsePointer reads a path. The leading slash is optional.
+func ParsePointer(path string) Pointer {
+	keys := strings.Split(strings.TrimPrefix(path, "/"), "/")
+	for i, key := range keys {
+		keys[i] = unescape.Replace(key)
+	}
+	return keys
+}
+
+func (p Pointer) String() string {
+	var path strings.Builder
+	for _, key := range p {
+		path.WriteString("/" + escape.Replace(key))
+	}
+	return path.String()
+}
+
+// Get returns the value at p, and whether there is one.
+func (p Pointer) Get(doc Object) (any, bool) {
+	var value any = doc
+	for _, key := range p {
+		switch parent := value.(type) {
+		case Object:
+			child, ok := parent[key]
+			if !ok {
+				return nil, false
+			}
+			value = child
+		case []any:
+			i, ok := index(key, len(parent))
+			if !ok {
+				return nil, false
+			}
+			value = parent[i]
+		default:
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// Set writes value at p, creating the objects that lead to it.
+func (p Pointer) Set(doc Object, value any) error {
+	parent, key := p.split()
+	holder, _ := parent.Get(doc)
+	switch holder := holder.(type) {
+	case nil:
+		return parent.Set(doc, Object{key: value})
+	case Object:
+		holder[key] = value
+		return nil
+	case []any:
+		if i, ok := index(key, len(holder)); ok {
+			holder[i] = value
+			return nil
+		}
+	}
+	return fmt.Errorf("cannot set %s: %s is not an object", p, parent)
+}
+
+// Add is JSON Patch's add: the parent must exist, and in a list the value is inserted.
+func (p Pointer) Add(doc Object, value any) error {
+	parent, key := p.split()
+	holder, _ := parent.Get(doc)
+	switch holder := holder.(type) {
+	case nil:
+		return fmt.Errorf("cannot add %s: %s does not exist", p, parent)
+	case []any:
+		if key == "-" {
+			return parent.Set(doc, append(holder, value))
+		}
+		if i, ok := index(key, len(holder)+1); ok {
+			return parent.Set(doc, slices.Insert(holder, i, value))
+		}
+	}
+	return p.Set(doc, value)
+}
+
+// Remove deletes the value at p, and reports whether there was one.
+func (p Pointer) Remove(doc Object) bool {
+	parent, key := p.split()
+	holder, _ := parent.Get(doc)
+	switch holder := holder.(type) {
+	case Object:
+		_, found := holder[key]
+		delete(holder, key)
+		return found
+	case []any:
+		i, ok := index(key, len(holder))
+		return ok && parent.Set(doc, slices.Delete(holder, i, i+1)) == nil
+	}
+	return false
+}
+
+func (p Pointer) split() (parent Pointer, key string) {
+	return p[:len(p)-1], p[len(p)-1]
+}
+
+func index(key string, length int) (int, bool) {
+	i, err := strconv.Atoi(key)
+	return i, err == nil && i >= 0 && i < length
+}
