@@ -1,0 +1,86 @@
+package inventory
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"muster/internal/jsondoc"
+)
+
+// GiB is the unit of local_gb and of root device hints.
+const GiB = 1 << 30
+
+// Legacy returns a run's data as ironic-inspector's /data shows it. The result
+// shares nested values with pluginData.
+func Legacy(rawInventory json.RawMessage, pluginData jsondoc.Object) jsondoc.Object {
+	stored, typed := read(rawInventory)
+	doc := jsondoc.Object{"error": nil, "boot_interface": orNull(typed.Boot.PXEInterface), "macs": []any{}}
+	maps.Copy(doc, pluginData)
+	doc["inventory"] = stored
+
+	// Typed clients read the frequency as a number, or as text that is one.
+	if cpu, ok := stored["cpu"].(jsondoc.Object); ok && !isNumber(typed.CPU.Frequency) && typed.CPU.Frequency != "" {
+		cpu["frequency"] = ""
+	}
+	setKnown(doc, "cpu_arch", typed.CPU.Architecture, typed.CPU.Architecture != "")
+	setKnown(doc, "cpus", jsondoc.Int(typed.CPU.Count), typed.CPU.Count > 0)
+	setKnown(doc, "memory_mb", jsondoc.Int(typed.Memory.PhysicalMB), typed.Memory.PhysicalMB > 0)
+	doc["local_gb"] = jsondoc.Int(legacyLocalGB(pluginData))
+
+	for key, reported := range map[string]string{"ipmi_address": typed.BMCAddress, "ipmi_v6address": typed.BMCV6Address} {
+		old, _ := pluginData[key].(string)
+		doc[key] = orNull(bmcAddress(cmp.Or(reported, old)))
+	}
+	parsedLLDP, _ := pluginData["parsed_lldp"].(jsondoc.Object)
+	doc["all_interfaces"] = legacyInterfaces(pluginData["all_interfaces"], parsedLLDP)
+	doc["interfaces"] = legacyInterfaces(pluginData["valid_interfaces"], parsedLLDP)
+	delete(doc, "valid_interfaces") // clients tell the two formats apart by it
+	return doc
+}
+
+// legacyLocalGB falls back on ironic-inspector's defaults when the root-device hook did not run.
+func legacyLocalGB(pluginData jsondoc.Object) int64 {
+	if size, ok := asWhole(pluginData["local_gb"]); ok {
+		return size
+	}
+	disk, _ := pluginData["root_disk"].(jsondoc.Object)
+	size, _ := asWhole(disk["size"])
+	return max(size/GiB-1, 0)
+}
+
+func legacyInterfaces(byName any, parsedLLDP jsondoc.Object) jsondoc.Object {
+	entries, _ := byName.(jsondoc.Object)
+	view := make(jsondoc.Object, len(entries))
+	for name, value := range entries {
+		entry, _ := value.(jsondoc.Object)
+		text := func(key string) string { s, _ := entry[key].(string); return s }
+		nic := jsondoc.Object{
+			"mac": text("mac_address"), "ip": nil, "client_id": orNull(text("client_id")), "pxe": entry["pxe_enabled"] == true,
+		}
+		if ips := (Interface{IPv4Address: text("ipv4_address"), IPv6Address: text("ipv6_address")}).IPs(); len(ips) > 0 {
+			nic["ip"] = ips[0].String()
+		}
+		setKnown(nic, "lldp_processed", parsedLLDP[name], parsedLLDP[name] != nil)
+		view[name] = nic
+	}
+	return view
+}
+
+func setKnown(doc jsondoc.Object, key string, value any, known bool) {
+	if doc[key] = value; !known {
+		delete(doc, key)
+	}
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func isNumber(text string) bool {
+	return strings.Trim(text, "0123456789.") == "" && json.Valid([]byte(text))
+}

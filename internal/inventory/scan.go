@@ -1,0 +1,73 @@
+package inventory
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+)
+
+// A report can be 16 MiB, most of it logs. These functions cut it up without
+// copying or decoding it. They expect JSON that is known to be valid.
+
+// member is one key of an object, with its value as written.
+type member struct {
+	key    string
+	text   []byte // key, colon and value
+	value  []byte
+	values int // about how many JSON values it holds
+}
+
+func isObject(data []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
+}
+
+// members yields an object's members in order, and nothing for any other value.
+func members(data []byte) iter.Seq[member] {
+	return func(yield func(member) bool) {
+		rest, ok := bytes.CutPrefix(bytes.TrimSpace(data), []byte("{"))
+		for ok {
+			if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] != '"' {
+				return
+			}
+			keyEnd := stringEnd(rest, 0) + 1
+			start := keyEnd + bytes.IndexByte(rest[keyEnd:], ':') + 1
+			end, values := valueEnd(rest, start)
+			m := member{text: rest[:end], value: bytes.TrimSpace(rest[start:end]), values: values}
+			ok = json.Unmarshal(rest[:keyEnd], &m.key) == nil && yield(m)
+			rest = rest[end+1:]
+		}
+	}
+}
+
+// stringEnd returns the index of the quote that closes the one at open.
+func stringEnd(data []byte, open int) int {
+	i := open + 1
+	for ; data[i] != '"'; i++ {
+		if data[i] == '\\' {
+			i++
+		}
+	}
+	return i
+}
+
+// valueEnd returns the index of the comma or brace that follows a member's value.
+func valueEnd(data []byte, start int) (end, values int) {
+	depth := 0
+	for i := start; ; i++ {
+		switch data[i] {
+		case '"':
+			i = stringEnd(data, i)
+		case '{', '[':
+			depth++
+			values++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return i, values + 1
+			}
+		case ',':
+			if values++; depth == 0 {
+				return i, values
+			}
+		}
+	}
+}
