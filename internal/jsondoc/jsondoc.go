@@ -67,6 +67,12 @@ func CloneObject(object Object) Object {
 
 // Equal reports whether two values are written the same in JSON.
 func Equal(a, b any) bool {
+	switch a.(type) {
+	case nil, bool, string, json.Number:
+		if a == b {
+			return true
+		}
+	}
 	left, errLeft := json.Marshal(a)
 	right, errRight := json.Marshal(b)
 	return errLeft == nil && errRight == nil && bytes.Equal(left, right)

@@ -3,6 +3,9 @@ package node
 import (
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/google/uuid"
 
 	"muster/internal/fault"
 )
@@ -18,6 +21,14 @@ var (
 
 // IsUUID tells a UUID from a node's name.
 func IsUUID(text string) bool { return uuidPattern.MatchString(text) }
+
+// ParseUUID returns a UUID in lower case with its dashes, or false for a name.
+func ParseUUID(text string) (string, bool) {
+	if !IsUUID(text) {
+		return "", false
+	}
+	return uuid.MustParse(strings.ReplaceAll(text, "-", "")).String(), true
+}
 
 // ValidateName checks a node's name.
 func ValidateName(name string) error {

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// KeyKind says how much a lookup key proves.
+type KeyKind string
+
+// The kinds of lookup key.
+const (
+	PXEMAC   KeyKind = "pxe-mac"   // of a port that may boot
+	OtherMAC KeyKind = "other-mac" // of any other port; a BMC's USB NIC has the same one on many machines
+	BMC      KeyKind = "bmc"
+)
+
+// LookupKey is a value by which an open run recognises its machine's report.
+type LookupKey struct {
+	RunID string  `db:"run_id"`
+	Kind  KeyKind `db:"kind"`
+	Value string  `db:"value"`
+}
+
+func (s *Store) addKeys(ctx context.Context, runID string, keys []LookupKey) error {
+	for batch := range slices.Chunk(keys, 500) {
+		var args []any
+		for _, key := range batch {
+			args = append(args, runID, key.Kind, key.Value)
+		}
+		rows := strings.Join(slices.Repeat([]string{marks(3)}, len(batch)), ", ")
+		if err := s.do(ctx, "INSERT INTO lookup_keys VALUES "+rows+" ON CONFLICT DO NOTHING", args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) dropKeys(ctx context.Context, runID string) error {
+	return s.do(ctx, "DELETE FROM lookup_keys WHERE run_id = ?", runID)
+}
+
+// KeysMatching returns all the keys of the open runs that have one of these values.
+func (s *Store) KeysMatching(ctx context.Context, values []string) (keys []LookupKey, err error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	err = s.list(ctx, &keys, "SELECT * FROM lookup_keys WHERE run_id IN (SELECT run_id FROM lookup_keys WHERE value IN "+marks(len(values))+")", anys(values)...)
+	return keys, err
+}
+
+// KeysOf returns an open run's lookup keys.
+func (s *Store) KeysOf(ctx context.Context, runID string) (keys []LookupKey, err error) {
+	err = s.list(ctx, &keys, "SELECT * FROM lookup_keys WHERE run_id = ? ORDER BY kind DESC, value", runID)
+	return keys, err
+}

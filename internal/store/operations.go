@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/google/uuid"
+
+	"muster/internal/fault"
+)
+
+// Operation is background work on a node of the built-in registry, such as a power
+// change. A node has one at a time, and is locked meanwhile.
+type Operation struct {
+	ID        string `db:"id" json:"id"`
+	NodeUUID  string `db:"node_uuid" json:"node"`
+	Workflow  string `db:"workflow" json:"workflow"`
+	Argument  string `db:"argument" json:"argument,omitempty"`
+	Delivered bool   `db:"delivered" json:"-"`
+}
+
+// BeginOperation locks a node for a workflow. The caller holds the node's row.
+func (s *Store) BeginOperation(ctx context.Context, nodeUUID, workflow, argument string) (Operation, error) {
+	op := Operation{ID: uuid.NewString(), NodeUUID: nodeUUID, Workflow: workflow, Argument: argument}
+	if err := s.CheckIdle(ctx, nodeUUID); err != nil {
+		return op, err
+	}
+	added, err := s.insert(ctx, "operations", op)
+	if err == nil && !added {
+		err = errRaced
+	}
+	return op, err
+}
+
+// CheckIdle returns fault.Locked while the node has an operation.
+func (s *Store) CheckIdle(ctx context.Context, nodeUUID string) error {
+	op, err := s.OperationOn(ctx, nodeUUID)
+	if errors.Is(err, fault.NotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return fault.Locked.Errorf("node %s is locked by a %s operation; try again when it has ended", nodeUUID, op.Workflow)
+}
+
+// OperationOn returns the node's operation.
+func (s *Store) OperationOn(ctx context.Context, nodeUUID string) (op Operation, err error) {
+	err = s.get(ctx, &op, "SELECT * FROM operations WHERE node_uuid = ?", nodeUUID)
+	return op, missing(err, "node %s has no operation under way", nodeUUID)
+}
+
+// Operations returns those under way.
+func (s *Store) Operations(ctx context.Context) (ops []Operation, err error) {
+	err = s.list(ctx, &ops, "SELECT * FROM operations")
+	return ops, err
+}
+
+// MarkOperationDelivered records that Temporal has the operation's workflow.
+func (s *Store) MarkOperationDelivered(ctx context.Context, id string) error {
+	return s.do(ctx, "UPDATE operations SET delivered = TRUE WHERE id = ?", id)
+}
+
+// EndOperation unlocks the node. It reports false if the operation had already ended.
+func (s *Store) EndOperation(ctx context.Context, id string) (bool, error) {
+	ended, err := s.exec(ctx, "DELETE FROM operations WHERE id = ?", id)
+	return ended == 1, err
+}

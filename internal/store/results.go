@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"muster/internal/jsondoc"
+	"muster/internal/plan"
+)
+
+// Result is what processing made of a report. It is stored before it is applied, so that a retry replays it.
+type Result struct {
+	Revision   string // of the policies
+	Failure    string // why the hooks or policies failed the node
+	Plan       plan.Plan
+	Effects    json.RawMessage // who owns what on the node, once the plan is applied
+	Trace      json.RawMessage
+	PluginData jsondoc.Object // nil if the hooks failed
+}
+
+type resultRow struct {
+	RunID      string `db:"run_id"`
+	Revision   string `db:"revision"`
+	Failure    string `db:"failure"`
+	Plan       string `db:"plan"`
+	Effects    string `db:"effects"`
+	Trace      string `db:"trace"`
+	PluginData string `db:"plugin_data"`
+}
+
+// SaveResult stores a run's result with the events that led to it. It reports false,
+// and stores nothing, if the run already has one.
+func (s *Store) SaveResult(ctx context.Context, runID string, result Result, events []Event) (bool, error) {
+	sealedPlan, planErr := s.seal(result.Plan)
+	effects, effectsErr := s.seal(result.Effects)
+	trace, traceErr := json.Marshal(result.Trace)
+	pluginData, dataErr := json.Marshal(result.PluginData)
+	if err := errors.Join(planErr, effectsErr, traceErr, dataErr); err != nil {
+		return false, err
+	}
+	row := resultRow{runID, result.Revision, result.Failure, sealedPlan, effects, string(trace), string(pluginData)}
+	_, saved, err := s.change(ctx, runID, func(tx *Store, run *Run) (bool, error) {
+		added, err := tx.insert(ctx, "results", row)
+		if err != nil || !added {
+			return false, err
+		}
+		run.Processed = result.PluginData != nil
+		return true, tx.Record(ctx, runID, events...)
+	})
+	return saved, err
+}
+
+// Result returns what SaveResult stored.
+func (s *Store) Result(ctx context.Context, runID string) (Result, error) {
+	var row resultRow
+	if err := s.get(ctx, &row, "SELECT * FROM results WHERE run_id = ?", runID); err != nil {
+		return Result{}, missing(err, "run %s has not been processed", runID)
+	}
+	result := Result{Revision: row.Revision, Failure: row.Failure, Trace: json.RawMessage(row.Trace)}
+	err := errors.Join(s.unseal(row.Plan, &result.Plan), s.unseal(row.Effects, &result.Effects),
+		jsondoc.Decode([]byte(row.PluginData), &result.PluginData))
+	return result, err
+}
+
+// Effects reads only that part of a run's result.
+func (s *Store) Effects(ctx context.Context, runID string, into any) error {
+	var sealed string
+	if err := s.get(ctx, &sealed, "SELECT effects FROM results WHERE run_id = ?", runID); err != nil {
+		return missing(err, "run %s has not been processed", runID)
+	}
+	return s.unseal(sealed, into)
+}
+
+// MarkApplied records that a run's plan has reached the registry.
+func (s *Store) MarkApplied(ctx context.Context, runID string, accepted bool, events []Event) error {
+	_, _, err := s.change(ctx, runID, func(tx *Store, run *Run) (bool, error) {
+		if run.Applied || !run.Latest {
+			return false, nil
+		}
+		run.Applied, run.Accepted, run.CurrentData = true, accepted, accepted
+		if accepted {
+			if err := tx.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", run.NodeUUID); err != nil {
+				return false, err
+			}
+		}
+		return true, tx.Record(ctx, runID, events...)
+	})
+	return err
+}
+
+// CheckApplying holds a run's row for the transaction, and reports whether its plan
+// is still to be applied. A late retry must not write over a later run.
+func (s *Store) CheckApplying(ctx context.Context, runID string) (due bool, err error) {
+	err = s.get(ctx, &due, "SELECT latest AND finished_at = 0 AND NOT applied FROM runs WHERE id = ?"+s.forUpdate(), runID)
+	return due, err
+}

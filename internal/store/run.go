@@ -1,0 +1,95 @@
+package store
+
+// State is a run's state, as the introspection API shows it.
+type State string
+
+// The states of a run.
+const (
+	Starting   State = "starting"
+	Waiting    State = "waiting"
+	Processing State = "processing"
+	Enrolling  State = "enrolling"
+	Reapplying State = "reapplying"
+	Aborting   State = "aborting"
+	Finished   State = "finished"
+	Errored    State = "error"
+)
+
+// States lists every state.
+var States = []State{Starting, Waiting, Processing, Enrolling, Reapplying, Aborting, Finished, Errored}
+
+// Outcome is what ended a run's wait. Several can race, and the first one written wins.
+type Outcome string
+
+// The outcomes.
+const (
+	Undecided  Outcome = ""
+	Reported   Outcome = "reported"
+	Aborted    Outcome = "aborted"
+	TimedOut   Outcome = "timed out"
+	Superseded Outcome = "superseded"
+	Failed     Outcome = "failed"
+)
+
+// Kind says how a run began.
+type Kind string
+
+// The kinds of run. Only the first involves a boot.
+const (
+	Inspection Kind = "inspection"
+	Discovery  Kind = "discovery"
+	Reapply    Kind = "reapply"
+	InService  Kind = "in-service"
+)
+
+// Run is one inspection of one node.
+type Run struct {
+	ID       string  `db:"id"`
+	NodeUUID string  `db:"node_uuid"`
+	NodeName string  `db:"node_name"`
+	Kind     Kind    `db:"kind"`
+	Latest   bool    `db:"latest"` // no later run of this node exists
+	State    State   `db:"state"`
+	Outcome  Outcome `db:"outcome"`
+	Error    string  `db:"error"` // known with the outcome, shown once the run has finished
+
+	ManageBoot bool `db:"manage_boot"`
+	ByVerb     bool `db:"by_verb"` // the built-in node's provision state follows this run
+	LeftOn     bool `db:"left_on"` // a run that this one replaced had booted the machine
+
+	StartedAt  Time `db:"started_at"`
+	BootedAt   Time `db:"booted_at"` // committed before power-on, so that a retry does not reboot
+	WaitingAt  Time `db:"waiting_at"`
+	Deadline   Time `db:"deadline"`
+	ReportedAt Time `db:"reported_at"`
+	FinishedAt Time `db:"finished_at"`
+
+	ReportID     string `db:"report_id"`
+	ReportDigest string `db:"report_digest"`
+	DiscoveryKey string `db:"discovery_key"` // one machine is discovered once
+
+	Processed   bool `db:"processed"`    // the hooks passed and their data is stored
+	Applied     bool `db:"applied"`      // the plan has reached the registry
+	Accepted    bool `db:"accepted"`     // and no policy failed the node
+	CurrentData bool `db:"current_data"` // the node's last accepted run
+
+	// News counts the commits that Temporal must hear of; Delivered, those it has.
+	News      int `db:"news"`
+	Delivered int `db:"delivered"`
+}
+
+// Open reports whether the run has yet to finish.
+func (r Run) Open() bool { return r.FinishedAt == 0 }
+
+// Label is the node's name when the run began, or else its UUID.
+func (r Run) Label() string {
+	if r.NodeName != "" {
+		return r.NodeName
+	}
+	return r.NodeUUID
+}
+
+// OwesPowerOff reports whether this run must see that the machine is off when it ends.
+func (r Run) OwesPowerOff() bool {
+	return r.ManageBoot && (r.BootedAt != 0 || r.LeftOn || r.Outcome == Reported)
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+
+	"muster/internal/fault"
+)
+
+// Run finds a run by its ID.
+func (s *Store) Run(ctx context.Context, id string) (run Run, err error) {
+	err = s.get(ctx, &run, "SELECT * FROM runs WHERE id = ?", id)
+	return run, missing(err, "run %.255s was not found", id)
+}
+
+// LatestRun returns the run that a node's status shows.
+func (s *Store) LatestRun(ctx context.Context, nodeUUID string) (run Run, err error) {
+	err = s.get(ctx, &run, "SELECT * FROM runs WHERE node_uuid = ? AND latest", nodeUUID)
+	return run, missing(err, "node %s has never been inspected", nodeUUID)
+}
+
+// RunsOf returns a node's runs, newest first.
+func (s *Store) RunsOf(ctx context.Context, nodeUUID string) (runs []Run, err error) {
+	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE node_uuid = ? ORDER BY started_at DESC", nodeUUID)
+	return runs, err
+}
+
+// LatestRuns returns one page of statuses, newest first. The marker is a node's UUID.
+func (s *Store) LatestRuns(ctx context.Context, states []State, marker string, limit int) (runs []Run, err error) {
+	var w where
+	w.and("latest")
+	if len(states) > 0 {
+		w.and("state IN "+marks(len(states)), anys(states)...)
+	}
+	if marker != "" {
+		last, err := s.LatestRun(ctx, marker)
+		if err != nil {
+			return nil, err
+		}
+		w.and("(started_at, node_uuid) < (?, ?)", last.StartedAt, marker)
+	}
+	err = s.list(ctx, &runs, "SELECT * FROM runs"+w.String()+" ORDER BY started_at DESC, node_uuid DESC LIMIT ?", append(w.args, limit)...)
+	return runs, err
+}
+
+// OpenRuns returns every run that has not finished.
+func (s *Store) OpenRuns(ctx context.Context) (runs []Run, err error) {
+	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE finished_at = 0")
+	return runs, err
+}
+
+// CountOpenRuns counts a node's unfinished runs that began before a time. There can
+// be several, while a replaced run settles.
+func (s *Store) CountOpenRuns(ctx context.Context, nodeUUID string, before Time) (count int, err error) {
+	err = s.get(ctx, &count, "SELECT COUNT(*) FROM runs WHERE node_uuid = ? AND started_at < ? AND finished_at = 0", nodeUUID, before)
+	return count, err
+}
+
+// CountByState counts nodes by the state of their latest run.
+func (s *Store) CountByState(ctx context.Context) (map[State]int, error) {
+	var rows []struct {
+		State State
+		Count int
+	}
+	err := s.list(ctx, &rows, "SELECT state, COUNT(*) AS count FROM runs WHERE latest GROUP BY state")
+	counts := make(map[State]int, len(rows))
+	for _, row := range rows {
+		counts[row.State] = row.Count
+	}
+	return counts, err
+}
+
+// RunWithReport finds the latest run of any node that holds this very report.
+func (s *Store) RunWithReport(ctx context.Context, digest string) (run Run, err error) {
+	err = s.get(ctx, &run, "SELECT * FROM runs WHERE report_digest = ? AND latest", digest)
+	return run, err
+}
+
+// RunThatDiscovered finds the run that enrolled a machine.
+func (s *Store) RunThatDiscovered(ctx context.Context, key string) (run Run, err error) {
+	err = s.get(ctx, &run, "SELECT * FROM runs WHERE discovery_key = ? AND discovery_key <> ''", key)
+	return run, err
+}
+
+// CountDiscovered counts the nodes that discovery enrolled.
+func (s *Store) CountDiscovered(ctx context.Context) (count int, err error) {
+	err = s.get(ctx, &count, "SELECT COUNT(*) FROM runs WHERE discovery_key <> ''")
+	return count, err
+}
+
+// UndeliveredRuns returns the IDs of the runs with news for Temporal, oldest first.
+func (s *Store) UndeliveredRuns(ctx context.Context) (ids []string, err error) {
+	err = s.list(ctx, &ids, "SELECT id FROM runs WHERE finished_at = 0 AND news > delivered ORDER BY started_at")
+	return ids, err
+}
+
+// MarkDelivered records that Temporal has heard all that run says.
+func (s *Store) MarkDelivered(ctx context.Context, run Run) error {
+	return s.do(ctx, "UPDATE runs SET delivered = ? WHERE id = ? AND delivered < ?", run.News, run.ID, run.News)
+}
+
+// InspectedNodes returns the UUID of every node whose latest run finished before a time.
+func (s *Store) InspectedNodes(ctx context.Context, before Time) (uuids []string, err error) {
+	err = s.list(ctx, &uuids, "SELECT node_uuid FROM runs WHERE latest AND finished_at <> 0 AND finished_at < ?", before)
+	return uuids, err
+}
+
+// Forget removes a node's runs and reports. It refuses while a run is open.
+func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
+	return s.Atomically(ctx, func(tx *Store) error {
+		if err := tx.do(ctx, "DELETE FROM runs WHERE node_uuid = ? AND finished_at <> 0", nodeUUID); err != nil {
+			return err
+		}
+		var open int
+		if err := tx.get(ctx, &open, "SELECT COUNT(*) FROM runs WHERE node_uuid = ?", nodeUUID); err != nil {
+			return err
+		}
+		if open > 0 {
+			return fault.Locked.Errorf("node %s has an inspection that has yet to end; try again when it has", nodeUUID)
+		}
+		return tx.do(ctx, "DELETE FROM reports WHERE node_uuid = ?", nodeUUID)
+	})
+}

@@ -1,0 +1,125 @@
+// Package store keeps Muster's data, with one set of queries for SQLite and PostgreSQL.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"muster/internal/fault"
+	"muster/internal/secret"
+)
+
+// Store is the database, or one transaction on it: every method works on both.
+type Store struct {
+	readers *sqlx.DB
+	writers *sqlx.DB // on SQLite one connection, so that writers queue instead of failing
+	tx      *sqlx.Tx
+	keys    *secret.Keyring
+}
+
+// Open prepares a store on a postgres:// URL or a SQLite URL. It does not connect yet.
+func Open(databaseURL string, keys *secret.Keyring) (*Store, error) {
+	if path, ok := strings.CutPrefix(databaseURL, sqliteScheme); ok {
+		return openSQLite(path, keys)
+	}
+	if !strings.HasPrefix(databaseURL, "postgres://") && !strings.HasPrefix(databaseURL, "postgresql://") {
+		return nil, errors.New("setting database.url: write postgres://USER:PASSWORD@HOST/NAME")
+	}
+	connector, err := pq.NewConnector(databaseURL)
+	if err != nil {
+		return nil, fmt.Errorf("setting database.url: %s", secret.MaskText(err.Error()))
+	}
+	db := sqlx.NewDb(sql.OpenDB(connector), "postgres")
+	db.SetMaxOpenConns(12)
+	db.SetMaxIdleConns(12)
+	return &Store{readers: db, writers: db, keys: keys}, nil
+}
+
+const sqliteScheme = "sqlite://"
+
+// SQLiteURL returns the URL that opens a SQLite file.
+func SQLiteURL(path string) string { return sqliteScheme + path }
+
+func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// synchronous=full, because what we have acknowledged must survive a power cut.
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)" +
+		"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(1)"}
+	writers, err := sqlx.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	readers, err := sqlx.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, errors.Join(err, writers.Close())
+	}
+	writers.SetMaxOpenConns(1)
+	readers.SetMaxOpenConns(4)
+	readers.SetMaxIdleConns(4)
+	return &Store{readers: readers, writers: writers, keys: keys}, nil
+}
+
+// Close closes the connections.
+func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.Close()) }
+
+// Ping reports at once whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return classify(s.readers.PingContext(ctx)) }
+
+// Atomically runs work in one transaction, or in the current one. Work must use only
+// the store it is given, and may be run again.
+func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) error {
+	if s.tx != nil {
+		return work(s)
+	}
+	return patiently(ctx, func() error {
+		tx, err := s.writers.BeginTxx(ctx, nil)
+		if err != nil {
+			return classify(err)
+		}
+		defer func() { _ = tx.Rollback() }() // does nothing after a commit
+		bound := *s
+		bound.tx = tx
+		if err := work(&bound); err != nil {
+			return err
+		}
+		return classify(tx.Commit())
+	})
+}
+
+// patience lets callers ride out a restart of the database. It is shorter than the
+// 30 s that a ramdisk waits for its reply.
+const patience = 15 * time.Second
+
+// patiently repeats work that lost a race or its connection.
+func patiently(ctx context.Context, work func() error) error {
+	giveUp := time.Now().Add(patience)
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		err := work()
+		if !errors.Is(err, errRaced) && !errors.Is(err, errDown) || time.Now().After(giveUp) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pause):
+		}
+	}
+}
+
+var (
+	errRaced = fault.Locked.Errorf("another request changed the same data; try again")
+	errDown  = fault.Unavailable.Errorf("the database does not answer")
+)
