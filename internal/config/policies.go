@@ -1,8 +1,24 @@
 package config
 
+import (
+	"errors"
+	"time"
+)
+
 // Policies says where the Rego policies come from.
 type Policies struct {
-	Source string `key:"source" help:"A directory or a git URL."`
+	Source     string        `key:"source" help:"A directory, a git URL, or the word examples for the shipped policies."`
+	Ref        string        `key:"ref" help:"The branch, tag or commit of a git source. Unset means its default branch."`
+	Subdir     string        `key:"subdir" help:"The directory within the source that holds the policies."`
+	PollPeriod time.Duration `key:"poll_period" default:"10s" help:"How often to look for a new revision."`
+	SecretsDir string        `key:"secrets_dir" help:"A directory with one file for each secret that a policy may name."`
+	Timeout    time.Duration `key:"timeout" default:"10s" help:"The longest that judging one node may take."`
+}
+
+func (p Policies) check(*Config) error {
+	return errors.Join(
+		atLeast("policies.poll_period", p.PollPeriod, 100*time.Millisecond),
+		atLeast("policies.timeout", p.Timeout, time.Millisecond))
 }
 
 // Rules says how JSON rules behave.

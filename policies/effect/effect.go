@@ -1,0 +1,155 @@
+// Package effect applies what policies and rules ask for to a node, and undoes it later.
+package effect
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/secret"
+	"muster/internal/spelling"
+)
+
+// Kind is what an effect does.
+type Kind string
+
+// The kinds of effect. The first three are messages; the rest change the node.
+const (
+	Fail        Kind = "fail"
+	Warn        Kind = "warn"
+	Maintenance Kind = "maintenance"
+	Attribute   Kind = "attribute"
+	Append      Kind = "append"
+	Capability  Kind = "capability"
+	Trait       Kind = "trait"
+)
+
+// Origin says who asked: a Rego package at a file and line, or a JSON rule.
+type Origin struct {
+	Policy string `json:"policy,omitempty"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Rule   string `json:"rule,omitempty"` // a UUID
+}
+
+func (o Origin) String() string {
+	if o.Rule != "" {
+		return "rule " + o.Rule
+	}
+	return "policy " + o.Policy
+}
+
+// Place is String with the file and line, where there are any.
+func (o Origin) Place() string {
+	if o.File == "" {
+		return o.String()
+	}
+	return fmt.Sprintf("%s (%s:%d)", o, o.File, o.Line)
+}
+
+// Request is one thing that a policy or rule asks for. Its value may be a secret.
+type Request struct {
+	Origin Origin `json:"-"`
+	Keep   bool   `json:"-"` // never undo it
+
+	Kind   Kind   `json:"kind"`
+	Key    string `json:"key"` // a path, a capability's or trait's name, or a message
+	Value  any    `json:"value"`
+	Remove bool   `json:"remove"` // of a capability or trait
+
+	Unique         bool `json:"unique"`          // append only what the list lacks
+	NeedsParent    bool `json:"needs_parent"`    // create no objects on the way to the path
+	KeepInterfaces bool `json:"keep_interfaces"` // when the driver changes
+}
+
+// Effect is a request as it is stored and shown, without secrets.
+type Effect struct {
+	Kind   Kind            `json:"kind"`
+	Key    string          `json:"key"`
+	Value  json.RawMessage `json:"value,omitempty"`
+	Remove bool            `json:"remove,omitempty"`
+	Origin
+
+	Undo *Undo `json:"undo,omitempty"` // on owned effects only
+}
+
+// Undo is what it takes to reverse an effect.
+type Undo struct {
+	Digest  string          `json:"digest"`            // of what was written, to notice a later edit
+	Before  json.RawMessage `json:"before,omitempty"`  // absent if there was nothing
+	Created int             `json:"created,omitempty"` // how many of the path's last keys did not exist
+	// Kept marks an append that stays. It is remembered only so that it is not repeated.
+	Kept bool `json:"kept,omitempty"`
+}
+
+// String says what the effect does, in an operator's words.
+func (e Effect) String() string {
+	switch {
+	case e.Remove:
+		return fmt.Sprintf("no %s %s", e.Kind, e.Key)
+	case e.Kind == Append:
+		return fmt.Sprintf("%s += %s", e.Key, e.Value)
+	case e.Kind == Attribute:
+		return fmt.Sprintf("%s = %s", e.Key, e.Value)
+	case e.Kind == Capability:
+		return fmt.Sprintf("capability %s = %s", e.Key, e.Value)
+	case e.Kind == Trait:
+		return "trait " + e.Key
+	}
+	return fmt.Sprintf("%s: %s", e.Kind, e.Key)
+}
+
+// IsMessage reports whether r says something rather than sets something.
+func (r Request) IsMessage() bool { return r.Kind == Fail || r.Kind == Warn || r.Kind == Maintenance }
+
+// Shown returns the request with its secrets masked.
+func (r Request) Shown() Effect {
+	e := Effect{Kind: r.Kind, Key: r.Key, Remove: r.Remove, Origin: r.Origin}
+	if r.IsMessage() {
+		e.Key = secret.MaskText(r.Key)
+	} else if r.Kind != Trait && !r.Remove {
+		e.Value = encode(Masked(r.Key, r.Value))
+	}
+	return e
+}
+
+// Masked hides the secrets in a value that lies at the named path.
+func Masked(path string, value any) any {
+	if secret.IsKey(path) && value != nil {
+		return secret.Masked
+	}
+	return secret.Mask(value)
+}
+
+// ParsePath reads the path of an attribute, and checks that a policy may set it.
+func ParsePath(text string) (jsondoc.Pointer, error) {
+	path := jsondoc.ParsePointer(text)
+	field, known := node.Fields[path[0]]
+	switch {
+	case slices.Contains(path, ""):
+		return nil, fmt.Errorf("path %q has an empty key; write one such as /extra/rack", text)
+	case !known:
+		nearest, _ := spelling.Nearest(path[0], slices.Sorted(maps.Keys(node.Fields)))
+		return nil, fmt.Errorf("path %q: a node has no field %q; the nearest is %q", text, path[0], nearest)
+	case !field.Writable:
+		return nil, fmt.Errorf("path %q: the field %s cannot be set as an attribute", text, path[0])
+	}
+	return path, nil
+}
+
+// encode is for values that came from JSON, and so cannot fail to encode.
+func encode(value any) json.RawMessage {
+	text, _ := json.Marshal(value)
+	return text
+}
+
+// digest is salted with the node, so that equal secrets do not show as equal.
+func digest(nodeUUID string, value any) string {
+	sum := sha256.Sum256(append([]byte(nodeUUID), encode(value)...))
+	return hex.EncodeToString(sum[:12])
+}

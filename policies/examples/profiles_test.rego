@@ -1,0 +1,18 @@
+package muster.profiles_test
+
+import data.muster.profiles
+
+large := {"cpu": {"count": 64}, "memory": {"physical_mb": 262144}}
+
+test_a_gpu_decides if {
+	profiles.capabilities.profile == "gpu" with input.inventory as large
+		with input.plugin_data.pci_devices as [{"vendor_id": "10de", "class": "030200"}]
+}
+
+test_many_disks_make_storage if {
+	profiles.capabilities.profile == "storage" with input.inventory.disks as [{}, {}, {}, {}, {}, {}, {}, {}]
+}
+
+test_a_large_machine_computes if profiles.capabilities.profile == "compute" with input.inventory as large
+
+test_the_rest_are_general if profiles.capabilities.profile == "general" with input.inventory as {}

@@ -1,0 +1,154 @@
+package policies
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/policies/datafile"
+)
+
+// MaxBytes is the most that the files of one revision may hold.
+const MaxBytes = 16 << 20
+
+//go:embed examples
+var examples embed.FS
+
+// Examples returns the shipped policies, with their tests and data.
+func Examples() fs.FS {
+	dir, _ := fs.Sub(examples, "examples") // fails only for a malformed name
+	return dir
+}
+
+// Files is the text of policies, tests and data, by slash-separated path.
+type Files map[string]string
+
+// Wanted reports whether a path names a Rego, JSON or YAML file that is not hidden.
+func Wanted(name string) bool {
+	return !strings.Contains("/"+name, "/.") && slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name))
+}
+
+// ReadFiles collects the wanted files of a directory tree.
+func ReadFiles(dir fs.FS) (Files, error) {
+	files := Files{}
+	return files, files.read(dir, ".", new(int64))
+}
+
+// read follows symbolic links, as a mounted ConfigMap consists of them.
+func (f Files) read(dir fs.FS, folder string, size *int64) error {
+	const maxDepth = 16
+	if strings.Count(folder, "/") >= maxDepth {
+		return fault.Invalid.Errorf("%s: directories nest more than %d deep", folder, maxDepth)
+	}
+	entries, err := fs.ReadDir(dir, folder)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := path.Join(folder, entry.Name())
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		info, err := fs.Stat(dir, name)
+		switch {
+		case err == nil && info.IsDir():
+			err = f.read(dir, name, size)
+		case !Wanted(name):
+			continue
+		case err == nil && info.Mode().IsRegular():
+			if *size += info.Size(); *size > MaxBytes {
+				return fault.Invalid.Errorf("%s: the policies and their data exceed %d MiB", name, MaxBytes>>20)
+			}
+			var text []byte
+			text, err = fs.ReadFile(dir, name)
+			f[name] = string(text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Digest identifies the files' names and content. It is empty for no files.
+func (f Files) Digest() string {
+	if len(f) == 0 {
+		return ""
+	}
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		fmt.Fprintf(sum, "%q %d %s", name, len(f[name]), f[name])
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:6])
+}
+
+// modules returns the Rego files, with or without those named *_test.rego.
+func (f Files) modules(withTests bool) map[string]string {
+	modules := map[string]string{}
+	for name, text := range f {
+		if path.Ext(name) == ".rego" && (withTests || !strings.HasSuffix(name, "_test.rego")) {
+			modules[name] = text
+		}
+	}
+	return modules
+}
+
+// data merges each JSON and YAML file in at its directory's path, as `opa test` does.
+func (f Files) data() (jsondoc.Object, error) {
+	data := jsondoc.Object{}
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if !utf8.ValidString(f[name]) {
+			return nil, fault.Invalid.Errorf("%s:1: the file is not UTF-8", name)
+		}
+		if path.Ext(name) == ".rego" {
+			continue
+		}
+		value, err := datafile.Decode(name, []byte(f[name]))
+		if err != nil {
+			return nil, err
+		}
+		if value == nil {
+			continue
+		}
+		for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
+			value = jsondoc.Object{path.Base(dir): value}
+		}
+		object, ok := value.(jsondoc.Object)
+		if !ok {
+			return nil, fault.Invalid.Errorf("%s:1: a data file at the top must hold an object, whose keys become data.KEY", name)
+		}
+		if clash := merge(data, object); clash != "" {
+			return nil, fault.Invalid.Errorf("%s:1: data%s is also defined by another file", name, clash)
+		}
+	}
+	return data, nil
+}
+
+// merge returns the path of the first key that both objects give a value.
+func merge(into, from jsondoc.Object) (clash string) {
+	for _, key := range slices.Sorted(maps.Keys(from)) {
+		old, taken := into[key]
+		if !taken {
+			into[key] = from[key]
+			continue
+		}
+		left, leftOK := old.(jsondoc.Object)
+		right, rightOK := from[key].(jsondoc.Object)
+		if !leftOK || !rightOK {
+			return "." + key
+		}
+		if clash := merge(left, right); clash != "" {
+			return "." + key + clash
+		}
+	}
+	return ""
+}

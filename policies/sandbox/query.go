@@ -1,0 +1,140 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+)
+
+// ErrDeadline is the error of an evaluation whose context ended.
+var ErrDeadline = errors.New("evaluation ran past its deadline (policies.timeout)")
+
+// Query is a compiled question to a Program.
+type Query struct {
+	body     ast.Body
+	compiler ast.QueryCompiler
+}
+
+// Prepare compiles an expression such as `input.inventory.cpu.count > 8`.
+func (p *Program) Prepare(expression string) (Query, error) {
+	body, err := ast.ParseBodyWithOpts(expression, ast.ParserOptions{Capabilities: capabilities(), SkipRules: true})
+	if err != nil {
+		return Query{}, located(err)
+	}
+	compiler := p.Compiler.QueryCompiler()
+	if body, err = compiler.Compile(body); err != nil {
+		return Query{}, located(err)
+	}
+	return Query{body, compiler}, nil
+}
+
+// Evaluation asks a Program about one input, computing each rule at most once.
+type Evaluation struct {
+	// Tracer, if set, sees each step.
+	Tracer topdown.QueryTracer
+
+	program *Program
+	input   *ast.Term
+	txn     storage.Transaction
+	cache   topdown.VirtualCache
+	cancel  topdown.Cancel
+	release func() bool
+}
+
+// Begin starts an evaluation that lasts until ctx ends. The caller must Close it.
+func (p *Program) Begin(ctx context.Context, input jsondoc.Object) (*Evaluation, error) {
+	txn, err := p.store.NewTransaction(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cancel := topdown.NewCancel()
+	return &Evaluation{
+		program: p, input: ast.NewTerm(ast.LazyObject(input)), txn: txn,
+		cache: topdown.NewVirtualCache(), cancel: cancel, release: context.AfterFunc(ctx, cancel.Cancel),
+	}, nil
+}
+
+// Close releases the evaluation.
+func (e *Evaluation) Close(ctx context.Context) {
+	e.release()
+	e.program.store.Abort(ctx, e.txn)
+}
+
+// Value returns the document at ref, or nil if it is undefined.
+func (e *Evaluation) Value(ctx context.Context, ref ast.Ref) (*ast.Term, error) {
+	const result = ast.Var("result")
+	var value *ast.Term
+	body := ast.NewBody(ast.Equality.Expr(ast.NewTerm(ref), ast.NewTerm(result)))
+	err := e.run(ctx, Query{body: body}, func(bindings topdown.QueryResult) error {
+		value = bindings[result]
+		return nil
+	})
+	return value, err
+}
+
+var errEnough = errors.New("enough solutions")
+
+// Solve returns up to limit ways in which q holds, each as the values of q's named variables.
+func (e *Evaluation) Solve(ctx context.Context, q Query, limit int) ([]jsondoc.Object, error) {
+	var solutions []jsondoc.Object
+	err := e.run(ctx, q, func(bindings topdown.QueryResult) (err error) {
+		solution := jsondoc.Object{}
+		for name, term := range bindings {
+			if written, ok := q.compiler.RewrittenVars()[name]; ok {
+				name = written
+			}
+			if name.IsGenerated() || name.IsWildcard() {
+				continue
+			}
+			if solution[string(name)], err = JSON(term); err != nil {
+				return err
+			}
+		}
+		if solutions = append(solutions, solution); len(solutions) == limit {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return solutions, err
+}
+
+func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryResult) error) error {
+	query := topdown.NewQuery(q.body).WithQueryCompiler(q.compiler).
+		WithCompiler(e.program.Compiler).WithStore(e.program.store).WithTransaction(e.txn).
+		WithBuiltins(e.program.functions).WithStrictBuiltinErrors(true).
+		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel)
+	if e.Tracer != nil {
+		query = query.WithQueryTracer(e.Tracer)
+	}
+	err := query.Iter(ctx, each)
+	var failed *topdown.Error
+	switch {
+	case topdown.IsCancel(err):
+		return fault.Invalid.Wrap(ErrDeadline)
+	case errors.As(err, &failed):
+		return fault.Invalid.Wrap(&EvalError{Place: failed.Location, Message: failed.Message})
+	}
+	return err
+}
+
+// EvalError is a failed built-in, or a rule with two values.
+type EvalError struct {
+	Place   *ast.Location
+	Message string
+}
+
+func (e *EvalError) Error() string { return At(e.Place) + e.Message }
+
+// JSON returns a term's value with sets as sorted lists. It may share memory with the input.
+func JSON(term *ast.Term) (any, error) {
+	return ast.JSONWithOpt(term.Value, ast.JSONOpt{SortSets: true})
+}

@@ -1,0 +1,63 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/tester"
+
+	"muster/internal/fault"
+)
+
+const testTimeout = 30 * time.Second
+
+// Test runs the source's test_ rules, and returns how many passed. The error names each that did not.
+func Test(ctx context.Context, source Source) (passed int, err error) {
+	modules, err := parse(source.Modules)
+	if err != nil || len(modules) == 0 {
+		return 0, err
+	}
+	p := newProgram(source)
+	txn, err := p.store.NewTransaction(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer p.store.Abort(ctx, txn)
+	results, err := tester.NewRunner().SetCompiler(p.Compiler).SetStore(p.store).SetModules(modules).
+		RaiseBuiltinErrors(true).SetTimeout(testTimeout).RunTests(ctx, txn)
+	if err != nil {
+		return 0, located(err)
+	}
+	var failed []*tester.Result
+	for result := range results {
+		if result.Pass() {
+			passed++
+		} else if !result.Skip {
+			failed = append(failed, result)
+		}
+	}
+	if ctx.Err() != nil {
+		return passed, ctx.Err()
+	}
+	return passed, describe(failed)
+}
+
+func describe(failed []*tester.Result) error {
+	if failed == nil {
+		return nil
+	}
+	slices.SortFunc(failed, func(a, b *tester.Result) int {
+		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), cmp.Compare(a.Location.Row, b.Location.Row))
+	})
+	lines := make([]string, len(failed))
+	for i, result := range failed {
+		lines[i] = At(result.Location) + result.Name + " failed"
+		if result.Error != nil {
+			lines[i] += ": " + result.Error.Error()
+		}
+	}
+	return fault.Invalid.Errorf("%s", strings.Join(lines, "\n"))
+}

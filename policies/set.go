@@ -1,0 +1,104 @@
+// Package policies judges an inspected node by Rego policies and JSON rules.
+//
+// Load compiles a directory of policies into a Set, whose Judge is a pure function
+// from a node and its inventory to the node as it should be.
+package policies
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"time"
+
+	"muster/policies/sandbox"
+)
+
+const defaultTimeout = 10 * time.Second
+
+// Set is one revision of the policies, ready to judge. It is safe for concurrent use.
+type Set struct {
+	// TestsPassed counts the Rego tests that ran at load.
+	TestsPassed int
+	// Notices name what is odd but harmless, such as a constant that nothing uses.
+	Notices []string
+
+	program *sandbox.Program
+	outputs []output
+	options Options
+}
+
+// Options are what a Set needs beside its files. Each may be left out.
+type Options struct {
+	Revision   string        // defaults to the files' digest
+	SecretsDir string        // holds a file for each secret that an attribute may name
+	Timeout    time.Duration // of one evaluation
+}
+
+// Load reads, compiles and tests the policies in a directory; nil stands for none.
+// What is wrong with them comes back as fault.Invalid, with file and line.
+func Load(ctx context.Context, dir fs.FS) (*Set, error) {
+	if dir == nil {
+		return Compile(ctx, nil)
+	}
+	files, err := ReadFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	return Check(ctx, files)
+}
+
+// Check compiles the files and runs their tests.
+func Check(ctx context.Context, files Files) (*Set, error) {
+	set, err := Compile(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	data, err := files.data()
+	if err != nil {
+		return nil, err
+	}
+	if set.TestsPassed, err = sandbox.Test(ctx, sandbox.Source{Modules: files.modules(true), Data: data}); err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+// Compile is Check without the tests, for files that have passed them before.
+func Compile(ctx context.Context, files Files) (*Set, error) {
+	data, err := files.data()
+	if err != nil {
+		return nil, err
+	}
+	program, err := sandbox.Compile(ctx, sandbox.Source{Modules: files.modules(false), Data: data})
+	if err != nil {
+		return nil, err
+	}
+	set := &Set{program: program, options: Options{Revision: files.Digest(), Timeout: defaultTimeout}}
+	if set.outputs, set.Notices, err = findOutputs(program.Compiler); err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+// With returns the same policies under other options.
+func (s *Set) With(options Options) *Set {
+	other := *s
+	other.options = options
+	other.options.Revision = cmp.Or(options.Revision, s.options.Revision)
+	other.options.Timeout = cmp.Or(options.Timeout, s.options.Timeout)
+	return &other
+}
+
+// Revision names the version of the policies. It is empty when there are none.
+func (s *Set) Revision() string { return s.options.Revision }
+
+// Policies lists the packages that have outputs.
+func (s *Set) Policies() []string {
+	names := []string{}
+	for i, out := range s.outputs {
+		if i == 0 || out.origin.Policy != s.outputs[i-1].origin.Policy {
+			names = append(names, out.origin.Policy)
+		}
+	}
+	return names
+}
