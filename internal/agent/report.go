@@ -1,0 +1,81 @@
+// Package agent writes and delivers a ramdisk's report, in ironic-python-agent's format.
+package agent
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/inventory"
+)
+
+// minRootDisk is the smallest disk that is proposed for the operating system.
+const minRootDisk = 4 << 30
+
+// Report is the body of the callback.
+type Report struct {
+	Inventory     inventory.Inventory   `json:"inventory"`
+	RootDisk      *inventory.Disk       `json:"root_disk,omitempty"`
+	BootInterface *string               `json:"boot_interface"`
+	PCIDevices    []inventory.PCIDevice `json:"pci_devices"`
+	Configuration Configuration         `json:"configuration"`
+	Logs          []byte                `json:"logs,omitempty"` // a .tar.gz
+	Error         *string               `json:"error"`
+}
+
+// Configuration says what made the report.
+type Configuration struct {
+	Collectors []string  `json:"collectors"`
+	Managers   []Manager `json:"managers"`
+}
+
+// Manager is a program that collected hardware.
+type Manager struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// NewReport describes a machine, filling in the keys that follow from its inventory.
+func NewReport(manager string, found inventory.Inventory, pci []inventory.PCIDevice) Report {
+	r := Report{
+		Inventory:  found,
+		PCIDevices: append([]inventory.PCIDevice{}, pci...),
+		Configuration: Configuration{
+			Collectors: []string{"default", "logs", "pci-devices"},
+			Managers:   []Manager{{Name: manager, Version: "1"}},
+		},
+	}
+	if found.Boot.PXEInterface != "" {
+		r.BootInterface = &found.Boot.PXEInterface
+	}
+	for _, disk := range found.Disks {
+		root := r.RootDisk
+		if disk.Size >= minRootDisk && (root == nil || disk.Size < root.Size || disk.Size == root.Size && disk.Name < root.Name) {
+			r.RootDisk = &disk
+		}
+	}
+	return r
+}
+
+// Fail marks the report as incomplete, which fails the inspection.
+func (r *Report) Fail(reasons ...string) {
+	r.Error = new("The following errors were encountered:\n* " + strings.Join(reasons, "\n* "))
+}
+
+// Archive packs files, by name, for Report.Logs. The same files give the same bytes.
+func Archive(files map[string][]byte) []byte {
+	// None of these writes to memory can fail.
+	var packed bytes.Buffer
+	zipped, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	archive := tar.NewWriter(zipped)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_ = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name]))})
+		_, _ = archive.Write(files[name])
+	}
+	archive.Close()
+	zipped.Close()
+	return packed.Bytes()
+}

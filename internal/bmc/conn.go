@@ -1,0 +1,152 @@
+package bmc
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/config"
+	"muster/internal/fault"
+	"muster/internal/node"
+)
+
+const (
+	firstPoll   = 100 * time.Millisecond
+	slowestPoll = 2 * time.Second
+	// logoutTime is short because a BMC drops an idle session by itself.
+	logoutTime = 2 * time.Second
+)
+
+// controller is what each protocol provides.
+type controller interface {
+	power(context.Context) (reading, error)
+	requestPower(context.Context, node.PowerState) error
+	bootDevice(context.Context) (device string, persistent bool, err error)
+	setBootDevice(ctx context.Context, device string, persistent bool) error
+	logout(context.Context)
+}
+
+// reading is a power state, or the state that the machine is on its way to.
+type reading struct {
+	state    node.PowerState
+	changing bool
+}
+
+// Conn is a session with one BMC, for one goroutine at a time.
+type Conn struct {
+	bmc         controller
+	settings    config.BMC
+	bootDevices []string
+	closed      bool
+}
+
+// Power reads the power state. A machine that is powering on counts as on, and likewise for off.
+func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
+	now, err := c.bmc.power(ctx)
+	return now.state, err
+}
+
+// EnsurePower brings the machine to PowerOn, PowerOff or SoftPowerOff and waits until
+// that shows. It does nothing if the machine is already there, so a retry is harmless.
+func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
+	want := reading{state: target}
+	switch target {
+	case node.PowerOn, node.PowerOff:
+	case node.SoftPowerOff:
+		want.state = node.PowerOff
+	default:
+		return fault.Invalid.Errorf("%q is not a power state that can be ensured", target)
+	}
+
+	deadline := time.Now().Add(c.settings.PowerTimeout)
+	requested := false
+	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPoll), slowestPoll) {
+		if err := sleep(ctx, min(pause, time.Until(deadline))); err != nil {
+			return fault.Unavailable.Errorf("stopped waiting for %s: %w", target, err)
+		}
+		now, err := c.bmc.power(ctx)
+		switch {
+		case err != nil && (!requested || !fault.KindOf(err).Passing()):
+			return err
+		case err != nil: // Many BMCs stall for a moment while the power changes.
+		case now == want:
+			return nil
+		case !requested && (!now.changing || target == node.PowerOff):
+			if err := c.bmc.requestPower(ctx, target); err != nil {
+				return c.unlessAlready(ctx, want, err)
+			}
+			requested = true
+			continue
+		}
+		if !time.Now().Before(deadline) {
+			if err == nil {
+				err = fmt.Errorf("the BMC reports %s", now)
+			}
+			return fault.Unavailable.Errorf("%s did not show within %s (bmc.power_timeout): %w", target, c.settings.PowerTimeout, err)
+		}
+	}
+}
+
+// unlessAlready forgives a refusal, which is how some BMCs answer a request for the
+// state that the machine has reached since it was read.
+func (c *Conn) unlessAlready(ctx context.Context, want reading, refusal error) error {
+	if now, err := c.bmc.power(ctx); err == nil && now == want {
+		return nil
+	}
+	return refusal
+}
+
+func (r reading) String() string {
+	if r.changing {
+		return "a change to " + string(r.state)
+	}
+	return string(r.state)
+}
+
+// BootDevice reads what the machine will boot from next. It is "" if nothing overrides the boot order.
+func (c *Conn) BootDevice(ctx context.Context) (device string, persistent bool, err error) {
+	return c.bmc.bootDevice(ctx)
+}
+
+// SetBootDevice chooses what the machine boots from, once or from now on.
+func (c *Conn) SetBootDevice(ctx context.Context, device string, persistent bool) error {
+	if !slices.Contains(c.bootDevices, device) {
+		return fault.Invalid.Errorf("there is no boot device %q; the devices are %s", device, strings.Join(c.bootDevices, ", "))
+	}
+	return c.bmc.setBootDevice(ctx, device, persistent)
+}
+
+// Close ends the session. BMCs allow only a few at once, so call it even after a cancellation.
+func (c *Conn) Close() {
+	if c.closed {
+		return
+	}
+	c.closed = true
+	ctx, cancel := context.WithTimeout(context.Background(), min(logoutTime, c.settings.Timeout))
+	defer cancel()
+	c.bmc.logout(ctx)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
+
+func refusedLogin(address, prefix string) error {
+	return fault.Unauthorized.Errorf("the BMC at %s refused the user name or password; check %[2]s_username and %[2]s_password in driver_info", address, prefix)
+}
+
+// keyOf is the reverse of a lookup in a table of a protocol's names.
+func keyOf[V comparable](table map[string]V, value V) string {
+	for key, candidate := range table {
+		if candidate == value {
+			return key
+		}
+	}
+	return ""
+}

@@ -1,0 +1,76 @@
+// Package bmc drives the power and the boot device of servers through their
+// baseboard management controllers. The drivers take Ironic's driver_info keys.
+package bmc
+
+import (
+	"context"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/fault"
+	"muster/internal/node"
+)
+
+// The boot devices, by Ironic's names.
+const (
+	PXE   = "pxe"
+	Disk  = "disk"
+	CDROM = "cdrom"
+	BIOS  = "bios"
+)
+
+// Driver is one way of talking to a BMC.
+type Driver struct {
+	Name        string
+	Properties  map[string]string // driver_info key -> description
+	BootDevices []string
+
+	// locate reads driver_info, without any I/O.
+	locate func(node.Node) (endpoint, error)
+}
+
+// endpoint is a BMC that has not been contacted yet.
+type endpoint interface {
+	connect(context.Context, config.BMC) (controller, error)
+}
+
+// Drivers lists the drivers by name.
+func Drivers() []Driver {
+	devices := []string{PXE, Disk, CDROM, BIOS}
+	return []Driver{
+		{Name: "fake-hardware", Properties: map[string]string{}, BootDevices: devices, locate: locateFake},
+		{Name: "ipmi", Properties: ipmiProperties, BootDevices: devices, locate: locateIPMI},
+		{Name: "redfish", Properties: redfishProperties, BootDevices: devices, locate: locateRedfish},
+	}
+}
+
+// Lookup finds a driver by its name.
+func Lookup(name string) (Driver, error) {
+	var known []string
+	for _, d := range Drivers() {
+		if d.Name == name {
+			return d, nil
+		}
+		known = append(known, d.Name)
+	}
+	return Driver{}, fault.Invalid.Errorf("there is no driver %q; the drivers are %s", name, strings.Join(known, ", "))
+}
+
+// Validate checks the node's driver_info without contacting anything.
+func (d Driver) Validate(n node.Node) error {
+	_, err := d.locate(n)
+	return fault.Invalid.Wrap(err)
+}
+
+// Connect logs in to the node's BMC. The context bounds only the login.
+func (d Driver) Connect(ctx context.Context, settings config.BMC, n node.Node) (*Conn, error) {
+	target, err := d.locate(n)
+	if err != nil {
+		return nil, fault.Invalid.Wrap(err)
+	}
+	bmc, err := target.connect(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Conn{bmc: bmc, settings: settings, bootDevices: d.BootDevices}, nil
+}

@@ -1,0 +1,53 @@
+package bmc
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"muster/internal/fault"
+)
+
+const maxRedfishReply = 4 << 20
+
+// redfishTransport carries gofish's requests. gofish would keep one context for the
+// client's whole life and open a TLS connection, which is slow on a BMC, per request.
+type redfishTransport struct {
+	next    *http.Transport
+	root    url.URL
+	timeout time.Duration
+
+	ctx         context.Context // of the call in progress
+	credentials http.Header
+}
+
+func (t *redfishTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	upgraded := req.URL.Scheme == "https" && req.URL.Hostname() == t.root.Hostname()
+	if !upgraded && (req.URL.Scheme != t.root.Scheme || req.URL.Host != t.root.Host) {
+		return nil, fault.Invalid.Errorf("the BMC at %s redirects to %s://%s, where its credentials are not sent; check driver_info.redfish_address",
+			t.root.Host, req.URL.Scheme, req.URL.Host)
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, t.timeout)
+	defer cancel()
+	req = req.Clone(ctx)
+	req.Close = false
+	for name, values := range t.credentials {
+		req.Header[name] = values
+	}
+
+	reply, err := t.next.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxRedfishReply))
+	if err != nil {
+		return nil, err
+	}
+	buffered := *reply
+	buffered.Body = io.NopCloser(bytes.NewReader(body))
+	return &buffered, nil
+}

@@ -1,0 +1,149 @@
+package sim
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/agent"
+	"muster/internal/inventory"
+)
+
+// The servers with a planted oddity, by number.
+const (
+	losesDisk   = 2 // from its second boot on, with Options.LoseDisk
+	lessMemory  = 3
+	olderBIOS   = 5
+	sharesPort  = 6 // its eno2 sees the switch port of the server before it
+	lacksDisk   = 9
+	noNeighbour = 11 // its eno2 has a link but hears no LLDP
+)
+
+// Hardware is what a server reports.
+type Hardware struct {
+	inventory.Inventory
+	PCIDevices []inventory.PCIDevice
+}
+
+// Report is the body that the ramdisk would post now. It is the same each time for the same hardware.
+func (s *Server) Report() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	report := agent.NewReport("simulated", s.hardware.Inventory, s.hardware.PCIDevices)
+	report.Logs = agent.Archive(map[string][]byte{
+		"journal": fmt.Appendf(nil, "%s is a simulated server.\nCollected %d disks and %d NICs.\n",
+			s.name, len(s.hardware.Disks), len(s.hardware.Interfaces)),
+	})
+	if s.ramdiskError != "" {
+		report.Fail(s.ramdiskError)
+	}
+	body, _ := json.Marshal(report) // It holds only text, numbers and lists.
+	return body
+}
+
+func build(number int) Hardware {
+	m := rack[(number-1)%len(rack)]
+	memoryGB := m.memoryGB
+	if number == lessMemory {
+		memoryGB -= 32
+	}
+	h := Hardware{Inventory: inventory.Inventory{
+		Hostname:   serverName(number),
+		BMCAddress: fmt.Sprintf("198.19.%d.%d", number/250, number%250+1),
+		Boot:       inventory.Boot{CurrentBootMode: "uefi", PXEInterface: macAddress(number, 0)},
+		CPU:        m.cpu,
+		// What the kernel keeps for itself differs a little on every machine.
+		Memory: inventory.Memory{PhysicalMB: memoryGB << 10, Total: memoryGB<<30/64*63 - int64(number)<<12},
+		SystemVendor: inventory.SystemVendor{
+			Manufacturer: vendor, ProductName: m.product, SerialNumber: fmt.Sprintf("SIM%05d", number), Firmware: m.bios,
+		},
+		Interfaces: buildNICs(m, number),
+		Disks:      buildDisks(m, number),
+	}, PCIDevices: buildPCI(m)}
+	h.CPU.Flags = slices.Clone(h.CPU.Flags)
+
+	switch number {
+	case olderBIOS:
+		h.SystemVendor.Firmware = oldBIOS
+	case sharesPort:
+		h.Interfaces[1].LLDP = neighbour(number-1, 1)
+	case lacksDisk:
+		removeLastDisk(&h)
+	case noNeighbour:
+		h.Interfaces[1].LLDP = nil
+	}
+	return h
+}
+
+func removeLastDisk(h *Hardware) { h.Disks = h.Disks[:max(len(h.Disks)-1, 0)] }
+
+// macAddress is locally administered, so it is no real card's.
+func macAddress(number, nic int) string {
+	return fmt.Sprintf("52:54:5e:%02x:%02x:%02x", number>>8, number&0xff, nic+1)
+}
+
+func buildNICs(m *model, number int) []inventory.Interface {
+	nics := slices.Clone(m.nics)
+	for i := range nics {
+		nics[i].MACAddress = macAddress(number, i)
+		if nics[i].HasCarrier {
+			nics[i].LLDP = neighbour(number, i)
+		}
+	}
+	nics[0].IPv4Address = fmt.Sprintf("198.18.%d.%d", number/250, number%250+1)
+	return nics
+}
+
+// neighbour is the LLDP frame that a NIC hears. A rack has a switch for each NIC of its servers.
+func neighbour(number, nic int) []inventory.TLV {
+	rackNumber, slot := (number-1)/len(rack)+1, (number-1)%len(rack)+1
+	text := func(format string, args ...any) string { return hex.EncodeToString(fmt.Appendf(nil, format, args...)) }
+	return []inventory.TLV{
+		{Type: 1, Value: fmt.Sprintf("04"+"52545f%04x%02x", rackNumber, nic+1)}, // chassis ID, a MAC
+		{Type: 2, Value: "05" + text("Ethernet1/%d", slot)},                     // port ID, an interface name
+		{Type: 3, Value: "0078"}, // time to live
+		{Type: 5, Value: text("tor-%c%d", 'a'+nic, rackNumber)},
+		{Type: 6, Value: text("Simulated switch")},
+		{Type: 127, Value: fmt.Sprintf("0080c201"+"%04x", 100*(nic+1))}, // untagged VLAN
+		{Type: 127, Value: "00120f04" + "2400"},                         // largest frame, 9216
+		{Type: 0, Value: ""},
+	}
+}
+
+func buildDisks(m *model, number int) []inventory.Disk {
+	disks := slices.Clone(m.disks)
+	scsi := 0
+	for i := range disks {
+		d := &disks[i]
+		d.Serial = fmt.Sprintf("SIM%05dD%d", number, i+1)
+		d.LogicalSectors, d.PhysicalSectors = 512, 4096
+		if d.Transport == "nvme" {
+			d.Name = fmt.Sprintf("/dev/nvme%dn1", i-scsi)
+			d.WWN = fmt.Sprintf("eui.02005e%06x%04x", number, i+1)
+			continue
+		}
+		d.Name = fmt.Sprintf("/dev/sd%c", 'a'+scsi)
+		d.WWN = fmt.Sprintf("0x502005e%05x%04x", number, i+1)
+		d.HCTL = fmt.Sprintf("0:0:%d:0", scsi)
+		scsi++
+	}
+	return disks
+}
+
+func buildPCI(m *model) []inventory.PCIDevice {
+	devices := []inventory.PCIDevice{{VendorID: "1a03", ProductID: "2000", Class: "030000", Revision: "41", Bus: "0000:03:00.0", NUMANodeID: "0"}}
+	for _, nic := range m.nics {
+		devices = append(devices, inventory.PCIDevice{
+			VendorID: strings.TrimPrefix(nic.Vendor, "0x"), ProductID: strings.TrimPrefix(nic.Product, "0x"),
+			Class: "020000", Revision: "02", Bus: nic.PCIAddress, NUMANodeID: "0",
+		})
+	}
+	for i := range m.gpus { // NVIDIA A100
+		devices = append(devices, inventory.PCIDevice{
+			VendorID: "10de", ProductID: "20b5", Class: "030200", Revision: "a1", Bus: fmt.Sprintf("0000:%x:00.0", 0x81+0x20*i), NUMANodeID: "1",
+		})
+	}
+	return devices
+}
