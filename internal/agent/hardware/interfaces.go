@@ -1,0 +1,80 @@
+//go:build linux
+
+package hardware
+
+import (
+	"cmp"
+	"net"
+	"regexp"
+
+	"golang.org/x/sys/unix"
+
+	"muster/internal/inventory"
+)
+
+// The first bytes of an InfiniBand port's DHCP client ID.
+const infiniBandClientPrefix = "ff:00:00:00:00:00:02:00:00:02:c9:00:"
+
+var pciAddress = regexp.MustCompile(`[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]`)
+
+// interfaces lists the NICs. Only where there is none, as in a container, do virtual links count.
+func (t tree) interfaces() []inventory.Interface {
+	var physical, virtual []inventory.Interface
+	for _, link := range t.children("sys/class/net") {
+		nic := inventory.Interface{
+			Name: link.name(),
+			// A member of a bond shows the bond's address.
+			MACAddress: cmp.Or(link.text("bonding_slave/perm_hwaddr"), link.text("address")),
+			HasCarrier: link.number("carrier") == 1,
+			SpeedMbps:  int(max(link.number("speed"), 0)),
+			Vendor:     link.text("device/vendor"),
+			Product:    link.text("device/device"),
+		}
+		switch address, _ := net.ParseMAC(nic.MACAddress); {
+		case link.number("type") == unix.ARPHRD_INFINIBAND && len(address) == 20:
+			guid := address[12:]
+			nic.ClientID = infiniBandClientPrefix + guid.String()
+			nic.MACAddress = guid[:3].String() + ":" + guid[5:].String()
+		case link.number("type") != unix.ARPHRD_ETHER || link.has("device/physfn"):
+			continue
+		}
+		if !link.has("device") {
+			if nic.HasCarrier {
+				virtual = append(virtual, nic)
+			}
+			continue
+		}
+		if link.has("device/driver") {
+			nic.Driver = link.follow("device/driver").name()
+		}
+		if bridges := pciAddress.FindAllString(string(link.follow("device")), -1); len(bridges) > 0 {
+			nic.PCIAddress = bridges[len(bridges)-1]
+		}
+		physical = append(physical, nic)
+	}
+	if len(physical) == 0 {
+		return virtual
+	}
+	return physical
+}
+
+func addAddresses(nic *inventory.Interface) {
+	link, err := net.InterfaceByName(nic.Name)
+	if err != nil {
+		return
+	}
+	addresses, _ := link.Addrs() // A NIC without addresses is still worth reporting.
+	var linkLocal string
+	for _, address := range addresses {
+		switch ip, _, _ := net.ParseCIDR(address.String()); {
+		case ip == nil:
+		case ip.To4() != nil:
+			nic.IPv4Address = cmp.Or(nic.IPv4Address, ip.String())
+		case ip.IsLinkLocalUnicast():
+			linkLocal = ip.String() + "%" + nic.Name
+		default:
+			nic.IPv6Address = cmp.Or(nic.IPv6Address, ip.String())
+		}
+	}
+	nic.IPv6Address = cmp.Or(nic.IPv6Address, linkLocal)
+}

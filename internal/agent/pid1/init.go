@@ -1,0 +1,112 @@
+//go:build linux
+
+// Package pid1 is the ramdisk's init: it readies the machine, reports, and waits to be powered off.
+package pid1
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"muster/internal/agent"
+	"muster/internal/agent/hardware"
+)
+
+// IsRamdisk reports whether the kernel started this process as its init.
+// The first process of a container has the same ID, but finds /proc mounted.
+func IsRamdisk() bool {
+	_, err := os.Stat("/proc/self")
+	return os.Getpid() == 1 && err != nil
+}
+
+// Run never returns, since the kernel panics without its init.
+func Run() {
+	log := &journal{}
+	slog.SetDefault(slog.New(slog.NewTextHandler(io.MultiWriter(log, os.Stdout), nil)))
+	if err := inspect(context.Background(), log); err != nil {
+		slog.Error("the inspection failed", "error", err)
+	}
+	slog.Info("waiting to be powered off")
+	for {
+		time.Sleep(time.Hour)
+	}
+}
+
+func inspect(ctx context.Context, log *journal) error {
+	if err := errors.Join(mount("proc", "/proc"), mount("sysfs", "/sys"), mount("devtmpfs", "/dev")); err != nil {
+		return err
+	}
+	cmdline, err := os.ReadFile("/proc/cmdline")
+	if err != nil {
+		return err
+	}
+	params := parseParams(string(cmdline))
+	if err := params.callback.Check(); err != nil {
+		return fmt.Errorf("kernel parameter ipa-inspection-callback-url: %w", err)
+	}
+
+	drivers, err := newLoader()
+	if err != nil {
+		return err
+	}
+	drivers.loadForDevices()
+	select {
+	case <-startNetwork(ctx, params.bootMAC()):
+	case <-time.After(params.dhcpWait):
+		slog.Warn("no DHCP lease yet; going on, and still asking")
+	}
+
+	slog.Info("collecting the inventory")
+	report := hardware.Collect(ctx, params.collect)
+	report.Logs = agent.Archive(map[string][]byte{"muster-agent.log": log.text(), "dmesg": kernelLog()})
+	uuid, err := params.callback.Deliver(ctx, report)
+	if err == nil {
+		slog.Info("the report was accepted", "node", uuid)
+	}
+	return err
+}
+
+func mount(kind, dir string) error {
+	if err := unix.Mount(kind, dir, kind, 0, ""); err != nil {
+		return fmt.Errorf("mount %s: %w", dir, err)
+	}
+	return nil
+}
+
+func kernelLog() []byte {
+	text := make([]byte, 1<<20)
+	n, err := unix.Klogctl(unix.SYSLOG_ACTION_READ_ALL, text)
+	if err != nil {
+		return []byte(err.Error())
+	}
+	return text[:n]
+}
+
+// journal keeps the first part of the agent's log, for the report.
+type journal struct {
+	mu    sync.Mutex
+	lines []byte
+}
+
+func (j *journal) Write(line []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.lines) < 1<<20 {
+		j.lines = append(j.lines, line...)
+	}
+	return len(line), nil
+}
+
+func (j *journal) text() []byte {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return bytes.Clone(j.lines)
+}
