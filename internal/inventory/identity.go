@@ -110,7 +110,7 @@ func (i Inventory) Volumes() []Disk {
 	var volumes []Disk
 	seen := map[identity]bool{}
 	for _, disk := range i.Disks {
-		id := identity{disk.worldWideName(), Known(disk.Serial), disk.Size}
+		id := identity{disk.WorldWideName(), Known(disk.Serial), disk.Size}
 		if !seen[id] {
 			volumes = append(volumes, disk)
 		}
@@ -119,8 +119,8 @@ func (i Inventory) Volumes() []Disk {
 	return volumes
 }
 
-// worldWideName includes the extension, as a RAID controller gives all its volumes one WWN.
-func (d Disk) worldWideName() string {
+// WorldWideName returns the WWN with its extension, as a RAID controller gives all its volumes one WWN.
+func (d Disk) WorldWideName() string {
 	if full := Known(d.WWNWithExtension); full != "" {
 		return strings.ToLower(full)
 	}
@@ -142,3 +142,11 @@ func Known(text string) string {
 	}
 	return text
 }
+
+// PCIID writes a vendor, product or class ID in one way: lower case, without 0x.
+func PCIID(text string) string {
+	return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
+}
+
+// Model returns the device's vendor and product IDs as lspci writes them, such as 10de:1eb8.
+func (d PCIDevice) Model() string { return PCIID(d.VendorID) + ":" + PCIID(d.ProductID) }

@@ -85,7 +85,7 @@ func document(content any, number int) jsondoc.Object {
 	return doc
 }
 
-// records undoes the extra-hardware hook: every value becomes a row, and numbers become text.
+// records undoes the extra-hardware hook: every value becomes a row, and integers become text.
 func records(tree jsondoc.Object, path ...any) []any {
 	var rows []any
 	for _, key := range slices.Sorted(maps.Keys(tree)) {
@@ -93,9 +93,10 @@ func records(tree jsondoc.Object, path ...any) []any {
 		switch value := tree[key].(type) {
 		case jsondoc.Object:
 			rows = append(rows, records(value, row...)...)
-		case json.Number:
-			rows = append(rows, append(row, value.String()))
 		default:
+			if n, ok := value.(json.Number); ok && !strings.Contains(n.String(), ".") {
+				value = n.String()
+			}
 			rows = append(rows, append(row, value))
 		}
 	}

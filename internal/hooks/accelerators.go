@@ -1,0 +1,101 @@
+package hooks
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"muster/internal/config"
+	"muster/internal/inventory"
+	"muster/internal/jsondoc"
+)
+
+const maxAccelerators = 128
+
+// accelerators lists the known GPUs and the like in properties.accelerators.
+var accelerators = hook{name: "accelerators", configure: newAccelerators}
+
+//go:embed accelerators.yaml
+var builtInAccelerators []byte
+
+// knownAccelerators holds each device's description, by model.
+type knownAccelerators map[string]jsondoc.Object
+
+func newAccelerators(settings config.Processing) (step, error) {
+	known, err := loadAccelerators(settings.KnownAccelerators)
+	if err != nil {
+		return nil, fmt.Errorf("setting inspection.known_accelerators: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return known.list, nil
+}
+
+func loadAccelerators(path string) (known knownAccelerators, err error) {
+	data := builtInAccelerators
+	if path != "" {
+		if data, err = os.ReadFile(path); err != nil {
+			return nil, err
+		}
+	}
+	// Read twice: as text, so that an unquoted 0302 or 1e30 stays an ID, and as written.
+	var ids struct {
+		Devices []struct {
+			Vendor string `yaml:"vendor_id"`
+			Device string `yaml:"device_id"`
+		} `yaml:"pci_devices"`
+	}
+	var whole struct {
+		Devices []map[string]any `yaml:"pci_devices"`
+	}
+	if err := errors.Join(yaml.Unmarshal(data, &ids), yaml.Unmarshal(data, &whole)); err != nil {
+		return nil, err
+	}
+	if len(ids.Devices) == 0 || len(ids.Devices) != len(whole.Devices) {
+		return nil, errors.New("the file needs a list named pci_devices, with no empty entries")
+	}
+	known = knownAccelerators{}
+	for i, id := range ids.Devices {
+		if id.Vendor == "" || id.Device == "" {
+			return nil, fmt.Errorf("entry %d needs vendor_id and device_id", i+1)
+		}
+		whole.Devices[i]["vendor_id"], whole.Devices[i]["device_id"] = id.Vendor, id.Device
+		var entry jsondoc.Object
+		if err := jsondoc.Convert(whole.Devices[i], &entry); err != nil {
+			return nil, fmt.Errorf("entry %d: %w", i+1, err)
+		}
+		known[inventory.PCIDevice{VendorID: id.Vendor, ProductID: id.Device}.Model()] = entry
+	}
+	return known, nil
+}
+
+func (known knownAccelerators) list(r *run) error {
+	if len(r.report.PCIDevices) == 0 {
+		return nil
+	}
+	// The ramdisk's order varies between boots, and the property should not.
+	devices := slices.SortedStableFunc(slices.Values(r.report.PCIDevices), func(a, b inventory.PCIDevice) int {
+		return strings.Compare(a.Bus, b.Bus)
+	})
+	found := []any{}
+	for _, device := range devices {
+		entry, ok := known[device.Model()]
+		if !ok {
+			continue
+		}
+		if len(found) == maxAccelerators {
+			r.warnings.Addf("only the first %d accelerators were listed", maxAccelerators)
+			break
+		}
+		entry = jsondoc.CloneObject(entry)
+		if device.Bus != "" {
+			entry["pci_address"] = plain(device.Bus)
+		}
+		found = append(found, entry)
+	}
+	r.node.Properties["accelerators"] = found
+	return nil
+}

@@ -1,0 +1,103 @@
+package hooks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/spelling"
+)
+
+// catalog holds every hook, in an order that works. To add one, write its file and add a line.
+var catalog = []hook{
+	ramdiskError,
+	architecture,
+	validateInterfaces,
+	ports,
+	memory,
+	cpus,
+	bootMode,
+	cpuCapabilities,
+	pciDevices,
+	accelerators,
+	extraHardware,
+	raidDevice,
+	rootDevice,
+	parseLLDP,
+	localLinkConnection,
+	physicalNetwork,
+}
+
+// hook is one step of processing. It must be pure: same run, same result.
+type hook struct {
+	name       string
+	needs      []string // hooks that must be listed before it
+	preprocess bool     // runs in the first phase, whose failures are reported together
+
+	// A hook has either a fixed step, or configure to make one from settings that it checks.
+	step      step
+	configure func(config.Processing) (step, error)
+}
+
+type step func(*run) error
+
+// aliases holds the lists, and those of ironic-inspector's names that differ by more than a hyphen.
+var aliases = map[string][]string{
+	"$default_hooks":            {"ramdisk-error", "architecture", "validate-interfaces", "ports"},
+	"$default_processing_hooks": {"ramdisk_error", "root_disk_selection", "scheduler", "validate_interfaces", "capabilities", "pci_devices"},
+	"$all_hooks":                Names(),
+
+	"scheduler":           {"architecture", "memory", "cpus"},
+	"validate_interfaces": {"validate-interfaces", "ports"},
+	"root_disk_selection": {"root-device"},
+	"capabilities":        {"cpu-capabilities", "boot-mode"},
+	"lldp_basic":          {"parse-lldp"},
+	"physnet_cidr_map":    {"physical-network"},
+}
+
+// Names lists every hook.
+func Names() []string {
+	names := make([]string, len(catalog))
+	for i, h := range catalog {
+		names[i] = h.name
+	}
+	return names
+}
+
+func expand(names []string) []string {
+	var plain []string
+	for _, name := range names {
+		if list, ok := aliases[name]; ok {
+			plain = append(plain, expand(list)...)
+		} else {
+			plain = append(plain, name)
+		}
+	}
+	return plain
+}
+
+// choose returns the named hooks in order. One that is named twice runs in its first place.
+func choose(names []string) ([]hook, error) {
+	var chosen []hook
+	listed := map[string]bool{}
+	for _, name := range expand(names) {
+		i := slices.Index(Names(), strings.ReplaceAll(name, "_", "-"))
+		if i < 0 {
+			nearest, _ := spelling.Nearest(name, append(Names(), slices.Sorted(maps.Keys(aliases))...))
+			return nil, fmt.Errorf("setting inspection.hooks: unknown hook %q; did you mean %s?", name, nearest)
+		}
+		h := catalog[i]
+		for _, need := range h.needs {
+			if !listed[need] {
+				return nil, fmt.Errorf("setting inspection.hooks: %s needs %s earlier in the list", h.name, need)
+			}
+		}
+		if !listed[h.name] {
+			listed[h.name] = true
+			chosen = append(chosen, h)
+		}
+	}
+	return chosen, nil
+}

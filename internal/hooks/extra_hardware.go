@@ -1,0 +1,104 @@
+package hooks
+
+import (
+	"encoding/json"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"muster/internal/jsondoc"
+	"muster/internal/secret"
+)
+
+// extraHardware turns the records [category, item, key, value] of data into the tree extra.
+var extraHardware = hook{name: "extra-hardware", step: convertRecords}
+
+func convertRecords(r *run) error {
+	if r.data["data"] == nil {
+		return nil
+	}
+	strict := r.settings.ExtraHardwareStrict
+	rows, isList := r.data["data"].([]any)
+	if isList || strict {
+		delete(r.data, "data")
+	}
+	if !isList {
+		r.warnings.Addf("the extra-hardware data was not converted: it is not a list of records")
+		return nil
+	}
+	extra := jsondoc.Object{}
+	for i, item := range rows {
+		row, _ := item.([]any)
+		path, ok := recordPath(row)
+		switch {
+		case strict && (!ok || len(row) != 4):
+			r.warnings.Addf("the extra-hardware data was dropped: record %d is not [category, item, key, value]", i)
+			return nil
+		case !ok:
+			r.warnings.Addf("extra-hardware record %d was skipped: it is not [category, item, key, value]", i)
+		default:
+			branch(branch(extra, path[0]), path[1])[path[2]] = integerIfPossible(row[3])
+		}
+	}
+	r.data["extra"] = extra
+	return nil
+}
+
+func recordPath(row []any) (path [3]string, ok bool) {
+	if len(row) < 4 {
+		return path, false
+	}
+	for i := range path {
+		switch key := row[i].(type) {
+		case string:
+			path[i] = key
+		case json.Number:
+			path[i] = key.String()
+		default:
+			return path, false
+		}
+	}
+	return path, true
+}
+
+func branch(tree jsondoc.Object, key string) jsondoc.Object {
+	child, ok := tree[key].(jsondoc.Object)
+	if !ok {
+		child = jsondoc.Object{}
+		tree[key] = child
+	}
+	return child
+}
+
+// integerIfPossible converts as Ironic does, since operators' rules expect it: "007" and 7.9 both give 7.
+func integerIfPossible(value any) any {
+	const maxDigits = 100
+	switch v := value.(type) {
+	case string:
+		if len(v) > maxDigits {
+			break
+		}
+		if n, ok := new(big.Int).SetString(strings.TrimSpace(v), 10); ok {
+			return json.Number(n.String())
+		}
+	case json.Number:
+		if f, err := strconv.ParseFloat(v.String(), 64); err == nil && math.Abs(f) < 1<<53 {
+			return jsondoc.Int(int64(f))
+		}
+	}
+	return value
+}
+
+var keySeparators = strings.NewReplacer("-", "_", " ", "_")
+
+// maskRecords hides the values of records whose key names a secret, such as a BMC's SNMP community.
+func maskRecords(data any) {
+	rows, _ := data.([]any)
+	for _, item := range rows {
+		row, _ := item.([]any)
+		if path, ok := recordPath(row); ok && secret.IsKey(keySeparators.Replace(path[2])) {
+			row[3] = secret.Masked
+		}
+	}
+}

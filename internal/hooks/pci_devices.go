@@ -1,0 +1,42 @@
+package hooks
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"muster/internal/config"
+	"muster/internal/inventory"
+)
+
+// pciDevices counts the devices that have an alias, in a capability of that name.
+var pciDevices = hook{name: "pci-devices", configure: newPCIDevices}
+
+func newPCIDevices(settings config.Processing) (step, error) {
+	names := map[string]string{} // by model
+	for _, text := range settings.PCIDeviceAlias {
+		var alias map[string]string
+		err := json.Unmarshal([]byte(text), &alias)
+		device := inventory.PCIDevice{VendorID: alias["vendor_id"], ProductID: alias["product_id"]}
+		if err != nil || len(alias) != 3 || device.VendorID == "" || device.ProductID == "" || !isCapabilityName(alias["name"]) {
+			return nil, fmt.Errorf(`setting inspection.pci_device_alias: %q is not like {"vendor_id": "10de", "product_id": "1eb8", "name": "gpu"}`, text)
+		}
+		names[device.Model()] = alias["name"]
+	}
+	return func(r *run) error {
+		counts := map[string]int{}
+		for _, device := range r.report.PCIDevices {
+			if name, ok := names[device.Model()]; ok {
+				counts[name]++
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			if err := r.node.SetCapability(name, strconv.Itoa(counts[name])); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}

@@ -1,0 +1,96 @@
+// Package hooks turns a ramdisk's report into a node's properties, its ports and
+// plugin_data. It does no I/O: the caller applies the result.
+package hooks
+
+import (
+	"errors"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/fault"
+	"muster/internal/inventory"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+)
+
+// Input is all that hooks can know.
+type Input struct {
+	Report         *inventory.Report
+	Node           node.Node
+	Ports          []node.Port
+	Previous       *inventory.Inventory // the last accepted inventory, or nil
+	InService      bool                 // a running machine: ports may be added, but not changed or deleted
+	AutoDiscovered bool                 // the node was enrolled for this report
+}
+
+// Output is the node as the hooks want it.
+type Output struct {
+	Node       node.Node
+	Ports      []node.Port // the full set; new ones have no UUID
+	PluginData jsondoc.Object
+	Warnings   []string // the report's, then the hooks'
+}
+
+// Pipeline is a list of configured hooks. It is safe for concurrent use.
+type Pipeline struct {
+	settings         config.Processing
+	preprocess, main []step
+}
+
+// New checks the list of hooks and the settings of those in it.
+func New(settings config.Processing) (*Pipeline, error) {
+	chosen, err := choose(settings.Hooks)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pipeline{settings: settings}
+	for _, h := range chosen {
+		if h.configure != nil {
+			if h.step, err = h.configure(settings); err != nil {
+				return nil, err
+			}
+		}
+		if h.preprocess {
+			p.preprocess = append(p.preprocess, h.step)
+		} else {
+			p.main = append(p.main, h.step)
+		}
+	}
+	return p, nil
+}
+
+// Run processes a report, leaving its input as it is. An error is the report's or
+// the node's fault, and comes with an Output that holds the warnings and changes nothing.
+func (p *Pipeline) Run(in Input) (Output, error) {
+	r := newRun(in, p.settings)
+	err := p.process(r)
+	warnings := append(append([]string{}, in.Report.Warnings...), r.warnings.List()...)
+	if err != nil {
+		r = newRun(in, p.settings)
+	}
+	return Output{Node: r.node, Ports: r.ports, PluginData: r.data, Warnings: warnings}, fault.Invalid.Wrap(err)
+}
+
+func (p *Pipeline) process(r *run) error {
+	if r.report.RawInventory == nil {
+		if err := quoteRamdiskError(r); err != nil {
+			return err
+		}
+		return errors.New("the report has no inventory; ipa-inspection-collectors must include default")
+	}
+	var failures []string
+	for _, step := range p.preprocess {
+		if err := step(r); err != nil {
+			failures = append(failures, err.Error())
+		}
+	}
+	if len(failures) > 0 {
+		return errors.New(strings.Join(failures, "; "))
+	}
+	for _, step := range p.main {
+		if err := step(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
