@@ -127,6 +127,9 @@ func checkProcessing(t *testing.T, pipeline *hooks.Pipeline, body []byte) error 
 	if err != nil && !errors.Is(err, fault.Invalid) {
 		t.Fatalf("%s: %v is not the report's fault", body, err)
 	}
+	if changes := inventory.Diff(report, untouched); len(changes) > 0 {
+		t.Fatalf("%s differs from itself: %v", body, changes)
+	}
 	checkOutput(t, out)
 	return err
 }
