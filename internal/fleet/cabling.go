@@ -1,0 +1,110 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/inventory"
+)
+
+// Link is a NIC that is plugged in, and what it heard from the other end.
+type Link struct {
+	NIC      string `json:"nic"`
+	MAC      string `json:"mac"`
+	Switch   string `json:"switch"`    // its name, or else its ID
+	SwitchID string `json:"switch_id"` // its chassis ID
+	Port     string `json:"port"`
+	VLAN     int    `json:"vlan"`  // the untagged one, or 0
+	VLANs    []int  `json:"vlans"` // all that the switch names
+}
+
+// Problem is what may be wrong with a cable.
+type Problem string
+
+// The problems.
+const (
+	ClaimedTwice Problem = "port_claimed_twice"
+	NoNeighbour  Problem = "no_neighbour"
+)
+
+// Cable is a link of a node.
+type Cable struct {
+	Node string `json:"node"`
+	UUID string `json:"uuid"`
+	Link
+	Problem Problem `json:"problem"` // empty if there is none
+	Summary string  `json:"summary"` // the problem in words
+}
+
+// Cabling is the answer to "what is plugged in where?".
+type Cabling struct {
+	Links []Cable `json:"links"`
+}
+
+func linksOf(r *inventory.Report) (links []Link) {
+	const maxVLANs = 64
+	for _, nic := range r.NICs() {
+		heard := nic.Neighbour
+		if len(links) == maxLinks || !nic.HasCarrier && len(heard) == 0 {
+			continue
+		}
+		vlans := slices.Compact(slices.Sorted(slices.Values(heard.VLANs())))
+		links = append(links, Link{
+			NIC: plain(nic.Name), MAC: nic.MAC(), Port: plain(heard.PortID()),
+			Switch: plain(cmp.Or(heard.SystemName(), heard.ChassisID())), SwitchID: plain(heard.ChassisID()),
+			VLAN: heard.UntaggedVLAN(), VLANs: append([]int{}, vlans[:min(len(vlans), maxVLANs)]...),
+		})
+	}
+	return links
+}
+
+// switchPort goes by the chassis ID, as switches fresh from the factory all have one name.
+type switchPort struct{ id, port string }
+
+func (l Link) switchPort() switchPort { return switchPort{cmp.Or(l.SwitchID, l.Switch), l.Port} }
+
+// TraceCabling lists every link by node and NIC, and flags the doubtful ones.
+func TraceCabling(servers []Server) Cabling {
+	cables := []Cable{}
+	for _, s := range servers {
+		for _, link := range s.Facts.Links {
+			cables = append(cables, Cable{Node: s.Label, UUID: s.UUID, Link: link})
+		}
+	}
+	slices.SortFunc(cables, func(a, b Cable) int {
+		return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.UUID, b.UUID), cmp.Compare(a.NIC, b.NIC), cmp.Compare(a.MAC, b.MAC))
+	})
+	claims := map[switchPort][]*Cable{}
+	for i := range cables {
+		switch c := &cables[i]; {
+		case c.Switch == "" && c.Port == "":
+			c.Problem, c.Summary = NoNeighbour, "link but no LLDP neighbour"
+		case c.Switch != "" && c.Port != "":
+			claims[c.switchPort()] = append(claims[c.switchPort()], c)
+		}
+	}
+	for _, claimants := range claims {
+		if len(claimants) > 1 {
+			for _, c := range claimants {
+				c.Problem, c.Summary = ClaimedTwice, "port also claimed by "+others(c, claimants)
+			}
+		}
+	}
+	return Cabling{Links: cables}
+}
+
+func others(self *Cable, claimants []*Cable) string {
+	const named = 3
+	var names []string
+	for _, c := range claimants {
+		if len(names) == named && len(claimants) > named+1 {
+			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(claimants)-1-named)
+		}
+		if c != self {
+			names = append(names, c.Node+" "+c.NIC)
+		}
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,130 @@
+// Package fleet answers questions about all nodes at once: which are odd, and how they are cabled.
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"muster/internal/inventory"
+)
+
+const (
+	maxLinks      = 256
+	maxFactLength = 200
+)
+
+// Facts is the little that fleet questions need of a report. It is stored beside
+// the report, since reading 10,000 reports for each question would take minutes.
+type Facts struct {
+	Model   string            `json:"model,omitempty"`
+	Aspects map[string]string `json:"aspects,omitempty"` // the known ones, by name
+	Links   []Link            `json:"links,omitempty"`
+}
+
+// Server is a node with the facts of its last accepted inspection.
+type Server struct {
+	UUID  string
+	Label string // its name, or else its UUID
+	Facts Facts
+}
+
+// aspect is one way in which servers of a model are expected to be alike.
+type aspect struct {
+	name, label string
+	read        func(*inventory.Report) string // "" if the report does not know
+}
+
+var aspects = []aspect{
+	{"cpu_model", "CPU", func(r *inventory.Report) string { return inventory.Known(r.Inventory.CPU.ModelName) }},
+	{"cpu_count", "logical CPUs", func(r *inventory.Report) string { return count(r.Inventory.CPU.Count) }},
+	{"memory", "memory", memory},
+	{"disks", "disks", disks},
+	{"nics", "NICs", func(r *inventory.Report) string { return count(len(r.MACs())) }},
+	{"cards", "cards", cards},
+	{"bios", "BIOS", (*inventory.Report).BIOSVersion},
+	{"boot_mode", "boot mode", func(r *inventory.Report) string { return strings.ToLower(r.Inventory.Boot.CurrentBootMode) }},
+}
+
+// FactsOf condenses a report.
+func FactsOf(r *inventory.Report) Facts {
+	facts := Facts{Aspects: map[string]string{}, Links: linksOf(r)}
+	if vendor := r.Inventory.SystemVendor; vendor.Model() != "" {
+		facts.Model = plain(inventory.Known(vendor.Manufacturer) + " " + vendor.Model())
+	}
+	for _, a := range aspects {
+		if value := plain(a.read(r)); value != "" {
+			facts.Aspects[a.name] = value
+		}
+	}
+	return facts
+}
+
+func plain(text string) string {
+	return inventory.Excerpt(strings.Join(strings.Fields(text), " "), maxFactLength)
+}
+
+func count(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func memory(r *inventory.Report) string {
+	if r.Inventory.Memory.PhysicalMB == 0 {
+		return ""
+	}
+	return inventory.InGiB(r.Inventory.Memory.PhysicalMB) + " GiB"
+}
+
+// disks leaves out the makers' names, as vendors fill one order from several.
+func disks(r *inventory.Report) string {
+	if r.Inventory.Disks == nil {
+		return ""
+	}
+	kinds := map[string]int{}
+	for _, disk := range r.Inventory.Volumes() {
+		switch {
+		case disk.IsSoftwareRAID():
+		case disk.Size == 0:
+			return ""
+		case disk.Rotational:
+			kinds[inventory.Capacity(disk.Size)+" HDD"]++
+		default:
+			kinds[inventory.Capacity(disk.Size)+" SSD"]++
+		}
+	}
+	return tally(kinds)
+}
+
+// cardClasses are RAID and SAS controllers, InfiniBand, GPUs, Fibre Channel and accelerators.
+var cardClasses = []string{"0104", "0107", "0207", "03", "0c04", "0c06", "12"}
+
+func cards(r *inventory.Report) string {
+	if len(r.PCIDevices) == 0 {
+		return ""
+	}
+	kinds := map[string]int{}
+	for _, device := range r.PCIDevices {
+		class := inventory.PCIID(device.Class)
+		if class == "" { // old agents do not say
+			return ""
+		}
+		if slices.ContainsFunc(cardClasses, func(prefix string) bool { return strings.HasPrefix(class, prefix) }) {
+			kinds[device.Kind()+" "+device.Model()]++
+		}
+	}
+	return tally(kinds)
+}
+
+func tally(kinds map[string]int) string {
+	var items []string
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		items = append(items, fmt.Sprintf("%d × %s", kinds[kind], kind))
+	}
+	return cmp.Or(strings.Join(items, " + "), "none")
+}

@@ -1,0 +1,158 @@
+package nodefile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/secret"
+	"muster/internal/spelling"
+)
+
+// newEntry reads a node as Ironic's node file writes it, with its ports and traits inside.
+func newEntry(where string, doc jsondoc.Object) (entry Entry, err error) {
+	entry.Where = where
+	if groups, _ := doc["portgroups"].([]any); len(groups) > 0 {
+		return entry, errors.New("port groups are not supported; list their ports under ports")
+	}
+	ports, isList := doc["ports"].([]any)
+	if !isList && doc["ports"] != nil {
+		return entry, errors.New("ports must be a list")
+	}
+	delete(doc, "ports")
+	delete(doc, "portgroups")
+	if err := checkFields(doc, node.Fields, "uuid", "traits"); err != nil {
+		return entry, err
+	}
+	if entry.Node, err = node.FromDocument(doc); err != nil {
+		return entry, err
+	}
+	if id, ok := node.ParseUUID(entry.Node.UUID); ok {
+		entry.Node.UUID = id
+	}
+	for _, item := range ports {
+		port, err := newPort(item)
+		if err != nil {
+			return entry, err
+		}
+		entry.Ports = append(entry.Ports, port)
+	}
+	return entry, nil
+}
+
+func newPort(item any) (node.Port, error) {
+	doc, ok := item.(jsondoc.Object)
+	if !ok {
+		doc = jsondoc.Object{"address": item}
+	}
+	if err := checkFields(doc, node.PortFields, "uuid"); err != nil {
+		return node.Port{}, fmt.Errorf("port: %w", err)
+	}
+	written, _ := doc["address"].(string)
+	if doc["address"], ok = parseMAC(written); !ok {
+		return node.Port{}, fmt.Errorf("%q is not a MAC; write six hex pairs, such as 52:54:00:12:34:56", written)
+	}
+	return node.PortFromDocument(doc)
+}
+
+// parseMAC also reads groups without their leading zero, as BSD's arp prints them.
+func parseMAC(text string) (string, bool) {
+	groups := strings.FieldsFunc(text, func(r rune) bool { return r == ':' || r == '-' })
+	if len(groups) == 6 {
+		for i, group := range groups {
+			groups[i] = fmt.Sprintf("%02s", group)
+		}
+		text = strings.Join(groups, ":")
+	} else if strings.Count(text, ".") == 3 { // an IP address can have twelve digits too
+		return "", false
+	}
+	mac, ok := node.ParseMAC(strings.TrimPrefix(strings.ToLower(text), "0x"))
+	return mac, ok && mac != "00:00:00:00:00:00" && mac != "ff:ff:ff:ff:ff:ff"
+}
+
+// checkFields refuses keys that cannot be set. No field is a number, so a name such as 101 becomes text.
+func checkFields(doc jsondoc.Object, fields map[string]node.Field, alsoAllowed ...string) error {
+	for _, key := range slices.Sorted(maps.Keys(doc)) {
+		field, known := fields[key]
+		if !known {
+			nearest, _ := spelling.Nearest(key, append(slices.Sorted(maps.Keys(fields)), "ports"))
+			return fmt.Errorf("there is no field %q; did you mean %s?", key, nearest)
+		}
+		if !field.Writable && !slices.Contains(alsoAllowed, key) {
+			return fmt.Errorf("%s cannot be set", key)
+		}
+		if number, ok := doc[key].(json.Number); ok {
+			doc[key] = number.String()
+		}
+	}
+	return nil
+}
+
+// Check validates each entry, and finds those that claim one name, UUID or MAC.
+func Check(entries []Entry) (bad Problems) {
+	first := map[string]string{}
+	for _, entry := range entries {
+		err := entry.validate()
+		for _, key := range entry.keys() {
+			if where, taken := first[key]; taken {
+				err = cmp.Or(err, fmt.Errorf("%s is already in %s", key, where))
+			} else {
+				first[key] = entry.Where
+			}
+		}
+		bad.Add(entry.Where, err)
+	}
+	return bad
+}
+
+func (e Entry) validate() error {
+	if e.Node.UUID != "" && !node.IsUUID(e.Node.UUID) {
+		return fmt.Errorf("uuid %q is not a UUID", e.Node.UUID)
+	}
+	_, err := e.Node.Capabilities()
+	err = cmp.Or(e.Node.Validate(), err)
+	for _, port := range e.Ports {
+		if port.UUID != "" && !node.IsUUID(port.UUID) {
+			return fmt.Errorf("the port's uuid %q is not a UUID", port.UUID)
+		}
+		err = cmp.Or(err, port.Validate())
+	}
+	if len(e.keys()) == 0 {
+		err = cmp.Or(err, errors.New("a node needs a name, a UUID, a MAC or a BMC address, to be recognised when the file is imported again"))
+	}
+	return err
+}
+
+// keys lists what identifies the node. A BMC counts only for want of anything else, as nodes may share one.
+func (e Entry) keys() (keys []string) {
+	if e.Node.Name != "" {
+		keys = append(keys, "the name "+e.Node.Name)
+	}
+	if e.Node.UUID != "" {
+		keys = append(keys, "the UUID "+e.Node.UUID)
+	}
+	for _, port := range e.Ports {
+		keys = append(keys, "the MAC "+port.Address)
+	}
+	if bmc := BMCOf(e.Node); keys == nil && bmc != "" {
+		keys = append(keys, "the BMC "+bmc)
+	}
+	return keys
+}
+
+// BMCOf says which system of which BMC a node is, or returns "".
+func BMCOf(n node.Node) string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(n.DriverInfo)) {
+		if strings.HasSuffix(key, "_address") || strings.HasSuffix(key, "_system_id") || key == "ipmi_port" {
+			parts = append(parts, secret.MaskText(fmt.Sprint(n.DriverInfo[key])))
+		}
+	}
+	return strings.Join(parts, " ")
+}
