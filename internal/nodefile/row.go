@@ -114,7 +114,7 @@ func property(key, cell string) (any, error) {
 				return jsondoc.Int(n), nil
 			}
 		}
-		return nil, fmt.Errorf("%s %q is not a whole number", key, cell)
+		return nil, fmt.Errorf("%s %q is not a whole number; write all its digits, with no unit or exponent", key, cell)
 	case jsondoc.Decode([]byte(cell), &object) == nil && object != nil: // such as root_device
 		return object, nil
 	}
