@@ -91,11 +91,13 @@ func (f Files) Digest() string {
 	return hex.EncodeToString(sum.Sum(nil)[:6])
 }
 
+func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.rego") }
+
 // modules returns the Rego files, with or without those named *_test.rego.
 func (f Files) modules(withTests bool) map[string]string {
 	modules := map[string]string{}
 	for name, text := range f {
-		if path.Ext(name) == ".rego" && (withTests || !strings.HasSuffix(name, "_test.rego")) {
+		if path.Ext(name) == ".rego" && (withTests || !isTestFile(name)) {
 			modules[name] = text
 		}
 	}
@@ -152,3 +154,6 @@ func merge(into, from jsondoc.Object) (clash string) {
 	}
 	return ""
 }
+
+// HasRego reports whether any of the files is a policy or a library.
+func (f Files) HasRego() bool { return len(f.modules(false)) > 0 }

@@ -11,6 +11,7 @@ import (
 	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/policies/effect"
+	"muster/policies/rules"
 )
 
 // Effect is one thing that a policy or rule did. It holds no secrets.
@@ -44,9 +45,10 @@ type Verdict struct {
 
 // Trace explains a verdict. It holds no secrets.
 type Trace struct {
-	Revision string   `json:"revision,omitempty"`
-	Steps    []Step   `json:"effects,omitempty"`
-	Undone   []Effect `json:"undone,omitempty"`
+	Revision  string       `json:"revision,omitempty"`
+	Steps     []Step       `json:"effects,omitempty"`
+	Undone    []Effect     `json:"undone,omitempty"`
+	Unmatched []rules.Miss `json:"unmatched,omitempty"`
 }
 
 // Step is a request and what came of it.
@@ -81,6 +83,12 @@ func (s *Set) Judge(ctx context.Context, in Input) (Verdict, error) {
 	limited, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
 	var requests []effect.Request
+	if s.options.Rules.Len() > 0 {
+		if requests, v.Trace.Unmatched, err = s.options.Rules.Evaluate(limited, in.Legacy(), shown); err != nil {
+			return Verdict{}, err
+		}
+	}
+	// The policies' requests come last, and so win.
 	if len(s.outputs) > 0 {
 		input, err := in.document(shown, secrets)
 		if err != nil {

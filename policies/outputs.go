@@ -95,6 +95,18 @@ func findOutputs(compiler *ast.Compiler) (outputs []output, notices []string, er
 	return slices.CompactFunc(outputs, func(a, b output) bool { return a.ref.Equal(b.ref) }), notices, nil
 }
 
+// refuseOutputsInTests guards against a policy in a file such as burn_in_test.rego, which no run would load.
+func refuseOutputsInTests(modules map[string]*ast.Module) error {
+	for _, file := range slices.Sorted(maps.Keys(modules)) {
+		for _, rule := range modules[file].Rules {
+			if _, isOutput := outputKinds[ruleName(rule)]; isOutput && isTestFile(file) && modules[file].Package.Path.HasPrefix(policyRoot) {
+				return fault.Invalid.Errorf("%s%s has no effect in a file of tests", sandbox.At(rule.Location), ruleName(rule))
+			}
+		}
+	}
+	return nil
+}
+
 // isUsed does not count tests, which may well share a misspelling.
 func isUsed(compiler *ast.Compiler, rule *ast.Rule) bool {
 	for dependent := range compiler.Graph.Dependents(rule) {

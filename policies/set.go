@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"time"
 
+	"muster/policies/rules"
 	"muster/policies/sandbox"
 )
 
@@ -29,9 +30,10 @@ type Set struct {
 
 // Options are what a Set needs beside its files. Each may be left out.
 type Options struct {
-	Revision   string        // defaults to the files' digest
-	SecretsDir string        // holds a file for each secret that an attribute may name
-	Timeout    time.Duration // of one evaluation
+	Rules      *rules.Program // the JSON rules
+	Revision   string         // defaults to the files' digest
+	SecretsDir string         // holds a file for each secret that an attribute may name
+	Timeout    time.Duration  // of one evaluation
 }
 
 // Load reads, compiles and tests the policies in a directory; nil stands for none.
@@ -57,7 +59,14 @@ func Check(ctx context.Context, files Files) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if set.TestsPassed, err = sandbox.Test(ctx, sandbox.Source{Modules: files.modules(true), Data: data}); err != nil {
+	modules, err := sandbox.Parse(files.modules(true))
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseOutputsInTests(modules); err != nil {
+		return nil, err
+	}
+	if set.TestsPassed, err = sandbox.Test(ctx, modules, data); err != nil {
 		return nil, err
 	}
 	return set, nil

@@ -59,12 +59,12 @@ type Request struct {
 
 	Kind   Kind   `json:"kind"`
 	Key    string `json:"key"` // a path, a capability's or trait's name, or a message
-	Value  any    `json:"value"`
-	Remove bool   `json:"remove"` // of a capability or trait
+	Value  any    `json:"value,omitempty"`
+	Remove bool   `json:"remove,omitempty"` // of a capability or trait
 
-	Unique         bool `json:"unique"`          // append only what the list lacks
-	NeedsParent    bool `json:"needs_parent"`    // create no objects on the way to the path
-	KeepInterfaces bool `json:"keep_interfaces"` // when the driver changes
+	Unique         bool `json:"unique,omitempty"`          // append only what the list lacks
+	NeedsParent    bool `json:"needs_parent,omitempty"`    // create no objects on the way to the path
+	KeepInterfaces bool `json:"keep_interfaces,omitempty"` // when the driver changes
 }
 
 // Effect is a request as it is stored and shown, without secrets.

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
@@ -121,7 +122,7 @@ func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryRe
 	case topdown.IsCancel(err):
 		return fault.Invalid.Wrap(ErrDeadline)
 	case errors.As(err, &failed):
-		return fault.Invalid.Wrap(&EvalError{Place: failed.Location, Message: failed.Message})
+		return fault.Invalid.Wrap(&EvalError{Place: failed.Location, Message: strings.Join(strings.Fields(failed.Message), " ")})
 	}
 	return err
 }

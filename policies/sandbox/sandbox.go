@@ -52,7 +52,7 @@ type Source struct {
 
 // Compile returns fault.Invalid, with file and line, for Rego that is wrong.
 func Compile(ctx context.Context, source Source) (*Program, error) {
-	modules, err := parse(source.Modules)
+	modules, err := Parse(source.Modules)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,8 @@ func newProgram(source Source) *Program {
 	}
 }
 
-func parse(texts map[string]string) (map[string]*ast.Module, error) {
+// Parse reads Rego texts, given by file name.
+func Parse(texts map[string]string) (map[string]*ast.Module, error) {
 	modules := make(map[string]*ast.Module, len(texts))
 	var problems []string
 	for name, text := range texts {

@@ -7,20 +7,21 @@ import (
 	"strings"
 	"time"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/tester"
 
 	"muster/internal/fault"
+	"muster/internal/jsondoc"
 )
 
 const testTimeout = 30 * time.Second
 
-// Test runs the source's test_ rules, and returns how many passed. The error names each that did not.
-func Test(ctx context.Context, source Source) (passed int, err error) {
-	modules, err := parse(source.Modules)
-	if err != nil || len(modules) == 0 {
-		return 0, err
+// Test runs the modules' test_ rules, and returns how many passed. The error names each that did not.
+func Test(ctx context.Context, modules map[string]*ast.Module, data jsondoc.Object) (passed int, err error) {
+	if len(modules) == 0 {
+		return 0, nil
 	}
-	p := newProgram(source)
+	p := newProgram(Source{Data: data})
 	txn, err := p.store.NewTransaction(ctx)
 	if err != nil {
 		return 0, err

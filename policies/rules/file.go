@@ -1,0 +1,26 @@
+package rules
+
+import (
+	"encoding/json"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/policies/datafile"
+)
+
+// ReadFile returns the body of each rule in a JSON or YAML file, which holds one rule or a list of them.
+func ReadFile(name string, text []byte) ([]json.RawMessage, error) {
+	value, err := datafile.Decode(name, text)
+	if err != nil {
+		return nil, err
+	}
+	list, isList := value.([]any)
+	if _, isObject := value.(jsondoc.Object); isObject {
+		list = []any{value}
+	} else if !isList {
+		return nil, fault.Invalid.Errorf("%s:1: expected a rule or a list of rules", name)
+	}
+	var bodies []json.RawMessage
+	err = jsondoc.Convert(list, &bodies)
+	return bodies, err
+}

@@ -1,0 +1,207 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"muster/internal/jsondoc"
+	"muster/policies/effect"
+	"muster/policies/rules/python"
+	"muster/policies/sandbox"
+)
+
+// Program is a list of rules, compiled. It is safe for concurrent use.
+type Program struct {
+	rego  *sandbox.Program
+	rules []compiled
+}
+
+type compiled struct {
+	Rule
+	*module
+	outcome ast.Ref
+}
+
+// Compile takes the rules oldest first.
+func Compile(ctx context.Context, rules []Rule) (*Program, error) {
+	p, functions, modules := &Program{}, newFunctions(), map[string]string{}
+	for _, r := range rules {
+		m, err := r.module(functions)
+		if err != nil {
+			return nil, err
+		}
+		modules["rule "+r.UUID] = m.String()
+		outcome := ast.Ref{ast.DefaultRootDocument, ast.StringTerm("rules"), ast.StringTerm(r.UUID), ast.StringTerm("outcome")}
+		p.rules = append(p.rules, compiled{r, m, outcome})
+	}
+	var err error
+	p.rego, err = sandbox.Compile(ctx, sandbox.Source{Modules: modules, Functions: functions.builtins()})
+	return p, err
+}
+
+// Len counts the rules. A nil Program has none.
+func (p *Program) Len() int {
+	if p == nil {
+		return 0
+	}
+	return len(p.rules)
+}
+
+// Miss says why a rule did not match.
+type Miss struct {
+	Rule        string   `json:"rule"`
+	Description string   `json:"description,omitempty"`
+	Number      int      `json:"condition_number"` // from 1; 0 is the scope
+	Condition   string   `json:"condition"`
+	Saw         []string `json:"saw"` // shortened and masked; empty if the field is missing
+}
+
+// sdkNames are openstacksdk's names for a node's fields, which ironic-inspector's node:// had.
+var sdkNames = map[string]string{
+	"id": "uuid", "instance_id": "instance_uuid", "chassis_id": "chassis_uuid", "allocation_id": "allocation_uuid",
+	"is_maintenance": "maintenance", "is_protected": "protected", "is_retired": "retired",
+	"is_console_enabled": "console_enabled", "is_secure_boot": "secure_boot", "is_automated_clean_enabled": "automated_clean",
+}
+
+// Evaluate returns what the rules ask for: all cleanups, then the actions of each
+// rule that matches. A rule that goes wrong asks for a failure.
+func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]effect.Request, []Miss, error) {
+	node = maps.Clone(node)
+	for alias, field := range sdkNames {
+		node[alias] = node[field]
+	}
+	evaluation, err := p.rego.Begin(ctx, jsondoc.Object{"data": data, "node": node})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer evaluation.Close(ctx)
+
+	var cleanups, requests []effect.Request
+	var misses []Miss
+	for _, r := range p.rules {
+		asked, miss, err := r.evaluate(ctx, evaluation)
+		switch {
+		case err != nil:
+			requests = append(requests, effect.Request{Kind: effect.Fail, Key: r.explain(err), Origin: effect.Origin{Rule: r.UUID}})
+		case miss != nil:
+			cleanups, misses = append(cleanups, asked...), append(misses, *miss)
+		default:
+			requests = append(requests, asked...)
+		}
+		if errors.Is(err, sandbox.ErrDeadline) {
+			break
+		}
+	}
+	return append(cleanups, requests...), misses, nil
+}
+
+func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) ([]effect.Request, *Miss, error) {
+	term, err := evaluation.Value(ctx, r.outcome)
+	if err != nil {
+		return nil, nil, err
+	}
+	if term == nil {
+		return nil, nil, errors.New("the rule has no outcome")
+	}
+	value, err := sandbox.JSON(term)
+	if err != nil {
+		return nil, nil, err
+	}
+	outcome, _ := value.(jsondoc.Object)
+	var requests []effect.Request
+	if err := jsondoc.Convert(outcome["requests"], &requests); err != nil {
+		return nil, nil, err
+	}
+	for i := range requests {
+		request := &requests[i]
+		request.Origin, request.Keep = effect.Origin{Rule: r.UUID}, !r.Revert
+		if request.Kind == effect.Capability && !request.Remove {
+			request.Value = python.Text(request.Value)
+		}
+	}
+	return requests, r.miss(outcome), nil
+}
+
+func (r compiled) miss(outcome jsondoc.Object) *Miss {
+	if outcome["unmet"] == nil {
+		return nil
+	}
+	miss := &Miss{Rule: r.UUID, Saw: []string{}}
+	if r.Description != nil {
+		miss.Description = *r.Description
+	}
+	field := ""
+	if miss.Number, _ = strconv.Atoi(fmt.Sprint(outcome["unmet"])); miss.Number == 0 {
+		miss.Condition = "node://properties.inspection_scope eq " + literal(*r.Scope)
+	} else {
+		miss.Condition, field = r.summaries[miss.Number-1], fmt.Sprint(r.Conditions[miss.Number-1]["field"])
+	}
+	saw, _ := outcome["saw"].([]any)
+	for _, value := range saw[:min(len(saw), briefItems)] {
+		miss.Saw = append(miss.Saw, brief(field, value))
+	}
+	if len(saw) > briefItems {
+		miss.Saw = append(miss.Saw, fmt.Sprintf("%d more", len(saw)-briefItems))
+	}
+	return miss
+}
+
+// explain names the condition or action rather than the line of Rego.
+func (r compiled) explain(err error) string {
+	var failed *sandbox.EvalError
+	if errors.As(err, &failed) && failed.Place != nil && failed.Place.Row > 0 && failed.Place.Row <= len(r.parts) {
+		return r.parts[failed.Place.Row-1] + ": " + failed.Message
+	}
+	return err.Error()
+}
+
+const (
+	briefItems = 8
+	briefText  = 100
+)
+
+// brief writes the value of a field in a line or so, without secrets. Every run stores these.
+func brief(field string, value any) string {
+	var items []string
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v[:min(len(v), briefItems)] {
+			items = append(items, briefItem(field, item))
+		}
+		return "[" + joinSome(items, len(v)) + "]"
+	case jsondoc.Object:
+		for _, key := range slices.Sorted(maps.Keys(v))[:min(len(v), briefItems)] {
+			items = append(items, briefItem("", key)+": "+briefItem(field+"."+key, v[key]))
+		}
+		return "{" + joinSome(items, len(v)) + "}"
+	}
+	return briefItem(field, value)
+}
+
+func joinSome(items []string, total int) string {
+	if total > len(items) {
+		items = append(items, "...")
+	}
+	return strings.Join(items, ", ")
+}
+
+func briefItem(field string, value any) string {
+	switch value.(type) {
+	case []any:
+		return "[...]"
+	case jsondoc.Object:
+		return "{...}"
+	}
+	text := []rune(literal(effect.Masked(field, value)))
+	if len(text) > briefText {
+		return string(text[:briefText]) + "..."
+	}
+	return string(text)
+}
