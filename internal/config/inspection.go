@@ -28,6 +28,7 @@ type AutoDiscovery struct {
 	Enabled  bool   `key:"enabled" default:"false" help:"Enrol unknown machines that send a report."`
 	Driver   string `key:"driver" help:"The driver of discovered nodes. Required when discovery is enabled."`
 	MaxNodes int    `key:"max_nodes" default:"20000" help:"Discovery stops at this many discovered nodes, since anyone can send a report."`
+	MaxMiB   int    `key:"max_mib" default:"20480" help:"Discovery also stops when the reports that enrolled nodes take this many MiB."`
 }
 
 func (d AutoDiscovery) check(*Config) error {

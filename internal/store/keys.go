@@ -18,7 +18,6 @@ const (
 
 // LookupKey is a value by which an open run recognises its machine's report.
 type LookupKey struct {
-	RunID string  `db:"run_id"`
 	Kind  KeyKind `db:"kind"`
 	Value string  `db:"value"`
 }
@@ -41,17 +40,25 @@ func (s *Store) dropKeys(ctx context.Context, runID string) error {
 	return s.do(ctx, "DELETE FROM lookup_keys WHERE run_id = ?", runID)
 }
 
+// NodeKey is a lookup key with the node it leads to.
+type NodeKey struct {
+	LookupKey
+	NodeUUID string `db:"node_uuid"`
+	NodeName string `db:"node_name"`
+}
+
 // KeysMatching returns all the keys of the open runs that have one of these values.
-func (s *Store) KeysMatching(ctx context.Context, values []string) (keys []LookupKey, err error) {
+func (s *Store) KeysMatching(ctx context.Context, values []string) (keys []NodeKey, err error) {
 	if len(values) == 0 {
 		return nil, nil
 	}
-	err = s.list(ctx, &keys, "SELECT * FROM lookup_keys WHERE run_id IN (SELECT run_id FROM lookup_keys WHERE value IN "+marks(len(values))+")", anys(values)...)
+	err = s.list(ctx, &keys, `SELECT k.kind, k.value, r.node_uuid, r.node_name FROM lookup_keys k JOIN runs r ON r.id = k.run_id
+		WHERE k.run_id IN (SELECT run_id FROM lookup_keys WHERE value IN `+marks(len(values))+")", anys(values)...)
 	return keys, err
 }
 
 // KeysOf returns an open run's lookup keys.
 func (s *Store) KeysOf(ctx context.Context, runID string) (keys []LookupKey, err error) {
-	err = s.list(ctx, &keys, "SELECT * FROM lookup_keys WHERE run_id = ? ORDER BY kind DESC, value", runID)
+	err = s.list(ctx, &keys, "SELECT kind, value FROM lookup_keys WHERE run_id = ? ORDER BY kind DESC, value", runID)
 	return keys, err
 }

@@ -81,9 +81,19 @@ func (s *Store) RunThatDiscovered(ctx context.Context, key string) (run Run, err
 	return run, err
 }
 
-// CountDiscovered counts the nodes that discovery enrolled.
-func (s *Store) CountDiscovered(ctx context.Context) (count int, err error) {
-	err = s.get(ctx, &count, "SELECT COUNT(*) FROM runs WHERE discovery_key <> ''")
+// Discovered is how much discovery has stored.
+type Discovered struct{ Nodes, Bytes int64 }
+
+// CountDiscovered measures the nodes that discovery enrolled, and their first reports.
+func (s *Store) CountDiscovered(ctx context.Context) (total Discovered, err error) {
+	err = s.get(ctx, &total, `SELECT COUNT(*) AS nodes, COALESCE(SUM(size + COALESCE(LENGTH(logs), 0)), 0) AS bytes
+		FROM runs JOIN reports ON reports.id = runs.report_id WHERE discovery_key <> ''`)
+	return total, err
+}
+
+// CountRunsSince counts the runs that a node has begun since a time.
+func (s *Store) CountRunsSince(ctx context.Context, nodeUUID string, since Time) (count int, err error) {
+	err = s.get(ctx, &count, "SELECT COUNT(*) FROM runs WHERE node_uuid = ? AND started_at >= ?", nodeUUID, since)
 	return count, err
 }
 

@@ -43,3 +43,9 @@ func (s *Store) ClaimSlot(ctx context.Context, gap time.Duration) (wait time.Dur
 	})
 	return wait, err
 }
+
+// RenewSlot counts the gap from now.
+func (s *Store) RenewSlot(ctx context.Context) error {
+	now := Now()
+	return s.do(ctx, "UPDATE power_on_slot SET last_power_on = ? WHERE last_power_on < ?", now, now)
+}

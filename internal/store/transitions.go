@@ -24,10 +24,7 @@ func (s *Store) LockLatestRun(ctx context.Context, nodeUUID string) (run Run, er
 
 // AddRun makes run its node's latest, in place of the one that LockLatestRun returned.
 func (s *Store) AddRun(ctx context.Context, run, replaced Run, keys []LookupKey) (Run, error) {
-	run.Latest = true
-	if run.Open() {
-		run.News = 1
-	}
+	run.Latest, run.News = true, 1
 	return run, s.Atomically(ctx, func(tx *Store) error {
 		if replaced.ID != "" {
 			if err := tx.do(ctx, "UPDATE runs SET latest = FALSE WHERE id = ?", replaced.ID); err != nil {
@@ -85,6 +82,18 @@ func (s *Store) MarkWaiting(ctx context.Context, id string, timeout time.Duratio
 	return run, err
 }
 
+// MarkEnrolled moves a discovery on to processing.
+func (s *Store) MarkEnrolled(ctx context.Context, id string, event Event) error {
+	_, _, err := s.change(ctx, id, func(tx *Store, run *Run) (bool, error) {
+		if run.State != Enrolling {
+			return false, nil
+		}
+		run.State = Processing
+		return true, tx.Record(ctx, id, event)
+	})
+	return err
+}
+
 // Decide ends a run's wait without a report. It returns the run with whichever outcome won.
 func (s *Store) Decide(ctx context.Context, id string, outcome Outcome, reason string) (Run, error) {
 	run, _, err := s.change(ctx, id, func(tx *Store, run *Run) (bool, error) {
@@ -92,10 +101,9 @@ func (s *Store) Decide(ctx context.Context, id string, outcome Outcome, reason s
 			return false, nil
 		}
 		run.Outcome, run.Error = outcome, reason
-		// The workflow decides the other outcomes itself, and needs no telling.
+		run.News++
 		if outcome == Aborted || outcome == Superseded {
 			run.State = Aborting
-			run.News++
 		}
 		return true, tx.Record(ctx, id, Event{Level: Error, Step: string(outcome), Message: reason})
 	})

@@ -1,0 +1,31 @@
+// Package activities holds each effect that a workflow has on the world. Every one may
+// run twice, takes and returns IDs rather than data, and is guarded by the run's row.
+package activities
+
+// The names of activities are in the histories of running workflows, and never change.
+const (
+	// Local activities: short steps in our database.
+	Begin        = "begin"
+	Check        = "check"
+	Decide       = "decide"
+	TimeOut      = "time-out"
+	CheckClear   = "check-clear"
+	TakeTurn     = "take-turn"
+	MarkWaiting  = "mark-waiting"
+	Warn         = "warn"
+	Finish       = "finish"
+	EndOperation = "end-operation"
+
+	// Regular activities: all that reaches a BMC, Ironic or the policies.
+	Boot     = "boot"
+	Enroll   = "enroll"
+	Process  = "process"
+	PowerOff = "power-off"
+	Operate  = "operate"
+	Repair   = "repair"
+	Prune    = "prune"
+
+	// Regular activities on the filter's own task queue.
+	OpenFilter  = "open-filter"
+	CloseFilter = "close-filter"
+)

@@ -1,0 +1,132 @@
+package activities
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"muster/internal/config"
+	"muster/internal/inspection"
+	"muster/internal/store"
+)
+
+// Runs are the steps that read and change a run's row.
+type Runs struct {
+	Store  *store.Store
+	Config config.Config
+	Log    *slog.Logger
+	// ServesBootFiles tells a timeout that a missing fetch means something.
+	ServesBootFiles bool
+}
+
+// Status is as much of a run as its workflow needs.
+type Status struct {
+	State    store.State   `json:"state"`
+	Outcome  store.Outcome `json:"outcome,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	Deadline time.Time     `json:"deadline,omitzero"`
+}
+
+func statusOf(run store.Run, err error) (Status, error) {
+	return Status{State: run.State, Outcome: run.Outcome, Error: run.Error, Deadline: run.Deadline.Time()}, err
+}
+
+// Steps says which steps a run takes. Workflows cannot read settings, which may change before a replay.
+type Steps struct {
+	AwaitEarlier bool `json:"await_earlier,omitempty"`
+	Filter       bool `json:"filter,omitempty"`
+	Boot         bool `json:"boot,omitempty"`
+	Throttle     bool `json:"throttle,omitempty"`
+	KeepOn       bool `json:"keep_on,omitempty"` // after a success
+}
+
+// Begun is what a workflow starts from.
+type Begun struct {
+	Status
+	Steps Steps `json:"steps"`
+}
+
+// Begin reads where the run stands. A workflow that replaces a lost one goes on from there.
+func (a *Runs) Begin(ctx context.Context, req inspection.Request) (Begun, error) {
+	run, err := a.Store.Run(ctx, req.Run)
+	status, err := statusOf(run, err)
+	if err != nil || run.Kind != store.Inspection {
+		return Begun{Status: status}, err
+	}
+	earlier, err := a.Store.CountOpenRuns(ctx, run.NodeUUID, run.StartedAt)
+	return Begun{status, Steps{
+		AwaitEarlier: earlier > 0,
+		Filter:       a.Config.PXEFilter.Driver != "none",
+		Boot:         run.ManageBoot,
+		Throttle:     a.Config.Inspection.PowerOnDelay > 0,
+		KeepOn:       !a.Config.Inspection.PowerOff,
+	}}, err
+}
+
+// Check reads what a signal announced.
+func (a *Runs) Check(ctx context.Context, req inspection.Request) (Status, error) {
+	return statusOf(a.Store.Run(ctx, req.Run))
+}
+
+// Decide ends the run's wait, unless something else already has. It returns the winner.
+func (a *Runs) Decide(ctx context.Context, req inspection.Request, outcome store.Outcome, reason string) (Status, error) {
+	return statusOf(a.Store.Decide(ctx, req.Run, outcome, reason))
+}
+
+// TimeOut is Decide with an account of how far the machine got.
+func (a *Runs) TimeOut(ctx context.Context, req inspection.Request) (Status, error) {
+	run, err := a.Store.Run(ctx, req.Run)
+	if err != nil {
+		return Status{}, err
+	}
+	reason, err := inspection.ExplainTimeout(ctx, a.Store, run, a.ServesBootFiles)
+	if err != nil {
+		return Status{}, err
+	}
+	return a.Decide(ctx, req, store.TimedOut, reason)
+}
+
+// CheckClear reports whether the runs that this one replaced have all settled.
+func (a *Runs) CheckClear(ctx context.Context, req inspection.Request) (bool, error) {
+	run, err := a.Store.Run(ctx, req.Run)
+	if err != nil {
+		return false, err
+	}
+	earlier, err := a.Store.CountOpenRuns(ctx, run.NodeUUID, run.StartedAt)
+	return earlier == 0, err
+}
+
+// TakeTurn returns how long the run should sleep before it tries to power on.
+func (a *Runs) TakeTurn(ctx context.Context, req inspection.Request) (time.Duration, error) {
+	turn, err := a.Store.TakeTurn(ctx, a.Config.Inspection.PowerOnDelay)
+	wait := turn.Sub(store.Now())
+	if err != nil || wait <= 0 {
+		return 0, err
+	}
+	return wait, a.Store.Record(ctx, req.Run, store.Event{Step: "queued", Message: "queued to power on in " + wait.Round(100*time.Millisecond).String()})
+}
+
+// MarkWaiting ends the start of a run whose caller boots the machine.
+func (a *Runs) MarkWaiting(ctx context.Context, req inspection.Request) (Status, error) {
+	return statusOf(a.Store.MarkWaiting(ctx, req.Run, a.Config.Inspection.Timeout, inspection.CallerBoots))
+}
+
+// Warn notes in the timeline that a step failed for good.
+func (a *Runs) Warn(ctx context.Context, req inspection.Request, step, message string) error {
+	a.Log.Warn(message, "node", req.Node, "run", req.Run)
+	return a.Store.Record(ctx, req.Run, store.Event{Level: store.Warning, Step: step, Message: message})
+}
+
+// Finish shows the run as finished, or as failed for the reason given.
+func (a *Runs) Finish(ctx context.Context, req inspection.Request, failure string) (Status, error) {
+	run, first, err := a.Store.Finish(ctx, req.Run, failure)
+	if err == nil && first {
+		observe(run)
+		if run.Error == "" {
+			a.Log.Info("inspection finished", "node", run.Label(), "run", run.ID)
+		} else {
+			a.Log.Warn("inspection failed", "node", run.Label(), "run", run.ID, "error", run.Error)
+		}
+	}
+	return statusOf(run, err)
+}

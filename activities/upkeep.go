@@ -1,0 +1,31 @@
+package activities
+
+import (
+	"context"
+
+	"muster/internal/config"
+	"muster/internal/store"
+)
+
+// Upkeep are the steps that Schedules run.
+type Upkeep struct {
+	Store   *store.Store
+	Courier interface {
+		Repair(ctx context.Context) (int, error)
+	}
+	Retention config.Retention
+}
+
+// Repair delivers what was committed but not passed on, and settles runs whose workflow has gone.
+func (a *Upkeep) Repair(ctx context.Context) (repaired int, err error) {
+	return a.Courier.Repair(ctx)
+}
+
+// Prune removes the runs that retention no longer keeps.
+func (a *Upkeep) Prune(ctx context.Context) (removed int, err error) {
+	var before store.Time
+	if a.Retention.MaxAge > 0 {
+		before = store.Now().Add(-a.Retention.MaxAge)
+	}
+	return a.Store.Prune(ctx, before, a.Retention.RunsPerNode)
+}

@@ -1,0 +1,40 @@
+package inspection
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"muster/internal/fault"
+	"muster/internal/store"
+)
+
+// Abort ends a run that is starting or waiting. For any other run it changes nothing.
+// It does not wait, as Ironic holds the node's lock until we answer.
+func (s *Service) Abort(ctx context.Context, ident string) (store.Run, error) {
+	run, err := s.Status(ctx, ident)
+	if err != nil || run.Outcome != store.Undecided {
+		return run, err
+	}
+	if run, err = s.Store.Decide(ctx, run.ID, store.Aborted, AbortedText); err != nil {
+		return run, err
+	}
+	if run.Outcome == store.Superseded {
+		return s.Abort(ctx, run.NodeUUID)
+	}
+	s.Courier.Send(run.ID)
+	return run, nil
+}
+
+// AbortAndSettle aborts a node's run, if it has one, and waits up to limit until the
+// machine is off and the run has ended. It reports whether that happened in time.
+func (s *Service) AbortAndSettle(ctx context.Context, nodeUUID string, limit time.Duration) (bool, error) {
+	if _, err := s.Abort(ctx, nodeUUID); err != nil && !errors.Is(err, fault.NotFound) {
+		return false, err
+	}
+	return await(ctx, limit, func() (bool, error) {
+		open, err := s.Store.CountOpenRuns(ctx, nodeUUID, math.MaxInt64)
+		return open == 0, err
+	})
+}

@@ -1,0 +1,79 @@
+package inspection
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+
+	"muster/internal/inventory"
+	"muster/internal/jsondoc"
+	"muster/internal/store"
+)
+
+// Status returns a node's latest run.
+func (s *Service) Status(ctx context.Context, ident string) (store.Run, error) {
+	return s.find(ctx, ident, s.Store.LatestRun)
+}
+
+func (s *Service) find(ctx context.Context, ident string, run func(context.Context, string) (store.Run, error)) (store.Run, error) {
+	uuid, err := s.NodeUUID(ctx, ident)
+	if err != nil {
+		return store.Run{}, err
+	}
+	return run(ctx, uuid)
+}
+
+// Data is a processed report.
+type Data struct {
+	Inventory  json.RawMessage `json:"inventory"`
+	PluginData jsondoc.Object  `json:"plugin_data"`
+}
+
+// Processed returns the node's last report that the hooks passed, even if a policy then failed the node.
+func (s *Service) Processed(ctx context.Context, ident string) (Data, error) {
+	run, err := s.find(ctx, ident, s.Store.LastProcessed)
+	if err != nil {
+		return Data{}, err
+	}
+	return s.dataOf(ctx, run)
+}
+
+// Accepted returns the data of the node's last successful inspection.
+func (s *Service) Accepted(ctx context.Context, nodeUUID string) (Data, error) {
+	run, err := s.Store.LastAccepted(ctx, nodeUUID, math.MaxInt64)
+	if err != nil {
+		return Data{}, err
+	}
+	return s.dataOf(ctx, run)
+}
+
+func (s *Service) dataOf(ctx context.Context, run store.Run) (Data, error) {
+	body, err := s.Store.ReportBody(ctx, run.ReportID)
+	if err != nil {
+		return Data{}, err
+	}
+	report, err := inventory.Parse(body)
+	if err != nil {
+		return Data{}, err
+	}
+	result, err := s.Store.Result(ctx, run.ID)
+	return Data{Inventory: report.RawInventory, PluginData: result.PluginData}, err
+}
+
+// Unprocessed returns the node's last report as it was received, without its logs.
+func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error) {
+	run, err := s.find(ctx, ident, s.Store.LastReported)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.ReportBody(ctx, run.ReportID)
+}
+
+// RamdiskLogs returns the tar.gz of the node's last report.
+func (s *Service) RamdiskLogs(ctx context.Context, ident string) ([]byte, error) {
+	run, err := s.find(ctx, ident, s.Store.LastReported)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.RamdiskLogs(ctx, run.ReportID)
+}

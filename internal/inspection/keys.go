@@ -1,0 +1,123 @@
+package inspection
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+// Resolver looks host names up. *net.Resolver is one.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// resolveTimeout bounds all the names of one node, as a start waits for them.
+const resolveTimeout = 3 * time.Second
+
+// lookupKeys returns the values by which the node's report will be recognised, and what to tell the operator.
+func (s *Service) lookupKeys(ctx context.Context, n node.Node) ([]store.LookupKey, []store.Event, error) {
+	ports, err := s.Registry.Ports(ctx, n.UUID)
+	if err != nil {
+		return nil, nil, err
+	}
+	keys := portKeys(ports)
+	var warnings []store.Event
+	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
+	defer cancel()
+	for _, host := range bmcHosts(n) {
+		addresses, err := s.resolve(ctx, host)
+		if err != nil {
+			warnings = append(warnings, store.Event{Level: store.Warning, Step: "start",
+				Message: fmt.Sprintf("the BMC's name %q does not resolve, so a report cannot be matched by it", host)})
+		}
+		for _, address := range addresses {
+			// Loopback is a tunnel or a virtual BMC, never what the machine itself reports.
+			if address = address.Unmap().WithZone(""); !address.IsLoopback() && !address.IsUnspecified() {
+				keys = append(keys, store.LookupKey{Kind: store.BMC, Value: address.String()})
+			}
+		}
+	}
+	started := store.Event{Step: "start", Message: "inspection started; a report is recognised by " + DescribeKeys(keys)}
+	return keys, append([]store.Event{started}, warnings...), nil
+}
+
+func (s *Service) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{address}, nil
+	}
+	return s.Resolver.LookupNetIP(ctx, "ip", host)
+}
+
+// DescribeKeys lists lookup keys for an operator.
+func DescribeKeys(keys []store.LookupKey) string {
+	if len(keys) == 0 {
+		return "the node's UUID only"
+	}
+	values := make([]string, len(keys))
+	for i, key := range keys {
+		values[i] = key.Value
+	}
+	return abridge(values)
+}
+
+func abridge(values []string) string {
+	const shown = 8
+	if len(values) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(values[:shown], ", "), len(values)-shown)
+	}
+	return strings.Join(values, ", ")
+}
+
+func portKeys(ports []node.Port) []store.LookupKey {
+	keys := make([]store.LookupKey, len(ports))
+	for i, port := range ports {
+		keys[i] = store.LookupKey{Kind: store.OtherMAC, Value: port.Address}
+		// Several vendors give every BMC's virtual NIC one MAC that begins with fa.
+		if port.PXEEnabled && !strings.HasPrefix(port.Address, "fa:") {
+			keys[i].Kind = store.PXEMAC
+		}
+	}
+	return keys
+}
+
+// bmcHosts returns the hosts that a node's driver_info names.
+func bmcHosts(n node.Node) []string {
+	// Behind a bridge, the address is the chassis manager's and not the one the machine knows.
+	bridging, _ := n.DriverInfo["ipmi_bridging"].(string)
+	bridged := bridging != "" && bridging != "no"
+	var hosts []string
+	for _, key := range slices.Sorted(maps.Keys(n.DriverInfo)) {
+		value, _ := n.DriverInfo[key].(string)
+		isIPMI := strings.HasPrefix(key, "ipmi_")
+		isAddress := key == "ipmi_address" || key == "drac_host" || !isIPMI && strings.HasSuffix(key, "_address")
+		if host := hostOf(value); isAddress && host != "" && (!isIPMI || !bridged) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// hostOf takes the host from a URL, from HOST:PORT, or from an IPv6 address with or without brackets.
+func hostOf(address string) string {
+	address = strings.TrimSpace(address)
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	address, _, _ = strings.Cut(address, "/")
+	if _, err := netip.ParseAddr(address); err == nil {
+		return address
+	}
+	parsed, err := url.Parse("//" + address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Hostname()
+}

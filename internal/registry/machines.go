@@ -1,0 +1,111 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/internal/bmc"
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+)
+
+// PrepareBoot sets the machine to boot from the network, and ensures that it is off.
+func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
+	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
+		if err := conn.SetBootDevice(ctx, "pxe", wantsPersistentBoot(n)); err != nil {
+			return fmt.Errorf("setting the boot device: %w", err)
+		}
+		if err := conn.EnsurePower(ctx, node.PowerOff); err != nil || n.PowerState != node.PowerOn {
+			return err
+		}
+		return r.notePower(ctx, n, node.PowerOff)
+	})
+}
+
+func wantsPersistentBoot(n node.Node) bool {
+	value := fmt.Sprint(n.DriverInfo["force_persistent_boot_device"])
+	isTrue, _ := jsondoc.ParseBool(value)
+	return isTrue || value == "Always"
+}
+
+// Boot ensures that the machine is on. It never reboots, so it is safe to repeat.
+func (r *Registry) Boot(ctx context.Context, n node.Node) error {
+	return r.switchPower(ctx, n, node.PowerOn)
+}
+
+// PowerOff ensures that the machine is off.
+func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
+	return r.switchPower(ctx, n, node.PowerOff)
+}
+
+// switchPower takes the machine through each state in turn.
+func (r *Registry) switchPower(ctx context.Context, n node.Node, states ...node.PowerState) error {
+	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
+		for _, state := range states {
+			if err := conn.EnsurePower(ctx, state); err != nil {
+				return err
+			}
+		}
+		return r.notePower(ctx, n, endState(states[len(states)-1]))
+	})
+}
+
+func endState(target node.PowerState) node.PowerState {
+	if target == node.PowerOff || target == node.SoftPowerOff {
+		return node.PowerOff
+	}
+	return node.PowerOn
+}
+
+func (r *Registry) notePower(ctx context.Context, n node.Node, state node.PowerState) error {
+	_, err := r.Store.UpdateNode(ctx, n.UUID, func(n *node.Node) error {
+		n.PowerState = state
+		return nil
+	})
+	return err
+}
+
+// BootDevice asks the BMC what the machine boots from next.
+func (r *Registry) BootDevice(ctx context.Context, n node.Node) (device string, persistent bool, err error) {
+	err = r.withBMC(ctx, n, func(conn *bmc.Conn) error {
+		device, persistent, err = conn.BootDevice(ctx)
+		return err
+	})
+	return device, persistent, notTheCallers(err)
+}
+
+// SetBootDevice tells the BMC what the machine boots from next.
+func (r *Registry) SetBootDevice(ctx context.Context, n node.Node, device string, persistent bool) error {
+	driver, err := bmc.Lookup(n.Driver)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(driver.BootDevices, device) {
+		return fault.Invalid.Errorf("the %s driver cannot boot from %.64q; use one of %s", n.Driver, device, strings.Join(driver.BootDevices, ", "))
+	}
+	return notTheCallers(r.withBMC(ctx, n, func(conn *bmc.Conn) error { return conn.SetBootDevice(ctx, device, persistent) }))
+}
+
+// notTheCallers keeps a BMC's 401 or oddity from being read as our API's.
+func notTheCallers(err error) error {
+	if kind := fault.KindOf(err); kind.Passing() {
+		return fault.Unavailable.Wrap(err)
+	}
+	return fault.Invalid.Wrap(err)
+}
+
+func (r *Registry) withBMC(ctx context.Context, n node.Node, work func(*bmc.Conn) error) error {
+	driver, err := bmc.Lookup(n.Driver)
+	if err != nil {
+		return err
+	}
+	conn, err := driver.Connect(ctx, r.BMC, n)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return work(conn)
+}

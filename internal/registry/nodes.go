@@ -1,0 +1,120 @@
+package registry
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"muster/internal/fault"
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+// CreateNode enrols a node. It gets a UUID if it has none, and starts in enroll unless it has a state.
+func (r *Registry) CreateNode(ctx context.Context, n node.Node) (node.Node, error) {
+	var err error
+	if n.UUID, err = ownUUID(n.UUID); err != nil {
+		return n, err
+	}
+	if n.ProvisionState == "" {
+		n.ProvisionState = node.Enroll
+	}
+	if err := validate(n); err != nil {
+		return n, err
+	}
+	return r.Store.AddNode(ctx, n)
+}
+
+func ownUUID(given string) (string, error) {
+	if given == "" {
+		return uuid.NewString(), nil
+	}
+	id, ok := node.ParseUUID(given)
+	if !ok {
+		return "", fault.Invalid.Errorf("uuid %.64q is not a UUID", given)
+	}
+	return id, nil
+}
+
+// PatchNode applies a JSON patch, all or nothing.
+func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (node.Node, error) {
+	return r.update(ctx, ident, func(_ *store.Store, n *node.Node) error {
+		if n.ProvisionState == node.Inspecting {
+			return fault.Conflict.Errorf("node %s cannot be updated while it is inspecting; try again shortly", n.Label())
+		}
+		doc := n.Document()
+		if err := patch.apply(doc, node.Fields); err != nil {
+			return err
+		}
+		patched, err := node.FromDocument(doc)
+		if err != nil {
+			return err
+		}
+		if !patched.Maintenance {
+			patched.MaintenanceReason = ""
+		}
+		*n = patched
+		return validate(patched)
+	})
+}
+
+// SetMaintenance puts a node in maintenance, or takes it out.
+func (r *Registry) SetMaintenance(ctx context.Context, ident string, on bool, reason string) error {
+	_, err := r.Store.UpdateNode(ctx, ident, func(n *node.Node) error {
+		n.Maintenance, n.MaintenanceReason = on, reason
+		return nil
+	})
+	return err
+}
+
+// maxTraits is Ironic's limit, which is Placement's.
+const maxTraits = 50
+
+// EditTraits replaces a node's traits by what edit makes of them.
+func (r *Registry) EditTraits(ctx context.Context, ident string, edit func([]string) ([]string, error)) error {
+	_, err := r.update(ctx, ident, func(_ *store.Store, n *node.Node) error {
+		traits, err := edit(n.Traits)
+		if err != nil {
+			return err
+		}
+		n.Traits = slices.Compact(slices.Sorted(slices.Values(traits)))
+		if len(n.Traits) > maxTraits {
+			return fault.Invalid.Errorf("a node can have at most %d traits", maxTraits)
+		}
+		return n.Validate()
+	})
+	return err
+}
+
+// CheckDeletable reports whether the node's state lets it be deleted.
+func CheckDeletable(n node.Node) error {
+	switch {
+	case n.Other["protected"] == true:
+		return fault.Forbidden.Errorf("node %s is protected; unset protected first", n.Label())
+	case n.Maintenance:
+		return nil
+	case n.InstanceUUID != "":
+		return fault.Conflict.Errorf("node %s has an instance; put it in maintenance to delete it", n.Label())
+	case !slices.Contains([]node.ProvisionState{node.Enroll, node.Manageable, node.Available}, n.ProvisionState):
+		return fault.Conflict.Errorf("node %s is %q; make it manageable, or put it in maintenance, to delete it", n.Label(), n.ProvisionState)
+	}
+	return nil
+}
+
+// DeleteNode removes a node, its ports and its data. The caller has settled its inspection.
+func (r *Registry) DeleteNode(ctx context.Context, nodeUUID string) error {
+	return r.Store.Atomically(ctx, func(tx *store.Store) error {
+		n, err := tx.LockNode(ctx, nodeUUID)
+		if err != nil {
+			return err
+		}
+		if err := CheckDeletable(n); err != nil {
+			return err
+		}
+		if err := tx.CheckIdle(ctx, n.UUID); err != nil {
+			return err
+		}
+		return tx.DeleteNode(ctx, n.UUID)
+	})
+}

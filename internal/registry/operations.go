@@ -1,0 +1,131 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"muster/internal/bmc"
+	"muster/internal/fault"
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+// The workflows that carry out an operation. Their names never change.
+const (
+	PowerWorkflow  = "power"
+	VerifyWorkflow = "verify"
+)
+
+var powerSteps = map[node.PowerState][]node.PowerState{
+	node.PowerOn:      {node.PowerOn},
+	node.PowerOff:     {node.PowerOff},
+	node.SoftPowerOff: {node.SoftPowerOff},
+	node.Reboot:       {node.PowerOff, node.PowerOn},
+	node.SoftReboot:   {node.SoftPowerOff, node.PowerOn},
+}
+
+// RequestPower commits a power change, which a workflow then makes.
+func (r *Registry) RequestPower(ctx context.Context, ident string, target node.PowerState) (node.Node, error) {
+	if powerSteps[target] == nil {
+		return node.Node{}, fault.Invalid.Errorf("%.64q is no power target; use power on, power off, rebooting, soft power off or soft rebooting", target)
+	}
+	n, err := r.update(ctx, ident, func(tx *store.Store, n *node.Node) error {
+		if err := r.CheckPower(ctx, *n); err != nil {
+			return err
+		}
+		n.TargetPowerState, n.LastError = endState(target), ""
+		_, err := tx.BeginOperation(ctx, n.UUID, PowerWorkflow, string(target))
+		return err
+	})
+	if err == nil {
+		r.Courier.SendOperation(n.UUID)
+	}
+	return n, err
+}
+
+// verbs are the provision verbs that only move the state. Inspect and abort belong to the inspection service.
+var verbs = map[string]struct {
+	from []node.ProvisionState
+	to   node.ProvisionState
+}{
+	"manage":  {[]node.ProvisionState{node.Enroll, node.Available, node.InspectFailed}, node.Manageable},
+	"provide": {[]node.ProvisionState{node.Manageable}, node.Available},
+	"adopt":   {[]node.ProvisionState{node.Manageable}, node.Active},
+	"deleted": {[]node.ProvisionState{node.Active}, node.Available},
+}
+
+// Provision applies a verb. Managing a new node first verifies that its BMC answers.
+func (r *Registry) Provision(ctx context.Context, ident, name string) error {
+	verb, ok := verbs[name]
+	if !ok {
+		return fault.Invalid.Errorf("Muster inspects nodes, and does not deploy, clean, rescue or service them: "+
+			"%.64q is not one of manage, inspect, abort, provide, adopt and deleted", name)
+	}
+	n, err := r.update(ctx, ident, func(tx *store.Store, n *node.Node) error {
+		if !slices.Contains(verb.from, n.ProvisionState) {
+			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
+		}
+		now := store.Now().Time()
+		if n.LastError = ""; n.ProvisionState != node.Enroll {
+			n.MoveTo(verb.to, "", now)
+			return nil
+		}
+		n.MoveTo(node.Verifying, verb.to, now)
+		_, err := tx.BeginOperation(ctx, n.UUID, VerifyWorkflow, "")
+		return err
+	})
+	if err == nil && n.ProvisionState == node.Verifying {
+		r.Courier.SendOperation(n.UUID)
+	}
+	return err
+}
+
+// Operate does the BMC's part of an operation, unless the operation has ended.
+func (r *Registry) Operate(ctx context.Context, op store.Operation) error {
+	current, err := r.Store.OperationOn(ctx, op.NodeUUID)
+	if errors.Is(err, fault.NotFound) || err == nil && current.ID != op.ID {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	n, err := r.Store.Node(ctx, op.NodeUUID)
+	if err != nil {
+		return err
+	}
+	if op.Workflow == PowerWorkflow {
+		return r.switchPower(ctx, n, powerSteps[node.PowerState(op.Argument)]...)
+	}
+	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
+		state, err := conn.Power(ctx)
+		if err != nil {
+			return err
+		}
+		return r.notePower(ctx, n, state)
+	})
+}
+
+// EndOperation unlocks the node, and shows the operation's result on it.
+func (r *Registry) EndOperation(ctx context.Context, op store.Operation, failure string) error {
+	return r.Store.Atomically(ctx, func(tx *store.Store) error {
+		if first, err := tx.EndOperation(ctx, op.ID); err != nil || !first {
+			return err
+		}
+		_, err := tx.UpdateNode(ctx, op.NodeUUID, func(n *node.Node) error {
+			n.TargetPowerState = ""
+			action, state := "reach "+op.Argument, node.Manageable
+			if op.Workflow == VerifyWorkflow {
+				action = "read the power state"
+			}
+			if failure != "" {
+				n.LastError, state = "could not "+action+": "+failure, node.Enroll
+			}
+			if n.ProvisionState == node.Verifying {
+				n.MoveTo(state, "", store.Now().Time())
+			}
+			return nil
+		})
+		return err
+	})
+}

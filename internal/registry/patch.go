@@ -1,0 +1,44 @@
+package registry
+
+import (
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+)
+
+// Patch is a JSON patch, limited as Ironic limits it.
+type Patch []PatchOp
+
+// PatchOp is one step of a patch.
+type PatchOp struct {
+	Op    string
+	Path  string
+	Value any
+}
+
+func (p Patch) apply(doc jsondoc.Object, fields map[string]node.Field) error {
+	for _, op := range p {
+		path := jsondoc.ParsePointer(op.Path)
+		if field, known := fields[path[0]]; !known {
+			return fault.Invalid.Errorf("cannot patch %.255s: there is no such field", op.Path)
+		} else if !field.Writable {
+			return fault.Invalid.Errorf("cannot patch %.255s: it is read-only", op.Path)
+		}
+		if _, exists := path.Get(doc); !exists && op.Op != "add" {
+			return fault.Invalid.Errorf("cannot %s %.255s: it does not exist", op.Op, op.Path)
+		}
+		var err error
+		switch op.Op {
+		case "add":
+			err = path.Add(doc, jsondoc.Clone(op.Value))
+		case "replace":
+			err = path.Set(doc, jsondoc.Clone(op.Value))
+		default:
+			path.Remove(doc)
+		}
+		if err != nil {
+			return fault.Invalid.Wrap(err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+// Package registry is the built-in registry: it keeps nodes and ports in our database
+// and drives their BMCs.
+package registry
+
+import (
+	"context"
+	"errors"
+
+	"muster/internal/bmc"
+	"muster/internal/config"
+	"muster/internal/fault"
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+// Registry serves both the Bare Metal API and inspections.
+type Registry struct {
+	Store   *store.Store
+	BMC     config.BMC
+	Courier interface{ SendOperation(nodeUUID string) }
+}
+
+// Node finds a node by UUID or name.
+func (r *Registry) Node(ctx context.Context, ident string) (node.Node, error) {
+	return r.Store.Node(ctx, ident)
+}
+
+// Ports returns a node's ports.
+func (r *Registry) Ports(ctx context.Context, nodeUUID string) ([]node.Port, error) {
+	return r.Store.PortsOf(ctx, nodeUUID)
+}
+
+// PortsByAddress returns the ports that have one of these MACs.
+func (r *Registry) PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error) {
+	return r.Store.PortsByAddress(ctx, macs)
+}
+
+// AllPorts returns every port, for the PXE filter.
+func (r *Registry) AllPorts(ctx context.Context) ([]node.Port, error) { return r.Store.AllPorts(ctx) }
+
+// CheckPower reports whether the node's driver_info is complete, without calling the BMC.
+func (r *Registry) CheckPower(_ context.Context, n node.Node) error {
+	driver, err := bmc.Lookup(n.Driver)
+	if err == nil {
+		err = driver.Validate(n)
+	}
+	if err != nil {
+		return fault.Invalid.Errorf("the power of node %s cannot be controlled: %w", n.Label(), err)
+	}
+	return nil
+}
+
+// Enroll adds a discovered node, unless it is there already.
+func (r *Registry) Enroll(ctx context.Context, n node.Node) error {
+	n.ProvisionState = node.Enroll
+	if _, err := r.CreateNode(ctx, n); !errors.Is(err, fault.Conflict) {
+		return err
+	}
+	return nil
+}
+
+// update is Store.UpdateNode for a node that no operation has locked.
+func (r *Registry) update(ctx context.Context, ident string, change func(tx *store.Store, n *node.Node) error) (n node.Node, err error) {
+	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
+		n, err = tx.UpdateNode(ctx, ident, func(n *node.Node) error {
+			if err := tx.CheckIdle(ctx, n.UUID); err != nil {
+				return err
+			}
+			return change(tx, n)
+		})
+		return err
+	})
+	return n, err
+}
+
+func validate(n node.Node) error {
+	if err := n.Validate(); err != nil {
+		return err
+	}
+	_, err := bmc.Lookup(n.Driver)
+	return err
+}
