@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"muster/internal/cputime"
 	"muster/internal/inventory/inventorytest"
 	"muster/internal/jsondoc"
 	"muster/policies"
@@ -37,6 +38,7 @@ func BenchmarkHundredRules(b *testing.B) {
 	published := inventorytest.Published(b)[name]
 	in.Legacy = func() jsondoc.Object { return published }
 	var v policies.Verdict
+	defer cputime.Report(b)()
 	for b.Loop() {
 		v = judge(b, set, in)
 	}
@@ -46,6 +48,7 @@ func BenchmarkHundredRules(b *testing.B) {
 // BenchmarkExamples includes decoding the inventory.
 func BenchmarkExamples(b *testing.B) {
 	set, in := shipped(b), processed(b, shared(b, "captured/ipa-callback.json"), false)
+	defer cputime.Report(b)()
 	for b.Loop() {
 		judge(b, set, in)
 	}

@@ -157,3 +157,13 @@ func merge(into, from jsondoc.Object) (clash string) {
 
 // HasRego reports whether any of the files is a policy or a library.
 func (f Files) HasRego() bool { return len(f.modules(false)) > 0 }
+
+// Validate checks files that did not come from ReadFiles.
+func (f Files) Validate() error {
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		if !fs.ValidPath(name) || !Wanted(name) {
+			return fault.Invalid.Errorf("%q is not the relative path of a Rego, JSON or YAML file", name)
+		}
+	}
+	return nil
+}

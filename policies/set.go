@@ -111,3 +111,6 @@ func (s *Set) Policies() []string {
 	}
 	return names
 }
+
+// Rules counts the JSON rules.
+func (s *Set) Rules() int { return s.options.Rules.Len() }

@@ -34,10 +34,14 @@ func (s state) read(kind Kind, key string) slot {
 	switch kind {
 	case Capability:
 		// Capabilities that cannot be parsed are reported by write.
-		all, _ := s.properties().Capabilities()
-		if value, ok := all[key]; ok {
-			return slot{value, true}
+		all, _ := s.properties().Properties["capabilities"].(string)
+		var found slot
+		for item := range strings.SplitSeq(all, ",") {
+			if name, value, _ := strings.Cut(strings.TrimSpace(item), ":"); name == key {
+				found = slot{value, true}
+			}
 		}
+		return found
 	case Trait:
 		if slices.Contains(s.traits(), any(key)) {
 			return slot{true, true}

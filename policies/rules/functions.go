@@ -22,26 +22,51 @@ import (
 // than Python. Paths, patterns and formats are parsed once, as the rules are compiled.
 type functions struct {
 	paths   map[string]jsonpath.Path
-	tests   map[testKey]test
+	tests   map[testKey]preparedTest
 	formats map[string]python.Format
 }
 
-type testKey struct{ operator, value string }
-
-func newFunctions() *functions {
-	return &functions{map[string]jsonpath.Path{}, map[testKey]test{}, map[string]python.Format{}}
+type preparedTest struct {
+	test
+	unary bool
 }
 
-func functionName(operator string) string { return "field_" + strings.ReplaceAll(operator, "-", "_") }
+type testKey struct {
+	operator string
+	value    any
+}
+
+// keyOf stands a list or an object in by its JSON, as those cannot be keys.
+func keyOf(operator string, value any) testKey {
+	type encoded string
+	switch value.(type) {
+	case []any, jsondoc.Object:
+		value = encoded(literal(value))
+	}
+	return testKey{operator, value}
+}
+
+func newFunctions() *functions {
+	return &functions{map[string]jsonpath.Path{}, map[testKey]preparedTest{}, map[string]python.Format{}}
+}
 
 func (f *functions) addPath(path string) (err error) {
 	f.paths[path], err = jsonpath.Parse(path)
 	return err
 }
 
-func (f *functions) addTest(operator string, value any) (err error) {
-	f.tests[testKey{operator, literal(value)}], err = operators[operator].prepare(value)
-	return err
+// addTest returns the name by which the Rego asks for the test.
+func (f *functions) addTest(operator string, inverted bool, value any) (name string, err error) {
+	plain, err := operators[operator].prepare(value)
+	name, check := operator, plain
+	if inverted {
+		name, check = "not "+operator, func(field any) (bool, error) {
+			holds, err := plain(field)
+			return !holds, err
+		}
+	}
+	f.tests[keyOf(name, value)] = preparedTest{check, operators[operator].unary}
+	return name, err
 }
 
 // addFormats reports whether any text in the value needs formatting.
@@ -56,41 +81,66 @@ func (f *functions) addFormats(value any) (found bool, err error) {
 	return found, err
 }
 
-func (f *functions) builtins() []*topdown.Builtin {
-	all := []*topdown.Builtin{
-		builtin("rule.select", types.NewArray(nil, types.A), f.selectValues),
-		builtin("rule.select_or_null", types.NewArray(nil, types.A), func(document, path any) (any, error) {
-			values, err := f.selectValues(document, path)
-			if list, _ := values.([]any); len(list) == 0 {
-				values = []any{nil}
-			}
-			return values, err
-		}),
-		builtin("rule.format", types.A, f.format),
+// quantifiers combine a test's results, by a condition's multiple. Each stops once
+// it knows the answer, so that a later value cannot cause an error.
+var quantifiers = map[string]func(values []any, check test) (bool, error){
+	"any":   func(values []any, check test) (bool, error) { return until(true, values, check) },
+	"all":   func(values []any, check test) (bool, error) { return until(false, values, check) },
+	"first": func(values []any, check test) (bool, error) { return check(values[0]) },
+}
+
+func until(decisive bool, values []any, check test) (bool, error) {
+	for _, value := range values {
+		if holds, err := check(value); holds == decisive || err != nil {
+			return holds, err
+		}
 	}
-	for name := range operators {
-		all = append(all, builtin(functionName(name), types.B, func(field, value any) (any, error) {
-			check := f.tests[testKey{name, literal(value)}]
-			if check == nil {
+	return !decisive, nil
+}
+
+func (f *functions) builtins() []*topdown.Builtin {
+	all := []*topdown.Builtin{builtin("rule.show", 2, f.show), builtin("rule.format", 2, f.format)}
+	for name, quantify := range quantifiers {
+		// As in rule.any(document, path, operator, value).
+		all = append(all, builtin("rule."+name, 4, func(args []any) (any, error) {
+			prepared, ok := f.tests[keyOf(fmt.Sprint(args[2]), args[3])]
+			if !ok {
 				return nil, errors.New("the value changed when it was compiled")
 			}
-			return check(field)
+			values, err := f.paths[fmt.Sprint(args[1])].Find(args[0])
+			if len(values) == 0 && prepared.unary {
+				values = []any{nil}
+			}
+			if err != nil || len(values) == 0 {
+				return false, err
+			}
+			return quantify(values, prepared.test)
 		}))
 	}
 	return all
 }
 
-func (f *functions) selectValues(document, path any) (any, error) {
-	return f.paths[fmt.Sprint(path)].Find(document)
+// show is rule.show(document, path): the first few values there, for a Miss.
+func (f *functions) show(args []any) (any, error) {
+	path := fmt.Sprint(args[1])
+	values, err := f.paths[path].Find(args[0])
+	shown := []any{}
+	for _, value := range values[:min(len(values), briefItems)] {
+		shown = append(shown, brief(path, value))
+	}
+	if len(values) > briefItems {
+		shown = append(shown, fmt.Sprintf("%d more", len(values)-briefItems))
+	}
+	return shown, err
 }
 
-// format fills in a request's value. A null field gives a warning instead, since
-// the word None in a root device hint breaks the next deployment.
-func (f *functions) format(given, data any) (any, error) {
-	request, _ := given.(jsondoc.Object)
+// format is rule.format(request, data), which fills in the request's value. A null field
+// gives a warning instead, since the word None in a root device hint breaks the next deployment.
+func (f *functions) format(args []any) (any, error) {
+	request, _ := args[0].(jsondoc.Object)
 	value, err := mapText(request["value"], func(text string) (string, error) {
 		if format, ok := f.formats[text]; ok {
-			return format.Fill(data)
+			return format.Fill(args[1])
 		}
 		return text, nil
 	})
@@ -131,25 +181,30 @@ func mapText(value any, change func(string) (string, error)) (_ any, err error) 
 	return value, nil
 }
 
-func builtin(name string, result types.Type, call func(a, b any) (any, error)) *topdown.Builtin {
+func builtin(name string, arity int, call func(args []any) (any, error)) *topdown.Builtin {
 	return &topdown.Builtin{
-		Decl: &ast.Builtin{Name: name, Decl: types.NewFunction(types.Args(types.A, types.A), result)},
+		Decl: &ast.Builtin{Name: name, Decl: types.NewFunction(slices.Repeat([]types.Type{types.A}, arity), types.A)},
 		Func: func(at topdown.BuiltinContext, operands []*ast.Term, next func(*ast.Term) error) error {
-			a, errA := sandbox.JSON(operands[0])
-			b, errB := sandbox.JSON(operands[1])
-			var value any
-			err := errors.Join(errA, errB)
-			if err == nil {
-				value, err = call(a, b)
-			}
-			var term ast.Value
-			if err == nil {
-				term, err = ast.InterfaceToValue(value)
-			}
+			result, err := callWithTerms(call, operands[:arity])
 			if err != nil {
 				return topdown.Halt{Err: &topdown.Error{Code: topdown.BuiltinErr, Message: err.Error(), Location: at.Location}}
 			}
-			return next(ast.NewTerm(term))
+			return next(ast.NewTerm(result))
 		},
 	}
+}
+
+// callWithTerms copies nothing of the input, which OPA holds unconverted.
+func callWithTerms(call func(args []any) (any, error), operands []*ast.Term) (_ ast.Value, err error) {
+	args := make([]any, len(operands))
+	for i, operand := range operands {
+		if args[i], err = sandbox.JSON(operand); err != nil {
+			return nil, err
+		}
+	}
+	result, err := call(args)
+	if err != nil {
+		return nil, err
+	}
+	return ast.InterfaceToValue(result)
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -116,8 +114,10 @@ func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) 
 	}
 	outcome, _ := value.(jsondoc.Object)
 	var requests []effect.Request
-	if err := jsondoc.Convert(outcome["requests"], &requests); err != nil {
-		return nil, nil, err
+	if asked, _ := outcome["requests"].([]any); len(asked) > 0 {
+		if err := jsondoc.Convert(asked, &requests); err != nil {
+			return nil, nil, err
+		}
 	}
 	for i := range requests {
 		request := &requests[i]
@@ -137,18 +137,14 @@ func (r compiled) miss(outcome jsondoc.Object) *Miss {
 	if r.Description != nil {
 		miss.Description = *r.Description
 	}
-	field := ""
 	if miss.Number, _ = strconv.Atoi(fmt.Sprint(outcome["unmet"])); miss.Number == 0 {
 		miss.Condition = "node://properties.inspection_scope eq " + literal(*r.Scope)
 	} else {
-		miss.Condition, field = r.summaries[miss.Number-1], fmt.Sprint(r.Conditions[miss.Number-1]["field"])
+		miss.Condition = r.conditions[miss.Number-1].summary
 	}
 	saw, _ := outcome["saw"].([]any)
-	for _, value := range saw[:min(len(saw), briefItems)] {
-		miss.Saw = append(miss.Saw, brief(field, value))
-	}
-	if len(saw) > briefItems {
-		miss.Saw = append(miss.Saw, fmt.Sprintf("%d more", len(saw)-briefItems))
+	for _, value := range saw {
+		miss.Saw = append(miss.Saw, fmt.Sprint(value))
 	}
 	return miss
 }
@@ -160,48 +156,4 @@ func (r compiled) explain(err error) string {
 		return r.parts[failed.Place.Row-1] + ": " + failed.Message
 	}
 	return err.Error()
-}
-
-const (
-	briefItems = 8
-	briefText  = 100
-)
-
-// brief writes the value of a field in a line or so, without secrets. Every run stores these.
-func brief(field string, value any) string {
-	var items []string
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v[:min(len(v), briefItems)] {
-			items = append(items, briefItem(field, item))
-		}
-		return "[" + joinSome(items, len(v)) + "]"
-	case jsondoc.Object:
-		for _, key := range slices.Sorted(maps.Keys(v))[:min(len(v), briefItems)] {
-			items = append(items, briefItem("", key)+": "+briefItem(field+"."+key, v[key]))
-		}
-		return "{" + joinSome(items, len(v)) + "}"
-	}
-	return briefItem(field, value)
-}
-
-func joinSome(items []string, total int) string {
-	if total > len(items) {
-		items = append(items, "...")
-	}
-	return strings.Join(items, ", ")
-}
-
-func briefItem(field string, value any) string {
-	switch value.(type) {
-	case []any:
-		return "[...]"
-	case jsondoc.Object:
-		return "{...}"
-	}
-	text := []rune(literal(effect.Masked(field, value)))
-	if len(text) > briefText {
-		return string(text[:briefText]) + "..."
-	}
-	return string(text)
 }

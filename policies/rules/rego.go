@@ -11,7 +11,7 @@ import (
 	"muster/policies/effect"
 )
 
-// A rule's own text enters the Rego through literal only. All else is constants and counters.
+// A rule's own text enters the Rego through literal only. All else is constants, counters and keys of our tables.
 
 // literal writes a value as JSON, which is also a Rego constant, on one line.
 func literal(value any) string {
@@ -23,20 +23,16 @@ func literal(value any) string {
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\uFEFF", `\ufeff`)
 }
 
-// quantifiers are the bodies of a condition, by its multiple. They take the values' name and the check of one value.
-var quantifiers = map[string]string{
-	"any":   "some value in %[1]s\n\t%[2]s",
-	"all":   "count(%[1]s) > 0\n\tevery value in %[1]s { %[2]s }",
-	"first": "value := %[1]s[0]\n\t%[2]s",
-}
-
 // module is one rule's Rego, as it is being written.
 type module struct {
-	functions *functions
-	lines     []string
-	parts     []string // for each line, the condition or action that it stems from
-	summaries []string // of each condition
+	functions  *functions
+	lines      []string
+	parts      []string // for each line, the condition or action that it stems from
+	conditions []condition
 }
+
+// condition is what an outcome tests, and what a Miss says of it.
+type condition struct{ call, show, summary string }
 
 func (m *module) write(part, format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
@@ -61,8 +57,8 @@ func (r Rule) module(f *functions) (*module, error) {
 		m.write("", "# %s", literal(*r.Description))
 	}
 	m.write("", "package rules[%s]\n", literal(r.UUID))
-	for i, condition := range r.Conditions {
-		if err := m.condition(i+1, condition); err != nil {
+	for i, given := range r.Conditions {
+		if err := m.condition(given); err != nil {
 			return nil, fault.Invalid.Errorf("condition %d: %w", i+1, err)
 		}
 	}
@@ -83,10 +79,10 @@ func (r Rule) module(f *functions) (*module, error) {
 	return m, nil
 }
 
-func (m *module) condition(n int, given jsondoc.Object) error {
+func (m *module) condition(given jsondoc.Object) error {
 	p := &params{given: given}
 	op, opName := choose(p, "op", operators)
-	quantifier, multiple := choose(p, "multiple", quantifiers)
+	_, multiple := choose(p, "multiple", quantifiers)
 	field, inverted := required[string](p, "field"), optional(p, "invert", false)
 	var value any
 	if !op.unary {
@@ -102,25 +98,22 @@ func (m *module) condition(n int, given jsondoc.Object) error {
 	if err != nil {
 		return fmt.Errorf("field %q: %w", field, err)
 	}
-	if err := m.functions.addTest(opName, value); err != nil {
+	testName, err := m.functions.addTest(opName, inverted, value)
+	if err != nil {
 		return fmt.Errorf("value: %w", err)
 	}
-
-	selector, check := "rule.select", fmt.Sprintf("%s(value, %s)", functionName(opName), literal(value))
-	summary := fmt.Sprintf("%s %s %s", field, opName, brief(field, value))
-	if op.unary {
-		selector, summary = "rule.select_or_null", field+" "+opName
+	c := condition{
+		call:    fmt.Sprintf("rule.%s(%s, %s, %s, %s)", multiple, document, literal(path), literal(testName), literal(value)),
+		show:    fmt.Sprintf("rule.show(%s, %s)", document, literal(path)),
+		summary: field + " " + testName,
 	}
-	if inverted {
-		check, summary = "not "+check, "not "+summary
+	if !op.unary {
+		c.summary += " " + brief(field, value)
 	}
 	if multiple != "any" {
-		summary += ", for " + multiple
+		c.summary += ", for " + multiple
 	}
-	m.summaries = append(m.summaries, summary)
-	part, values := fmt.Sprintf("condition %d (%s)", n, summary), fmt.Sprintf("values_%d", n)
-	m.write(part, "%s := %s(%s, %s)\n", values, selector, document, literal(path))
-	m.write(part, "condition_%d if {\n\t%s\n}\n", n, fmt.Sprintf(quantifier, values, check))
+	m.conditions = append(m.conditions, c)
 	return nil
 }
 
@@ -159,13 +152,14 @@ func (m *module) requests(p *params, role string, n int, requests []effect.Reque
 func (m *module) outcome(r Rule, matched, unmatched string) {
 	head := "outcome :="
 	if r.Scope != nil && *r.Scope != "" {
-		m.write("", "scope := object.get(input.node.properties, \"inspection_scope\", null)\n")
-		m.write("", `%s {"unmet": 0, "saw": [scope]} if scope != %s`, head, literal(*r.Scope))
-		head = "else :="
+		const scope = `object.get(input.node.properties, "inspection_scope", null)`
+		m.write("", "%s {\"unmet\": 0, \"saw\": [json.marshal(%s)]} if {\n\t%[2]s != %s", head, scope, literal(*r.Scope))
+		head = "} else :="
 	}
-	for n := 1; n <= len(r.Conditions); n++ {
-		m.write("", `%s {"unmet": %d, "saw": values_%[2]d, "requests": [%s]} if not condition_%[2]d`, head, n, unmatched)
-		head = "else :="
+	for i, c := range m.conditions {
+		m.write(fmt.Sprintf("condition %d (%s)", i+1, c.summary),
+			"%s {\"unmet\": %d, \"saw\": %s, \"requests\": [%s]} if {\n\tnot %s", head, i+1, c.show, unmatched, c.call)
+		head = "} else :="
 	}
 	m.write("", `%s {"requests": [%s]}`, head, matched)
 }

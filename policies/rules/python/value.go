@@ -164,6 +164,9 @@ func Int(value any) (*big.Int, error) {
 	case string:
 		text = strings.TrimSpace(v)
 	}
+	if small, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return big.NewInt(small), nil
+	}
 	if len(text) > maxDigits || !intPattern.MatchString(text) {
 		return nil, fmt.Errorf("the field holds %s that cannot be read as an integer", TypeName(value))
 	}

@@ -1,0 +1,23 @@
+//go:build unix
+
+// Package cputime lets a benchmark report CPU time, which a busy machine distorts less than wall time.
+package cputime
+
+import (
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Report adds cpu-ms/op, the garbage collector's share included. Write
+// `defer cputime.Report(b)()` just before the loop.
+func Report(b *testing.B) func() {
+	start := used()
+	return func() { b.ReportMetric(float64((used()-start).Microseconds())/1000/float64(b.N), "cpu-ms/op") }
+}
+
+func used() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"muster/internal/fault"
+)
+
+// AddRule stores a new rule, after all others.
+func (s *Store) AddRule(ctx context.Context, uuid string, rule any) error {
+	sealed, err := s.seal(rule)
+	if err != nil {
+		return err
+	}
+	return s.changeRules(ctx, fault.Conflict.Errorf("a rule with the UUID %s already exists", uuid),
+		"INSERT INTO rules VALUES (?, (SELECT rules_version FROM policy_state), ?) ON CONFLICT DO NOTHING", uuid, sealed)
+}
+
+// ReplaceRule overwrites a rule, which keeps its place in the order.
+func (s *Store) ReplaceRule(ctx context.Context, uuid string, rule any) error {
+	sealed, err := s.seal(rule)
+	if err != nil {
+		return err
+	}
+	return s.changeRules(ctx, noRule(uuid), "UPDATE rules SET document = ? WHERE uuid = ?", sealed, uuid)
+}
+
+// DeleteRule removes one rule.
+func (s *Store) DeleteRule(ctx context.Context, uuid string) error {
+	return s.changeRules(ctx, noRule(uuid), "DELETE FROM rules WHERE uuid = ?", uuid)
+}
+
+// DeleteRules removes every rule.
+func (s *Store) DeleteRules(ctx context.Context) error {
+	return s.changeRules(ctx, nil, "DELETE FROM rules")
+}
+
+// changeRules runs a statement under a new version, and returns ifNoRow if it changed nothing.
+func (s *Store) changeRules(ctx context.Context, ifNoRow error, statement string, args ...any) error {
+	return s.Atomically(ctx, func(tx *Store) error {
+		if err := tx.do(ctx, "UPDATE policy_state SET rules_version = rules_version + 1"); err != nil {
+			return err
+		}
+		if changed, err := tx.exec(ctx, statement, args...); err != nil || changed > 0 {
+			return err
+		}
+		return ifNoRow
+	})
+}
+
+func noRule(uuid string) error { return fault.NotFound.Errorf("rule %s was not found", uuid) }
+
+// Rule reads one rule.
+func (s *Store) Rule(ctx context.Context, uuid string, into any) error {
+	var sealed string
+	if err := s.get(ctx, &sealed, "SELECT document FROM rules WHERE uuid = ?", uuid); err != nil {
+		return missing(err, "%w", noRule(uuid))
+	}
+	return s.unseal(sealed, into)
+}
+
+// Rules returns every rule, oldest first.
+func (s *Store) Rules(ctx context.Context) ([]json.RawMessage, error) {
+	var sealed []string
+	if err := s.list(ctx, &sealed, "SELECT document FROM rules ORDER BY position"); err != nil {
+		return nil, err
+	}
+	rules := make([]json.RawMessage, len(sealed))
+	for i := range sealed {
+		if err := s.unseal(sealed[i], &rules[i]); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}

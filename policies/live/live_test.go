@@ -1,0 +1,165 @@
+package live_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"muster/internal/config"
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/store"
+	"muster/internal/store/storetest"
+	"muster/policies"
+	"muster/policies/live"
+	"muster/policies/source/gittest"
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
+
+func engine(db *store.Store, source string) *live.Engine {
+	settings := config.Default()
+	settings.Policies.Source, settings.Policies.PollPeriod = source, 20*time.Millisecond
+	return live.New(db, settings, slog.New(slog.DiscardHandler))
+}
+
+// worker is an engine that watches its source until it is stopped.
+func worker(t *testing.T, db *store.Store, source string) (e *live.Engine, stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	e = engine(db, source)
+	running.Go(func() { e.Watch(ctx) })
+	stop = func() { cancel(); running.Wait() }
+	t.Cleanup(stop)
+	return e, stop
+}
+
+func marking(mark string) map[string]string {
+	return map[string]string{"p.rego": fmt.Sprintf("package muster.p\nattributes[\"/extra/mark\"] := %q\n", mark)}
+}
+
+var machine = policies.Input{Node: node.Node{Driver: "ipmi"}, Legacy: func() jsondoc.Object { return nil }}
+
+func marks(t *testing.T, e *live.Engine, want any) policies.Verdict {
+	t.Helper()
+	v, err := e.Judge(t.Context(), machine)
+	if err != nil || v.Node.Extra["mark"] != want {
+		t.Fatalf("got %v, %v; want the mark %v", v.Node.Extra, err, want)
+	}
+	return v
+}
+
+func await(t *testing.T, e *live.Engine, done func(live.Status) bool) live.Status {
+	t.Helper()
+	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		status, err := e.Status(t.Context())
+		if err == nil && done(status) {
+			return status
+		} else if time.Now().After(giveUp) {
+			t.Fatalf("still %+v, %v", status, err)
+		}
+	}
+}
+
+func TestTheLastGoodRevisionStaysInForce(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		repo := gittest.New(t)
+		repo.Push(marking("one"))
+		e, stop := worker(t, db, repo.Path)
+		marks(t, e, "one")
+
+		good := repo.Push(marking("two"))
+		await(t, e, func(s live.Status) bool { return s.Revision == good })
+		broken := repo.Push(map[string]string{"p_test.rego": "package t\ntest_it if false"})
+		status := await(t, e, func(s live.Status) bool { return s.RefusedRevision == broken })
+		if v := marks(t, e, "two"); v.Revision != good || status.Error != "p_test.rego:2: test_it failed" {
+			t.Errorf("judged by %s, with the status %+v", v.Revision, status)
+		}
+
+		stop()
+		if err := os.RemoveAll(repo.Path); err != nil {
+			t.Fatal(err)
+		}
+		e, stop = worker(t, db, repo.Path)
+		await(t, e, func(s live.Status) bool { return s.RefusedRevision == "" && s.Error != "" })
+		marks(t, e, "two")
+
+		stop()
+		e, _ = worker(t, db, "")
+		marks(t, e, nil)
+	})
+}
+
+func TestWorkersWithDifferentFilesJudgeAlike(t *testing.T) {
+	db := storetest.SQLite(t)
+	first, _ := worker(t, db, gittest.Write(t, t.TempDir(), marking("old")))
+	marks(t, first, "old")
+	second, _ := worker(t, db, gittest.Write(t, t.TempDir(), marking("new")))
+	var checked time.Time
+	for range 5 {
+		marks(t, second, "new")
+		marks(t, first, "new")
+		checked = await(t, first, func(s live.Status) bool { return s.CheckedAt.After(checked) }).CheckedAt
+	}
+}
+
+func TestNoNodePassesUnjudged(t *testing.T) {
+	e, _ := worker(t, storetest.SQLite(t), gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package"}))
+	if _, err := e.Judge(t.Context(), machine); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "p.rego:1") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRulesReachEveryProcessAtOnce(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		const first, second = "ffffffff-0000-4000-8000-000000000000", "00000000-0000-4000-8000-000000000000"
+		body := func(uuid, mark string) []byte {
+			return fmt.Appendf(nil, `{"uuid": %q, "actions": [{"action": "set-attribute", "path": "/extra/mark", "value": %q}]}`, uuid, mark)
+		}
+		ctx, api, judge := t.Context(), engine(db, ""), engine(db, "")
+		gives := func(want error) func(any, error) {
+			return func(_ any, err error) {
+				t.Helper()
+				if !errors.Is(err, want) {
+					t.Fatalf("got %v, want %v", err, want)
+				}
+			}
+		}
+		marks(t, judge, nil)
+		gives(nil)(api.CreateRule(ctx, body(first, "a")))
+		gives(nil)(api.CreateRule(ctx, body(second, "b")))
+		gives(fault.Conflict)(api.CreateRule(ctx, body(strings.ToUpper(first), "c")))
+		gives(nil)(api.ReplaceRule(ctx, first, body(first, "c")))
+		gives(fault.Invalid)(api.ReplaceRule(ctx, first, body(second, "d")))
+		marks(t, judge, "b")
+		gives(nil)(nil, api.DeleteRule(ctx, second))
+		gives(fault.NotFound)(nil, api.DeleteRule(ctx, second))
+		gives(fault.NotFound)(api.ReplaceRule(ctx, second, body(second, "d")))
+		marks(t, judge, "c")
+		gives(nil)(nil, api.DeleteRules(ctx))
+		marks(t, judge, nil)
+	})
+}
+
+func TestRevertDefaultsToWhatEachRegistrysUsersExpect(t *testing.T) {
+	db := storetest.SQLite(t)
+	for _, c := range []struct {
+		ironic  string
+		setting *bool
+		want    bool
+	}{{"", nil, true}, {"http://ironic.invalid", nil, false}, {"http://ironic.invalid", new(true), true}, {"", new(false), false}} {
+		settings := config.Default()
+		settings.Ironic.URL, settings.Rules.Revert = c.ironic, c.setting
+		rule, err := live.New(db, settings, slog.Default()).CreateRule(t.Context(), []byte(`{"actions": [{"action": "fail", "message": "m"}]}`))
+		if err != nil || rule.Revert != c.want {
+			t.Errorf("%+v: got %v, %v", c, rule.Revert, err)
+		}
+	}
+}
