@@ -98,7 +98,8 @@ func (e ipmiEndpoint) explainLogin(err error) error {
 		refused && !e.version15 && refusal.CompletionCode() == types.CodeSetSessionPrivilegeLevelExceedsLimit:
 		return fault.Unauthorized.Errorf("the BMC at %s refused the privilege level; check ipmi_priv_level and ipmi_username in driver_info", e.address)
 	case says(types.RmcpStatusCodeInvalidAuthAlg, types.RmcpStatusCodeInvalidIntegrityAlg,
-		types.RmcpStatusCodeInvalidConfidentAlg, types.RmcpStatusCodeNoCipherSuiteMatch, types.RmcpStatusCodeIllegalParameter):
+		types.RmcpStatusCodeInvalidConfidentAlg, types.RmcpStatusCodeNoCipherSuiteMatch, types.RmcpStatusCodeIllegalParameter),
+		strings.Contains(err.Error(), "unpack session setup response failed"): // a refusal in a short form
 		return fault.Invalid.Errorf("the BMC at %s refused the cipher suite; enable suite 3 or 17 on it, and check driver_info.ipmi_cipher_suite", e.address)
 	case refused && e.version15 && refusal.CompletionCode() == invalidUserName:
 		return refusedLogin(e.address, "ipmi")
@@ -136,6 +137,9 @@ func (e ipmiEndpoint) explain(action string, err error) error {
 func rootCause(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
+	}
+	if at := strings.LastIndex(err.Error(), "err: "); at >= 0 {
+		return errors.New(err.Error()[at+len("err: "):])
 	}
 	return err
 }

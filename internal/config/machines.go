@@ -1,6 +1,14 @@
 package config
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // BMC says how patient the drivers are.
 type BMC struct {
@@ -8,13 +16,59 @@ type BMC struct {
 	PowerTimeout time.Duration `key:"power_timeout" default:"60s" help:"How long a power change may take to show."`
 }
 
+func (b BMC) check(*Config) error {
+	const least = 10 * time.Millisecond
+	return errors.Join(atLeast("bmc.timeout", b.Timeout, least), atLeast("bmc.power_timeout", b.PowerTimeout, least))
+}
+
 // Boot says what is served to machines that boot from the network.
-type Boot struct{}
+type Boot struct {
+	Kernel       string `key:"kernel" help:"The kernel file to serve. With boot.ramdisk, it turns on the /boot routes of the introspection API."`
+	Ramdisk      string `key:"ramdisk" help:"The ramdisk file to serve: Muster's own, or ironic-python-agent's."`
+	KernelParams string `key:"kernel_params" help:"More kernel parameters, such as console=ttyS0. They come last, so they win."`
+	CallbackURL  string `key:"callback_url" help:"Where the ramdisk posts its report. By default, /v1/continue at the address that the boot script was fetched from."`
+}
+
+func (b Boot) check(*Config) error {
+	if (b.Kernel == "") != (b.Ramdisk == "") {
+		return errors.New("boot.kernel and boot.ramdisk go together: set both; muster ramdisk build makes them")
+	}
+	if strings.ContainsAny(strings.TrimSpace(b.KernelParams), "\r\n") {
+		return errors.New("setting boot.kernel_params: write it on one line")
+	}
+	if u, err := url.Parse(b.CallbackURL); b.CallbackURL != "" && (err != nil || u.Host == "" || strings.Contains(b.CallbackURL, " ")) {
+		return fmt.Errorf("setting boot.callback_url: %q is not a URL; write it like http://192.0.2.1:5050/v1/continue", b.CallbackURL)
+	}
+	return nil
+}
 
 // PXEFilter says how the inspection DHCP server is kept from answering other machines.
 type PXEFilter struct {
-	Driver     string        `key:"driver" default:"none" oneof:"none,iptables,dnsmasq" help:"How DHCP is filtered."`
-	Interface  string        `key:"interface" help:"The interface that DHCP is served on, for the iptables driver."`
-	Hostsdir   string        `key:"hostsdir" help:"dnsmasq's dhcp-hostsdir, for the dnsmasq driver."`
-	SyncPeriod time.Duration `key:"sync_period" default:"15s" help:"How often the whole filter is written again."`
+	Driver           string        `key:"driver" default:"none" oneof:"none,iptables,dnsmasq" help:"How DHCP is filtered. Give every API and worker the same value."`
+	Interface        string        `key:"interface" help:"The interface that DHCP is served on, for the iptables driver."`
+	Chain            string        `key:"chain" default:"muster" help:"The name of the iptables driver's chain, with which its other chains' names begin."`
+	IPVersions       []string      `key:"ip_versions" default:"4,6" help:"The IP versions whose DHCP the iptables driver filters."`
+	Hostsdir         string        `key:"hostsdir" help:"dnsmasq's dhcp-hostsdir, for the dnsmasq driver."`
+	DnsmasqPIDFile   string        `key:"dnsmasq_pid_file" help:"dnsmasq's pid-file. With it, the dnsmasq driver deletes leftover files at start and makes dnsmasq read the directory again after a bulk change."`
+	DenyUnknownMACs  bool          `key:"deny_unknown_macs" default:"false" help:"Never serve a machine that has no port in the registry."`
+	EthoIBInterfaces []string      `key:"ethoib_interfaces" help:"Ethernet-over-InfiniBand interfaces, whose neighbour tables map a port's client-id to the MAC that DHCP sees."`
+	SyncPeriod       time.Duration `key:"sync_period" default:"15s" help:"How often the whole filter is written again; 0 never does."`
+}
+
+// Enabled reports whether a filter is configured.
+func (f PXEFilter) Enabled() bool { return f.Driver != "none" }
+
+// iptables allows 28 characters, and the longest suffix takes 6.
+var chainName = regexp.MustCompile(`^[A-Za-z][\w-]{0,21}$`)
+
+func (f PXEFilter) check(c *Config) error {
+	switch {
+	case f.DenyUnknownMACs && c.AutoDiscovery.Enabled:
+		return errors.New("pxe_filter.deny_unknown_macs keeps out the very machines that auto_discovery.enabled is for: turn one of them off")
+	case !chainName.MatchString(f.Chain):
+		return fmt.Errorf("setting pxe_filter.chain: %q is not a name of up to 22 letters, digits and dashes", f.Chain)
+	case len(f.IPVersions) == 0 || slices.ContainsFunc(f.IPVersions, func(v string) bool { return v != "4" && v != "6" }):
+		return fmt.Errorf("setting pxe_filter.ip_versions: %q is not 4, 6 or 4,6", strings.Join(f.IPVersions, ","))
+	}
+	return nil
 }

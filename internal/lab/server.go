@@ -1,0 +1,159 @@
+//go:build linux
+
+package lab
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"muster/internal/jsondoc"
+	"muster/internal/needs"
+	"muster/internal/node"
+)
+
+//go:embed chassis.sh
+var chassisScript string
+
+//go:embed lanconfig.sh
+var lanScript string
+
+// ipmiSimConf takes the directory, the IPMI port and the port that QEMU's BMC device connects to.
+const ipmiSimConf = `name "lab"
+set_working_mc 0x20
+startlan 1
+  addr :: %[2]d
+  priv_limit admin
+  allowed_auths_admin md5
+  allowed_auths_user md5
+  guid a123456789abcdefa123456789abcdef
+  lan_config_program "%[1]s/lanconfig %[1]s"
+endlan
+chassis_control "%[1]s/chassis %[1]s"
+serial 15 127.0.0.1 %[3]d codec VM
+user 2 true "admin" "lab-secret" admin 10 md5
+user 3 true "viewer" "lab-secret" user 10 md5
+`
+
+const ipmiSimCommands = `mc_setbmc 0x20
+mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
+mc_enable 0x20
+`
+
+// Server is an ipmi_sim BMC and the machine that it powers.
+type Server struct {
+	Node node.Node // to enrol
+	// What the machine is made of.
+	MAC, Serial, DiskSerial, BMCAddress string
+
+	t         testing.TB
+	dir       string
+	simulator *exec.Cmd
+}
+
+// StartBMC starts a BMC with nothing but a power switch behind it. Each needs another number, from 1 to 9.
+func StartBMC(t testing.TB, number int) *Server {
+	t.Helper()
+	needIsolation(t)
+	program := needs.Program(t, "ipmi_sim", "openipmi")
+	port := 6230 + number
+	s := &Server{
+		Node: node.Node{Name: fmt.Sprintf("vm-%d", number), Driver: "ipmi", DriverInfo: jsondoc.Object{
+			"ipmi_address": "127.0.0.1", "ipmi_port": jsondoc.Int(port), "ipmi_username": "admin", "ipmi_password": "lab-secret",
+		}},
+		MAC: fmt.Sprintf("52:54:00:00:01:%02x", number), Serial: fmt.Sprintf("VM%d", number),
+		DiskSerial: fmt.Sprintf("DISK%d", number), BMCAddress: fmt.Sprintf("203.0.113.%d", number),
+		t: t, dir: t.TempDir(),
+	}
+	for name, content := range map[string]string{
+		"lan.conf": fmt.Sprintf(ipmiSimConf, s.dir, port, serialPort(number)), "commands": ipmiSimCommands,
+		"chassis": chassisScript, "lanconfig": lanScript, "bmc-address": s.BMCAddress, "machine": "exec sleep 600",
+	} {
+		s.write(name, content)
+	}
+	s.simulator = exec.Command(program, "-n", "-c", s.dir+"/lan.conf", "-f", s.dir+"/commands", "-s", s.dir)
+	start(t, s.simulator, s.dir+"/ipmi_sim.log")
+	t.Cleanup(func() {
+		s.chassis("set power 0") // The machine would outlive its BMC.
+		showOnFailure(t, s.dir+"/machine.log")
+	})
+	Eventually(t, "ipmi_sim listens", func() bool {
+		sockets, _ := os.ReadFile("/proc/self/net/udp6")
+		return strings.Contains(string(sockets), fmt.Sprintf(":%04X ", port))
+	})
+	return s
+}
+
+func serialPort(number int) int { return 9000 + number }
+
+func (s *Server) write(name, content string) {
+	must(s.t, os.WriteFile(s.dir+"/"+name, []byte(content), 0o755))
+}
+
+func (s *Server) chassis(request string) string {
+	output, err := exec.Command("sh", append([]string{s.dir + "/chassis", s.dir}, strings.Fields(request)...)...).Output()
+	must(s.t, err)
+	return string(output)
+}
+
+// IsOn asks the machine, and not its BMC.
+func (s *Server) IsOn() bool { return s.chassis("get power") == "power:1\n" }
+
+// BootFromNetwork does what a person at the machine would, without the BMC.
+func (s *Server) BootFromNetwork() {
+	s.chassis("set boot pxe")
+	s.chassis("set power 1")
+}
+
+// Silence freezes the BMC.
+func (s *Server) Silence() { must(s.t, s.simulator.Process.Signal(syscall.SIGSTOP)) }
+
+// Firmware is what a virtual machine starts with.
+type Firmware int
+
+// The kinds of firmware.
+const (
+	BIOS Firmware = iota // with iPXE in the NIC's ROM, a virtio NIC and a virtio disk
+	UEFI                 // which fetches iPXE by TFTP, with a virtio NIC and an NVMe disk
+)
+
+// StartVM starts a BMC with a QEMU machine behind it, powered off and plugged into the network.
+func (n *Network) StartVM(number int, firmware Firmware) *Server {
+	t := n.t
+	t.Helper()
+	qemu := needs.Program(t, "qemu-system-x86_64", "qemu-system-x86")
+	const ovmf = "/usr/share/OVMF/OVMF_CODE_4M.fd"
+	for file, debianPackage := range map[string]string{ovmf: "ovmf", "/usr/lib/ipxe/snponly.efi": "ipxe", "/usr/lib/ipxe/qemu": "ipxe-qemu"} {
+		if _, err := os.Stat(file); err != nil {
+			needs.Missing(t, "%s, from the package %s (make deps)", file, debianPackage)
+		}
+	}
+	tap := fmt.Sprintf("tap%d", number)
+	n.self.Run("ip tuntap add %s mode tap", tap)
+	t.Cleanup(func() { n.self.Run("ip link delete %s", tap) })
+	n.self.Run("ip link set %s master switch up", tap)
+
+	s := StartBMC(t, number)
+	disk, nic, flash := "virtio-blk-pci", "", ""
+	if firmware == UEFI {
+		disk, nic = "nvme", ",romfile="
+		flash = "-drive if=pflash,format=raw,readonly=on,file=" + ovmf +
+			" -drive if=pflash,format=raw,snapshot=on,file=" + strings.Replace(ovmf, "CODE", "VARS", 1)
+	}
+	s.write("machine", strings.Join([]string{
+		"grep -qs pxe boot && network=,bootindex=1 || disk=,bootindex=1;",
+		"exec", qemu, "-accel tcg -M q35 -m 512 -nodefaults -display none -serial stdio -boot strict=on", flash,
+		"-smbios type=1,manufacturer=Lab,product=VM,serial=" + s.Serial,
+		"-netdev tap,id=nic,script=no,downscript=no,ifname=" + tap,
+		"-device virtio-net-pci,netdev=nic,mac=" + s.MAC + nic + "$network",
+		"-blockdev null-co,node-name=disk,size=21474836480,read-zeroes=on",
+		"-device " + disk + ",drive=disk,serial=" + s.DiskSerial + "$disk",
+		fmt.Sprintf("-chardev socket,id=bmc,host=127.0.0.1,port=%d,reconnect=1", serialPort(number)),
+		"-device ipmi-bmc-extern,id=bmc,chardev=bmc -device isa-ipmi-kcs,bmc=bmc",
+	}, " "))
+	return s
+}
