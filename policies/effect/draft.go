@@ -133,7 +133,7 @@ func (d *Draft) set(r Request, created int) error {
 		return err
 	}
 	// A secret that was overwritten is not stored, so it cannot come back.
-	if r.Keep || r.Kind != Trait && !jsondoc.Equal(before.Value, Masked(r.Key, before.Value)) {
+	if r.Keep || before.Present && r.Kind != Trait && !jsondoc.Equal(before.Value, Masked(r.Key, before.Value)) {
 		return nil
 	}
 	undo := Undo{Digest: d.digest(d.read(r.Kind, r.Key)), Created: created}
@@ -193,7 +193,8 @@ func (e Effect) sameAppend(other Effect) bool {
 // Changed reports whether an applied request left the node other than the run found it.
 func (d *Draft) Changed(r Request) bool {
 	if r.Kind != Append {
-		return !jsondoc.Equal(d.start.read(r.Kind, r.Key), d.read(r.Kind, r.Key))
+		was, is := d.start.read(r.Kind, r.Key), d.read(r.Kind, r.Key)
+		return was.Present != is.Present || !jsondoc.Equal(was.Value, is.Value)
 	}
 	e := Effect{Key: r.Key, Undo: &Undo{Digest: d.digest(r.Value)}}
 	return d.count(d.state, e) > d.count(d.start, e)

@@ -80,6 +80,7 @@ func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]ef
 		return nil, nil, err
 	}
 	defer evaluation.Close(ctx)
+	evaluation.Unindexed = true
 
 	var cleanups, requests []effect.Request
 	var misses []Miss

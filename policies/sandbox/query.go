@@ -39,6 +39,8 @@ func (p *Program) Prepare(expression string) (Query, error) {
 type Evaluation struct {
 	// Tracer, if set, sees each step.
 	Tracer topdown.QueryTracer
+	// Unindexed saves the look-up of rules by their input, for Rego that has none to skip.
+	Unindexed bool
 
 	program *Program
 	input   *ast.Term
@@ -112,7 +114,7 @@ func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryRe
 	query := topdown.NewQuery(q.body).WithQueryCompiler(q.compiler).
 		WithCompiler(e.program.Compiler).WithStore(e.program.store).WithTransaction(e.txn).
 		WithBuiltins(e.program.functions).WithStrictBuiltinErrors(true).
-		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel)
+		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel).WithIndexing(!e.Unindexed)
 	if e.Tracer != nil {
 		query = query.WithQueryTracer(e.Tracer)
 	}

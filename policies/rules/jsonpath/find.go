@@ -40,8 +40,10 @@ type visitor func(*place) error
 type step func(at *place, visit visitor) error
 
 func (p *place) enter(visit visitor, values ...any) error {
-	for _, value := range values {
-		if err := this(&place{value, p, p.visits}, visit); err != nil {
+	// No visitor keeps a place, so one serves for all.
+	inner := &place{parent: p, visits: p.visits}
+	for _, inner.value = range values {
+		if err := this(inner, visit); err != nil {
 			return err
 		}
 	}

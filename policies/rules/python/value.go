@@ -72,6 +72,12 @@ func writeRepr(out *strings.Builder, value any) {
 }
 
 func writeQuoted(out *strings.Builder, text string) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '\'' || r == '\\' }) {
+		out.WriteByte('\'')
+		out.WriteString(text)
+		out.WriteByte('\'')
+		return
+	}
 	quote := '\''
 	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
 		quote = '"'
