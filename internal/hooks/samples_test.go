@@ -91,3 +91,19 @@ func compareWithInspector(t *testing.T, theirs, ours jsondoc.Object, n node.Node
 		t.Run(key, func(t *testing.T) { equal(t, theirs[key], ours[key]) })
 	}
 }
+
+// BenchmarkLargestSample measures one report from its bytes to the hooks' output.
+func BenchmarkLargestSample(b *testing.B) {
+	body, pipeline := inventorytest.Samples(b)["dell-r650-gpu-extra"], newPipeline(b, allHooks())
+	b.SetBytes(int64(len(body)))
+	b.ReportAllocs()
+	for b.Loop() {
+		report, err := inventory.Parse(body)
+		if err == nil {
+			_, err = pipeline.Run(hooks.Input{Report: report})
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -37,7 +37,9 @@ func (d *decoder) object(path string, data []byte, into any, skip ...string) jso
 		var value any
 		switch {
 		case slices.Contains(skip, m.key):
-		case m.values > d.budget || len(doc) == maxKeys:
+		case len(doc) == maxKeys:
+			d.warnings.Addf("some keys were skipped: the report holds too many")
+		case m.values > d.budget:
 			d.warnings.Addf("%s was skipped: the report holds too many values", join(path, m.key))
 		case jsondoc.Decode(m.value, &value) == nil:
 			d.budget -= m.values
@@ -48,7 +50,9 @@ func (d *decoder) object(path string, data []byte, into any, skip ...string) jso
 	return doc
 }
 
+// join names a value in warnings.
 func join(path, key string) string {
+	key = key[:min(len(key), 64)]
 	if path == "" {
 		return key
 	}
@@ -149,13 +153,16 @@ func asList(value any, item reflect.Type) ([]any, bool) {
 	case []any:
 		return v, true
 	case string:
+		if item.Kind() != reflect.String {
+			return nil, false
+		}
 		var words []any
 		for word := range strings.FieldsSeq(strings.ReplaceAll(v, ",", " ")) {
 			if words = append(words, word); len(words) > maxListLength {
 				break
 			}
 		}
-		return words, item.Kind() == reflect.String
+		return words, true
 	case jsondoc.Object:
 		return objectsOf(v), item.Kind() == reflect.Struct
 	}

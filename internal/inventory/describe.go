@@ -76,9 +76,11 @@ func (d PCIDevice) IsPlatform() bool {
 func (d PCIDevice) Kind() string {
 	class := PCIID(d.Class)
 	if strings.HasPrefix(class, "0108") {
-		return "NVMe controller"
+		return nvmeController
 	}
 	return cmp.Or(pciClasses[class[:min(len(class), 2)]], "PCI device")
 }
+
+const nvmeController = "NVMe controller"
 
 var pciClasses = map[string]string{"01": "storage controller", "02": "network controller", "03": "GPU", "12": "accelerator"}

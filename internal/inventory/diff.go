@@ -43,7 +43,10 @@ type Change struct {
 	Summary string `json:"summary"`
 }
 
-const maxFactLength = 200
+const (
+	maxFactLength = 200
+	maxCandidates = 128 // that one part is compared with, lest a made-up report take quadratic time
+)
 
 // Diff lists what changed in the machine. Order, device names, IP addresses and clock
 // speed are no change, and neither is anything that one of the reports does not know.
@@ -157,14 +160,16 @@ func (m *matching[T]) by(key func(T) string, differ func(old, now T) bool) {
 	taken := make([]bool, len(m.added))
 	var removed, added []T
 	for _, old := range m.removed {
-		indexes := candidates[key(old)]
-		at := slices.IndexFunc(indexes, func(i int) bool { return !taken[i] && (differ == nil || !differ(old, m.added[i])) })
+		k := key(old)
+		indexes := candidates[k]
+		at := slices.IndexFunc(indexes[:min(len(indexes), maxCandidates)], func(i int) bool { return differ == nil || !differ(old, m.added[i]) })
 		if at < 0 {
 			removed = append(removed, old)
 			continue
 		}
 		taken[indexes[at]] = true
 		m.pairs = append(m.pairs, [2]T{old, m.added[indexes[at]]})
+		candidates[k] = slices.Delete(indexes, at, at+1)
 	}
 	for i, part := range m.added {
 		if !taken[i] {

@@ -45,7 +45,7 @@ func diffDisks(before, after *Report) (result partChanges) {
 		c.Lost = c.Lost && !v.IsSoftwareRAID()
 		result.changes = append(result.changes, c)
 		if strings.HasPrefix(v.Name, "/dev/nvme") || v.Transport == "nvme" {
-			result.cards = append(result.cards, card{action: action, class: "0108"})
+			result.cards = append(result.cards, card{action, nvmeController})
 		}
 	}
 	for _, pair := range m.pairs {

@@ -54,7 +54,7 @@ func diffNICs(before, after *Report) (result partChanges) {
 		}
 		result.changes = append(result.changes, presence(PartNIC, action, "NIC", nic.MAC(), nic.Name))
 		model := PCIDevice{VendorID: nic.Vendor, ProductID: nic.Product}.Model()
-		result.cards = append(result.cards, card{action: action, bus: nic.PCIAddress, model: model})
+		result.cards = append(result.cards, card{action, cmp.Or(nic.PCIAddress, model)})
 	}
 	var links []Change
 	oldCarriers, newCarriers := carriers(before), carriers(after)

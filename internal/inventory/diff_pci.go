@@ -9,15 +9,8 @@ import (
 
 // card is the PCI side of a disk or NIC that was added or removed. It is not reported a second time.
 type card struct {
-	action            Action
-	bus, model, class string // whichever are known
-}
-
-func (c card) is(d PCIDevice) bool {
-	if c.class != "" {
-		return strings.HasPrefix(PCIID(d.Class), c.class)
-	}
-	return c.bus != "" && c.bus == d.Bus || c.model == d.Model() && !contradict(c.bus, d.Bus)
+	action Action
+	sign   string // its PCI address if that is known, or else its model or its kind
 }
 
 func diffPCI(before, after []PCIDevice, cards []card) []Change {
@@ -38,11 +31,19 @@ func pciChanges(action Action, devices []PCIDevice, cards []card) []Change {
 	devices = slices.SortedFunc(slices.Values(devices), func(a, b PCIDevice) int {
 		return cmp.Or(cmp.Compare(a.Bus, b.Bus), cmp.Compare(a.Model(), b.Model()))
 	})
+	explained := map[card]int{}
 	for _, c := range cards {
-		if i := slices.IndexFunc(devices, c.is); c.action == action && i >= 0 {
-			devices = slices.Delete(devices, i, i+1)
-		}
+		explained[c]++
 	}
+	devices = slices.DeleteFunc(devices, func(d PCIDevice) bool {
+		for _, sign := range []string{d.Bus, d.Model(), d.Kind()} {
+			if c := (card{action, sign}); explained[c] > 0 {
+				explained[c]--
+				return true
+			}
+		}
+		return false
+	})
 	var changes, platform []Change
 	lastSlot := ""
 	for _, d := range devices {

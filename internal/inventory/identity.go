@@ -60,7 +60,7 @@ func bootMAC(text string) string {
 
 // TLVs returns the LLDP frame that an interface heard, from whichever collector has it.
 func (r *Report) TLVs(nic Interface) []TLV {
-	if tlvs := r.RawLLDP[nic.Name]; len(tlvs) > 0 {
+	if tlvs := r.RawLLDP[nic.Name]; len(tlvs) > 0 && nic.Name != "" {
 		return tlvs
 	}
 	return nic.LLDP

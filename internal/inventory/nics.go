@@ -10,10 +10,12 @@ import (
 
 // ByMAC groups the interfaces that have a usable MAC. Bonds and VLANs borrow the MAC
 // of a NIC, so each group starts with the one most like a NIC, whatever the list's order.
+// Of several interfaces with one name, only the first counts.
 func ByMAC(interfaces []Interface) map[string][]Interface {
-	groups := map[string][]Interface{}
+	groups, named := map[string][]Interface{}, map[string]bool{}
 	for _, nic := range interfaces {
-		if mac := nic.MAC(); mac != "" {
+		if mac := nic.MAC(); mac != "" && !named[nic.Name] {
+			named[nic.Name] = nic.Name != ""
 			groups[mac] = append(groups[mac], nic)
 		}
 	}

@@ -132,11 +132,7 @@ func decodeLogs(value []byte) []byte {
 	}
 	text := value[1 : len(value)-1]
 	if bytes.IndexByte(text, '\\') >= 0 {
-		var unescaped string
-		if json.Unmarshal(value, &unescaped) != nil {
-			return nil
-		}
-		text = []byte(unescaped)
+		text = []byte(unquote(value))
 	}
 	logs, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(text, "=\r\n"))
 	if err != nil || len(logs) == 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
+	"unicode/utf8"
 )
 
 // A report can be 16 MiB, most of it logs. These functions cut it up without
@@ -33,10 +34,19 @@ func members(data []byte) iter.Seq[member] {
 			start := keyEnd + bytes.IndexByte(rest[keyEnd:], ':') + 1
 			end, values := valueEnd(rest, start)
 			m := member{text: rest[:end], value: bytes.TrimSpace(rest[start:end]), values: values}
-			ok = json.Unmarshal(rest[:keyEnd], &m.key) == nil && yield(m)
+			m.key = unquote(rest[:keyEnd])
+			ok = yield(m)
 			rest = rest[end+1:]
 		}
 	}
+}
+
+func unquote(quoted []byte) (text string) {
+	if bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
+		return string(quoted[1 : len(quoted)-1])
+	}
+	_ = json.Unmarshal(quoted, &text) // it is a valid string
+	return text
 }
 
 // stringEnd returns the index of the quote that closes the one at open.
