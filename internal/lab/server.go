@@ -117,7 +117,7 @@ type Firmware int
 
 // The kinds of firmware.
 const (
-	BIOS Firmware = iota // with iPXE in the NIC's ROM, a virtio NIC and a virtio disk
+	BIOS Firmware = iota // with iPXE in the NIC's ROM, a virtio NIC and a SATA disk
 	UEFI                 // which fetches iPXE by TFTP, with a virtio NIC and an NVMe disk
 )
 
@@ -138,7 +138,7 @@ func (n *Network) StartVM(number int, firmware Firmware) *Server {
 	n.self.Run("ip link set %s master switch up", tap)
 
 	s := StartBMC(t, number)
-	disk, nic, flash := "virtio-blk-pci", "", ""
+	disk, nic, flash := "ide-hd,bus=ide.0", "", ""
 	if firmware == UEFI {
 		disk, nic = "nvme", ",romfile="
 		flash = "-drive if=pflash,format=raw,readonly=on,file=" + ovmf +

@@ -30,7 +30,9 @@ func Collect(ctx context.Context, options Options) agent.Report {
 	// LLDP comes first: slow disks and links appear while it waits.
 	neighbours := listenLLDP(ctx, root.interfaces(), options.LLDPTimeout)
 	found, failures := root.inventory()
-	found.Hostname, _ = os.Hostname()
+	if name, _ := os.Hostname(); name != "(none)" { // the kernel's word for unset
+		found.Hostname = name
+	}
 	found.Boot.PXEInterface = options.BootInterface
 	for i := range found.Interfaces {
 		nic := &found.Interfaces[i]
