@@ -4,7 +4,6 @@ package pxefilter
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -17,11 +16,12 @@ import (
 	"muster/internal/config"
 	"muster/internal/fault"
 	"muster/internal/lab"
+	"muster/internal/store/storetest"
 )
 
 func TestMain(m *testing.M) {
 	lab.Isolate()
-	m.Run()
+	storetest.Main(m)
 }
 
 // site is a filter host with dnsmasq, and a client.
@@ -201,39 +201,4 @@ func TestBadSettings(t *testing.T) {
 			t.Errorf("%s: %v", key, err)
 		}
 	}
-}
-
-// BenchmarkSync times a sync from the list of 10,000 ports to the rules in the kernel, for IPv4 and IPv6.
-func BenchmarkSync(b *testing.B) {
-	known := make([]Port, 10000)
-	for i := range known {
-		known[i].MAC = fmt.Sprintf("52:54:00:01:%02x:%02x", i>>8, i&0xff)
-	}
-	for _, name := range []string{"iptables", "dnsmasq"} {
-		for kind, repair := range map[string]bool{"full": true, "open-one": false} {
-			b.Run(name+"/"+kind, func(b *testing.B) {
-				s := newSite(b, name)
-				s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
-				driver := s.serve(Desired(known, Inspections{}, Policy{}, nil))
-				before, syncs := cpuTime(), 0
-				for b.Loop() {
-					syncs++
-					now := Inspections{Open: true, MACs: macs(known[syncs%len(known)].MAC)}
-					must(b, driver.Apply(b.Context(), Desired(known, now, Policy{}, nil), repair))
-				}
-				b.ReportMetric(float64((cpuTime()-before).Milliseconds())/float64(syncs), "cpu-ms/op")
-				s.client.Expect(macs(known[syncs%len(known)].MAC), macs(known[(syncs+1)%len(known)].MAC))
-			})
-		}
-	}
-}
-
-// cpuTime includes that of the programs that were run.
-func cpuTime() (total time.Duration) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(who, &usage) // It fails only for a bad argument.
-		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	return total
 }

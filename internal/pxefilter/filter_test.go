@@ -58,7 +58,7 @@ func (w *world) start(t *testing.T) *host {
 		running.Wait()
 		time.Sleep(time.Hour) // for the calls that were given up on
 	})
-	time.Sleep(1500 * time.Millisecond)
+	time.Sleep(1300 * time.Millisecond) // between renewals: one that crosses a release leaves the lease to lapse
 	return h
 }
 

@@ -1,0 +1,81 @@
+package pxefilter
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
+
+	"muster/internal/store"
+	"muster/internal/store/storetest"
+)
+
+func TestLeaseHasOneHolder(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		a, b := Records{Store: db, Holder: "a"}, Records{Store: db, Holder: "b"}
+		claim := func(host Records, duration time.Duration, want bool) {
+			t.Helper()
+			if held, err := host.Claim(t.Context(), duration); held != want || err != nil {
+				t.Fatalf("%s: held = %t, %v", host.Holder, held, err)
+			}
+		}
+		claim(a, time.Hour, true)
+		must(t, b.Release(t.Context()))
+		claim(b, time.Hour, false)
+		claim(a, time.Millisecond, true)
+		time.Sleep(10 * time.Millisecond)
+		claim(b, time.Hour, true)
+		claim(a, time.Hour, false)
+		must(t, b.Release(t.Context()))
+
+		var winners atomic.Int32
+		var race sync.WaitGroup
+		for range 10 {
+			race.Go(func() {
+				if held, _ := (Records{Store: db, Holder: uuid.NewString()}).Claim(t.Context(), time.Hour); held {
+					winners.Add(1)
+				}
+			})
+		}
+		if race.Wait(); winners.Load() != 1 {
+			t.Errorf("%d hosts won the lease", winners.Load())
+		}
+	})
+}
+
+func startRun(t testing.TB, db *store.Store, keys ...store.LookupKey) store.Run {
+	run := store.Run{ID: uuid.NewString(), NodeUUID: uuid.NewString(), Kind: store.Inspection, State: store.Starting}
+	run, err := db.AddRun(t.Context(), run, store.Run{}, keys)
+	must(t, err)
+	return run
+}
+
+func TestARunIsActiveUntilItIsDecided(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		expect := func(want Inspections) {
+			t.Helper()
+			if got, err := (Records{Store: db}).Inspections(t.Context()); err != nil || !cmp.Equal(got, want) {
+				t.Errorf("got %+v, %v; want %+v", got, err, want)
+			}
+		}
+		expect(Inspections{})
+		startRun(t, db, store.LookupKey{Kind: store.BMC, Value: "192.0.2.9"})
+		expect(Inspections{Open: true})
+
+		run := startRun(t, db, store.LookupKey{Kind: store.PXEMAC, Value: active})
+		expect(Inspections{Open: true, MACs: []string{active}})
+		for _, mac := range []string{active, active, unknown} {
+			must(t, db.RecordBootStep(t.Context(), mac, store.Event{Step: "kernel"}))
+		}
+		if events, err := db.Events(t.Context(), run.ID); len(events) != 1 || err != nil {
+			t.Errorf("events = %+v, %v; want one", events, err)
+		}
+
+		_, err := db.Decide(t.Context(), run.ID, store.Aborted, "")
+		must(t, err)
+		expect(Inspections{Open: true})
+	})
+}
