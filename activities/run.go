@@ -56,7 +56,7 @@ func (a *Runs) Begin(ctx context.Context, req inspection.Request) (Begun, error)
 	earlier, err := a.Store.CountOpenRuns(ctx, run.NodeUUID, run.StartedAt)
 	return Begun{status, Steps{
 		AwaitEarlier: earlier > 0,
-		Filter:       a.Config.PXEFilter.Driver != "none",
+		Filter:       a.Config.PXEFilter.Enabled(),
 		Boot:         run.ManageBoot,
 		Throttle:     a.Config.Inspection.PowerOnDelay > 0,
 		KeepOn:       !a.Config.Inspection.PowerOff,

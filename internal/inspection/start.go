@@ -129,7 +129,7 @@ func (s *Service) replace(ctx context.Context, tx *store.Store, run, last store.
 var CallerBoots = store.Event{Step: "waiting", Message: "waiting for the ramdisk; the caller boots the machine"}
 
 func (s *Service) preparesNetwork() bool {
-	return s.Config.PXEFilter.Driver != "none" || s.ownsNodes() && s.Config.Neutron.InspectionNetwork != ""
+	return s.Config.PXEFilter.Enabled() || s.ownsNodes() && s.Config.Neutron.InspectionNetwork != ""
 }
 
 // awaitReady gives the workflow time to open the filter, since the caller powers on as soon as we answer.

@@ -34,7 +34,9 @@ func ExplainTimeout(ctx context.Context, db *store.Store, run store.Run, servesB
 	if i := slices.IndexFunc(refusals, func(r store.Refusal) bool { return slices.Contains(r.Nodes, run.NodeUUID) }); i >= 0 {
 		return text + "a report came close to matching, but was refused because " + refusals[i].Reason, nil
 	}
-	text += progress(run, events, servesBootFiles)
+	// A fetch is known to be this node's by its MAC.
+	hasMAC := slices.ContainsFunc(keys, func(key store.LookupKey) bool { return key.Kind != store.BMC })
+	text += progress(run, events, servesBootFiles && hasMAC)
 	strangers := slices.DeleteFunc(refusals, func(r store.Refusal) bool { return len(r.Nodes) > 0 })
 	if len(strangers) == 0 {
 		return text + ". No unmatched report arrived", nil

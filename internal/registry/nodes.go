@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -24,6 +25,24 @@ func (r *Registry) CreateNode(ctx context.Context, n node.Node) (node.Node, erro
 		return n, err
 	}
 	return r.Store.AddNode(ctx, n)
+}
+
+// CreateMachine enrols a node with its ports, all or nothing.
+func (r *Registry) CreateMachine(ctx context.Context, n node.Node, ports []node.Port) (created node.Node, err error) {
+	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
+		within := Registry{Store: tx}
+		if created, err = within.CreateNode(ctx, n); err != nil {
+			return err
+		}
+		for _, port := range ports {
+			port.NodeUUID = created.UUID
+			if _, err := within.CreatePort(ctx, port); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return created, err
 }
 
 func ownUUID(given string) (string, error) {
@@ -87,8 +106,7 @@ func (r *Registry) EditTraits(ctx context.Context, ident string, edit func([]str
 	return err
 }
 
-// CheckDeletable reports whether the node's state lets it be deleted.
-func CheckDeletable(n node.Node) error {
+func checkDeletable(n node.Node) error {
 	switch {
 	case n.Other["protected"] == true:
 		return fault.Forbidden.Errorf("node %s is protected; unset protected first", n.Label())
@@ -102,14 +120,28 @@ func CheckDeletable(n node.Node) error {
 	return nil
 }
 
-// DeleteNode removes a node, its ports and its data. The caller has settled its inspection.
-func (r *Registry) DeleteNode(ctx context.Context, nodeUUID string) error {
+// settleWait is how long a deletion waits for the machine to be powered off. After
+// that it answers that the node is locked, and the caller tries again.
+const settleWait = 20 * time.Second
+
+// DeleteNode aborts and settles the node's inspection, then removes the node, its ports and its data.
+func (r *Registry) DeleteNode(ctx context.Context, ident string) error {
+	n, err := r.Store.Node(ctx, ident)
+	if err != nil {
+		return err
+	}
+	if err := checkDeletable(n); err != nil {
+		return err
+	}
+	if _, err := r.Inspections.AbortAndSettle(ctx, n.UUID, settleWait); err != nil {
+		return err
+	}
 	return r.Store.Atomically(ctx, func(tx *store.Store) error {
-		n, err := tx.LockNode(ctx, nodeUUID)
+		n, err := tx.LockNode(ctx, n.UUID)
 		if err != nil {
 			return err
 		}
-		if err := CheckDeletable(n); err != nil {
+		if err := checkDeletable(n); err != nil {
 			return err
 		}
 		if err := tx.CheckIdle(ctx, n.UUID); err != nil {

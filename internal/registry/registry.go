@@ -5,6 +5,7 @@ package registry
 import (
 	"context"
 	"errors"
+	"time"
 
 	"muster/internal/bmc"
 	"muster/internal/config"
@@ -18,11 +19,20 @@ type Registry struct {
 	Store   *store.Store
 	BMC     config.BMC
 	Courier interface{ SendOperation(nodeUUID string) }
+	// Inspections ends the run of a node that is to be deleted.
+	Inspections interface {
+		AbortAndSettle(ctx context.Context, nodeUUID string, limit time.Duration) (bool, error)
+	}
 }
 
 // Node finds a node by UUID or name.
 func (r *Registry) Node(ctx context.Context, ident string) (node.Node, error) {
 	return r.Store.Node(ctx, ident)
+}
+
+// Nodes returns a page of nodes in the order of creation, after the one with the marker's UUID.
+func (r *Registry) Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error) {
+	return r.Store.Nodes(ctx, store.NodeFilter{}, store.Page{Marker: marker, Limit: limit})
 }
 
 // Ports returns a node's ports.
@@ -52,7 +62,6 @@ func (r *Registry) CheckPower(_ context.Context, n node.Node) error {
 
 // Enroll adds a discovered node, unless it is there already.
 func (r *Registry) Enroll(ctx context.Context, n node.Node) error {
-	n.ProvisionState = node.Enroll
 	if _, err := r.CreateNode(ctx, n); !errors.Is(err, fault.Conflict) {
 		return err
 	}

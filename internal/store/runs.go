@@ -130,3 +130,17 @@ func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 		return tx.do(ctx, "DELETE FROM reports WHERE node_uuid = ?", nodeUUID)
 	})
 }
+
+// LatestRunsOf returns the latest run of each of these nodes that has one.
+func (s *Store) LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]Run, error) {
+	byNode := map[string]Run{}
+	if len(nodeUUIDs) == 0 {
+		return byNode, nil
+	}
+	var runs []Run
+	err := s.list(ctx, &runs, "SELECT * FROM runs WHERE latest AND node_uuid IN "+marks(len(nodeUUIDs)), anys(nodeUUIDs)...)
+	for _, run := range runs {
+		byNode[run.NodeUUID] = run
+	}
+	return byNode, err
+}

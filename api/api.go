@@ -1,0 +1,123 @@
+// Package api is what the two HTTP APIs share: routing, access, limits, errors and health.
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"muster/internal/auth"
+	"muster/internal/fault"
+	"muster/internal/secret"
+)
+
+// Dialect is what differs between the two APIs.
+type Dialect interface {
+	// Name labels the API's metrics.
+	Name() string
+	// Negotiate reads the requested version and writes the version headers.
+	Negotiate(c *gin.Context) error
+	// ErrorBody is the JSON body of a failure.
+	ErrorBody(status int, message string) any
+	// Canonical returns the path that a route is registered under.
+	Canonical(path string) string
+}
+
+var statuses = map[fault.Kind]int{
+	fault.Invalid: http.StatusBadRequest, fault.Unauthorized: http.StatusUnauthorized, fault.Forbidden: http.StatusForbidden,
+	fault.NotFound: http.StatusNotFound, fault.Unsupported: http.StatusNotAcceptable,
+	fault.Conflict: http.StatusConflict, fault.Locked: http.StatusConflict, fault.TooLarge: http.StatusRequestEntityTooLarge,
+	fault.Unavailable: http.StatusServiceUnavailable, fault.Internal: http.StatusInternalServerError,
+}
+
+var requestSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
+	Name: "muster_http_request_seconds", Help: "How long requests took, by route and status.",
+	Buckets: []float64{0.005, 0.025, 0.1, 0.5, 1, 5, 30},
+}, []string{"api", "method", "route", "status"})
+
+type router struct {
+	dialect Dialect
+	auth    auth.Strategy
+	log     *slog.Logger
+}
+
+// NewHandler serves routes in a dialect.
+func NewHandler(dialect Dialect, strategy auth.Strategy, log *slog.Logger, routes []Route) http.Handler {
+	gin.SetMode(gin.ReleaseMode)
+	r, engine := router{dialect, strategy, log}, gin.New()
+	engine.RedirectTrailingSlash, engine.HandleMethodNotAllowed = false, true
+	for _, route := range routes {
+		engine.Handle(route.Method, route.Path, r.serve(route))
+	}
+	engine.NoRoute(r.serve(Route{Needs: auth.Anyone, Handle: func(c *gin.Context) error {
+		return fault.NotFound.Errorf("there is no %.200s here", c.Request.URL.Path)
+	}}))
+	engine.NoMethod(r.serve(Route{Needs: auth.Anyone, Handle: func(c *gin.Context) error {
+		c.JSON(http.StatusMethodNotAllowed, dialect.ErrorBody(http.StatusMethodNotAllowed, "this path takes only "+c.Writer.Header().Get("Allow")))
+		return nil
+	}}))
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path != "/" {
+			req.URL.Path = dialect.Canonical(strings.TrimSuffix(req.URL.Path, "/"))
+		}
+		engine.ServeHTTP(w, req)
+	})
+}
+
+func (r router) serve(route Route) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		began := time.Now()
+		if err := r.handle(c, route); err != nil {
+			r.fail(c, err)
+		}
+		requestSeconds.WithLabelValues(r.dialect.Name(), route.Method, route.Path, strconv.Itoa(c.Writer.Status())).Observe(time.Since(began).Seconds())
+	}
+}
+
+func (r router) handle(c *gin.Context, route Route) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	if err := r.dialect.Negotiate(c); err != nil {
+		return err
+	}
+	if route.Needs != auth.Anyone {
+		role, err := r.auth.Authenticate(c.Request)
+		if err != nil {
+			return err
+		}
+		// A route that names no role is an admin's.
+		if role != auth.Admin && role != route.Needs {
+			return fault.Forbidden.Errorf("your role does not allow this")
+		}
+	}
+	return route.Handle(c)
+}
+
+func (r router) fail(c *gin.Context, err error) {
+	kind, message := fault.KindOf(err), secret.MaskText(err.Error())
+	switch {
+	case errors.Is(err, context.Canceled) && c.Request.Context().Err() != nil:
+		kind = fault.Unavailable // the caller has gone
+	case kind == fault.Internal:
+		r.log.Error("request failed", "method", c.Request.Method, "route", c.FullPath(), "error", message)
+		message = "internal error; the service's log has the cause"
+	case kind == fault.Unauthorized:
+		c.Header("WWW-Authenticate", r.auth.Challenge())
+	}
+	if !c.Writer.Written() {
+		c.JSON(statuses[kind], r.dialect.ErrorBody(statuses[kind], message))
+	}
+}

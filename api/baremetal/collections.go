@@ -1,0 +1,182 @@
+package baremetal
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/api"
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/registry"
+	"muster/internal/store"
+)
+
+// collection is what nodes and ports have in common.
+type collection struct {
+	name       string
+	fields     map[string]node.Field
+	linkFields []string // made for each reply
+	short      []string // what a plain list shows
+}
+
+var pageParameters = []string{"limit", "marker", "sort_key", "sort_dir", "fields", "detail"}
+
+func onlyParameters(c *gin.Context, allowed ...[]string) error {
+	known := slices.Concat(allowed...)
+	for name := range c.Request.URL.Query() {
+		if !slices.Contains(known, name) {
+			return fault.Invalid.Errorf("unknown query parameter %.64q", name)
+		}
+	}
+	return nil
+}
+
+// chosenFields returns what ?fields= asks for, or nil.
+func (col collection) chosenFields(c *gin.Context) ([]string, error) {
+	var chosen []string
+	for name := range strings.SplitSeq(strings.Join(c.QueryArray("fields"), ","), ",") {
+		if name = strings.TrimSpace(name); name == "" {
+			continue
+		}
+		if _, known := col.fields[name]; !known && !slices.Contains(col.linkFields, name) {
+			return nil, fault.Invalid.Errorf("%s have no field %.64q", col.name, name)
+		}
+		chosen = append(chosen, name)
+	}
+	return chosen, nil
+}
+
+// narrow keeps the chosen fields and the links. Nil keeps all.
+func narrow(doc jsondoc.Object, chosen []string) jsondoc.Object {
+	if chosen != nil {
+		maps.DeleteFunc(doc, func(name string, _ any) bool { return name != "links" && !slices.Contains(chosen, name) })
+	}
+	return doc
+}
+
+func (col collection) show(c *gin.Context, doc jsondoc.Object) error {
+	if err := onlyParameters(c, []string{"fields"}); err != nil {
+		return err
+	}
+	chosen, err := col.chosenFields(c)
+	return api.Reply(c, http.StatusOK, narrow(doc, chosen), err)
+}
+
+// list answers with the page that read returns.
+func (col collection) list(c *gin.Context, read func(store.Page) ([]jsondoc.Object, error)) error {
+	page, err := readPage(c)
+	if err != nil {
+		return err
+	}
+	chosen, err := col.listedFields(c)
+	if err != nil {
+		return err
+	}
+	docs, err := read(page)
+	if err != nil {
+		return err
+	}
+	reply := gin.H{col.name: docs}
+	if len(docs) == page.Limit {
+		query := c.Request.URL.Query() // every filter carries over
+		query.Set("limit", strconv.Itoa(page.Limit))
+		query.Set("marker", docs[len(docs)-1]["uuid"].(string))
+		next := api.BaseURL(c) + c.Request.URL.Path + "?" + query.Encode()
+		// gophercloud looks only for the second form.
+		reply["next"], reply[col.name+"_links"] = next, []api.Link{{Href: next, Rel: "next"}}
+	}
+	for _, doc := range docs {
+		narrow(doc, chosen)
+	}
+	return api.Reply(c, http.StatusOK, reply, nil)
+}
+
+func (col collection) listedFields(c *gin.Context) ([]string, error) {
+	detail, err := api.QueryBool(c, "detail", strings.HasSuffix(c.FullPath(), "/detail"))
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := col.chosenFields(c)
+	switch {
+	case detail && chosen != nil:
+		return nil, fault.Invalid.Errorf("ask for detail or for fields, not both")
+	case !detail && chosen == nil:
+		return col.short, err
+	}
+	return chosen, err
+}
+
+func readPage(c *gin.Context) (store.Page, error) {
+	limit, err := strconv.Atoi(cmp.Or(c.Query("limit"), strconv.Itoa(api.MaxPage)))
+	if err != nil || limit <= 0 {
+		return store.Page{}, fault.Invalid.Errorf("limit must be a positive number")
+	}
+	marker, ok := node.ParseUUID(c.Query("marker"))
+	if !ok && c.Query("marker") != "" {
+		return store.Page{}, fault.Invalid.Errorf("marker must be the UUID of the last item seen")
+	}
+	direction := cmp.Or(c.Query("sort_dir"), "asc")
+	if direction != "asc" && direction != "desc" {
+		return store.Page{}, fault.Invalid.Errorf("sort_dir must be asc or desc")
+	}
+	return store.Page{Limit: min(limit, api.MaxPage), Marker: marker, SortKey: c.Query("sort_key"), Descending: direction == "desc"}, nil
+}
+
+// readNew reads the body that creates an item. Its UUID and the writable fields may be set.
+func (col collection) readNew(c *gin.Context, also ...string) (jsondoc.Object, error) {
+	var doc jsondoc.Object
+	if err := api.ReadJSON(c, &doc); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(doc)) {
+		switch field, known := col.fields[name]; {
+		case field.Writable || name == "uuid" || slices.Contains(also, name):
+		case known:
+			return nil, fault.Invalid.Errorf("%s is read-only", name)
+		default:
+			return nil, fault.Invalid.Errorf("%s have no field %.64q", col.name, name)
+		}
+	}
+	return doc, nil
+}
+
+func created(c *gin.Context, doc jsondoc.Object) error {
+	c.Header("Location", doc["links"].([]api.Link)[0].Href)
+	return api.Reply(c, http.StatusCreated, doc, nil)
+}
+
+var patchPath = regexp.MustCompile(`^(/[\w-]+){1,32}$`)
+
+func readPatch(c *gin.Context) (registry.Patch, error) {
+	var steps []struct {
+		Op    string          `json:"op"`
+		Path  string          `json:"path"`
+		Value json.RawMessage `json:"value"`
+	}
+	if err := api.ReadJSON(c, &steps); err != nil {
+		return nil, err
+	}
+	patch := make(registry.Patch, len(steps))
+	for i, step := range steps {
+		patch[i] = registry.PatchOp{Op: step.Op, Path: step.Path}
+		switch {
+		case !patchPath.MatchString(step.Path):
+			return nil, fault.Invalid.Errorf("path %.255q is not valid: write /field or /field/key, in letters, digits, _ and -", step.Path)
+		case step.Op == "remove":
+		case step.Op != "add" && step.Op != "replace":
+			return nil, fault.Invalid.Errorf("op %.40q is not add, replace or remove", step.Op)
+		case jsondoc.Decode(step.Value, &patch[i].Value) != nil:
+			return nil, fault.Invalid.Errorf("%s of %s needs a value", step.Op, step.Path)
+		}
+	}
+	return patch, nil
+}

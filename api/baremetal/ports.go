@@ -1,0 +1,99 @@
+package baremetal
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/api"
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+var ports = collection{name: "ports", fields: node.PortFields, linkFields: []string{"links"}, short: []string{"uuid", "address"}}
+
+func portDocument(c *gin.Context, p node.Port) jsondoc.Object {
+	doc := p.Document()
+	doc["links"] = links(c, "/ports/"+p.UUID)
+	return doc
+}
+
+func (h API) createPort(c *gin.Context) error {
+	doc, err := ports.readNew(c, "node_ident")
+	if err != nil {
+		return err
+	}
+	if doc["node_uuid"] == nil {
+		doc["node_uuid"] = doc["node_ident"]
+	}
+	p, err := node.PortFromDocument(doc)
+	if err != nil {
+		return err
+	}
+	if p, err = h.Registry.CreatePort(c.Request.Context(), p); err != nil {
+		return err
+	}
+	return created(c, portDocument(c, p))
+}
+
+func (h API) showPort(c *gin.Context) error {
+	p, err := h.Registry.Store.Port(c.Request.Context(), c.Param("port"))
+	if err != nil {
+		return err
+	}
+	return ports.show(c, portDocument(c, p))
+}
+
+func (h API) patchPort(c *gin.Context) error {
+	patch, err := readPatch(c)
+	if err != nil {
+		return err
+	}
+	p, err := h.Registry.PatchPort(c.Request.Context(), c.Param("port"), patch)
+	if err != nil {
+		return err
+	}
+	return api.Reply(c, http.StatusOK, portDocument(c, p), nil)
+}
+
+func (h API) deletePort(c *gin.Context) error {
+	return api.Reply(c, http.StatusNoContent, nil, h.Registry.DeletePort(c.Request.Context(), c.Param("port")))
+}
+
+func (h API) listPorts(c *gin.Context) error {
+	filter, err := h.readPortFilter(c)
+	if err != nil {
+		return err
+	}
+	return ports.list(c, func(page store.Page) ([]jsondoc.Object, error) {
+		found, err := h.Registry.Store.Ports(c.Request.Context(), filter, page)
+		docs := make([]jsondoc.Object, len(found))
+		for i, p := range found {
+			docs[i] = portDocument(c, p)
+		}
+		return docs, err
+	})
+}
+
+func (h API) readPortFilter(c *gin.Context) (filter store.PortFilter, err error) {
+	if err := onlyParameters(c, pageParameters, []string{"node", "node_uuid", "address"}); err != nil {
+		return filter, err
+	}
+	if text, given := c.GetQuery("address"); given {
+		var ok bool
+		if filter.Address, ok = node.ParseMAC(text); !ok {
+			return filter, fault.Invalid.Errorf("address %.64q is not a MAC", text)
+		}
+	}
+	if ident := cmp.Or(c.Param("node"), c.Query("node"), c.Query("node_uuid")); ident != "" {
+		n, err := h.Registry.Node(c.Request.Context(), ident)
+		if err != nil {
+			return filter, err
+		}
+		filter.NodeUUID = n.UUID
+	}
+	return filter, nil
+}

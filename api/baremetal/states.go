@@ -1,0 +1,139 @@
+package baremetal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/api"
+	"muster/internal/bmc"
+	"muster/internal/fault"
+	"muster/internal/inspection"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+)
+
+func states(c *gin.Context, n node.Node) error {
+	doc := narrow(nodeDocument(c, n), []string{
+		"power_state", "target_power_state", "provision_state", "target_provision_state", "provision_updated_at",
+		"last_error", "console_enabled", "raid_config", "target_raid_config", "boot_mode", "secure_boot",
+	})
+	delete(doc, "links")
+	return api.Reply(c, http.StatusOK, doc, nil)
+}
+
+func stateAccepted(c *gin.Context, n node.Node, err error) error {
+	if err == nil {
+		c.Header("Location", links(c, "/nodes/"+n.UUID+"/states")[0].Href)
+	}
+	return api.Reply(c, http.StatusAccepted, nil, err)
+}
+
+// abortWait lets the caller of abort find the node failed and the machine off, as with Ironic.
+const abortWait = 10 * time.Second
+
+func (h API) provision(c *gin.Context, n node.Node) error {
+	// The other keys belong to verbs that are refused by name.
+	var req jsondoc.Object
+	err := api.ReadJSON(c, &req)
+	if err != nil {
+		return err
+	}
+	ctx := c.Request.Context()
+	switch verb, _ := req["target"].(string); {
+	case verb == "inspect":
+		_, err = h.Inspections.Start(ctx, inspection.Start{Node: n.UUID, ManageBoot: true, ByVerb: true})
+	case verb != "abort":
+		err = h.Registry.Provision(ctx, n.UUID, verb)
+	case n.ProvisionState == node.InspectWait || n.ProvisionState == node.Inspecting:
+		_, err = h.Inspections.AbortAndSettle(ctx, n.UUID, abortWait)
+	default:
+		err = fault.Invalid.Errorf("cannot abort node %s while it is %q", n.Label(), n.ProvisionState)
+	}
+	return stateAccepted(c, n, err)
+}
+
+func (h API) power(c *gin.Context, n node.Node) error {
+	var req struct {
+		Target  node.PowerState `json:"target"`
+		Timeout *json.Number    `json:"timeout"` // checked, though bmc.power_timeout rules
+	}
+	if err := api.ReadJSON(c, &req); err != nil {
+		return err
+	}
+	if req.Timeout != nil {
+		if seconds, err := req.Timeout.Int64(); err != nil || seconds < 1 {
+			return fault.Invalid.Errorf("timeout must be 1 or more")
+		}
+	}
+	_, err := h.Registry.RequestPower(c.Request.Context(), n.UUID, req.Target)
+	return stateAccepted(c, n, err)
+}
+
+func (h API) enterMaintenance(c *gin.Context) error {
+	var req struct {
+		Reason string `json:"reason"`
+	}
+	body, err := api.ReadBody(c)
+	if err == nil && len(bytes.TrimSpace(body)) > 0 {
+		err = api.DecodeJSON(body, &req)
+	}
+	if err != nil {
+		return err
+	}
+	return api.Reply(c, http.StatusAccepted, nil, h.Registry.SetMaintenance(c.Request.Context(), c.Param("node"), true, req.Reason))
+}
+
+func (h API) leaveMaintenance(c *gin.Context) error {
+	return api.Reply(c, http.StatusAccepted, nil, h.Registry.SetMaintenance(c.Request.Context(), c.Param("node"), false, ""))
+}
+
+type validation struct {
+	Result *bool   `json:"result"` // null for an interface that Muster lacks
+	Reason *string `json:"reason,omitempty"`
+}
+
+func (h API) validate(c *gin.Context, n node.Node) error {
+	power := validation{Result: new(true)}
+	if err := h.Registry.CheckPower(c.Request.Context(), n); err != nil {
+		power = validation{new(false), new(err.Error())}
+	}
+	reply := map[string]validation{"power": power, "management": power, "inspect": power, "boot": power, "network": {Result: new(true)}}
+	for _, name := range []string{"bios", "console", "deploy", "raid", "rescue", "storage"} {
+		reply[name] = validation{Reason: new("not supported")}
+	}
+	return api.Reply(c, http.StatusOK, reply, nil)
+}
+
+func (h API) bootDevice(c *gin.Context, n node.Node) error {
+	device, persistent, err := h.Registry.BootDevice(c.Request.Context(), n)
+	reply := gin.H{"boot_device": nil, "persistent": nil}
+	if device != "" {
+		reply = gin.H{"boot_device": device, "persistent": persistent}
+	}
+	return api.Reply(c, http.StatusOK, reply, err)
+}
+
+func (h API) setBootDevice(c *gin.Context, n node.Node) error {
+	var req struct {
+		Device     string `json:"boot_device"`
+		Persistent any    `json:"persistent"` // a boolean, or one spelt as text
+	}
+	if err := api.ReadJSON(c, &req); err != nil {
+		return err
+	}
+	persistent, ok := jsondoc.ParseBool(fmt.Sprint(req.Persistent))
+	if !ok && req.Persistent != nil {
+		return fault.Invalid.Errorf("persistent must be true or false")
+	}
+	return api.Reply(c, http.StatusNoContent, nil, h.Registry.SetBootDevice(c.Request.Context(), n, req.Device, persistent))
+}
+
+func supportedBootDevices(c *gin.Context, n node.Node) error {
+	driver, err := bmc.Lookup(n.Driver)
+	return api.Reply(c, http.StatusOK, gin.H{"supported_boot_devices": driver.BootDevices}, err)
+}

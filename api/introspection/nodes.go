@@ -1,0 +1,157 @@
+package introspection
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/api"
+	"muster/internal/auth"
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/registry"
+	"muster/internal/store"
+)
+
+// Nodes lets the CLI manage nodes through the one URL it knows.
+type Nodes struct {
+	Registry interface {
+		Node(ctx context.Context, ident string) (node.Node, error)
+		Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
+	}
+	BuiltIn *registry.Registry // nil when nodes live in Ironic
+	Store   *store.Store
+}
+
+// Routes returns the routes.
+func (h Nodes) Routes() []api.Route {
+	return []api.Route{
+		api.Get("/v1/fleet/nodes", auth.Reader, h.list),
+		api.Post("/v1/fleet/nodes", auth.Admin, h.add),
+		api.Get("/v1/fleet/nodes/:node", auth.Reader, h.show),
+		api.Delete("/v1/fleet/nodes/:node", auth.Admin, h.delete),
+	}
+}
+
+// NodeSummary is a node with its latest inspection, and without its secrets.
+type NodeSummary struct {
+	UUID              string              `json:"uuid"`
+	Name              string              `json:"name"`
+	Driver            string              `json:"driver"`
+	ProvisionState    node.ProvisionState `json:"provision_state"`
+	PowerState        node.PowerState     `json:"power_state"`
+	Maintenance       bool                `json:"maintenance"`
+	MaintenanceReason string              `json:"maintenance_reason"`
+	AutoDiscovered    bool                `json:"auto_discovered"`
+	Properties        jsondoc.Object      `json:"properties"`
+	Traits            []string            `json:"traits"`
+	Inspection        *Status             `json:"inspection"` // null if it was never inspected
+}
+
+// Label is the node's name, or else its UUID.
+func (n NodeSummary) Label() string { return node.Node{UUID: n.UUID, Name: n.Name}.Label() }
+
+// NodeList is a page of nodes.
+type NodeList struct {
+	Nodes []NodeSummary `json:"nodes"`
+}
+
+// NewNode asks for a node and its ports to be enrolled.
+type NewNode struct {
+	Name       string         `json:"name"`
+	Driver     string         `json:"driver"`
+	DriverInfo jsondoc.Object `json:"driver_info"`
+	MACs       []string       `json:"macs"`
+}
+
+// ErrNodesInIronic answers a request to change nodes that are not ours.
+var ErrNodesInIronic = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
+
+// Summarise joins a node and its latest run, which is the zero Run if there is none.
+func Summarise(n node.Node, run store.Run, baseURL string) NodeSummary {
+	summary := NodeSummary{
+		UUID: n.UUID, Name: n.Name, Driver: n.Driver, ProvisionState: n.ProvisionState, PowerState: n.PowerState,
+		Maintenance: n.Maintenance, MaintenanceReason: n.MaintenanceReason, AutoDiscovered: n.AutoDiscovered,
+		Properties: jsondoc.CloneObject(n.Properties), Traits: append([]string{}, n.Traits...),
+	}
+	if run.ID != "" {
+		summary.Inspection = new(statusOf(run, baseURL))
+	}
+	return summary
+}
+
+func (h Nodes) summarise(c *gin.Context, nodes ...node.Node) ([]NodeSummary, error) {
+	uuids := make([]string, len(nodes))
+	for i, n := range nodes {
+		uuids[i] = n.UUID
+	}
+	runs, err := h.Store.LatestRunsOf(c.Request.Context(), uuids)
+	summaries, baseURL := make([]NodeSummary, len(nodes)), api.BaseURL(c)
+	for i, n := range nodes {
+		summaries[i] = Summarise(n, runs[n.UUID], baseURL)
+	}
+	return summaries, err
+}
+
+func (h Nodes) list(c *gin.Context) error {
+	limit, err := api.QueryLimit(c)
+	if err != nil {
+		return err
+	}
+	marker, err := queryMarker(c)
+	if err != nil {
+		return err
+	}
+	nodes, err := h.Registry.Nodes(c.Request.Context(), marker, limit)
+	if err != nil {
+		return err
+	}
+	summaries, err := h.summarise(c, nodes...)
+	return api.Reply(c, http.StatusOK, NodeList{summaries}, err)
+}
+
+func (h Nodes) show(c *gin.Context) error {
+	n, err := h.Registry.Node(c.Request.Context(), c.Param("node"))
+	if err != nil {
+		return err
+	}
+	summaries, err := h.summarise(c, n)
+	return api.Reply(c, http.StatusOK, summaries[0], err)
+}
+
+func (h Nodes) add(c *gin.Context) error {
+	if h.BuiltIn == nil {
+		return ErrNodesInIronic
+	}
+	var req NewNode
+	if err := api.ReadJSON(c, &req); err != nil {
+		return err
+	}
+	ports := make([]node.Port, len(req.MACs))
+	for i, text := range req.MACs {
+		mac, ok := node.ParseMAC(text)
+		if !ok {
+			return fault.Invalid.Errorf("%.64q is not a MAC; write six hex pairs, such as 52:54:00:12:34:56", text)
+		}
+		ports[i] = node.Port{Address: mac, PXEEnabled: true}
+	}
+	n := node.Node{Name: req.Name, Driver: req.Driver, DriverInfo: req.DriverInfo}
+	if err := h.BuiltIn.CheckPower(c.Request.Context(), n); err != nil {
+		return err
+	}
+	n, err := h.BuiltIn.CreateMachine(c.Request.Context(), n, ports)
+	if err != nil {
+		return err
+	}
+	summaries, err := h.summarise(c, n)
+	return api.Reply(c, http.StatusCreated, summaries[0], err)
+}
+
+func (h Nodes) delete(c *gin.Context) error {
+	if h.BuiltIn == nil {
+		return ErrNodesInIronic
+	}
+	return api.Reply(c, http.StatusNoContent, nil, h.BuiltIn.DeleteNode(c.Request.Context(), c.Param("node")))
+}

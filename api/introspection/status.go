@@ -1,0 +1,97 @@
+package introspection
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/api"
+	"muster/internal/fault"
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+// Status is a node's latest run, as ironic-inspector shows it.
+type Status struct {
+	UUID       string      `json:"uuid"`
+	State      store.State `json:"state"`
+	Finished   bool        `json:"finished"`
+	Error      *string     `json:"error"`
+	StartedAt  string      `json:"started_at"`
+	FinishedAt *string     `json:"finished_at"`
+	Links      []api.Link  `json:"links"`
+}
+
+// StatusList is a page of statuses.
+type StatusList struct {
+	Introspection []Status `json:"introspection"`
+}
+
+// TimeLayout is UTC without a zone, which is what clients parse.
+const TimeLayout = "2006-01-02T15:04:05.000000"
+
+// statusOf holds the error back until the run has settled, since Ironic acts on it at once.
+func statusOf(run store.Run, baseURL string) Status {
+	status := Status{
+		UUID: run.NodeUUID, State: run.State, Finished: !run.Open(), StartedAt: run.StartedAt.Time().Format(TimeLayout),
+		Links: selfLink(baseURL + "/v1/introspection/" + run.NodeUUID),
+	}
+	if status.Finished {
+		status.FinishedAt = new(run.FinishedAt.Time().Format(TimeLayout))
+	}
+	if run.State == store.Errored {
+		status.Error = &run.Error
+	}
+	return status
+}
+
+func (h Inspections) status(c *gin.Context) error {
+	run, err := h.Service.Status(c.Request.Context(), c.Param("node"))
+	return api.Reply(c, http.StatusOK, statusOf(run, api.BaseURL(c)), err)
+}
+
+func (h Inspections) list(c *gin.Context) error {
+	limit, err := api.QueryLimit(c)
+	if err != nil {
+		return err
+	}
+	marker, err := queryMarker(c)
+	if err != nil {
+		return err
+	}
+	states, err := ParseStates(strings.Split(strings.Join(c.QueryArray("state"), ","), ","))
+	if err != nil {
+		return err
+	}
+	runs, err := h.Service.Store.LatestRuns(c.Request.Context(), states, marker, limit)
+	list, baseURL := StatusList{make([]Status, len(runs))}, api.BaseURL(c)
+	for i, run := range runs {
+		list.Introspection[i] = statusOf(run, baseURL)
+	}
+	return api.Reply(c, http.StatusOK, list, err)
+}
+
+func queryMarker(c *gin.Context) (string, error) {
+	marker, ok := node.ParseUUID(c.Query("marker"))
+	if !ok && c.Query("marker") != "" {
+		return "", fault.Invalid.Errorf("marker must be the UUID of the last node seen")
+	}
+	return marker, nil
+}
+
+// ParseStates reads the names of states, and skips empty and repeated ones.
+func ParseStates(names []string) ([]store.State, error) {
+	var states []store.State
+	for _, name := range names {
+		switch state := store.State(strings.TrimSpace(name)); {
+		case state == "" || slices.Contains(states, state):
+		case slices.Contains(store.States, state):
+			states = append(states, state)
+		default:
+			return nil, fault.Invalid.Errorf("%.40q is not a state; use any of %v", state, store.States)
+		}
+	}
+	return states, nil
+}

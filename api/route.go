@@ -1,0 +1,45 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/internal/auth"
+)
+
+// Route is one method on one path.
+type Route struct {
+	Method string
+	Path   string // as Gin writes it: /v1/nodes/:node
+	Needs  auth.Role
+	Handle Handler
+}
+
+// Handler serves a request. It returns its error, which is mapped to a status in one place.
+type Handler func(*gin.Context) error
+
+// Get, Post, Put, Patch and Delete make a route with that method.
+var (
+	Get    = withMethod(http.MethodGet)
+	Post   = withMethod(http.MethodPost)
+	Put    = withMethod(http.MethodPut)
+	Patch  = withMethod(http.MethodPatch)
+	Delete = withMethod(http.MethodDelete)
+)
+
+func withMethod(method string) func(path string, needs auth.Role, handle Handler) Route {
+	return func(path string, needs auth.Role, handle Handler) Route { return Route{method, path, needs, handle} }
+}
+
+// Reply sends body as JSON, or no body if that is nil, unless there is an error to return.
+func Reply(c *gin.Context, status int, body any, err error) error {
+	switch {
+	case err != nil:
+	case body == nil:
+		c.Status(status)
+	default:
+		c.JSON(status, body)
+	}
+	return err
+}

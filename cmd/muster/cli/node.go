@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/api"
+	"muster/api/introspection"
+	"muster/internal/jsondoc"
+)
+
+const fleetNodes = "/v1/fleet/nodes"
+
+// moreNodeCommands are the subcommands of node that other files add.
+var moreNodeCommands []func() *cobra.Command
+
+func nodeCommand() *cobra.Command {
+	cmd := parent("node", "Enrol, list and delete nodes", nodeAddCommand(), nodeListCommand(), nodeDeleteCommand())
+	for _, build := range moreNodeCommands {
+		cmd.AddCommand(build())
+	}
+	return cmd
+}
+
+func nodeAddCommand() *cobra.Command {
+	var req introspection.NewNode
+	var address, username, password string
+	var passwordOnStdin bool
+	var info []string
+	cmd := clientCommand(&cobra.Command{
+		Use: "add NAME", Short: "Enrol a node", Args: cobra.ExactArgs(1),
+		Example: "  muster node add r1-01 --driver redfish --address https://192.0.2.11 --username admin --password-stdin --mac 52:54:00:12:34:56",
+	}, func(s session, args []string) error {
+		if passwordOnStdin {
+			text, err := io.ReadAll(os.Stdin)
+			if err != nil {
+				return err
+			}
+			password = strings.TrimRight(string(text), "\r\n")
+		}
+		req.Name, req.DriverInfo = args[0], jsondoc.Object{}
+		prefix := "ipmi_"
+		if req.Driver == "redfish" {
+			prefix = "redfish_"
+		}
+		for key, value := range map[string]string{"address": address, "username": username, "password": password} {
+			if value != "" {
+				req.DriverInfo[prefix+key] = value
+			}
+		}
+		for _, entry := range info {
+			key, value, ok := strings.Cut(entry, "=")
+			if !ok {
+				return errors.New("write --driver-info as key=value")
+			}
+			req.DriverInfo[key] = value
+		}
+		var added introspection.NodeSummary
+		if err := s.call(http.MethodPost, fleetNodes, req, &added); err != nil {
+			return err
+		}
+		return s.print(added, func() error { s.line("Added node %s (%s).", added.Name, added.UUID); return nil })
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&req.Driver, "driver", "redfish", "redfish, ipmi or fake-hardware")
+	flags.StringVar(&address, "address", "", "the BMC's address")
+	flags.StringVar(&username, "username", "", "the BMC's user")
+	flags.StringVar(&password, "password", "", "the BMC's password; other users of this machine can see it")
+	flags.BoolVar(&passwordOnStdin, "password-stdin", false, "read the BMC's password from standard input")
+	flags.StringSliceVar(&req.MACs, "mac", nil, "a `MAC` that the node boots from; repeatable")
+	flags.StringArrayVar(&info, "driver-info", nil, "any driver_info entry, as `key=value`; repeatable")
+	return cmd
+}
+
+// nodes returns the named nodes, or all if none is named.
+func (s session) nodes(idents []string) ([]introspection.NodeSummary, error) {
+	if len(idents) > 0 {
+		found := make([]introspection.NodeSummary, len(idents))
+		return found, errors.Join(each(len(idents), func(i int) error { return s.get(fleetNodes+"/"+url.PathEscape(idents[i]), &found[i]) })...)
+	}
+	all := []introspection.NodeSummary{}
+	for marker := ""; ; marker = all[len(all)-1].UUID {
+		var page introspection.NodeList
+		if err := s.get(fleetNodes+"?marker="+marker, &page); err != nil {
+			return nil, err
+		}
+		if all = append(all, page.Nodes...); len(page.Nodes) < api.MaxPage {
+			return all, nil
+		}
+	}
+}
+
+func nodeListCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{Use: "list", Short: "List the nodes", Args: cobra.NoArgs}, func(s session, _ []string) error {
+		nodes, err := s.nodes(nil)
+		if err != nil {
+			return err
+		}
+		return s.print(nodes, func() error {
+			var rows [][]string
+			for _, n := range nodes {
+				var maintenance string
+				if n.Maintenance {
+					maintenance = cmp.Or(n.MaintenanceReason, "yes")
+				}
+				rows = append(rows, []string{orDash(n.Name), n.UUID, n.Driver, string(n.ProvisionState), orDash(n.PowerState), stateOf(n), maintenance})
+			}
+			return s.table([]string{"NAME", "UUID", "DRIVER", "STATE", "POWER", "INSPECTION", "MAINTENANCE"}, rows)
+		})
+	})
+}
+
+func nodeDeleteCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "delete NODE...", Short: "Abort a node's inspection, then delete it with its ports and data", Args: cobra.MinimumNArgs(1),
+	}, func(s session, args []string) error {
+		return s.forNodes(args, "deleted", func(ident string) error {
+			return s.call(http.MethodDelete, fleetNodes+"/"+url.PathEscape(ident), nil, nil)
+		})
+	})
+}
+
+// outcome is what became of a request for one of several nodes.
+type outcome struct {
+	Node  string  `json:"node"`
+	Error *string `json:"error"`
+}
+
+// forNodes does one thing to each node, goes on past failures, and says what happened.
+func (s session) forNodes(idents []string, done string, do func(ident string) error) error {
+	problems := each(len(idents), func(i int) error { return do(idents[i]) })
+	outcomes := make([]outcome, len(idents))
+	for i, problem := range problems {
+		if outcomes[i].Node = idents[i]; problem != nil {
+			outcomes[i].Error, problems[i] = new(problem.Error()), fmt.Errorf("%s: %w", idents[i], problem)
+		}
+	}
+	return errors.Join(append(problems, s.print(outcomes, func() error {
+		for _, o := range outcomes {
+			if o.Error == nil {
+				s.line("%s: %s", o.Node, done)
+			}
+		}
+		return nil
+	}))...)
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+)
+
+// output prints for a person or for a program. Text from a report never reaches the terminal raw.
+type output struct {
+	out    io.Writer
+	format string // table, json, or one that the command adds
+}
+
+// format is the value of -o.
+type format struct {
+	chosen  string
+	allowed []string
+}
+
+func formatFlag(cmd *cobra.Command, more ...string) *format {
+	f := &format{"table", append([]string{"table", "json"}, more...)}
+	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(f.allowed, ", "))
+	return f
+}
+
+func (f *format) String() string { return f.chosen }
+func (f *format) Type() string   { return "FORMAT" }
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(f.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(f.allowed, ", "))
+	}
+	f.chosen = value
+	return nil
+}
+
+// print writes value as JSON if that was asked for, and otherwise calls readable.
+func (o output) print(value any, readable func() error) error {
+	if o.format != "json" {
+		return readable()
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(o.out, escape(text.String(), "\n"))
+	return err
+}
+
+// line prints one line.
+func (o output) line(format string, args ...any) {
+	fmt.Fprintln(o.out, plain(fmt.Sprintf(format, args...)))
+}
+
+// table prints aligned columns. The header may be nil.
+func (o output) table(header []string, rows [][]string) error {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	if header != nil {
+		fmt.Fprintln(w, strings.Join(header, "\t"))
+	}
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = plain(cell)
+		}
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
+	}
+	err := w.Flush()
+	for row := range strings.Lines(text.String()) {
+		if err == nil {
+			_, err = fmt.Fprintln(o.out, strings.TrimRight(row, " \n"))
+		}
+	}
+	return err
+}
+
+// plain makes text one line that a terminal only displays.
+func plain(text string) string { return escape(oneLine.Replace(text), "") }
+
+var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
+
+// plainLines is plain for text whose lines are to stay.
+func plainLines(text string) string { return escape(text, "\n\t") }
+
+// escape writes what does not print as JSON would, so that it is right inside a JSON string too.
+func escape(text, keep string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) || strings.ContainsRune(keep, r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.Encode([]rune{r}) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	return safe.String()
+}
+
+// orDash keeps an empty cell from shifting the columns for awk.
+func orDash[T ~string](text T) string {
+	if text == "" {
+		return "-"
+	}
+	return string(text)
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/cmd/muster/roles"
+	"muster/internal/cluster"
+	"muster/internal/config"
+	"muster/internal/secret"
+)
+
+// SettingsFlags adds --config and --set. The result is complete once the flags are parsed.
+func SettingsFlags(cmd *cobra.Command) *config.Sources {
+	sources := &config.Sources{Environ: os.Environ()}
+	cmd.Flags().StringVar(&sources.File, "config", "", "a YAML `FILE` of settings")
+	cmd.Flags().StringArrayVar(&sources.Set, "set", nil, "one setting, as `section.key=value`; muster settings lists them")
+	return sources
+}
+
+// withParts makes a command that works on the database and Temporal directly.
+func withParts(cmd *cobra.Command, run func(*cobra.Command, *roles.Parts) error) *cobra.Command {
+	sources := SettingsFlags(cmd)
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := config.Load(*sources)
+		if err != nil {
+			return err
+		}
+		parts, err := roles.Assemble(settings)
+		if err != nil {
+			return err
+		}
+		defer parts.Close()
+		return run(cmd, parts)
+	}
+	return cmd
+}
+
+// roleCommand makes a command that serves until SIGTERM.
+func roleCommand(use, short string, set roles.Set) *cobra.Command {
+	return withParts(&cobra.Command{Use: use, Short: short}, func(cmd *cobra.Command, parts *roles.Parts) error {
+		process, err := parts.Prepare(set)
+		if err != nil {
+			return err
+		}
+		return process.Run(cmd.Context())
+	})
+}
+
+func apiCommand() *cobra.Command {
+	return roleCommand("api", "Serve both APIs", roles.Set{API: true})
+}
+
+func workerCommand() *cobra.Command {
+	return roleCommand("worker", "Run inspections", roles.Set{Worker: true})
+}
+
+func migrateCommand() *cobra.Command {
+	var databaseOnly bool
+	cmd := withParts(&cobra.Command{
+		Use: "migrate", Short: "Bring the database's schema and the Temporal namespace up to date",
+	}, func(cmd *cobra.Command, parts *roles.Parts) error {
+		version, err := parts.Store.Migrate(cmd.Context())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "The database is at schema %d.\n", version)
+		if databaseOnly {
+			return nil
+		}
+		return prepareNamespace(cmd, parts)
+	})
+	cmd.Flags().BoolVar(&databaseOnly, "database-only", false, "leave Temporal alone, where its namespace is managed by others")
+	return cmd
+}
+
+// prepareNamespace is patient, since Temporal may be starting, and takes some seconds to know a new namespace.
+func prepareNamespace(cmd *cobra.Command, parts *roles.Parts) error {
+	settings := parts.Config.Temporal
+	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(time.Second) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), 15*time.Second)
+		err := cluster.Prepare(ctx, parts.Temporal, settings.Namespace)
+		cancel()
+		if err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "The Temporal namespace %s is ready.\n", settings.Namespace)
+			return nil
+		}
+		if time.Now().After(giveUp) || cmd.Context().Err() != nil {
+			return fmt.Errorf("cannot prepare the namespace %s at %s: %w; check temporal.address, or pass --database-only", settings.Namespace, settings.Address, err)
+		}
+	}
+}
+
+func keyCommand() *cobra.Command {
+	newKey := &cobra.Command{
+		Use: "new", Short: "Print a new key, as a line for database.key_file", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), secret.NewKey())
+			return err
+		},
+	}
+	rotate := withParts(&cobra.Command{
+		Use: "rotate", Short: "Encrypt all stored secrets under the first key of database.key_file",
+	}, func(cmd *cobra.Command, parts *roles.Parts) error {
+		if err := parts.Store.CheckSchema(cmd.Context()); err != nil {
+			return err
+		}
+		count, err := parts.Store.Rekey(cmd.Context())
+		if err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "Encrypted %d values under the first key. The other keys can now be removed.\n", count)
+		}
+		return err
+	})
+	return parent("key", "Manage the keys that encrypt BMC credentials", newKey, rotate)
+}
+
+func settingsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "settings", Short: "List every setting with its default", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			for _, s := range config.Settings() {
+				help := s.Help
+				if s.OneOf != nil {
+					help += " One of " + strings.Join(s.OneOf, ", ") + "."
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "%s=%s\n    %s\n", s.Key, s.Default, help)
+			}
+		},
+	}
+}

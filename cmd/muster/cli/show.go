@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/api/introspection"
+	"muster/internal/fault"
+	"muster/internal/inspection"
+	"muster/internal/inventory"
+	"muster/internal/store"
+)
+
+// machine is all that show prints.
+type machine struct {
+	introspection.NodeSummary
+	Inventory  *inventory.Inventory  `json:"inventory"` // null until a report has been processed
+	PCIDevices []inventory.PCIDevice `json:"pci_devices"`
+	Warnings   []string              `json:"warnings"`
+
+	nics []inventory.NIC
+}
+
+func showCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "show NODE", Short: "Show a node's hardware", Args: cobra.ExactArgs(1),
+	}, func(s session, args []string) error {
+		m, err := s.machine(args[0])
+		if err != nil {
+			return err
+		}
+		return s.print(m, func() error { return s.printMachine(m) })
+	})
+}
+
+func (s session) machine(ident string) (machine, error) {
+	nodes, err := s.nodes([]string{ident})
+	m := machine{NodeSummary: nodes[0], PCIDevices: []inventory.PCIDevice{}, Warnings: []string{}}
+	if err != nil || m.Inspection == nil {
+		return m, err
+	}
+	var timeline inspection.Timeline
+	if err := s.get(nodePath(m.UUID, "timeline"), &timeline); err != nil {
+		return m, err
+	}
+	for _, event := range timeline.Events {
+		if event.Level == store.Warning {
+			m.Warnings = append(m.Warnings, event.Message)
+		}
+	}
+	var data []byte
+	if err := s.get(nodePath(m.UUID, "data"), &data); errors.Is(err, fault.NotFound) {
+		return m, nil
+	} else if err != nil {
+		return m, err
+	}
+	report, err := inventory.Parse(data)
+	if err != nil {
+		return m, err
+	}
+	m.Inventory, m.PCIDevices, m.nics = &report.Inventory, append(m.PCIDevices, report.PCIDevices...), report.NICs()
+	return m, nil
+}
+
+func (s session) printMachine(m machine) error {
+	rows := [][]string{
+		{"Node", fmt.Sprintf("%s (%s)", m.Label(), m.UUID)},
+		{"State", joined(string(m.ProvisionState), string(m.PowerState), "driver "+m.Driver)},
+		{"Inspection", describeRun(m.NodeSummary)},
+	}
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				rows, label = append(rows, []string{label, value}), ""
+			}
+		}
+	}
+	if m.Maintenance {
+		add("Maintenance", joined("yes", m.MaintenanceReason))
+	}
+	if inv := m.Inventory; inv != nil {
+		vendor := inv.SystemVendor
+		add("Model", strings.TrimSpace(vendor.Manufacturer+" "+vendor.ProductName))
+		add("Serial", vendor.SerialNumber)
+		add("Firmware", joined(strings.TrimSpace(vendor.Firmware.Vendor+" "+vendor.Firmware.Version), inv.Boot.CurrentBootMode))
+		add("CPU", joined(inv.CPU.ModelName, fmt.Sprintf("%d threads", inv.CPU.Count), inv.CPU.Architecture))
+		add("Memory", describeMemory(inv.Memory))
+		add("BMC", joined((&inventory.Report{Inventory: *inv}).BMCAddresses()...))
+		add("Disks", describe(inv.Volumes(), describeDisk)...)
+		add("NICs", describe(m.nics, describeNIC)...)
+		add("Cards", describe(slices.DeleteFunc(m.PCIDevices, inventory.PCIDevice.IsPlatform), func(d inventory.PCIDevice) string {
+			return joined(d.Bus, d.Kind(), d.Model())
+		})...)
+	}
+	capabilities, _ := m.Properties["capabilities"].(string)
+	add("Capabilities", strings.ReplaceAll(capabilities, ",", ", "))
+	add("Traits", joined(m.Traits...))
+	add("Warnings", m.Warnings...)
+	return s.table(nil, rows)
+}
+
+func describeRun(n introspection.NodeSummary) string {
+	if n.Inspection == nil {
+		return "never inspected; run muster inspect " + n.Label()
+	}
+	started, _ := timesOf(n)
+	return joined(stateOf(n), "started "+started, errorOf(n))
+}
+
+func describeMemory(memory inventory.Memory) string {
+	switch {
+	case memory.PhysicalMB > 0:
+		return inventory.InGiB(memory.PhysicalMB) + " GiB"
+	case memory.Total > 0:
+		return inventory.InGiB(memory.Total>>20) + " GiB usable"
+	}
+	return "unknown"
+}
+
+func describeDisk(d inventory.Disk) string {
+	medium := "SSD"
+	if d.Rotational {
+		medium = "HDD"
+	}
+	return joined(d.Name, inventory.Capacity(d.Size)+" "+medium, d.Model, d.Serial)
+}
+
+func describeNIC(nic inventory.NIC) string {
+	link := "no link"
+	if nic.HasCarrier {
+		link = "link up"
+	}
+	neighbour := cmp.Or(nic.Neighbour.SystemName(), nic.Neighbour.ChassisID()) + " " + nic.Neighbour.PortID()
+	return joined(nic.Name, nic.MAC(), link, nic.IPv4Address, strings.TrimSpace(neighbour))
+}
+
+func describe[T any](items []T, as func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = as(item)
+	}
+	return texts
+}
+
+// joined lists the parts that are known.
+func joined(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), ", ")
+}

@@ -1,0 +1,109 @@
+package roles
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"muster/api"
+	"muster/internal/cluster"
+	"muster/internal/inspection"
+	"muster/internal/store"
+	"muster/worker"
+)
+
+// Set says which roles a process plays.
+type Set struct{ API, Worker, Filter bool }
+
+// drainBound is how long requests and activities get to end after SIGTERM.
+const drainBound = 25 * time.Second
+
+// Process is a set of roles, listening but not yet serving.
+type Process struct {
+	*Parts
+	// IntrospectionURL and BaremetalURL say where the APIs listen, if this process serves them.
+	IntrospectionURL, BaremetalURL string
+
+	roles    Set
+	features []feature
+	health   *api.Health
+	servers  []server
+	migrated atomic.Bool
+}
+
+// Prepare builds the roles and opens their ports.
+func (p *Parts) Prepare(roles Set) (*Process, error) {
+	process := &Process{Parts: p, roles: roles}
+	process.health = &api.Health{Checks: map[string]func(context.Context) error{
+		"database": process.checkDatabase,
+		"temporal": func(ctx context.Context) error { return cluster.Ping(ctx, p.Temporal, p.Config.Temporal.Namespace) },
+	}}
+	for _, build := range append(features, inspectionFeature) {
+		built, err := build(p, roles)
+		if err != nil {
+			return nil, err
+		}
+		process.features = append(process.features, built)
+	}
+	return process, process.listen()
+}
+
+func (p *Process) checkDatabase(ctx context.Context) error {
+	if !p.migrated.Load() {
+		return errors.New("the schema has not been checked")
+	}
+	return p.Store.Ping(ctx)
+}
+
+// Run serves until ctx ends, then drains. It outlasts any outage of the database or of Temporal.
+func (p *Process) Run(ctx context.Context) error {
+	// The courier and the worker go on while requests drain, since a request may wait for them.
+	working, stopWorking := context.WithCancel(context.WithoutCancel(ctx))
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer stopWorking()
+	defer p.serve()()
+
+	if err := p.awaitSchema(ctx); err != nil || ctx.Err() != nil {
+		return err
+	}
+	var catalog worker.Catalog
+	for _, f := range p.features {
+		if catalog = catalog.With(f.catalog); f.background != nil {
+			work.Go(func() { f.background(ctx) })
+		}
+	}
+	if p.roles.API || p.roles.Worker {
+		work.Go(func() { p.Courier.Run(working) })
+	}
+	if p.roles.Worker {
+		w := worker.Worker{Temporal: p.Temporal, Queue: inspection.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainBound}
+		work.Go(func() { w.Run(working) })
+	}
+	<-ctx.Done()
+	p.Log.Info("draining")
+	p.health.Drain()
+	if p.roles.API {
+		time.Sleep(p.Config.API.DrainDelay)
+	}
+	return nil
+}
+
+// awaitSchema waits for a database that is down or not yet migrated. One that a later release has migrated is refused.
+func (p *Process) awaitSchema(ctx context.Context) error {
+	for {
+		err := p.Store.CheckSchema(ctx)
+		if err == nil || errors.Is(err, store.ErrNewerSchema) {
+			p.migrated.Store(err == nil)
+			return err
+		}
+		p.Log.Warn("not ready", "error", err)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(2 * time.Second):
+		}
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !production
+
+package main
+
+import "muster/cmd/muster/dev"
+
+var devCommand = dev.Command

@@ -1,0 +1,130 @@
+// Package processing turns a stored report into a plan: report + node → hooks → policies → plan.
+// It reads the database and changes nothing.
+package processing
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"muster/internal/fault"
+	"muster/internal/hooks"
+	"muster/internal/inventory"
+	"muster/internal/jsondoc"
+	"muster/internal/plan"
+	"muster/internal/store"
+	"muster/policies"
+)
+
+// Judge applies the policies in force.
+type Judge interface {
+	Judge(ctx context.Context, in policies.Input) (policies.Verdict, error)
+}
+
+// A decoded report takes many times its size, so only so many bytes are processed at once.
+const (
+	budget      = 24 << 20
+	leastWeight = budget / 8
+)
+
+// Processor processes reports, a bounded number at a time.
+type Processor struct {
+	store  *store.Store
+	hooks  *hooks.Pipeline
+	judge  Judge
+	memory *semaphore.Weighted
+}
+
+// New returns a Processor.
+func New(db *store.Store, pipeline *hooks.Pipeline, judge Judge) *Processor {
+	return &Processor{store: db, hooks: pipeline, judge: judge, memory: semaphore.NewWeighted(budget)}
+}
+
+// Process works out what a run's report means for its machine. A node that the hooks
+// or policies fail is a result; an error means that the work could not be done.
+func (p *Processor) Process(ctx context.Context, run store.Run, machine plan.Machine) (store.Result, []string, error) {
+	size, err := p.store.ReportSize(ctx, run.ReportID)
+	if err != nil {
+		return store.Result{}, nil, err
+	}
+	weight := min(max(size, leastWeight), budget)
+	if err := p.memory.Acquire(ctx, weight); err != nil {
+		return store.Result{}, nil, err
+	}
+	defer p.memory.Release(weight)
+
+	past, err := p.load(ctx, run)
+	if err != nil {
+		return store.Result{}, nil, err
+	}
+	return p.evaluate(ctx, run, machine, past)
+}
+
+// record is what the database knows for one run.
+type record struct {
+	report   *inventory.Report
+	previous *inventory.Report // nil on a first inspection
+	owned    []policies.Effect
+}
+
+func (p *Processor) load(ctx context.Context, run store.Run) (r record, err error) {
+	if r.report, err = p.report(ctx, run); err != nil {
+		return r, err
+	}
+	accepted, err := p.store.LastAccepted(ctx, run.NodeUUID, run.ReportedAt)
+	if err == nil {
+		r.previous, err = p.report(ctx, accepted)
+	}
+	if err != nil && !errors.Is(err, fault.NotFound) {
+		return r, err
+	}
+	applied, err := p.store.LastApplied(ctx, run.NodeUUID)
+	if errors.Is(err, fault.NotFound) {
+		return r, nil
+	}
+	if err != nil {
+		return r, err
+	}
+	return r, p.store.Effects(ctx, applied.ID, &r.owned)
+}
+
+func (p *Processor) report(ctx context.Context, run store.Run) (*inventory.Report, error) {
+	body, err := p.store.ReportBody(ctx, run.ReportID)
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Parse(body)
+}
+
+func (p *Processor) evaluate(ctx context.Context, run store.Run, machine plan.Machine, r record) (store.Result, []string, error) {
+	forHooks := hooks.Input{
+		Report: r.report, Node: machine.Node, Ports: machine.Ports,
+		InService: !machine.Node.ProvisionState.Inspectable(), AutoDiscovered: run.Kind == store.Discovery,
+	}
+	forPolicies := policies.Input{Inventory: r.report.RawInventory, Owned: r.owned}
+	if r.previous != nil {
+		forHooks.Previous, forPolicies.Previous = &r.previous.Inventory, r.previous.RawInventory
+	}
+	hooked, failure := p.hooks.Run(forHooks)
+	if failure != nil {
+		return store.Result{Failure: failure.Error()}, hooked.Warnings, nil //nolint:nilerr // a failed node is a result
+	}
+	forPolicies.Node, forPolicies.Ports, forPolicies.PluginData = hooked.Node, hooked.Ports, hooked.PluginData
+	forPolicies.Legacy = func() jsondoc.Object { return inventory.Legacy(r.report.RawInventory, hooked.PluginData) }
+	verdict, err := p.judge.Judge(ctx, forPolicies)
+	if err != nil {
+		return store.Result{}, nil, err
+	}
+	result := store.Result{
+		Revision: verdict.Revision, Failure: strings.Join(verdict.Failures, "; "), PluginData: hooked.PluginData,
+		Plan: plan.Make(machine, plan.Machine{Node: hooked.Node, Ports: hooked.Ports}, verdict.Node),
+	}
+	result.Plan.KeepInterfaces = verdict.KeepInterfaces
+	var effectsErr, traceErr error
+	result.Effects, effectsErr = json.Marshal(verdict.Owned)
+	result.Trace, traceErr = json.Marshal(verdict.Trace)
+	return result, append(hooked.Warnings, verdict.Warnings...), errors.Join(effectsErr, traceErr)
+}

@@ -1,0 +1,41 @@
+package worker
+
+import (
+	"time"
+
+	"muster/activities"
+	"muster/internal/inspection"
+	"muster/internal/registry"
+	"muster/workflows"
+)
+
+// Inspections is the catalog of an inspection's steps.
+func Inspections(runs *activities.Runs, power *activities.Power, reports *activities.Reports) Catalog {
+	return Catalog{
+		Workflows: map[string]any{inspection.Workflow: workflows.Inspect},
+		Activities: map[string]any{
+			activities.Begin: runs.Begin, activities.Check: runs.Check, activities.Decide: runs.Decide,
+			activities.TimeOut: runs.TimeOut, activities.CheckClear: runs.CheckClear, activities.TakeTurn: runs.TakeTurn,
+			activities.MarkWaiting: runs.MarkWaiting, activities.Warn: runs.Warn, activities.Finish: runs.Finish,
+			activities.Boot: power.Boot, activities.PowerOff: power.PowerOff,
+			activities.Enroll: reports.Enroll, activities.Process: reports.Process,
+		},
+	}
+}
+
+// Operations is the catalog of the built-in registry's background work.
+func Operations(nodes *registry.Registry) Catalog {
+	return Catalog{
+		Workflows:  map[string]any{registry.PowerWorkflow: workflows.Operate, registry.VerifyWorkflow: workflows.Operate},
+		Activities: map[string]any{activities.Operate: nodes.Operate, activities.EndOperation: nodes.EndOperation},
+	}
+}
+
+// Upkeep is the catalog of the repair pass and of retention.
+func Upkeep(upkeep *activities.Upkeep, repairPeriod time.Duration) Catalog {
+	return Catalog{
+		Workflows:  map[string]any{workflows.UpkeepName: workflows.Upkeep},
+		Activities: map[string]any{activities.Repair: upkeep.Repair, activities.Prune: upkeep.Prune},
+		Schedules:  map[string]time.Duration{activities.Repair: repairPeriod, activities.Prune: upkeep.Retention.Period},
+	}
+}
