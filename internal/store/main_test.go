@@ -1,0 +1,9 @@
+package store_test
+
+import (
+	"testing"
+
+	"muster/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
