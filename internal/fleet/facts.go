@@ -25,7 +25,7 @@ type Facts struct {
 	Links   []Link            `json:"links,omitempty"`
 }
 
-// Server is a node with the facts of its last accepted inspection.
+// Server is a node with the facts of its newest report that the hooks passed.
 type Server struct {
 	UUID  string
 	Label string // its name, or else its UUID

@@ -9,7 +9,7 @@ import (
 // Outliers is the answer to "which servers are odd?".
 type Outliers struct {
 	Outliers []Outlier `json:"outliers"`
-	Nodes    int       `json:"nodes"`    // those with an accepted inventory
+	Nodes    int       `json:"nodes"`    // those with an inventory
 	Compared int       `json:"compared"` // those among them whose model is known and has enough servers
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"muster/internal/jsondoc"
-	"muster/internal/secret"
 )
 
 // extraHardware turns the records [category, item, key, value] of data into the tree extra.
@@ -88,17 +87,4 @@ func integerIfPossible(value any) any {
 		}
 	}
 	return value
-}
-
-var keySeparators = strings.NewReplacer("-", "_", " ", "_")
-
-// maskRecords hides the values of records whose key names a secret, such as a BMC's SNMP community.
-func maskRecords(data any) {
-	rows, _ := data.([]any)
-	for _, item := range rows {
-		row, _ := item.([]any)
-		if path, ok := recordPath(row); ok && secret.IsKey(keySeparators.Replace(path[2])) {
-			row[3] = secret.Masked
-		}
-	}
 }

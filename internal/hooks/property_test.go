@@ -109,6 +109,9 @@ func checkProcessing(t *testing.T, pipeline *hooks.Pipeline, body []byte) error 
 	if err != nil {
 		t.Fatalf("%s without its logs: %v", body, err)
 	}
+	if masked := inventory.MaskSecrets(body); !json.Valid(masked) {
+		t.Fatalf("%s was masked as %s", body, masked)
+	}
 	input := func(report *inventory.Report) hooks.Input {
 		return hooks.Input{
 			Report: report, Previous: &inventory.Inventory{},

@@ -49,7 +49,7 @@ func newRun(in Input, settings config.Processing) *run {
 	if in.InService {
 		r.fixedPorts = len(r.ports)
 	}
-	maskRecords(r.data["data"])
+	inventory.MaskRecords(r.data["data"])
 	for _, key := range resultKeys {
 		delete(r.data, key)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"muster/internal/fleet"
 	"muster/internal/jsondoc"
 	"muster/internal/plan"
 )
@@ -17,6 +18,7 @@ type Result struct {
 	Effects    json.RawMessage // who owns what on the node, once the plan is applied
 	Trace      json.RawMessage
 	PluginData jsondoc.Object // nil if the hooks failed
+	Facts      fleet.Facts    // kept only for the node's newest processed run; see Servers
 }
 
 type resultRow struct {
@@ -45,7 +47,11 @@ func (s *Store) SaveResult(ctx context.Context, runID string, result Result, eve
 		if err != nil || !added {
 			return false, err
 		}
-		run.Processed = result.PluginData != nil
+		if run.Processed = result.PluginData != nil; run.Processed {
+			if err := tx.saveFacts(ctx, *run, result.Facts); err != nil {
+				return false, err
+			}
+		}
 		return true, tx.Record(ctx, runID, events...)
 	})
 	return saved, err

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/api/introspection"
+	"muster/internal/fault"
+	"muster/internal/registry"
+)
+
+func nodeImportCommand() *cobra.Command {
+	var req introspection.NodeFile
+	cmd := clientCommand(&cobra.Command{
+		Use: "import FILE", Short: "Enrol the nodes of a CSV, YAML or JSON file", Args: cobra.ExactArgs(1),
+		Long: "Enrol the nodes of a CSV file, or of Ironic's YAML or JSON node file; - is standard input.\n" +
+			"Either every row is imported or none is, and repeating an import changes nothing.",
+		Example: "  name,driver,bmc_address,username,password,mac\n  r1-01,redfish,https://192.0.2.11,root,PASSWORD,52:54:00:12:34:56",
+	}, func(s session, args []string) (err error) {
+		req.Name = args[0]
+		if req.Content, err = readNodeFile(req.Name); err != nil {
+			return err
+		}
+		var result introspection.ImportResult
+		if err = s.call(http.MethodPost, "/v1/fleet/import", req, &result); errors.Is(err, fault.Invalid) {
+			return fmt.Errorf("nothing was imported from %s:\n%w", req.Name, err)
+		} else if err != nil {
+			return err
+		}
+		return s.print(result, func() error { return s.printImport(result.Nodes, req.DryRun) })
+	})
+	cmd.Flags().BoolVar(&req.Update, "update", false, "write the file's values to nodes that exist already")
+	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "check the file and show what would happen, changing nothing")
+	return cmd
+}
+
+func readNodeFile(path string) (content []byte, err error) {
+	const limit = 10 << 20 // as base64, within what the API takes
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	if content, err = io.ReadAll(io.LimitReader(file, limit+1)); len(content) > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB; split it", path, limit>>20)
+	}
+	return content, err
+}
+
+func (s session) printImport(nodes []registry.Imported, dryRun bool) error {
+	var rows [][]string
+	counts := map[registry.ImportAction]int{}
+	for _, n := range nodes {
+		counts[n.Action]++
+		notes := n.Warnings
+		if len(n.Updated) > 0 {
+			notes = append([]string{strings.Join(n.Updated, ", ")}, notes...)
+		}
+		rows = append(rows, []string{n.Where, n.Name, n.UUID, string(n.Action), strings.Join(notes, "; ")})
+	}
+	if err := s.sheet([]string{"WHERE", "NAME", "UUID", "RESULT", "NOTE"}, rows); err != nil {
+		return err
+	}
+	s.line("")
+	s.line("%d added, %d updated, %d unchanged.", counts[registry.Added], counts[registry.Updated], counts[registry.Unchanged])
+	if dryRun {
+		s.line("That was a dry run: nothing has changed.")
+	}
+	return nil
+}

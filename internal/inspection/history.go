@@ -1,0 +1,183 @@
+package inspection
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/fault"
+	"muster/internal/inventory"
+	"muster/internal/store"
+)
+
+// History lists a node's runs, newest first.
+type History struct {
+	Node string    `json:"uuid"`
+	Runs []PastRun `json:"runs"`
+}
+
+// PastRun is one run, with what changed since the last accepted inventory before it.
+type PastRun struct {
+	Run          string             `json:"run"`
+	Kind         store.Kind         `json:"kind"`
+	State        store.State        `json:"state"`
+	Error        *string            `json:"error"`
+	StartedAt    time.Time          `json:"started_at"`
+	FinishedAt   *time.Time         `json:"finished_at"`
+	HasInventory bool               `json:"has_inventory"`
+	Accepted     bool               `json:"accepted"`      // no hook or policy failed the node
+	ComparedWith *string            `json:"compared_with"` // a run, or null if there was nothing to compare
+	Changes      []inventory.Change `json:"changes"`
+}
+
+// Diff is what changed between two runs.
+type Diff struct {
+	From    *DiffEnd           `json:"from"` // null if no inventory was accepted before To
+	To      DiffEnd            `json:"to"`
+	Changes []inventory.Change `json:"changes"`
+}
+
+// DiffEnd is one of the two runs of a Diff.
+type DiffEnd struct {
+	Run        string    `json:"run"`
+	ReportedAt time.Time `json:"reported_at"`
+}
+
+// History returns up to limit runs of a node.
+func (s *Service) History(ctx context.Context, ident string, limit int) (History, error) {
+	past, err := s.pastOf(ctx, ident)
+	if err != nil {
+		return History{}, err
+	}
+	history := History{Node: past.runs[0].NodeUUID}
+	for _, run := range past.runs[:min(limit, len(past.runs))] {
+		entry := PastRun{Run: run.ID, Kind: run.Kind, State: run.State, StartedAt: run.StartedAt.Time(), Accepted: run.Accepted, Changes: []inventory.Change{}}
+		if !run.Open() {
+			entry.FinishedAt = new(run.FinishedAt.Time())
+		}
+		if run.State == store.Errored {
+			entry.Error = &run.Error
+		}
+		switch diff, err := past.sinceAccepted(ctx, run); {
+		case errors.Is(err, fault.NotFound): // it has no inventory
+		case err != nil:
+			return History{}, err
+		case diff.From == nil:
+			entry.HasInventory = true
+		default:
+			entry.HasInventory, entry.ComparedWith, entry.Changes = true, &diff.From.Run, diff.Changes
+		}
+		history.Runs = append(history.Runs, entry)
+	}
+	return history, nil
+}
+
+// Diff compares two runs of a node, each given by its ID or the start of it. Without to it
+// takes the newest inventory. Without from it takes the last accepted one before, as policies do.
+func (s *Service) Diff(ctx context.Context, ident, from, to string) (Diff, error) {
+	past, err := s.pastOf(ctx, ident)
+	if err != nil {
+		return Diff{}, err
+	}
+	later, err := past.find(ctx, to)
+	if err != nil {
+		return Diff{}, err
+	}
+	if from == "" {
+		return past.sinceAccepted(ctx, later)
+	}
+	earlier, err := past.find(ctx, from)
+	if err != nil {
+		return Diff{}, err
+	}
+	return past.compare(ctx, &earlier, later)
+}
+
+// past reads one node's runs and reports.
+type past struct {
+	store *store.Store
+	runs  []store.Run // newest first; never empty
+
+	// Going back in time, the report just compared with is the next one to be wanted.
+	lastID string
+	last   *inventory.Report
+}
+
+func (s *Service) pastOf(ctx context.Context, ident string) (*past, error) {
+	uuid, err := s.NodeUUID(ctx, ident)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := s.Store.RunsOf(ctx, uuid)
+	if err == nil && len(runs) == 0 {
+		err = fault.NotFound.Errorf("node %s has never been inspected", ident)
+	}
+	return &past{store: s.Store, runs: runs}, err
+}
+
+func (p *past) find(ctx context.Context, prefix string) (store.Run, error) {
+	if prefix == "" {
+		return p.newestWithInventory(ctx)
+	}
+	matches := slices.DeleteFunc(slices.Clone(p.runs), func(r store.Run) bool { return !strings.HasPrefix(r.ID, strings.ToLower(prefix)) })
+	switch len(matches) {
+	case 0:
+		return store.Run{}, fault.NotFound.Errorf("node %s has no run %.64q; its history lists them", p.runs[0].Label(), prefix)
+	case 1:
+		return matches[0], nil
+	}
+	return store.Run{}, fault.Invalid.Errorf("%d runs begin with %q; give more of the ID", len(matches), prefix)
+}
+
+func (p *past) newestWithInventory(ctx context.Context) (store.Run, error) {
+	for _, run := range p.runs {
+		if _, err := p.report(ctx, run); !errors.Is(err, fault.NotFound) {
+			return run, err
+		}
+	}
+	return store.Run{}, fault.NotFound.Errorf("no inventory is stored for node %s", p.runs[0].Label())
+}
+
+func (p *past) sinceAccepted(ctx context.Context, run store.Run) (Diff, error) {
+	accepted, err := p.store.LastAccepted(ctx, run.NodeUUID, run.ReportedAt)
+	switch {
+	case errors.Is(err, fault.NotFound):
+		return p.compare(ctx, nil, run)
+	case err != nil:
+		return Diff{}, err
+	}
+	return p.compare(ctx, &accepted, run)
+}
+
+func (p *past) compare(ctx context.Context, from *store.Run, to store.Run) (Diff, error) {
+	diff := Diff{To: DiffEnd{to.ID, to.ReportedAt.Time()}}
+	var before *inventory.Report
+	after, err := p.report(ctx, to)
+	if err == nil && from != nil {
+		diff.From = &DiffEnd{from.ID, from.ReportedAt.Time()}
+		before, err = p.report(ctx, *from)
+	}
+	diff.Changes = inventory.Diff(before, after)
+	return diff, err
+}
+
+// report returns fault.NotFound for a run without an inventory.
+func (p *past) report(ctx context.Context, run store.Run) (*inventory.Report, error) {
+	if run.ReportID != "" && run.ReportID != p.lastID {
+		body, err := p.store.ReportBody(ctx, run.ReportID)
+		if err != nil {
+			return nil, err
+		}
+		report, err := inventory.Parse(body)
+		if err != nil {
+			return nil, err
+		}
+		p.lastID, p.last = run.ReportID, report
+	}
+	if run.ReportID == "" || p.last.RawInventory == nil {
+		return nil, fault.NotFound.Errorf("run %.8s has no inventory", run.ID)
+	}
+	return p.last, nil
+}

@@ -1,0 +1,117 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/nodefile"
+	"muster/internal/store"
+)
+
+// reconcile deals with a row whose node exists. Inspections rewrite properties, so that
+// a row may differ in those without being wrong. It may not differ in how the machine is reached.
+func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.Entry, result *Imported) (node.Node, error) {
+	has, err := m.Ports(ctx, n.UUID)
+	if err != nil {
+		return n, err
+	}
+	_, differing, err := overlay(n, entry.Node)
+	if err != nil {
+		return n, err
+	}
+	missing := slices.DeleteFunc(slices.Clone(entry.Ports), func(p node.Port) bool {
+		return slices.ContainsFunc(has, func(q node.Port) bool { return p.Address == q.Address })
+	})
+	for _, port := range missing {
+		differing = append(differing, "port "+port.Address)
+	}
+	vital := slices.ContainsFunc(differing, func(name string) bool { return name == "name" || strings.HasPrefix(name, "driver") })
+	advice := fmt.Sprintf("the file differs in %s; use --update to apply that", strings.Join(differing, ", "))
+
+	result.Action = Unchanged
+	switch {
+	case len(differing) == 0:
+	case m.options.Update:
+		result.Action, result.Updated = Updated, differing
+		return m.rewrite(ctx, n, entry.Node, missing)
+	case vital || len(missing) > 0:
+		return n, fault.Conflict.Errorf("node %s already exists, and %s", n.Label(), advice)
+	default:
+		result.Warnings = []string{advice}
+	}
+	return n, nil
+}
+
+func (m *importer) rewrite(ctx context.Context, n, from node.Node, newPorts []node.Port) (node.Node, error) {
+	if err := m.Store.CheckIdle(ctx, n.UUID); errors.Is(err, fault.Locked) || n.ProvisionState == node.Inspecting {
+		return n, fault.Conflict.Errorf("node %s is busy; try again shortly", n.Label())
+	}
+	n, err := m.update(ctx, n.UUID, func(_ *store.Store, n *node.Node) (err error) {
+		if *n, _, err = overlay(*n, from); err != nil {
+			return err
+		}
+		return validate(*n)
+	})
+	for _, port := range newPorts {
+		if err == nil {
+			port.NodeUUID = n.UUID
+			_, err = m.CreatePort(ctx, port)
+		}
+	}
+	return n, err
+}
+
+// overlay returns n with every value that from sets, and the names of those that differed. It removes nothing.
+func overlay(n, from node.Node) (merged node.Node, differing []string, err error) {
+	if from, err = withListsOf(n, from); err != nil {
+		return n, nil, err
+	}
+	doc, given, unset := n.Document(), from.Document(), node.Node{}.Document()
+	set := func(into jsondoc.Object, key, name string, value any) {
+		// A spreadsheet cannot tell 623 from "623".
+		if fmt.Sprint(into[key]) != fmt.Sprint(value) {
+			into[key], differing = value, append(differing, name)
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(given)) {
+		section, isObject := given[field].(jsondoc.Object)
+		if !isObject && !jsondoc.Equal(given[field], unset[field]) {
+			set(doc, field, field, given[field])
+		}
+		for _, key := range slices.Sorted(maps.Keys(section)) {
+			set(doc[field].(jsondoc.Object), key, field+"."+key, section[key])
+		}
+	}
+	merged, err = node.FromDocument(doc)
+	return merged, differing, err
+}
+
+// withListsOf adds to from the traits and capabilities that n has, in n's order.
+func withListsOf(n, from node.Node) (node.Node, error) {
+	n, from = n.Clone(), from.Clone()
+	for _, trait := range from.Traits {
+		if !slices.Contains(n.Traits, trait) {
+			n.Traits = append(n.Traits, trait)
+		}
+	}
+	from.Traits = n.Traits
+
+	has, _ := n.Capabilities() // a malformed string is reported below, if it matters
+	given, err := from.Capabilities()
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if err == nil && has[name] != given[name] {
+			err = n.SetCapability(name, given[name])
+		}
+	}
+	if len(given) > 0 {
+		from.Properties["capabilities"] = n.Properties["capabilities"]
+	}
+	return from, err
+}
