@@ -17,7 +17,7 @@ var applyOrder = []effect.Kind{effect.Attribute, effect.Append, effect.Capabilit
 // a failure for each pair that disagrees. Policies have no order, so none can win.
 func reconcile(requests []effect.Request) []effect.Request {
 	slices.SortStableFunc(requests, func(a, b effect.Request) int {
-		if a.IsMessage() && b.IsMessage() {
+		if a.Kind.IsMessage() && b.Kind.IsMessage() {
 			return 0
 		}
 		return cmp.Or(cmp.Compare(slices.Index(applyOrder, a.Kind), slices.Index(applyOrder, b.Kind)), cmp.Compare(a.Key, b.Key))

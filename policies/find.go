@@ -9,6 +9,9 @@ import (
 	"muster/policies/sandbox"
 )
 
+// ErrDeadline is in the error of a search that took too long on one node.
+var ErrDeadline = sandbox.ErrDeadline
+
 // maxSolutions bounds what one node adds to a search's answer.
 const maxSolutions = 100
 
@@ -16,6 +19,7 @@ const maxSolutions = 100
 type Search struct {
 	set   *Set
 	query sandbox.Query
+	reads map[string]bool
 }
 
 // Search compiles an expression.
@@ -24,13 +28,24 @@ func (s *Set) Search(expression string) (Search, error) {
 	if err != nil {
 		return Search{}, fault.Invalid.Errorf("the expression is not valid Rego: %w", err)
 	}
-	return Search{s, query}, nil
+	reads := map[string]bool{}
+	for _, key := range []string{"node", "ports", "inventory", "plugin_data", "previous", "changes"} {
+		reads[key] = s.program.Reads(query, key)
+	}
+	return Search{s, query, reads}, nil
 }
+
+// Reads reports whether the expression may read a key of the input. The others need not be loaded.
+func (s Search) Reads(key string) bool { return s.reads[key] }
 
 // Match returns the values of the expression's variables, without secrets, for each
 // way in which it holds for a node. With no variables that is one empty object.
 func (s Search) Match(ctx context.Context, in Input) ([]jsondoc.Object, error) {
-	input, err := in.document(in.Node.MaskedDocument(), secrets{names: []any{}})
+	var shown jsondoc.Object
+	if s.Reads("node") {
+		shown = in.Node.MaskedDocument()
+	}
+	input, err := in.document(shown, secrets{names: []any{}})
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
+	"muster/internal/inventory"
 	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/policies/effect"
@@ -130,20 +130,17 @@ func (in Input) document(shownNode jsondoc.Object, secrets secrets) (jsondoc.Obj
 		ports[i] = port.Document()
 	}
 	doc := jsondoc.Object{"node": shownNode, "ports": ports, "plugin_data": in.PluginData, "secrets": secrets.names}
-	changes, err := json.Marshal(in.Changes)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the changes: %w", err)
-	}
-	for key, text := range map[string][]byte{"inventory": in.Inventory, "previous": in.Previous, "changes": changes} {
-		var value any
-		if err := jsondoc.Decode(text, &value); err != nil && len(text) > 0 {
-			return nil, fault.Invalid.Errorf("input.%s is not JSON: %w", key, err)
+	// A ramdisk may send "65536", and in Rego any text is greater than any number.
+	for key, raw := range map[string]json.RawMessage{"inventory": in.Inventory, "previous": in.Previous} {
+		if doc[key] = nil; raw != nil {
+			doc[key] = inventory.Document(raw)
 		}
-		doc[key] = value
 	}
-	if doc["changes"] == nil {
-		doc["changes"] = []any{}
+	var changes []any
+	if err := jsondoc.Convert(in.Changes, &changes); err != nil {
+		return nil, fmt.Errorf("input.changes is not a list: %w", err)
 	}
+	doc["changes"] = append([]any{}, changes...)
 	return doc, nil
 }
 
@@ -151,7 +148,7 @@ func (in Input) document(shownNode jsondoc.Object, secrets secrets) (jsondoc.Obj
 func (v *Verdict) apply(draft *effect.Draft, requests []effect.Request, secrets secrets) []effect.Request {
 	keepInterfaces, last := false, effect.Origin{Policy: "muster"}
 	for _, r := range requests {
-		if r.IsMessage() {
+		if r.Kind.IsMessage() {
 			continue
 		}
 		var err error

@@ -191,8 +191,8 @@ func TestInput(t *testing.T) {
 	in.Node.DriverInfo["ipmi_password"] = "hunter2"
 	in.Ports = []node.Port{{Address: "52:54:00:00:00:01"}}
 	same(t, stored(judge(t, set, in).Node.Extra["saw"]), `[{"ipmi_password":"******"},"52:54:00:00:00:01",{"error":null},null,[]]`)
-	in.Previous, in.Changes = []byte(`{"a": 1}`), []string{"b"}
-	mentions(t, stored(judge(t, set, in).Node.Extra["saw"]), `{"a":1},["b"]]`)
+	in.Previous, in.Changes = []byte(`{"cpu": {"count": "4"}}`), []string{"b"}
+	mentions(t, stored(judge(t, set, in).Node.Extra["saw"]), `{"cpu":{"count":4}},["b"]]`)
 }
 
 func TestSecrets(t *testing.T) {
@@ -271,6 +271,14 @@ func TestSearch(t *testing.T) {
 		got, err := search.Match(t.Context(), in)
 		if err != nil || stored(got) != want {
 			t.Errorf("%s: got %s, %v; want %s", expression, stored(got), err, want)
+		}
+	}
+	for expression, want := range map[string]bool{
+		`input.inventory.cpu`: false, `data.lib.hardware.memory_mb > 1`: false, `input.plugin_data.a`: true, `x := input`: true,
+		`input[_].a`: true, `count(data.lib.hardware.gpus) > 0`: true, `data.muster[_].traits`: true, `[1 | input.plugin_data]`: true,
+	} {
+		if search, err := set.Search(expression); err != nil || search.Reads("plugin_data") != want {
+			t.Errorf("%s reads plugin_data: want %v, %v", expression, want, err)
 		}
 	}
 	for _, expression := range []string{"", "input.", "x > 1", "time.now_ns() > 0", "http.send({})"} {

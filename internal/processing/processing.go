@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"muster/internal/fault"
+	"muster/internal/fleet"
 	"muster/internal/hooks"
 	"muster/internal/inventory"
 	"muster/internal/jsondoc"
@@ -107,6 +108,7 @@ func (p *Processor) evaluate(ctx context.Context, run store.Run, machine plan.Ma
 	forPolicies := policies.Input{Inventory: r.report.RawInventory, Owned: r.owned}
 	if r.previous != nil {
 		forHooks.Previous, forPolicies.Previous = &r.previous.Inventory, r.previous.RawInventory
+		forPolicies.Changes = inventory.Diff(r.previous, r.report)
 	}
 	hooked, failure := p.hooks.Run(forHooks)
 	if failure != nil {
@@ -120,7 +122,8 @@ func (p *Processor) evaluate(ctx context.Context, run store.Run, machine plan.Ma
 	}
 	result := store.Result{
 		Revision: verdict.Revision, Failure: strings.Join(verdict.Failures, "; "), PluginData: hooked.PluginData,
-		Plan: plan.Make(machine, plan.Machine{Node: hooked.Node, Ports: hooked.Ports}, verdict.Node),
+		Facts: fleet.FactsOf(r.report),
+		Plan:  plan.Make(machine, plan.Machine{Node: hooked.Node, Ports: hooked.Ports}, verdict.Node),
 	}
 	result.Plan.KeepInterfaces = verdict.KeepInterfaces
 	var effectsErr, traceErr error

@@ -29,6 +29,9 @@ const (
 	Trait       Kind = "trait"
 )
 
+// IsMessage reports whether an effect's key is a message rather than something to set.
+func (k Kind) IsMessage() bool { return k == Fail || k == Warn || k == Maintenance }
+
 // Origin says who asked: a Rego package at a file and line, or a JSON rule.
 type Origin struct {
 	Policy string `json:"policy,omitempty"`
@@ -104,13 +107,10 @@ func (e Effect) String() string {
 	return fmt.Sprintf("%s: %s", e.Kind, e.Key)
 }
 
-// IsMessage reports whether r says something rather than sets something.
-func (r Request) IsMessage() bool { return r.Kind == Fail || r.Kind == Warn || r.Kind == Maintenance }
-
 // Shown returns the request with its secrets masked.
 func (r Request) Shown() Effect {
 	e := Effect{Kind: r.Kind, Key: r.Key, Remove: r.Remove, Origin: r.Origin}
-	if r.IsMessage() {
+	if r.Kind.IsMessage() {
 		e.Key = secret.MaskText(r.Key)
 	} else if r.Kind != Trait && !r.Remove {
 		e.Value = encode(Masked(r.Key, r.Value))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,9 +50,11 @@ func New(db *store.Store, settings config.Config, log *slog.Logger) *Engine {
 
 // Judge judges by what is in force now. It is for a process that runs Watch.
 func (e *Engine) Judge(ctx context.Context, in policies.Input) (policies.Verdict, error) {
+	looked := e.hasLooked()
 	state, err := e.store.PolicyState(ctx)
-	if err == nil && (state.Source != e.source.String() || state.Error != "" && state.Revision == "") {
-		// The stored state may predate this process's settings.
+	// What is stored may predate this process, so wait for its first look. A git server
+	// may be slow to fail, and is not waited for if one of its revisions is in force.
+	if err == nil && !looked && (state.Source != e.source.String() || state.Revision == "" || !e.source.IsGit()) {
 		select {
 		case <-e.looked:
 			state, err = e.store.PolicyState(ctx)
@@ -71,6 +74,28 @@ func (e *Engine) Judge(ctx context.Context, in policies.Input) (policies.Verdict
 		return policies.Verdict{}, err
 	}
 	return set.Judge(ctx, in)
+}
+
+func (e *Engine) hasLooked() bool {
+	select {
+	case <-e.looked:
+		return true
+	default:
+		return false
+	}
+}
+
+// CheckUsable returns the source's problem if there is no earlier revision to fall back on. Call it before Watch.
+func (e *Engine) CheckUsable(ctx context.Context) error {
+	state, err := e.store.PolicyState(ctx)
+	if err != nil || state.Revision != "" && state.Source == e.source.String() {
+		return err
+	}
+	found, err := (&watcher{Engine: e}).find(ctx)
+	if err == nil && found.problem != "" {
+		return fault.Invalid.Errorf("policies.source: %s", strings.ReplaceAll(found.problem, "\n", "; "))
+	}
+	return err
 }
 
 // Current returns the policies and rules in force.

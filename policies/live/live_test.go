@@ -123,7 +123,8 @@ func TestRulesReachEveryProcessAtOnce(t *testing.T) {
 		body := func(uuid, mark string) []byte {
 			return fmt.Appendf(nil, `{"uuid": %q, "actions": [{"action": "set-attribute", "path": "/extra/mark", "value": %q}]}`, uuid, mark)
 		}
-		ctx, api, judge := t.Context(), engine(db, ""), engine(db, "")
+		ctx, api := t.Context(), engine(db, "")
+		judge, _ := worker(t, db, "")
 		gives := func(want error) func(any, error) {
 			return func(_ any, err error) {
 				t.Helper()

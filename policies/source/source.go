@@ -67,7 +67,7 @@ func (s *Source) Fetch(ctx context.Context) (revision Revision, err error) {
 		return Revision{}, nil
 	case s.settings.Source == "examples":
 		revision, err = read(policies.Examples())
-	case s.isGit():
+	case s.IsGit():
 		revision, err = s.fetchGit(ctx)
 	default:
 		revision, err = readSettled(ctx, filepath.Join(s.settings.Source, s.settings.Subdir))
@@ -82,7 +82,8 @@ func (s *Source) Fetch(ctx context.Context) (revision Revision, err error) {
 	return revision, nil
 }
 
-func (s *Source) isGit() bool {
+// IsGit tells a repository from a directory.
+func (s *Source) IsGit() bool {
 	place := s.settings.Source
 	_, errHead := os.Stat(filepath.Join(place, "HEAD"))
 	_, errObjects := os.Stat(filepath.Join(place, "objects"))

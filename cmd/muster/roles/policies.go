@@ -2,24 +2,28 @@ package roles
 
 import (
 	"context"
-	"io/fs"
-	"os"
 
-	"muster/policies"
+	"muster/api"
+	"muster/api/introspection"
+	"muster/policies/live"
 )
 
-func policyFeature(p *Parts, _ Set) (feature, error) {
-	var dir fs.FS
-	switch source := p.Config.Policies.Source; source {
-	case "":
-	case "examples":
-		dir = policies.Examples()
-	default:
-		dir = os.DirFS(source)
+func policyFeature(p *Parts, roles Set) (feature, error) {
+	engine := live.New(p.Store, p.Config, p.Log)
+	p.Judge = engine
+	routes := introspection.Policies{
+		Fleet: live.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
+		Names: p.Service, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
-	set, err := policies.Load(context.Background(), dir)
-	p.Judge = set
-	return feature{}, err
+	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...)}
+	if roles.Worker {
+		f.background = engine.Watch
+	}
+	// Only muster dev plays both roles. Its database is ready, and its user is watching.
+	if roles.Worker && roles.API {
+		return f, engine.CheckUsable(context.Background())
+	}
+	return f, nil
 }
 
 func init() { features = append(features, policyFeature) }

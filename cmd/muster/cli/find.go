@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"muster/api/introspection"
+	"muster/policies/live"
+)
+
+func init() { moreFleetCommands = append(moreFleetCommands, findCommand) }
+
+func findCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "find 'REGO EXPRESSION'", Short: "List the nodes for which an expression holds", Args: cobra.ExactArgs(1),
+		Long: "List the nodes for which a Rego expression holds. It sees a policy's input, and each variable becomes a column.",
+		Example: `  muster fleet find 'input.inventory.cpu.count < 32'
+  muster fleet find 'some d in input.inventory.disks; not d.rotational; model := d.model' -o csv`,
+	}, func(s session, args []string) error {
+		found, err := survey[live.Match, live.Found](s, "/v1/fleet/find", introspection.FindRequest{Expression: args[0]})
+		if err != nil {
+			return err
+		}
+		if err := s.print(found, func() error { return s.printMatches(found.Nodes, *found.Totals) }); err != nil {
+			return err
+		}
+		for _, n := range found.Nodes {
+			if n.Error != "" {
+				return fmt.Errorf("the expression could not be evaluated on %d nodes, such as %s: %s", found.Totals.Errors, cmp.Or(n.Name, n.UUID), n.Error)
+			}
+		}
+		return nil
+	}, "csv")
+}
+
+func (s session) printMatches(matches []live.Match, totals live.Found) error {
+	var variables []string
+	var rows [][]string
+	for _, match := range matches {
+		for _, values := range match.Values {
+			variables = slices.Sorted(maps.Keys(values)) // every solution binds the same ones
+			row := []string{cmp.Or(match.Name, match.UUID)}
+			for _, name := range variables {
+				row = append(row, asCell(values[name]))
+			}
+			rows = append(rows, row)
+		}
+	}
+	if err := s.sheet(append([]string{"NODE"}, variables...), rows); err != nil || s.format != "table" {
+		return err
+	}
+	s.line("")
+	s.line("%d of %d inspected nodes match.", totals.Matched, totals.Searched)
+	return nil
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/policies"
+	"muster/policies/live"
+)
+
+func policyCommand() *cobra.Command {
+	return parent("policy", "Test, try out and explain Rego policies",
+		policyInitCommand(), policyTestCommand(), policyPlanCommand(), policyExplainCommand(), policyStatusCommand())
+}
+
+func init() { commands[policyGroup] = append(commands[policyGroup], policyCommand, ruleCommand) }
+
+func policyInitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "init DIR", Short: "Copy the example policies to a directory, to start your own from", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if entries, _ := os.ReadDir(args[0]); slices.ContainsFunc(entries, func(e os.DirEntry) bool { return policies.Wanted(e.Name()) }) {
+				return fmt.Errorf("%s already holds policies or data; give a new directory", args[0])
+			}
+			if err := os.CopyFS(args[0], policies.Examples()); err != nil {
+				return err
+			}
+			output{out: cmd.OutOrStdout()}.line("Wrote the example policies. Next: muster policy test %s", args[0])
+			return nil
+		},
+	}
+}
+
+func readPolicies(dir string) (policies.Files, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a directory", dir)
+	}
+	files, err := policies.ReadFiles(os.DirFS(dir))
+	if err == nil && !files.HasRego() {
+		err = fmt.Errorf("%s holds no .rego file, apart from any tests", dir)
+	}
+	return files, err
+}
+
+func policyTestCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "test DIR", Short: "Compile the policies in a directory and run their tests; needs no service", Args: cobra.ExactArgs(1),
+	}, func(s session, args []string) error {
+		files, err := readPolicies(args[0])
+		if err != nil {
+			return err
+		}
+		set, err := policies.Check(s.ctx, files)
+		if err != nil {
+			return err
+		}
+		result := struct {
+			Policies    []string `json:"policies"`
+			TestsPassed int      `json:"tests_passed"`
+			Notices     []string `json:"notices,omitempty"`
+		}{set.Policies(), set.TestsPassed, set.Notices}
+		return s.print(result, func() error {
+			return s.table(nil, append([][]string{
+				{"Policies", orDash(strings.Join(result.Policies, ", "))}, {"Tests passed", strconv.Itoa(result.TestsPassed)},
+			}, labelled("Notice", result.Notices)...))
+		})
+	})
+}
+
+func labelled(label string, lines []string) (rows [][]string) {
+	for _, line := range lines {
+		rows = append(rows, []string{label, line})
+	}
+	return rows
+}
+
+func policyStatusCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "status", Short: "Show the policy revision in force; fails if the source has a problem", Args: cobra.NoArgs,
+	}, func(s session, _ []string) error {
+		var status live.Status
+		if err := s.get("/v1/policies", &status); err != nil {
+			return err
+		}
+		if err := s.print(status, func() error { return s.table(nil, policyStatusRows(status)) }); err != nil || status.Error == "" {
+			return err
+		}
+		return errors.New("what the source holds is not in force")
+	})
+}
+
+func policyStatusRows(status live.Status) [][]string {
+	rows := [][]string{{"Source", "none; set policies.source"}}
+	if status.Source != "" {
+		rows = [][]string{{"Source", status.Source}, {"Checked", clock(status.CheckedAt)}, {"In force", "nothing, so every inspection fails"}}
+	}
+	if status.Revision != "" {
+		rows[len(rows)-1] = []string{"In force", status.Revision + ", since " + clock(status.AcceptedAt)}
+	}
+	rows = append(rows, []string{"Policies", orDash(strings.Join(status.Policies, ", "))}, []string{"JSON rules", strconv.Itoa(status.Rules)})
+	rows = append(rows, labelled("Notice", status.Notices)...)
+	if status.RefusedRevision != "" {
+		rows = append(rows, []string{"Refused", status.RefusedRevision})
+	}
+	if status.Error != "" {
+		rows = append(rows, labelled("Error", strings.Split(status.Error, "\n"))...)
+	}
+	return rows
+}
+
+func policyExplainCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "explain NODE", Short: "Show which policy or rule did what in a node's last run", Args: cobra.ExactArgs(1),
+	}, func(s session, args []string) error {
+		var explanation live.Explanation
+		if err := s.get(nodePath(args[0], "explain"), &explanation); err != nil {
+			return err
+		}
+		return s.print(explanation, func() error { return s.printExplanation(args[0], explanation) })
+	})
+}
+
+func (s session) printExplanation(label string, x live.Explanation) error {
+	s.line("%s: run %s of %s, policy revision %s", label, x.Run, clock(x.StartedAt), orDash(x.Revision))
+	if !x.Applied {
+		s.line("These changes have not reached the node. %s", x.Error)
+	}
+	var effects, misses [][]string
+	for _, step := range x.Steps {
+		effects = append(effects, []string{string(step.Result), step.Place(), step.String()})
+	}
+	for _, undone := range x.Undone {
+		effects = append(effects, []string{"undone", undone.Place(), undone.String()})
+	}
+	if s.line(""); effects == nil {
+		s.line("No policy or rule asked for anything.")
+	} else if err := s.table([]string{"RESULT", "BY", "EFFECT"}, effects); err != nil {
+		return err
+	}
+	for _, miss := range x.Unmatched {
+		saw := strings.Join(miss.Saw, ", ")
+		if len(miss.Saw) == 0 {
+			saw = "no such field"
+		}
+		misses = append(misses, []string{miss.Rule, orDash(miss.Description), miss.Condition, saw})
+	}
+	if misses == nil {
+		return nil
+	}
+	s.line("")
+	return s.table([]string{"RULE THAT DID NOT MATCH", "DESCRIPTION", "FALSE CONDITION", "SAW"}, misses)
+}

@@ -1,0 +1,81 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+
+	"muster/api/introspection"
+	"muster/e2e/harness"
+	"muster/internal/node"
+	"muster/internal/sim"
+	"muster/internal/store"
+	"muster/policies/live"
+	"muster/policies/source/gittest"
+)
+
+type planReply = introspection.Survey[live.NodePlan, live.Totals]
+
+func TestPlanForetellsARealRun(t *testing.T) {
+	site := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\ntraits contains \"CUSTOM_OLD\""})
+	dev := harness.StartDev(t, "policies.source="+site, "policies.poll_period=1h")
+	large, small := enrol(dev.Service, 1), enrol(dev.Service, 2)
+	small.memoryMB, small.vendor = 8192, "=1+1"
+	before := large.inspected()
+	small.inspected()
+	enrol(dev.Service, 3)
+
+	t.Run("find", func(t *testing.T) {
+		s := dev.On(t)
+		found := s.CLI("fleet", "find", `mb := input.inventory.memory.physical_mb; mb < 10000; mac := input.ports[_].address`).OK(t)
+		harness.Contains(t, found, "n2    52:54:00:00:00:02  8192", "1 of 2 inspected nodes")
+		harness.Contains(t, s.CLI("fleet", "find", "v := input.inventory.system_vendor.manufacturer", "-o", "csv").OK(t), "n1,Dell Inc.", "n2,'=1+1")
+		harness.Contains(t, s.CLI("fleet", "find", `input.plugin_data.root_disk.name == "/dev/sda"; input.node.name == "n1"`).OK(t), "n1\n", "1 of 2")
+		harness.Contains(t, s.CLI("fleet", "find", `time.now_ns() > 0`).Stderr, "time.now_ns is not available")
+		failing := s.CLI("fleet", "find", `to_number(input.node.name)`)
+		equal(t, "exit status", failing.Status, 1)
+		harness.Contains(t, failing.Stderr, "2 nodes", "n1: to_number")
+	})
+
+	candidate := map[string]string{"p.rego": `package muster.p
+fail contains "too small" if input.inventory.memory.physical_mb < data.least
+capabilities["size"] := "large"`, "data.yaml": "least: 10000"}
+	dir := gittest.Write(t, t.TempDir(), candidate)
+	harness.Contains(t, strings.Join(strings.Fields(dev.CLI("policy", "plan", dir).OK(t)), " "),
+		`n1 set policy muster.p (p.rego:3) capability size = "large"`, "n1 undone policy muster.p (p.rego:2) trait CUSTOM_OLD",
+		"n2 failed policy muster.p (p.rego:2) fail: too small", "1 set policy muster.p (p.rego:3) capability size",
+		"1 would change, 1 would fail, 0 would stay as they are, 0 could not be judged, 1 have no inventory")
+	equal(t, "the node after a plan", dev.Node("n1").Document(), before.Document())
+	harness.Contains(t, dev.CLI("policy", "plan", gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\nfail contains x"})).Stderr, "p.rego:2")
+
+	// An edit made while the service is down counts from the first run.
+	gittest.Write(t, site, candidate)
+	dev.Restart()
+	after := large.inspected()
+	equal(t, "the real run", []any{after.Properties["capabilities"], after.Traits}, "[size:large []]")
+	dev.Inspect(small.name, small.report())
+	equal(t, "the real failure", dev.AwaitError(small.name), "policy muster.p: too small")
+	totals := harness.Decode[planReply](t, dev.CLI("policy", "plan", dir, "-o", "json").OK(t)).Totals
+	equal(t, "changed, failed, unchanged", []int{totals.Changed, totals.Failed, totals.Unchanged}, []int{0, 1, 1})
+}
+
+func TestALostDiskPutsTheNodeInMaintenance(t *testing.T) {
+	dev := harness.StartDev(t, "policies.source=examples")
+	servers := dev.Simulate(sim.Options{Count: 2, LoseDisk: true})
+	var nodes []node.Node
+	for _, server := range servers {
+		dev.EnrolServer(server)
+	}
+	for range 2 {
+		nodes = nil
+		for _, server := range servers {
+			dev.Begin(server.Node().Name)
+		}
+		for _, server := range servers {
+			dev.Await(server.Node().Name, store.Finished)
+			nodes = append(nodes, dev.Node(server.Node().Name))
+		}
+	}
+	equal(t, "maintenance", []bool{nodes[0].Maintenance, nodes[1].Maintenance}, []bool{false, true})
+	harness.Contains(t, nodes[1].MaintenanceReason, "policy muster.drift: disk ", "removed")
+	harness.Contains(t, dev.CLI("fleet", "find", "some change in input.changes; change.lost").OK(t), nodes[1].Name, "1 of 2")
+}

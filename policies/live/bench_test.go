@@ -1,0 +1,157 @@
+package live_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"muster/internal/config"
+	"muster/internal/cputime"
+	"muster/internal/hooks"
+	"muster/internal/inventory"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/registry"
+	"muster/internal/store"
+	"muster/internal/store/storetest"
+	"muster/policies"
+	"muster/policies/live"
+)
+
+// report is a server with 4 NICs, 4 disks and 24 PCI devices: about 6 KB.
+func report(n int) []byte {
+	var nics, disks, devices []any
+	for i := range 4 {
+		nics = append(nics, jsondoc.Object{
+			"name": fmt.Sprint("eno", i+1), "mac_address": fmt.Sprintf("02:00:00:%02x:%02x:%02x", n>>8, n&255, i), "has_carrier": true,
+			"ipv4_address": "198.19.0.1", "ipv6_address": nil, "vendor": "0x8086", "product": "0x1572", "client_id": nil, "biosdevname": "em1", "speed_mbps": 10000,
+			"lldp": [][]any{{1, "04020000000001"}, {2, "0545746865726e6574312f31"}, {3, "0078"}, {5, "746f722d6131"}, {127, "0080c2010064"}, {127, "00120f042400"}, {0, ""}},
+		})
+		disks = append(disks, jsondoc.Object{
+			"name": fmt.Sprintf("/dev/sd%c", 'a'+i), "model": "MZ7LH960HAJR", "vendor": "ATA", "size": 960197124096, "rotational": false, "hctl": fmt.Sprintf("0:0:%d:0", i),
+			"serial": fmt.Sprintf("S%08d-%d", n, i), "wwn": fmt.Sprintf("0x5002538e0000000%d", i), "wwn_with_extension": fmt.Sprintf("0x5002538e0000000%d", i),
+			"wwn_vendor_extension": nil, "by_path": fmt.Sprintf("/dev/disk/by-path/pci-0000:18:00.0-scsi-0:0:%d:0", i),
+		})
+	}
+	for i := range 24 {
+		devices = append(devices, jsondoc.Object{"vendor_id": "8086", "product_id": fmt.Sprint(2020 + i), "class": "088000", "revision": "04", "bus": fmt.Sprintf("0000:00:%02x.0", i)})
+	}
+	body, _ := json.Marshal(jsondoc.Object{"root_disk": disks[0], "error": nil, "pci_devices": devices, "inventory": jsondoc.Object{
+		"interfaces": nics, "disks": disks, "hostname": fmt.Sprint("n", n), "memory": jsondoc.Object{"total": 1 << 38, "physical_mb": 262144 + n},
+		"cpu": jsondoc.Object{"model_name": "Intel(R) Xeon(R) Gold 6230", "frequency": "2100.000", "count": 80, "architecture": "x86_64",
+			"flags": strings.Fields(strings.Repeat("fpu sse4_2 avx512f ", 20))},
+		"bmc_address": "198.18.0.1", "bmc_v6address": "::/0", "boot": jsondoc.Object{"current_boot_mode": "uefi"},
+		"system_vendor": jsondoc.Object{"manufacturer": "Example", "product_name": "R1", "serial_number": fmt.Sprint(n)},
+	}})
+	return body
+}
+
+// inspectedFleet is nodes on SQLite that have each been inspected once, without policies.
+func inspectedFleet(t testing.TB, size int) live.Fleet {
+	ctx, db := t.Context(), storetest.SQLite(t)
+	pipeline, err := hooks.New(config.Default().Inspection.Processing)
+	must(t, err)
+	must(t, db.Atomically(ctx, func(tx *store.Store) error {
+		for i := range size {
+			body := report(i)
+			parsed, err := inventory.Parse(body)
+			must(t, err)
+			out, err := pipeline.Run(hooks.Input{Report: parsed, Node: node.Node{UUID: uuid.NewString(), Name: fmt.Sprint("n", i), Driver: "ipmi", ProvisionState: node.Manageable}})
+			must(t, err)
+			n, err := tx.AddNode(ctx, out.Node)
+			must(t, err)
+			for _, port := range out.Ports {
+				port.UUID, port.NodeUUID = uuid.NewString(), n.UUID
+				_, err = tx.AddPort(ctx, port)
+				must(t, err)
+			}
+			run := store.Run{ID: uuid.NewString(), NodeUUID: n.UUID, Kind: store.Inspection, State: store.Processing, StartedAt: store.Now()}
+			must(t, tx.AddReport(ctx, &run, store.Report{Body: body}))
+			_, err = tx.AddRun(ctx, run, store.Run{}, nil)
+			must(t, err)
+			_, err = tx.SaveResult(ctx, run.ID, store.Result{PluginData: out.PluginData}, nil)
+			must(t, err)
+			must(t, tx.MarkApplied(ctx, run.ID, true, nil))
+		}
+		return nil
+	}))
+	return live.Fleet{Engine: engine(db, ""), Registry: &registry.Registry{Store: db}, Hooks: pipeline}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func examples(t testing.TB) *policies.Set {
+	set, err := policies.Load(t.Context(), policies.Examples())
+	must(t, err)
+	return set
+}
+
+func TestPlanReachesEveryPageInOrder(t *testing.T) {
+	const size = 250
+	seen := 0
+	totals, err := inspectedFleet(t, size).Plan(t.Context(), examples(t), func(p live.NodePlan) error {
+		if want := fmt.Sprint("n", seen); p.Name != want {
+			return fmt.Errorf("got %s, want %s", p.Name, want)
+		}
+		seen++
+		return nil
+	})
+	if err != nil || seen != size || totals.Changed != size || len(totals.Effects) != 1 || totals.Effects[0].Nodes != size {
+		t.Errorf("saw %d nodes, with the totals %+v: %v", seen, totals, err)
+	}
+}
+
+func liveHeapMiB() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
+}
+
+// BenchmarkFleet runs over 10,000 nodes. Flat memory shows as an equal live heap at the 1,000th and the last.
+func BenchmarkFleet(b *testing.B) {
+	const size = 10_000
+	fleet, set := inspectedFleet(b, size), examples(b)
+	b.Run("plan", func(b *testing.B) {
+		defer cputime.Report(b)()
+		heap := map[int]float64{}
+		for b.Loop() {
+			seen := 0
+			totals, err := fleet.Plan(b.Context(), set, func(live.NodePlan) error {
+				if seen++; seen == 1000 || seen == size {
+					heap[seen] = liveHeapMiB()
+				}
+				return nil
+			})
+			if err != nil || totals.Changed != size {
+				b.Fatal(totals, err)
+			}
+		}
+		b.ReportMetric(heap[1000], "MiB-at-1000")
+		b.ReportMetric(heap[size], "MiB-at-10000")
+	})
+	for name, expression := range map[string]string{
+		"find":            `some disk in input.inventory.disks; disk.name == "/dev/sdb"; serial := disk.serial`,
+		"find-everything": `object.keys(input) != set()`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			search, err := set.Search(expression)
+			must(b, err)
+			defer cputime.Report(b)()
+			for b.Loop() {
+				if found, err := fleet.Find(b.Context(), search, func(live.Match) error { return nil }); err != nil || found.Matched != size {
+					b.Fatal(found, err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,106 @@
+package live
+
+import (
+	"context"
+	"errors"
+
+	"muster/internal/fault"
+	"muster/internal/inventory"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/store"
+	"muster/policies"
+)
+
+// Match is a node for which an expression holds, or on which it could not be evaluated.
+type Match struct {
+	UUID   string           `json:"uuid"`
+	Name   string           `json:"name"`
+	Values []jsondoc.Object `json:"values,omitempty"` // of the variables, for each solution
+	Error  string           `json:"error,omitempty"`
+}
+
+// Found counts the nodes of a search.
+type Found struct {
+	Searched    int `json:"searched"`
+	Matched     int `json:"matched"`
+	Errors      int `json:"errors"`
+	Uninspected int `json:"uninspected"`
+}
+
+// Find tries a search on each node's last processed report.
+func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match) error) (found Found, err error) {
+	ask := func(ctx context.Context, n node.Node, run store.Run) ([]jsondoc.Object, error) {
+		in, err := f.input(ctx, search, n, run)
+		if err != nil {
+			return nil, err
+		}
+		solutions, err := search.Match(ctx, in)
+		if errors.Is(err, policies.ErrDeadline) {
+			// It would take as long on every other node.
+			return nil, fault.TooLarge.Errorf("node %s: %s", n.Label(), err.Error())
+		}
+		return solutions, err
+	}
+	found.Uninspected, err = survey(ctx, f, ask, func(n node.Node, solutions []jsondoc.Object, problem error) error {
+		found.Searched++
+		switch {
+		case problem != nil:
+			found.Errors++
+			return each(Match{UUID: n.UUID, Name: n.Name, Error: problem.Error()})
+		case solutions != nil:
+			found.Matched++
+			return each(Match{UUID: n.UUID, Name: n.Name, Values: solutions})
+		}
+		return nil
+	})
+	return found, err
+}
+
+// input loads only what the search reads: with Ironic, a node's ports cost a request.
+func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, run store.Run) (in policies.Input, err error) {
+	db := f.Engine.store
+	in.Node = n
+	if search.Reads("ports") {
+		if in.Ports, err = f.Registry.Ports(ctx, n.UUID); err != nil {
+			return in, err
+		}
+	}
+	if search.Reads("plugin_data") {
+		result, err := db.Result(ctx, run.ID)
+		if err != nil {
+			return in, err
+		}
+		in.PluginData = result.PluginData
+	}
+	readsPast := search.Reads("previous") || search.Reads("changes")
+	if !readsPast && !search.Reads("inventory") {
+		return in, nil
+	}
+	report, err := f.report(ctx, run)
+	if err != nil {
+		return in, err
+	}
+	if in.Inventory = report.RawInventory; !readsPast {
+		return in, nil
+	}
+	accepted, err := db.LastAccepted(ctx, n.UUID, run.ReportedAt)
+	if errors.Is(err, fault.NotFound) {
+		return in, nil
+	} else if err != nil {
+		return in, err
+	}
+	previous, err := f.report(ctx, accepted)
+	if err == nil {
+		in.Previous, in.Changes = previous.RawInventory, inventory.Diff(previous, report)
+	}
+	return in, err
+}
+
+func (f Fleet) report(ctx context.Context, run store.Run) (*inventory.Report, error) {
+	body, err := f.Engine.store.ReportBody(ctx, run.ReportID)
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Parse(body)
+}

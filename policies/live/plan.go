@@ -1,0 +1,146 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"muster/internal/node"
+	"muster/internal/plan"
+	"muster/internal/processing"
+	"muster/internal/store"
+	"muster/policies"
+	"muster/policies/effect"
+)
+
+// NodePlan is what candidate policies would do to one node.
+type NodePlan struct {
+	UUID   string            `json:"uuid"`
+	Name   string            `json:"name"`
+	Set    []policies.Effect `json:"set,omitempty"`
+	Undone []policies.Effect `json:"undone,omitempty"`
+	Failed []policies.Effect `json:"failed,omitempty"`
+	Warned []policies.Effect `json:"warned,omitempty"`
+	Error  string            `json:"error,omitempty"` // why the policies could not be asked
+}
+
+// Totals counts nodes. Each is in one of the first five counts.
+type Totals struct {
+	Changed     int `json:"changed"`
+	Failed      int `json:"failed"`
+	Unchanged   int `json:"unchanged"`
+	Errors      int `json:"errors"`
+	Uninspected int `json:"uninspected"`
+
+	Effects []EffectTotal `json:"effects"`
+}
+
+// EffectTotal counts the nodes on which a policy or rule would do one thing.
+type EffectTotal struct {
+	Action string      `json:"action"` // set, undone, failed or warned
+	Kind   effect.Kind `json:"kind"`
+	Key    string      `json:"key,omitempty"` // messages differ by node, so theirs is left out
+	effect.Origin
+	Nodes int `json:"nodes"`
+}
+
+// Plan takes each node's last processed report through the code of a real run, with the
+// candidate as its policies. It calls each for every node about which there is something to say.
+func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(NodePlan) error) (Totals, error) {
+	processor := processing.New(f.Engine.store, f.Hooks, candidate)
+	ask := func(ctx context.Context, n node.Node, run store.Run) (NodePlan, error) {
+		ports, err := f.Registry.Ports(ctx, n.UUID)
+		if err != nil {
+			return NodePlan{}, err
+		}
+		result, _, err := processor.Process(ctx, run, plan.Machine{Node: n, Ports: ports})
+		if err != nil {
+			return NodePlan{}, err
+		}
+		return planOf(result)
+	}
+	var totals Totals
+	counts := map[EffectTotal]int{}
+	var err error
+	totals.Uninspected, err = survey(ctx, f, ask, func(n node.Node, p NodePlan, problem error) error {
+		if p.UUID, p.Name = n.UUID, n.Name; problem != nil {
+			p.Error = problem.Error()
+		}
+		p.count(counts)
+		switch {
+		case p.Error != "":
+			totals.Errors++
+		case p.Failed != nil:
+			totals.Failed++
+		case p.Set != nil || p.Undone != nil:
+			totals.Changed++
+		default:
+			if totals.Unchanged++; p.Warned == nil {
+				return nil
+			}
+		}
+		return each(p)
+	})
+	totals.Effects = []EffectTotal{}
+	for _, total := range slices.SortedFunc(maps.Keys(counts), compareTotals) {
+		total.Nodes = counts[total]
+		totals.Effects = append(totals.Effects, total)
+	}
+	return totals, err
+}
+
+func planOf(result store.Result) (NodePlan, error) {
+	if result.Trace == nil {
+		return NodePlan{Error: result.Failure}, nil // the hooks failed
+	}
+	var trace policies.Trace
+	if err := json.Unmarshal(result.Trace, &trace); err != nil {
+		return NodePlan{}, err
+	}
+	p := NodePlan{Undone: trace.Undone}
+	for _, step := range trace.Steps {
+		switch {
+		case step.Kind == effect.Fail:
+			p.Failed = append(p.Failed, step.Effect)
+		case step.Kind == effect.Warn:
+			p.Warned = append(p.Warned, step.Effect)
+		case step.Result == policies.Changed:
+			p.Set = append(p.Set, step.Effect)
+		}
+	}
+	return p, nil
+}
+
+// Actions yields each effect with what would become of it: failed, set, undone or warned.
+func (p NodePlan) Actions(yield func(string, policies.Effect) bool) {
+	for _, group := range []struct {
+		action  string
+		effects []policies.Effect
+	}{{"failed", p.Failed}, {"set", p.Set}, {"undone", p.Undone}, {"warned", p.Warned}} {
+		for _, e := range group.effects {
+			if !yield(group.action, e) {
+				return
+			}
+		}
+	}
+}
+
+func (p NodePlan) count(counts map[EffectTotal]int) {
+	counted := map[EffectTotal]bool{}
+	for action, e := range p.Actions {
+		total := EffectTotal{Action: action, Kind: e.Kind, Key: e.Key, Origin: e.Origin}
+		if e.Kind.IsMessage() {
+			total.Key = ""
+		}
+		if !counted[total] {
+			counted[total] = true
+			counts[total]++
+		}
+	}
+}
+
+func compareTotals(a, b EffectTotal) int {
+	return cmp.Or(cmp.Compare(a.Action, b.Action), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Place(), b.Place()))
+}
