@@ -45,7 +45,7 @@ func (b Boot) check(*Config) error {
 // PXEFilter says how the inspection DHCP server is kept from answering other machines.
 type PXEFilter struct {
 	Driver           string        `key:"driver" default:"none" oneof:"none,iptables,dnsmasq" help:"How DHCP is filtered. Give every API and worker the same value."`
-	Interface        string        `key:"interface" help:"The interface that DHCP is served on, for the iptables driver."`
+	Interface        string        `key:"interface" help:"The interface that DHCP is served on. The iptables driver needs it. With either driver, a leader that loses its link makes way for a standby."`
 	Chain            string        `key:"chain" default:"muster" help:"The name of the iptables driver's chain, with which its other chains' names begin."`
 	IPVersions       []string      `key:"ip_versions" default:"4,6" help:"The IP versions whose DHCP the iptables driver filters."`
 	Hostsdir         string        `key:"hostsdir" help:"dnsmasq's dhcp-hostsdir, for the dnsmasq driver."`

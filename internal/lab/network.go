@@ -68,22 +68,24 @@ func (n *Network) Host(number int) *Host {
 }
 
 func (n *Network) connect(h *Host) *Host {
-	port := n.cable(h, "port", Interface)
-	n.self.Run("ip link set %s master switch", port)
+	peer := Interface
+	if h.namespace != "" {
+		peer += " netns " + h.namespace
+	}
+	n.addLink(fmt.Sprintf("port%d", h.number), "master switch up type veth peer name "+peer)
+	h.Run("ip link set %s up", Interface)
 	h.Run("ip address add 192.0.2.%d/24 dev %s", h.number, Interface)
 	h.Run("ip address add 2001:db8::%d/64 dev %s nodad", h.number, Interface)
 	return h
 }
 
-// cable joins the test's namespace to a host's, and returns the name of the near end.
-func (n *Network) cable(h *Host, kind, farEnd string) string {
-	nearEnd, peer := fmt.Sprintf("%s%d", kind, h.number), farEnd
-	if h.namespace != "" {
-		peer += " netns " + h.namespace
+// Plug puts the host's cable into the switch, or pulls it.
+func (h *Host) Plug(in bool) {
+	state := "down"
+	if in {
+		state = "up"
 	}
-	n.addLink(nearEnd, "up type veth peer name "+peer)
-	h.Run("ip link set %s up", farEnd)
-	return nearEnd
+	(&Host{t: h.t}).Run("ip link set port%d %s", h.number, state)
 }
 
 // Command prepares a program to run on the host.

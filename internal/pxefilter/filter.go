@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 const (
 	// leaseTime bounds how long DHCP is down after the leader dies.
 	leaseTime = 6 * time.Second
-	// renewals is how often the lease is claimed within its time.
-	renewals = 6
+	// renewal is how often the lease is claimed, by its holder and by the others.
+	renewal = time.Second
 	// closingTime bounds the last steps of a leader that is stopping.
 	closingTime = 5 * time.Second
 )
@@ -45,15 +46,11 @@ type Filter struct {
 	// Lead is run each time that this host starts to serve DHCP, and must return when ctx ends.
 	Lead func(ctx context.Context, term *Term)
 
-	leaseTime time.Duration // tests shorten it
 }
 
 // Run serves DHCP whenever this host can get the lease, and blocks it otherwise.
 // It outlasts any failure, and leaves DHCP blocked when ctx ends.
 func (f *Filter) Run(ctx context.Context) error {
-	if f.leaseTime == 0 {
-		f.leaseTime = leaseTime
-	}
 	var said string
 	standBy := func(level slog.Level, reason string) {
 		if reason != said && ctx.Err() == nil {
@@ -62,13 +59,13 @@ func (f *Filter) Run(ctx context.Context) error {
 		said = reason
 	}
 	for pause := time.Duration(0); sleep(ctx, pause); {
-		pause = f.leaseTime / renewals
+		pause = renewal
 		// A host that cannot work its filter must not take the lease from one that can.
 		if err := f.Driver.Block(ctx); err != nil {
 			standBy(slog.LevelError, "trying to: "+err.Error())
 			continue
 		}
-		switch until, err := f.claim(ctx, time.Now().Add(f.leaseTime/2)); {
+		switch until, err := f.claim(ctx, time.Now().Add(leaseTime/2)); {
 		case errors.Is(err, errNotHeld):
 			standBy(slog.LevelInfo, err.Error())
 		case err != nil:
@@ -89,10 +86,10 @@ var errNotHeld = errors.New("another host holds the lease")
 // claim returns until when this host may serve. That counts from before the claim and
 // leaves a margin, so it is past before any other host can take over, whatever their clocks say.
 func (f *Filter) claim(ctx context.Context, deadline time.Time) (until time.Time, err error) {
-	until = time.Now().Add(f.leaseTime - f.leaseTime/renewals)
+	until = time.Now().Add(leaseTime - renewal)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	held, err := promptly(ctx, func() (bool, error) { return f.Lease.Claim(ctx, f.leaseTime) })
+	held, err := promptly(ctx, func() (bool, error) { return f.Lease.Claim(ctx, leaseTime) })
 	if err == nil && !held {
 		err = errNotHeld
 	}
@@ -119,7 +116,7 @@ func (f *Filter) lead(parent context.Context, until time.Time) error {
 	defer cancel()
 	// Only a host that is known to be silent may let the next one in early.
 	if f.Driver.Block(closing) == nil {
-		closing, cancel := context.WithTimeout(closing, f.leaseTime/renewals)
+		closing, cancel := context.WithTimeout(closing, renewal)
 		defer cancel()
 		_, _ = promptly(closing, func() (bool, error) { return true, f.Lease.Release(closing) }) // Else it lapses.
 	}
@@ -128,10 +125,11 @@ func (f *Filter) lead(parent context.Context, until time.Time) error {
 }
 
 func (f *Filter) keepServing(ctx context.Context, term *Term, until time.Time) error {
-	tick := time.NewTicker(f.leaseTime / renewals)
+	tick := time.NewTicker(renewal)
 	defer tick.Stop()
 	// Until its first sync, the driver holds the state of an earlier term.
 	synced, announce := term.synced, sync.OnceFunc(func() { close(term.serving) })
+	linked := f.hasLink()
 	for {
 		select {
 		case <-ctx.Done():
@@ -139,10 +137,15 @@ func (f *Filter) keepServing(ctx context.Context, term *Term, until time.Time) e
 		case <-synced:
 			synced = nil
 		case <-tick.C:
+			// Only losing the link counts. A bridge has none until a machine on it is powered on.
+			had := linked
+			if linked = f.hasLink(); had && !linked {
+				return fmt.Errorf("%s lost its link", f.Settings.Interface)
+			}
 			renewed, err := f.claim(ctx, until)
 			if err == nil {
 				until = renewed
-			} else if errors.Is(err, errNotHeld) || time.Until(until) < f.leaseTime/renewals {
+			} else if errors.Is(err, errNotHeld) || time.Until(until) < renewal {
 				return fmt.Errorf("the lease was lost: %w", err)
 			}
 		}
@@ -153,6 +156,11 @@ func (f *Filter) keepServing(ctx context.Context, term *Term, until time.Time) e
 			announce()
 		}
 	}
+}
+
+func (f *Filter) hasLink() bool {
+	link, err := net.InterfaceByName(f.Settings.Interface)
+	return err == nil && link.Flags&net.FlagRunning != 0
 }
 
 // promptly returns when ctx ends even if call does not, as with a database that is cut off mid-query.

@@ -2,87 +2,82 @@ package ramdisk
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	"muster/internal/config"
 	"muster/internal/fault"
 	"muster/internal/node"
 )
 
-// File is one of the files that a machine fetches to boot.
-type File string
+var errNotServed = fault.NotFound.Errorf("no boot files are served; set boot.kernel and boot.ramdisk")
 
-// The files, in the order in which they are fetched.
-const (
-	Script  File = "boot script"
-	Kernel  File = "kernel"
-	Ramdisk File = "ramdisk"
-)
+// Server sends the files that a machine boots. The script expects them side by side, as
+// inspect.ipxe, kernel and ramdisk. They are opened for each request, so they can be replaced.
+type Server struct{ settings config.Boot }
 
-// Fetched is told of each file that a machine asks for, with the MAC it gives.
-type Fetched func(ctx context.Context, mac string, file File)
-
-// Handler serves /boot/inspect.ipxe, /boot/kernel and /boot/ramdisk. The files are
-// opened for each request, so they can be replaced while Muster runs.
-func Handler(settings config.Boot, fetched Fetched) (http.Handler, error) {
-	mux := http.NewServeMux()
-	if settings.Kernel == "" {
-		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, "No boot files are served: set boot.kernel and boot.ramdisk.", http.StatusNotFound)
-		})
-		return mux, nil
-	}
-	noted := func(file File, serve http.HandlerFunc) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if mac, ok := node.ParseMAC(r.URL.Query().Get("mac")); ok && r.Method == http.MethodGet {
-				fetched(r.Context(), mac, file)
-			}
-			serve(w, r)
+// NewServer checks that the files can be read, if any are set.
+func NewServer(settings config.Boot) (Server, error) {
+	for _, setting := range [][2]string{{"boot.kernel", settings.Kernel}, {"boot.ramdisk", settings.Ramdisk}} {
+		file, err := openImage(setting[1])
+		if err == nil {
+			file.Close()
+		} else if !errors.Is(err, errNotServed) {
+			return Server{}, fault.Invalid.Errorf("setting %s: %w; muster ramdisk build makes the file", setting[0], err)
 		}
 	}
-	mux.HandleFunc("GET /boot/inspect.ipxe", noted(Script, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprint(w, script(settings, r))
-	}))
-	for _, image := range []struct {
-		file File
-		path string
-	}{{Kernel, settings.Kernel}, {Ramdisk, settings.Ramdisk}} {
-		if err := readable(image.path); err != nil {
-			return nil, fault.Invalid.Errorf("setting boot.%s: %w; muster ramdisk build makes the file", image.file, err)
-		}
-		mux.HandleFunc("GET /boot/"+string(image.file), noted(image.file, serveFile(image.path)))
-	}
-	return mux, nil
+	return Server{settings}, nil
 }
 
-func readable(path string) error {
-	file, err := os.Open(path)
+// Fetcher is the MAC that the machine behind a request says it has, or "".
+func Fetcher(r *http.Request) string {
+	mac, _ := node.ParseMAC(r.URL.Query().Get("mac"))
+	return mac
+}
+
+// Script sends the iPXE script.
+func (s Server) Script(w http.ResponseWriter, r *http.Request) error {
+	if s.settings.Kernel == "" {
+		return errNotServed
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(script(s.settings, r)))
+	return nil
+}
+
+// Kernel sends the kernel.
+func (s Server) Kernel(w http.ResponseWriter, r *http.Request) error {
+	return sendImage(w, r, s.settings.Kernel)
+}
+
+// Ramdisk sends the ramdisk.
+func (s Server) Ramdisk(w http.ResponseWriter, r *http.Request) error {
+	return sendImage(w, r, s.settings.Ramdisk)
+}
+
+func sendImage(w http.ResponseWriter, r *http.Request, path string) error {
+	file, err := openImage(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if _, err := file.Read(make([]byte, 1)); err != nil {
-		return fmt.Errorf("%s is empty or not a file", path)
-	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	http.ServeContent(w, r, "", time.Time{}, file)
 	return nil
 }
 
-func serveFile(path string) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if err := readable(path); err != nil {
-			slog.Error("a boot file cannot be served", "error", err)
-			http.Error(w, "The file cannot be read.", http.StatusServiceUnavailable)
-			return
-		}
-		w.Header().Set("Content-Type", "application/octet-stream")
-		http.ServeFile(w, r, path)
+func openImage(path string) (*os.File, error) {
+	if path == "" {
+		return nil, errNotServed
 	}
+	if stat, err := os.Stat(path); err == nil && (!stat.Mode().IsRegular() || stat.Size() == 0) {
+		return nil, fmt.Errorf("%s is empty or not a file", path)
+	}
+	return os.Open(path)
 }
 
 // In iPXE, netX is the NIC that was opened last, which is the one that got the lease.
@@ -107,8 +102,8 @@ goto again
 )
 
 func script(settings config.Boot, r *http.Request) string {
-	mac, ok := node.ParseMAC(r.URL.Query().Get("mac"))
-	if !ok {
+	mac := Fetcher(r)
+	if mac == "" {
 		return identifyScript
 	}
 	scheme := "http"

@@ -1,16 +1,16 @@
 package ramdisk_test
 
 import (
-	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"muster/internal/config"
+	"muster/internal/fault"
 	"muster/internal/ramdisk"
 )
 
@@ -21,44 +21,43 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestHandler(t *testing.T) {
+func TestServer(t *testing.T) {
 	const mac = "52:54:00:00:01:0a"
 	dir := t.TempDir()
 	settings := config.Boot{Kernel: filepath.Join(dir, "k"), Ramdisk: filepath.Join(dir, "r"), KernelParams: "console=ttyS0\n"}
-	var fetches []ramdisk.File
-	fetched := func(_ context.Context, by string, file ramdisk.File) {
-		if by == mac {
-			fetches = append(fetches, file)
-		}
-	}
 	must(t, os.WriteFile(settings.Kernel, []byte("the kernel"), 0o644))
-	if _, err := ramdisk.Handler(settings, fetched); err == nil || !strings.Contains(err.Error(), "boot.ramdisk") {
+	if _, err := ramdisk.NewServer(settings); err == nil || !strings.Contains(err.Error(), "boot.ramdisk") {
 		t.Errorf("without the ramdisk: %v", err)
 	}
 	must(t, os.WriteFile(settings.Ramdisk, []byte("the ramdisk"), 0o644))
-	handler, err := ramdisk.Handler(settings, fetched)
+	server, err := ramdisk.NewServer(settings)
 	must(t, err)
 
 	for _, c := range []struct {
-		path   string
-		status int
-		text   string
+		send      func(http.ResponseWriter, *http.Request) error
+		mac, text string
 	}{
-		{"inspect.ipxe", 200, "chain --replace inspect.ipxe?mac=${netX/mac:hexhyp}"},
-		{"inspect.ipxe?mac=" + mac + "%0Ashell", 200, "chain --replace"},
-		{"inspect.ipxe?mac=52-54-00-00-01-0A", 200, "BOOTIF=" + mac + " ipa-inspection-callback-url=http://192.0.2.1:5050/v1/continue "},
-		{"inspect.ipxe?mac=52:54:00:00:01:0b", 200, " console=ttyS0 || goto failed\n"},
-		{"kernel?mac=" + mac, 200, "the kernel"},
-		{"ramdisk?mac=" + mac, 200, "the ramdisk"},
-		{"k", 404, "not found"},
+		{server.Script, "", "chain --replace inspect.ipxe?mac=${netX/mac:hexhyp}"},
+		{server.Script, mac + "%0Ashell", "chain --replace"},
+		{server.Script, "52-54-00-00-01-0A", "BOOTIF=" + mac + " ipa-inspection-callback-url=http://192.0.2.1:5050/v1/continue "},
+		{server.Script, mac, " console=ttyS0 || goto failed\n"},
+		{server.Kernel, mac, "the kernel"},
+		{server.Ramdisk, mac, "the ramdisk"},
 	} {
 		reply := httptest.NewRecorder()
-		handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "http://192.0.2.1:5050/boot/"+c.path, nil))
-		if reply.Code != c.status || !strings.Contains(reply.Body.String(), c.text) {
-			t.Errorf("%s: %d %q, want %d with %q", c.path, reply.Code, reply.Body, c.status, c.text)
+		must(t, c.send(reply, httptest.NewRequest(http.MethodGet, "http://192.0.2.1:5050/?mac="+c.mac, nil)))
+		if !strings.Contains(reply.Body.String(), c.text) {
+			t.Errorf("no %q in %q", c.text, reply.Body)
 		}
 	}
-	if !slices.Equal(fetches, []ramdisk.File{ramdisk.Script, ramdisk.Kernel, ramdisk.Ramdisk}) {
-		t.Errorf("fetches = %q", fetches)
+}
+
+func TestNothingIsServedByDefault(t *testing.T) {
+	server, err := ramdisk.NewServer(config.Boot{})
+	must(t, err)
+	for _, send := range []func(http.ResponseWriter, *http.Request) error{server.Script, server.Kernel, server.Ramdisk} {
+		if err := send(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)); !errors.Is(err, fault.NotFound) {
+			t.Errorf("got %v", err)
+		}
 	}
 }

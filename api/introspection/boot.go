@@ -1,0 +1,50 @@
+package introspection
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/api"
+	"muster/internal/auth"
+	"muster/internal/inspection"
+	"muster/internal/ramdisk"
+	"muster/internal/store"
+)
+
+// Boot serves what a machine fetches to boot. Firmware has no credentials.
+type Boot struct {
+	Files ramdisk.Server
+	Store *store.Store
+	Log   *slog.Logger
+}
+
+// Routes lists the files in the order in which they are fetched.
+func (b Boot) Routes() []api.Route {
+	return []api.Route{
+		api.Get("/boot/inspect.ipxe", auth.Anyone, b.serve(b.Files.Script, inspection.StepBootScript, "the boot script")),
+		api.Get("/boot/kernel", auth.Anyone, b.serve(b.Files.Kernel, inspection.StepKernel, "the kernel")),
+		api.Get("/boot/ramdisk", auth.Anyone, b.serve(b.Files.Ramdisk, inspection.StepRamdisk, "the ramdisk")),
+	}
+}
+
+func (b Boot) serve(send func(http.ResponseWriter, *http.Request) error, step, what string) api.Handler {
+	return func(c *gin.Context) error {
+		if err := send(c.Writer, c.Request); err != nil {
+			return err
+		}
+		if mac := ramdisk.Fetcher(c.Request); mac != "" {
+			// The machine goes on booting whatever becomes of the note, and may have hung up already.
+			c.Writer.Flush()
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request.Context()), 2*time.Second)
+			defer cancel()
+			if err := b.Store.RecordBootStep(ctx, mac, store.Event{Step: step, Message: mac + " fetched " + what}); err != nil {
+				b.Log.Warn("a fetch is missing from the timeline", "mac", mac, "step", step, "error", err)
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,17 @@
+package roles
+
+import (
+	"muster/api/introspection"
+	"muster/internal/ramdisk"
+)
+
+func init() { features = append(features, bootFeature) }
+
+func bootFeature(p *Parts, roles Set) (feature, error) {
+	p.ServesBootFiles = p.Config.Boot.Kernel != ""
+	if !roles.API { // Only the APIs' hosts need the files.
+		return feature{}, nil
+	}
+	files, err := ramdisk.NewServer(p.Config.Boot)
+	return feature{introspection: introspection.Boot{Files: files, Store: p.Store, Log: p.Log}.Routes()}, err
+}

@@ -1,0 +1,47 @@
+package roles
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"time"
+
+	"muster/activities"
+	"muster/internal/inspection"
+	"muster/internal/pxefilter"
+	"muster/worker"
+)
+
+func init() { features = append(features, filterFeature) }
+
+// filterFeature blocks DHCP at once, before the database is known to be up.
+func filterFeature(p *Parts, roles Set) (feature, error) {
+	if !roles.Filter {
+		return feature{}, nil
+	}
+	settings := p.Config.PXEFilter
+	driver, err := pxefilter.OpenDriver(context.Background(), settings)
+	if err != nil {
+		return feature{}, err
+	}
+	host, _ := os.Hostname() // It is only a label.
+	records := pxefilter.Records{Store: p.Store, Holder: host + "/" + rand.Text()}
+	if p.BuiltIn == nil || len(settings.EthoIBInterfaces) > 0 {
+		records.Registry = p.Registry
+	}
+	filter := &pxefilter.Filter{
+		Driver: driver, Lease: records, Machines: records,
+		Settings: settings, Discovery: p.Config.AutoDiscovery.Enabled, Log: p.Log,
+		Lead: func(ctx context.Context, term *pxefilter.Term) {
+			steps := &activities.Filter{Leader: term, Store: p.Store, Host: host}
+			catalog := worker.Catalog{Activities: map[string]any{activities.OpenFilter: steps.Open, activities.CloseFilter: steps.Close}}
+			worker.Worker{Temporal: p.Temporal, Queue: inspection.FilterQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: time.Second}.Run(ctx)
+		},
+	}
+	return feature{background: func(ctx context.Context) {
+		defer driver.Close()
+		if err := filter.Run(ctx); err != nil {
+			p.Log.Error("DHCP could not be blocked on the way out", "error", err)
+		}
+	}}, nil
+}

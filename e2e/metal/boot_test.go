@@ -1,0 +1,95 @@
+//go:build linux
+
+package metal
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"muster/e2e/harness"
+	"muster/internal/inventory"
+	"muster/internal/lab"
+	"muster/internal/node"
+	"muster/internal/ramdisk"
+	"muster/internal/store"
+)
+
+// bootTime is generous, as QEMU emulates the CPU in software.
+const bootTime = 6 * time.Minute
+
+// TestBootVirtualMachines inspects an enrolled BIOS machine, and discovers an unknown UEFI one.
+func TestBootVirtualMachines(t *testing.T) {
+	network := lab.NewNetwork(t)
+	enrolled, stranger := network.StartVM(1, lab.BIOS), network.StartVM(2, lab.UEFI)
+	client := network.Client()
+	network.SendLLDP("Ethernet1/7")
+	network.Self().StartDnsmasq()
+
+	built := harness.Decode[ramdisk.Result](t,
+		harness.Run(t, nil, harness.Muster(t), "ramdisk", "build", "--agent", lab.BuildAgent(t), "--dir", t.TempDir(), "-o", "json").OK(t))
+	baremetal := harness.FreeAddress(t)
+	service := harness.Service{T: t, Introspection: "http://192.0.2.1:5050", Baremetal: "http://" + baremetal}
+	dev := harness.Start(t, append([]string{harness.Muster(t), "dev", "--data", t.TempDir()}, harness.Set(
+		"api.introspection_listen=192.0.2.1:5050", "api.baremetal_listen="+baremetal, "auth.allow_unauthenticated=true",
+		"boot.kernel="+built.Kernel, "boot.ramdisk="+built.Ramdisk, "boot.kernel_params=console=ttyS0 quiet",
+		"pxe_filter.driver=iptables", "pxe_filter.interface="+lab.Interface,
+		"auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
+		"inspection.hooks=$default_hooks,memory,parse-lldp,local-link-connection", "inspection.timeout="+bootTime.String())...)...)
+	harness.AwaitReady(t, dev, service.Introspection)
+
+	name := enrolled.Node.Name
+	add := []string{"node", "add", name, "--driver", "ipmi", "--mac", enrolled.MAC}
+	for key, value := range enrolled.Node.DriverInfo {
+		add = append(add, "--driver-info", fmt.Sprintf("%s=%v", key, value))
+	}
+	service.CLI(add...).OK(t)
+	stranger.BootFromNetwork()
+	service.CLI("inspect", name, "--wait").OK(t)
+
+	checkMachine(t, service, name, enrolled, "bios")
+	if enrolled.IsOn() || service.Node(name).PowerState != node.PowerOff {
+		t.Error("the machine was left on")
+	}
+	var steps []string
+	for _, event := range service.Timeline(name).Events {
+		steps = append(steps, event.Step)
+	}
+	want := []string{"open-filter", "power-on", "boot-script", "kernel", "ramdisk", "close-filter", "finished"}
+	if !slices.Equal(slices.DeleteFunc(slices.Clone(steps), func(step string) bool { return !slices.Contains(want, step) }), want) {
+		t.Errorf("the timeline has %v, want %v in that order", steps, want)
+	}
+	client.Expect(macs(unknown), macs(enrolled.MAC))
+
+	discovered := awaitPort(t, service, stranger.MAC).NodeUUID
+	service.Await(discovered, store.Finished)
+	checkMachine(t, service, discovered, stranger, "uefi")
+}
+
+func awaitPort(t *testing.T, service harness.Service, mac string) node.Port {
+	t.Helper()
+	for giveUp := time.Now().Add(bootTime); time.Now().Before(giveUp); time.Sleep(500 * time.Millisecond) {
+		reply := service.Metal(http.StatusOK, http.MethodGet, "/v1/ports/detail?address="+mac, nil)
+		if ports := harness.Decode[struct{ Ports []node.Port }](t, reply.Body).Ports; len(ports) > 0 {
+			return ports[0]
+		}
+	}
+	t.Fatalf("%s was not discovered", mac)
+	return node.Port{}
+}
+
+func checkMachine(t *testing.T, service harness.Service, ident string, vm *lab.Server, bootMode string) {
+	t.Helper()
+	reply := service.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/"+ident+"/inventory", nil)
+	found := harness.Decode[struct{ Inventory inventory.Inventory }](t, reply.Body).Inventory
+	if len(found.Disks) != 1 || found.Disks[0].Serial != vm.DiskSerial || found.SystemVendor.SerialNumber != vm.Serial ||
+		found.BMCAddress != vm.BMCAddress || found.Boot.CurrentBootMode != bootMode || found.Memory.PhysicalMB != 512 {
+		t.Errorf("%s has the inventory %+v", vm.Node.Name, found)
+	}
+	if port := service.Ports(ident)[vm.MAC]; !port.PXEEnabled || port.LocalLinkConnection["port_id"] != "Ethernet1/7" {
+		t.Errorf("%s has the port %+v", vm.Node.Name, port)
+	}
+	harness.Contains(t, service.CLI("show", ident).OK(t), vm.DiskSerial, vm.MAC)
+}

@@ -1,0 +1,64 @@
+//go:build linux
+
+package lab
+
+import (
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/insomniacslk/dhcp/dhcpv4"
+	"github.com/insomniacslk/dhcp/dhcpv4/server4"
+)
+
+// Offer is one answer to a request for a lease.
+type Offer struct {
+	Asked   time.Time
+	Server  string
+	Address net.IP
+}
+
+// WatchOffers makes the client ask for a lease every 50 ms, and hear every server that
+// answers. The function that it returns lists the offers so far, in the order of asking.
+func (c Client) WatchOffers(mac string) func() []Offer {
+	c.SetMAC(mac)
+	address, err := net.ParseMAC(mac)
+	must(c.t, err)
+	var conn *net.UDPConn
+	c.Within(func() (err error) {
+		conn, err = server4.NewIPv4UDPConn(Interface, &net.UDPAddr{Port: dhcpv4.ClientPort})
+		return err
+	})
+	var (
+		mu     sync.Mutex
+		asked  = map[dhcpv4.TransactionID]time.Time{}
+		offers []Offer
+	)
+	go func() {
+		defer conn.Close()
+		for ctx := c.t.Context(); ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			if discover, err := dhcpv4.NewDiscovery(address, dhcpv4.WithBroadcast(true)); err == nil {
+				mu.Lock()
+				asked[discover.TransactionID] = time.Now()
+				mu.Unlock()
+				_, _ = conn.WriteTo(discover.ToBytes(), &net.UDPAddr{IP: net.IPv4bcast, Port: dhcpv4.ServerPort})
+			}
+		}
+	}()
+	go func() {
+		buffer := make([]byte, 1500)
+		for n, err := conn.Read(buffer); err == nil; n, err = conn.Read(buffer) {
+			if reply, err := dhcpv4.FromBytes(slices.Clone(buffer[:n])); err == nil {
+				mu.Lock()
+				offers = append(offers, Offer{asked[reply.TransactionID], reply.ServerIdentifier().String(), reply.YourIPAddr})
+				mu.Unlock()
+			}
+		}
+	}()
+	return func() []Offer {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.SortedFunc(slices.Values(offers), func(a, b Offer) int { return a.Asked.Compare(b.Asked) })
+	}
+}
