@@ -29,7 +29,7 @@ func nodeImportCommand() *cobra.Command {
 		}
 		var result introspection.ImportResult
 		if err = s.call(http.MethodPost, "/v1/fleet/import", req, &result); errors.Is(err, fault.Invalid) {
-			return fmt.Errorf("nothing was imported from %s:\n%w", req.Name, err)
+			return fmt.Errorf("nothing was imported:\n%w", err)
 		} else if err != nil {
 			return err
 		}
