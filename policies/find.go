@@ -28,8 +28,11 @@ func (s *Set) Search(expression string) (Search, error) {
 	if err != nil {
 		return Search{}, fault.Invalid.Errorf("the expression is not valid Rego: %w", err)
 	}
+	if problems := misspeltInputs(query.Body); problems != nil {
+		return Search{}, fault.Invalid.Errorf("%s", problems[0])
+	}
 	reads := map[string]bool{}
-	for _, key := range []string{"node", "ports", "inventory", "plugin_data", "previous", "changes"} {
+	for _, key := range inputKeys {
 		reads[key] = s.program.Reads(query, key)
 	}
 	return Search{s, query, reads}, nil

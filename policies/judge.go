@@ -2,12 +2,10 @@ package policies
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"muster/internal/inventory"
 	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/policies/effect"
@@ -16,18 +14,6 @@ import (
 
 // Effect is one thing that a policy or rule did. It holds no secrets.
 type Effect = effect.Effect
-
-// Input is what one run knows about a node.
-type Input struct {
-	Node       node.Node // after the hooks, with secrets in the clear
-	Ports      []node.Port
-	Inventory  json.RawMessage
-	Previous   json.RawMessage // the last accepted inventory, or nil
-	PluginData jsondoc.Object
-	Legacy     func() jsondoc.Object // what rules read as data://; called only if there are rules
-	Changes    any                   // marshals to a list; nil means none
-	Owned      []Effect              // from the node's last run
-}
 
 // Verdict is what the policies make of a node.
 type Verdict struct {
@@ -121,27 +107,6 @@ func withFullPaths(requests []effect.Request) []effect.Request {
 		}
 	}
 	return requests
-}
-
-// document is the `input` of a policy.
-func (in Input) document(shownNode jsondoc.Object, secrets secrets) (jsondoc.Object, error) {
-	ports := make([]any, len(in.Ports))
-	for i, port := range in.Ports {
-		ports[i] = port.Document()
-	}
-	doc := jsondoc.Object{"node": shownNode, "ports": ports, "plugin_data": in.PluginData, "secrets": secrets.names}
-	// A ramdisk may send "65536", and in Rego any text is greater than any number.
-	for key, raw := range map[string]json.RawMessage{"inventory": in.Inventory, "previous": in.Previous} {
-		if doc[key] = nil; raw != nil {
-			doc[key] = inventory.Document(raw)
-		}
-	}
-	var changes []any
-	if err := jsondoc.Convert(in.Changes, &changes); err != nil {
-		return nil, fmt.Errorf("input.changes is not a list: %w", err)
-	}
-	doc["changes"] = append([]any{}, changes...)
-	return doc, nil
 }
 
 // apply makes all the changes, or none; then it returns the failure that says why.

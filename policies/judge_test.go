@@ -281,7 +281,7 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%s reads plugin_data: want %v, %v", expression, want, err)
 		}
 	}
-	for _, expression := range []string{"", "input.", "x > 1", "time.now_ns() > 0", "http.send({})"} {
+	for _, expression := range []string{"", "input.", "input.inventry.cpu", "x > 1", "time.now_ns() > 0", "http.send({})"} {
 		if _, err := set.Search(expression); err == nil {
 			t.Errorf("%q was accepted", expression)
 		}

@@ -27,6 +27,7 @@ func mentions(t testing.TB, text string, wants ...string) {
 func TestLoadRefusesWithFileAndLine(t *testing.T) {
 	for want, files := range map[string]policies.Files{
 		"p.rego:3: unexpected":                          policy(`warn contains "x"`, `fail contains if }`),
+		`p.rego:2: the input has no key "inventry"`:     policy(`fail contains "x" if input.inventry.cpu.count < 4`),
 		"p.rego:2: var x is unsafe":                     policy(`fail contains x if true`),
 		"p.rego:2: http.send is not available":          policy(`fail contains "x" if http.send({})`),
 		"p.rego:2: net.lookup_ip_addr is not available": policy(`fail contains "x" if net.lookup_ip_addr("")`),

@@ -69,6 +69,9 @@ func findOutputs(compiler *ast.Compiler) (outputs []output, notices []string, er
 		isPolicy := module.Package.Path.HasPrefix(policyRoot)
 		for _, rule := range module.Rules {
 			name, at := ruleName(rule), sandbox.At(rule.Location)
+			if isPolicy && !isTest(rule) {
+				problems = append(problems, misspeltInputs(rule)...)
+			}
 			kind, isOutput := outputKinds[name]
 			switch {
 			case isOutput && isPolicy && len(rule.Head.Args) > 0:
@@ -87,7 +90,7 @@ func findOutputs(compiler *ast.Compiler) (outputs []output, notices []string, er
 		}
 	}
 	if problems != nil {
-		return nil, nil, fault.Invalid.Errorf("%s", strings.Join(problems, "\n"))
+		return nil, nil, fault.Invalid.Errorf("%s", strings.Join(slices.Compact(problems), "\n"))
 	}
 	slices.SortStableFunc(outputs, func(a, b output) int {
 		return cmp.Or(cmp.Compare(a.origin.Policy, b.origin.Policy), cmp.Compare(a.name, b.name))

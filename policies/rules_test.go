@@ -52,6 +52,8 @@ func TestConditions(t *testing.T) {
 		{"four", "eq", `4`, yes}, {"data://four", "ne", `4`, no}, {"four", "eq", `"4"`, no}, {"four", "ne", `"4"`, yes},
 		{"four", "lt", `4`, no}, {"four", "le", `4`, yes}, {"four", "gt", `4`, no}, {"four", "ge", `4`, yes},
 		{"text4", "eq", `4`, yes}, {"f", "eq", `4`, yes}, {"f", "eq", `4.0`, no}, {"f", "gt", `4e0`, yes}, {"textf", "gt", `4.0`, yes},
+		{"zero", "eq", `-0`, yes}, {"zero", "eq", `-0.0`, yes}, {"four", "lt", `1E+2`, yes}, {"four", "eq", `4.000`, yes}, {"big", "lt", `100000000000000000000000`, yes},
+		{"list", "ne", `[1, 1.0, {"b": 2.50, "a": -0}, {}]`, yes},
 		{"textf", "eq", `4`, fails}, {"null", "eq", `4`, fails}, {"list", "lt", `4.0`, fails}, {"big", "gt", `9007199254740992`, yes},
 		{"t", "eq", `true`, yes}, {"t", "eq", `1`, yes}, {"name", "eq", `true`, fails}, {"zero", "eq", `false`, yes},
 		{"name", "lt", `"b"`, yes}, {"four", "lt", `"b"`, fails}, {"list", "eq", `[1.0, 5]`, yes}, {"object", "eq", `{"k": true}`, yes}, {"null", "ne", `"x"`, yes},
@@ -200,7 +202,7 @@ func TestCreationRefuses(t *testing.T) {
 	}
 }
 
-// F23
+// F23: a missing field once failed the whole inspection.
 func TestAMissingFieldIsEmptyAndEqualsNothing(t *testing.T) {
 	v := judge(t, ruleSet(t, when(`{"op": "is-empty", "field": "data://inventory.absent"}`),
 		`{"conditions": [{"op": "eq", "field": "data://inventory.absent", "value": 1}], "actions": [{"action": "fail", "message": "matched"}]}`), input(t, report))
@@ -208,7 +210,7 @@ func TestAMissingFieldIsEmptyAndEqualsNothing(t *testing.T) {
 	same(t, v.Node.Traits, []string{"CUSTOM_YES"})
 }
 
-// F24
+// F24: the word breaks the next deployment when it lands in a root device hint.
 func TestNullNeverBecomesTheWordNone(t *testing.T) {
 	const hint = `"actions": [{"action": "set-attribute", "path": "properties/root_device", "value": {"serial": "{data[root_disk][serial]}"}}]}`
 	v := judge(t, ruleSet(t, `{"conditions": [{"field": "root_disk.serial", "op": "is-empty", "invert": true}], `+hint, `{`+hint), input(t, `{"root_disk": {"serial": null}}`))
@@ -217,7 +219,7 @@ func TestNullNeverBecomesTheWordNone(t *testing.T) {
 	same(t, v.Warnings, []string{"rule " + ruleUUID(2) + ": /properties/root_device is not set, as data[root_disk][serial] is null"})
 }
 
-// F25
+// F25: the path may lack its leading slash.
 func TestSettingTheDriverResetsInterfacesUnlessToldNotTo(t *testing.T) {
 	for extra, keep := range map[string]bool{``: false, `, "reset_interfaces": false`: true} {
 		v := judge(t, ruleSet(t, always(`{"action": "set-attribute", "path": "driver", "value": "redfish"`+extra+`}`)), input(t, report))

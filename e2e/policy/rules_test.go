@@ -91,7 +91,7 @@ actions:
 	m.memoryMB = 32768
 	n := m.inspected()
 	equal(t, "no match", []any{n.Properties["capabilities"], n.Extra}, "[<nil> map[size:small]]")
-	harness.Contains(t, s.CLI("policy", "explain", m.name).OK(t), ruleUUID+"  much memory  memory_mb ge 65536  32768", "undone")
+	harness.Contains(t, s.CLI("policy", "explain", m.name).OK(t), ruleUUID+"  much memory  memory_mb ge 65536  32768", "undone   rule "+ruleUUID+" (much memory)")
 }
 
 func publishedRules(t *testing.T, s harness.Service) {

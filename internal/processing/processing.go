@@ -72,14 +72,7 @@ type record struct {
 }
 
 func (p *Processor) load(ctx context.Context, run store.Run) (r record, err error) {
-	if r.report, err = p.report(ctx, run); err != nil {
-		return r, err
-	}
-	accepted, err := p.store.LastAccepted(ctx, run.NodeUUID, run.ReportedAt)
-	if err == nil {
-		r.previous, err = p.report(ctx, accepted)
-	}
-	if err != nil && !errors.Is(err, fault.NotFound) {
+	if r.report, r.previous, err = Reports(ctx, p.store, run); err != nil {
 		return r, err
 	}
 	applied, err := p.store.LastApplied(ctx, run.NodeUUID)
@@ -92,8 +85,23 @@ func (p *Processor) load(ctx context.Context, run store.Run) (r record, err erro
 	return r, p.store.Effects(ctx, applied.ID, &r.owned)
 }
 
-func (p *Processor) report(ctx context.Context, run store.Run) (*inventory.Report, error) {
-	body, err := p.store.ReportBody(ctx, run.ReportID)
+// Reports returns a run's report, and the last accepted one before it or nil.
+func Reports(ctx context.Context, db *store.Store, run store.Run) (report, previous *inventory.Report, err error) {
+	if report, err = reportOf(ctx, db, run); err != nil {
+		return nil, nil, err
+	}
+	accepted, err := db.LastAccepted(ctx, run.NodeUUID, run.ReportedAt)
+	if err == nil {
+		previous, err = reportOf(ctx, db, accepted)
+	}
+	if errors.Is(err, fault.NotFound) {
+		return report, nil, nil
+	}
+	return report, previous, err
+}
+
+func reportOf(ctx context.Context, db *store.Store, run store.Run) (*inventory.Report, error) {
+	body, err := db.ReportBody(ctx, run.ReportID)
 	if err != nil {
 		return nil, err
 	}
@@ -105,17 +113,18 @@ func (p *Processor) evaluate(ctx context.Context, run store.Run, machine plan.Ma
 		Report: r.report, Node: machine.Node, Ports: machine.Ports,
 		InService: !machine.Node.ProvisionState.Inspectable(), AutoDiscovered: run.Kind == store.Discovery,
 	}
-	forPolicies := policies.Input{Inventory: r.report.RawInventory, Owned: r.owned}
 	if r.previous != nil {
-		forHooks.Previous, forPolicies.Previous = &r.previous.Inventory, r.previous.RawInventory
-		forPolicies.Changes = inventory.Diff(r.previous, r.report)
+		forHooks.Previous = &r.previous.Inventory
 	}
 	hooked, failure := p.hooks.Run(forHooks)
 	if failure != nil {
 		return store.Result{Failure: failure.Error()}, hooked.Warnings, nil //nolint:nilerr // a failed node is a result
 	}
-	forPolicies.Node, forPolicies.Ports, forPolicies.PluginData = hooked.Node, hooked.Ports, hooked.PluginData
-	forPolicies.Legacy = func() jsondoc.Object { return inventory.Legacy(r.report.RawInventory, hooked.PluginData) }
+	forPolicies := policies.Input{
+		Node: hooked.Node, Ports: hooked.Ports, PluginData: hooked.PluginData, Owned: r.owned,
+		Legacy: func() jsondoc.Object { return inventory.Legacy(r.report.RawInventory, hooked.PluginData) },
+	}
+	forPolicies.SetReports(r.report, r.previous)
 	verdict, err := p.judge.Judge(ctx, forPolicies)
 	if err != nil {
 		return store.Result{}, nil, err

@@ -34,10 +34,11 @@ func (k Kind) IsMessage() bool { return k == Fail || k == Warn || k == Maintenan
 
 // Origin says who asked: a Rego package at a file and line, or a JSON rule.
 type Origin struct {
-	Policy string `json:"policy,omitempty"`
-	File   string `json:"file,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Rule   string `json:"rule,omitempty"` // a UUID
+	Policy      string `json:"policy,omitempty"`
+	File        string `json:"file,omitempty"`
+	Line        int    `json:"line,omitempty"`
+	Rule        string `json:"rule,omitempty"`        // a UUID
+	Description string `json:"description,omitempty"` // the start of the rule's
 }
 
 func (o Origin) String() string {
@@ -47,12 +48,15 @@ func (o Origin) String() string {
 	return "policy " + o.Policy
 }
 
-// Place is String with the file and line, where there are any.
+// Place is String with the file and line, or the rule's description.
 func (o Origin) Place() string {
-	if o.File == "" {
-		return o.String()
+	switch {
+	case o.File != "":
+		return fmt.Sprintf("%s (%s:%d)", o, o.File, o.Line)
+	case o.Description != "":
+		return fmt.Sprintf("%s (%s)", o, o.Description)
 	}
-	return fmt.Sprintf("%s (%s:%d)", o, o.File, o.Line)
+	return o.String()
 }
 
 // Request is one thing that a policy or rule asks for. Its value may be a secret.

@@ -2,12 +2,13 @@ package live
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"muster/internal/fault"
-	"muster/internal/inventory"
 	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/processing"
 	"muster/internal/store"
 	"muster/policies"
 )
@@ -73,34 +74,31 @@ func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r
 		}
 		in.PluginData = result.PluginData
 	}
-	readsPast := search.Reads("previous") || search.Reads("changes")
-	if !readsPast && !search.Reads("inventory") {
-		return in, nil
-	}
-	report, err := f.report(ctx, run)
-	if err != nil {
-		return in, err
-	}
-	if in.Inventory = report.RawInventory; !readsPast {
-		return in, nil
-	}
-	accepted, err := db.LastAccepted(ctx, n.UUID, run.ReportedAt)
-	if errors.Is(err, fault.NotFound) {
-		return in, nil
-	} else if err != nil {
-		return in, err
-	}
-	previous, err := f.report(ctx, accepted)
-	if err == nil {
-		in.Previous, in.Changes = previous.RawInventory, inventory.Diff(previous, report)
+	switch {
+	case search.Reads("previous") || search.Reads("changes"):
+		err = f.addHistory(ctx, &in, run)
+	case search.Reads("inventory"):
+		in.Inventory, err = f.rawInventory(ctx, run)
 	}
 	return in, err
 }
 
-func (f Fleet) report(ctx context.Context, run store.Run) (*inventory.Report, error) {
+// rawInventory spares the cost of reading the rest of the report.
+func (f Fleet) rawInventory(ctx context.Context, run store.Run) (json.RawMessage, error) {
 	body, err := f.Engine.store.ReportBody(ctx, run.ReportID)
 	if err != nil {
 		return nil, err
 	}
-	return inventory.Parse(body)
+	var parts map[string]json.RawMessage
+	err = json.Unmarshal(body, &parts)
+	return parts["inventory"], fault.Invalid.Wrap(err)
+}
+
+func (f Fleet) addHistory(ctx context.Context, in *policies.Input, run store.Run) error {
+	report, previous, err := processing.Reports(ctx, f.Engine.store, run)
+	if err != nil {
+		return err
+	}
+	in.SetReports(report, previous)
+	return nil
 }

@@ -46,9 +46,12 @@ func briefItem(field string, value any) string {
 	case jsondoc.Object:
 		return "{...}"
 	}
-	text := []rune(literal(effect.Masked(field, value)))
-	if len(text) > briefText {
-		return string(text[:briefText]) + "..."
+	return shorten(literal(effect.Masked(field, value)))
+}
+
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > briefText {
+		return string(runes[:briefText]) + "..."
 	}
-	return string(text)
+	return text
 }

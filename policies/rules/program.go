@@ -25,6 +25,7 @@ type compiled struct {
 	Rule
 	*module
 	outcome ast.Ref
+	origin  effect.Origin
 }
 
 // Compile takes the rules oldest first.
@@ -37,7 +38,11 @@ func Compile(ctx context.Context, rules []Rule) (*Program, error) {
 		}
 		modules["rule "+r.UUID] = m.String()
 		outcome := ast.Ref{ast.DefaultRootDocument, ast.StringTerm("rules"), ast.StringTerm(r.UUID), ast.StringTerm("outcome")}
-		p.rules = append(p.rules, compiled{r, m, outcome})
+		origin := effect.Origin{Rule: r.UUID}
+		if r.Description != nil {
+			origin.Description = shorten(*r.Description)
+		}
+		p.rules = append(p.rules, compiled{r, m, outcome, origin})
 	}
 	var err error
 	p.rego, err = sandbox.Compile(ctx, sandbox.Source{Modules: modules, Functions: functions.builtins()})
@@ -88,7 +93,7 @@ func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]ef
 		asked, miss, err := r.evaluate(ctx, evaluation)
 		switch {
 		case err != nil:
-			requests = append(requests, effect.Request{Kind: effect.Fail, Key: r.explain(err), Origin: effect.Origin{Rule: r.UUID}})
+			requests = append(requests, effect.Request{Kind: effect.Fail, Key: r.explain(err), Origin: r.origin})
 		case miss != nil:
 			cleanups, misses = append(cleanups, asked...), append(misses, *miss)
 		default:
@@ -122,7 +127,7 @@ func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) 
 	}
 	for i := range requests {
 		request := &requests[i]
-		request.Origin, request.Keep = effect.Origin{Rule: r.UUID}, !r.Revert
+		request.Origin, request.Keep = r.origin, !r.Revert
 		if request.Kind == effect.Capability && !request.Remove {
 			request.Value = python.Text(request.Value)
 		}
@@ -134,10 +139,7 @@ func (r compiled) miss(outcome jsondoc.Object) *Miss {
 	if outcome["unmet"] == nil {
 		return nil
 	}
-	miss := &Miss{Rule: r.UUID, Saw: []string{}}
-	if r.Description != nil {
-		miss.Description = *r.Description
-	}
+	miss := &Miss{Rule: r.UUID, Description: r.origin.Description, Saw: []string{}}
 	if miss.Number, _ = strconv.Atoi(fmt.Sprint(outcome["unmet"])); miss.Number == 0 {
 		miss.Condition = "node://properties.inspection_scope eq " + literal(*r.Scope)
 	} else {

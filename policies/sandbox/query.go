@@ -18,7 +18,7 @@ var ErrDeadline = errors.New("evaluation ran past its deadline (policies.timeout
 
 // Query is a compiled question to a Program.
 type Query struct {
-	body     ast.Body
+	Body     ast.Body
 	compiler ast.QueryCompiler
 }
 
@@ -74,7 +74,7 @@ func (e *Evaluation) Value(ctx context.Context, ref ast.Ref) (*ast.Term, error) 
 	const result = ast.Var("result")
 	var value *ast.Term
 	body := ast.NewBody(ast.Equality.Expr(ast.NewTerm(ref), ast.NewTerm(result)))
-	err := e.run(ctx, Query{body: body}, func(bindings topdown.QueryResult) error {
+	err := e.run(ctx, Query{Body: body}, func(bindings topdown.QueryResult) error {
 		value = bindings[result]
 		return nil
 	})
@@ -111,7 +111,7 @@ func (e *Evaluation) Solve(ctx context.Context, q Query, limit int) ([]jsondoc.O
 }
 
 func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryResult) error) error {
-	query := topdown.NewQuery(q.body).WithQueryCompiler(q.compiler).
+	query := topdown.NewQuery(q.Body).WithQueryCompiler(q.compiler).
 		WithCompiler(e.program.Compiler).WithStore(e.program.store).WithTransaction(e.txn).
 		WithBuiltins(e.program.functions).WithStrictBuiltinErrors(true).
 		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel).WithIndexing(!e.Unindexed)

@@ -20,6 +20,6 @@ func (p *Program) Reads(q Query, key string) bool {
 		}
 		return false
 	}
-	ast.WalkRefs(q.body, visit)
+	ast.WalkRefs(q.Body, visit)
 	return reads
 }
