@@ -13,6 +13,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    staticcheck:
+      dot-import-whitelist:
+        - muster/e2e/harness
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -1,0 +1,60 @@
+# `make test` needs only Go. It names each suite that it skips for lack of a package.
+
+PACKAGES := $(shell cat e2e/packages/*.txt | sort -u)
+UNIT = $(shell go list ./... | grep -v /e2e)
+SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
+LINT := $(or $(shell command -v golangci-lint),.tools/bin/golangci-lint)
+PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
+
+export SKIP_LIST := $(CURDIR)/bin/skipped.txt
+
+.PHONY: build test unit e2e e2e-boot chaos bench deps lint dist
+
+build:
+	go build -o bin/ ./cmd/...
+
+test:
+	@mkdir -p bin && : >$(SKIP_LIST)
+	@$(MAKE) --no-print-directory --keep-going unit e2e; status=$$?; \
+	if [ -s $(SKIP_LIST) ]; then echo; echo "Skipped:"; sort -u $(SKIP_LIST) | sed 's/^/  /'; fi; \
+	exit $$status
+
+unit:
+	go test -count=1 $(UNIT)
+
+# One package at a time: each starts servers that fill two cores.
+e2e:
+	go test -count=1 -p 1 -timeout 30m ./e2e/...
+
+e2e-boot:
+	NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestBoot' ./e2e/metal
+
+# SEED=N repeats a run.
+chaos:
+	NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestChaos' ./e2e/production -servers 300 $(if $(SEED),-seed $(SEED))
+
+bench:
+	NO_SKIP=1 go test -timeout 60m -run '^$$' -bench '$(or $(BENCH),AgainstInspector)' -benchtime 1x -v ./e2e/bench
+
+# Debian 12. The tests start their own servers, so none of these needs to run as a service.
+deps:
+	@dpkg -s $(PACKAGES) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 $(PACKAGES); }
+
+lint: $(LINT)
+	go vet ./...
+	go vet -tags production ./cmd/muster
+	$(LINT) run --timeout 20m ./...
+
+.tools/bin/golangci-lint:
+	if command -v micromamba >/dev/null; then micromamba create -y -q -p $(CURDIR)/.tools -c conda-forge golangci-lint=2.12.2; \
+	else GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2; fi
+
+# The agent is static, since it is also the ramdisk's init.
+dist:
+	rm -rf dist && mkdir -p dist/muster
+	go build -ldflags='-s -w' -o dist/muster/ ./cmd/muster
+	CGO_ENABLED=0 go build -ldflags='-s -w' -o dist/muster/ ./cmd/muster-agent
+	cp -R README.md docs deploy dist/muster/
+	cp -R policies/examples dist/muster/policies
+	tar -C dist -czf dist/muster-$(PLATFORM).tar.gz muster
