@@ -57,16 +57,17 @@ func (s *Service) dataOf(ctx context.Context, run store.Run) (Data, error) {
 		return Data{}, err
 	}
 	result, err := s.Store.Result(ctx, run.ID)
-	return Data{Inventory: report.RawInventory, PluginData: result.PluginData}, err
+	return Data{Inventory: inventory.MaskSecrets(report.RawInventory), PluginData: result.PluginData}, err
 }
 
-// Unprocessed returns the node's last report as it was received, without its logs.
+// Unprocessed returns the node's last report as it was received, without its logs and with its secrets masked.
 func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error) {
 	run, err := s.find(ctx, ident, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.ReportBody(ctx, run.ReportID)
+	body, err := s.Store.ReportBody(ctx, run.ReportID)
+	return inventory.MaskSecrets(body), err
 }
 
 // RamdiskLogs returns the tar.gz of the node's last report.

@@ -134,7 +134,7 @@ func (s *Service) place(ctx context.Context, a arrival) (store.Run, error) {
 // checkStillInspectable ends the run of a node that has gone into service. With Ironic
 // that would cost a call, so processing finds it out instead.
 func (s *Service) checkStillInspectable(ctx context.Context, run store.Run, found suspect) error {
-	if !s.ownsNodes() {
+	if !s.ownsNodes() || run.Outcome != store.Undecided {
 		return nil
 	}
 	n, err := s.Registry.Node(ctx, run.NodeUUID)

@@ -1,0 +1,222 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/store"
+	"muster/internal/store/storetest"
+)
+
+func ok(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func beginRun(t *testing.T, s *store.Store, nodeUUID string, keys ...store.LookupKey) (run store.Run) {
+	t.Helper()
+	ok(t, s.Atomically(t.Context(), func(tx *store.Store) error {
+		last, err := tx.LockLatestRun(t.Context(), nodeUUID)
+		if err == nil {
+			run, err = tx.AddRun(t.Context(), store.Run{
+				ID: uuid.NewString(), NodeUUID: nodeUUID, Kind: store.Inspection, State: store.Starting, StartedAt: store.Now(),
+			}, last, keys)
+		}
+		return err
+	}))
+	return run
+}
+
+// wholeRun stores a run from its start to its end. A failure is a policy's.
+func wholeRun(t *testing.T, s *store.Store, nodeUUID, failure string) store.Run {
+	t.Helper()
+	ctx, id := t.Context(), beginRun(t, s, nodeUUID).ID
+	_, _, err := s.AcceptReport(ctx, id, store.Report{Digest: id, Body: []byte(`{}`)}, store.Event{})
+	ok(t, err)
+	_, err = s.SaveResult(ctx, id, store.Result{Failure: failure, PluginData: jsondoc.Object{}}, nil)
+	ok(t, errors.Join(err, s.MarkApplied(ctx, id, failure == "", nil)))
+	run, _, err := s.Finish(ctx, id, failure)
+	ok(t, err)
+	return run
+}
+
+func TestOneOfRacingOutcomesWins(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		for range 20 {
+			id := beginRun(t, s, uuid.NewString()).ID
+			var racers sync.WaitGroup
+			told := make([]store.Outcome, 4)
+			for i, outcome := range []store.Outcome{store.Reported, store.Aborted, store.TimedOut, store.Superseded} {
+				racers.Go(func() {
+					var run store.Run
+					var err error
+					if outcome == store.Reported {
+						run, _, err = s.AcceptReport(t.Context(), id, store.Report{Body: []byte(`{}`)}, store.Event{})
+					} else {
+						run, err = s.Decide(t.Context(), id, outcome, string(outcome))
+					}
+					if told[i] = run.Outcome; err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			racers.Wait()
+			run, err := s.Run(t.Context(), id)
+			ok(t, err)
+			same(t, "the winner as each racer was told", told, []store.Outcome{run.Outcome, run.Outcome, run.Outcome, run.Outcome})
+			same(t, "has a report", run.ReportID != "", run.Outcome == store.Reported)
+		}
+	})
+}
+
+func TestRacingRunsLeaveOneLatest(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		var racers sync.WaitGroup
+		for range 8 {
+			racers.Go(func() { beginRun(t, s, "node") })
+		}
+		racers.Wait()
+		counts, err := s.CountByState(t.Context())
+		ok(t, err)
+		same(t, "latest runs", counts, map[store.State]int{store.Starting: 1})
+	})
+}
+
+func TestRepeatedStepsChangeNothing(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, id := t.Context(), beginRun(t, s, "node", store.LookupKey{Kind: store.PXEMAC, Value: "mac"}).ID
+		first, err := s.MarkWaiting(ctx, id, time.Minute, store.Event{})
+		ok(t, err)
+		again, err := s.MarkWaiting(ctx, id, time.Hour, store.Event{})
+		ok(t, err)
+		same(t, "run", again, first)
+
+		first, _, err = s.Finish(ctx, id, "first\x00\xff")
+		ok(t, err)
+		again, changed, err := s.Finish(ctx, id, "second")
+		ok(t, err)
+		same(t, "finished again", []any{changed, again.FinishedAt, again.Error}, []any{false, first.FinishedAt, "first\uFFFD\uFFFD"})
+		keys, err := s.KeysMatching(ctx, []string{"mac"})
+		ok(t, err)
+		same(t, "keys of an ended run", len(keys), 0)
+	})
+}
+
+func TestNewsIsUndeliveredUntilMarked(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, started := t.Context(), beginRun(t, s, "node")
+		aborted, err := s.Decide(ctx, started.ID, store.Aborted, "")
+		ok(t, err)
+		for i, heard := range []store.Run{started, aborted} {
+			ok(t, s.MarkDelivered(ctx, heard))
+			ids, err := s.UndeliveredRuns(ctx)
+			ok(t, err)
+			same(t, "undelivered runs", len(ids), 1-i)
+		}
+	})
+}
+
+func TestStatusesPageNewestFirst(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		for i := range 5 {
+			beginRun(t, s, fmt.Sprint(i))
+		}
+		wholeRun(t, s, "1", "")
+		page := func(states []store.State, marker string) (nodes string) {
+			runs, err := s.LatestRuns(t.Context(), states, marker, 3)
+			ok(t, err)
+			for _, run := range runs {
+				nodes += run.NodeUUID
+			}
+			return nodes
+		}
+		same(t, "pages", []string{page(nil, ""), page(nil, "3"), page([]store.State{store.Finished}, "")}, []string{"143", "20", "1"})
+	})
+}
+
+func TestPruneSparesWhatANodeStillShows(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		oldest, old := wholeRun(t, s, "node", ""), wholeRun(t, s, "node", "")
+		accepted := wholeRun(t, s, "node", "")
+		wholeRun(t, s, "node", "failed")
+		lastFailed := wholeRun(t, s, "node", "failed")
+		latest := beginRun(t, s, "node")
+		prune := func(before store.Time, keep int) (left []string) {
+			_, err := s.Prune(ctx, before, keep)
+			ok(t, err)
+			runs, err := s.RunsOf(ctx, "node")
+			ok(t, err)
+			for _, run := range runs {
+				left = append(left, run.ID)
+			}
+			return left
+		}
+		same(t, "runs kept without limits", len(prune(0, 0)), 6)
+		same(t, "the oldest of five kept", prune(0, 5)[4], old.ID)
+		same(t, "runs kept however old", prune(math.MaxInt64, 0), []string{latest.ID, lastFailed.ID, accepted.ID})
+		_, err := s.ReportBody(ctx, oldest.ReportID)
+		same(t, "a pruned run's report", fault.KindOf(err), fault.NotFound)
+		_, err = s.ReportBody(ctx, accepted.ReportID)
+		ok(t, err)
+	})
+}
+
+func TestForgetRefusesWhileARunIsOpen(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, done := t.Context(), wholeRun(t, s, "node", "")
+		open := beginRun(t, s, "node")
+		same(t, "error", fault.KindOf(s.Forget(ctx, "node")), fault.Locked)
+		_, err := s.Run(ctx, done.ID)
+		ok(t, err)
+		_, _, err = s.Finish(ctx, open.ID, "aborted")
+		ok(t, errors.Join(err, s.Forget(ctx, "node")))
+		_, err = s.ReportBody(ctx, done.ReportID)
+		same(t, "the report", fault.KindOf(err), fault.NotFound)
+	})
+}
+
+func TestRefusalsAreBounded(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		for i := range 5 {
+			ok(t, s.AddRefusal(t.Context(), store.Refusal{Reason: fmt.Sprint(i)}, 2))
+		}
+		kept, err := s.Refusals(t.Context(), 0, 100)
+		ok(t, err)
+		same(t, "count, newest, oldest", []any{len(kept), kept[0].Reason, kept[1].Reason}, []any{2, "4", "3"})
+	})
+}
+
+func TestOneClaimOfThePowerOnSlotSucceeds(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		claims := make(chan bool, 8)
+		var racers sync.WaitGroup
+		for range cap(claims) {
+			racers.Go(func() {
+				if wait, err := s.ClaimSlot(t.Context(), time.Hour); err == nil && wait == 0 {
+					claims <- true
+				}
+			})
+		}
+		racers.Wait()
+		same(t, "claims", len(claims), 1)
+	})
+}
