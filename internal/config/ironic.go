@@ -1,6 +1,28 @@
 package config
 
+import (
+	"errors"
+	"time"
+)
+
 // Ironic makes an existing Ironic the registry.
 type Ironic struct {
 	URL string `key:"url" help:"Ironic's API. When set, nodes and ports live there."`
+
+	OpenStack
+
+	MaxCalls     int           `key:"max_calls" default:"8" help:"The most calls that one process has in flight to Ironic for its workflows. As many again are kept for requests that someone waits for."`
+	ForgetPeriod time.Duration `key:"forget_period" default:"10m" help:"How often to remove what Muster holds of nodes that Ironic no longer has; 0 never does."`
+}
+
+func (i Ironic) check(*Config) error {
+	switch {
+	case i.URL == "" && (i.Cloud != "" || i.AuthURL != "" || i.Username != ""):
+		return errors.New("setting ironic.url is missing, though there is a login for Ironic; set it to Ironic's API")
+	case i.MaxCalls == 0:
+		return errors.New("setting ironic.max_calls: give at least 1")
+	case i.ForgetPeriod > 0 && i.ForgetPeriod < time.Second:
+		return atLeast("ironic.forget_period", i.ForgetPeriod, time.Second)
+	}
+	return errors.Join(serviceURL("ironic.url", i.URL), i.checkLogin("ironic"))
 }

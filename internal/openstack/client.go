@@ -1,0 +1,78 @@
+// Package openstack logs in to OpenStack services, and gives their failures a kind.
+package openstack
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+
+	"muster/internal/config"
+)
+
+// Service names a peer.
+type Service struct {
+	Section string // the settings' section, for errors
+	URL     string // with or without Version at its end; empty means the Keystone of the login
+	Version string // the first part of each path: v1, v2.0 or v3
+}
+
+// NewClient returns a client that gophercloud's packages accept. It connects to nothing:
+// a Keystone login happens at the first call, and again when the token is about to expire.
+func NewClient(service Service, settings config.OpenStack) (*gophercloud.ServiceClient, error) {
+	who, err := readLogin(settings)
+	if err != nil {
+		return nil, fmt.Errorf("settings %s.*: %w", service.Section, err)
+	}
+	if service.URL == "" {
+		if service.URL = who.IdentityEndpoint; service.URL == "" {
+			return nil, fmt.Errorf("settings %s.*: the login has no auth_url", service.Section)
+		}
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = who.tls
+	transport.MaxIdleConnsPerHost = 32
+	provider := &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: transport, Timeout: settings.RequestTimeout}}
+	provider.UserAgent.Prepend("muster")
+	provider.UseTokenLock()
+	client := &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: versioned(service.URL, service.Version)}
+	switch {
+	case who.IdentityEndpoint != "":
+		logInOnDemand(provider, who.AuthOptions)
+	case who.Username != "":
+		client.MoreHeaders = map[string]string{"Authorization": "Basic " + base64.StdEncoding.EncodeToString([]byte(who.Username+":"+who.Password))}
+	}
+	return client, nil
+}
+
+func versioned(url, version string) string {
+	return strings.TrimSuffix(strings.TrimRight(url, "/"), "/"+version) + "/" + version + "/"
+}
+
+// logInOnDemand leaves the provider without a token. The service's first 401 makes it fetch one.
+func logInOnDemand(provider *gophercloud.ProviderClient, options gophercloud.AuthOptions) {
+	provider.ReauthBeforeTokenExpiration = time.Minute
+	provider.ReauthFunc = func(ctx context.Context) error {
+		// Other calls wait for this login, so it must outlive the caller that set it off.
+		ctx = context.WithoutCancel(ctx)
+		fresh, err := openstack.NewClient(versioned(options.IdentityEndpoint, "v3"))
+		if err != nil {
+			return err
+		}
+		fresh.HTTPClient = provider.HTTPClient
+		if err := openstack.AuthenticateV3(ctx, fresh, &options, gophercloud.EndpointOpts{}); err != nil {
+			return err
+		}
+		if fresh.Token() == "" {
+			return errors.New("its reply holds no token")
+		}
+		provider.CopyTokenFrom(fresh)
+		return nil
+	}
+}
