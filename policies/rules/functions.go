@@ -103,11 +103,11 @@ func (f *functions) builtins() []*topdown.Builtin {
 	for name, quantify := range quantifiers {
 		// As in rule.any(document, path, operator, value).
 		all = append(all, builtin("rule."+name, 4, func(args []any) (any, error) {
-			prepared, ok := f.tests[keyOf(fmt.Sprint(args[2]), args[3])]
+			prepared, ok := f.tests[keyOf(args[2].(string), args[3])]
 			if !ok {
 				return nil, errors.New("the value changed when it was compiled")
 			}
-			values, err := f.paths[fmt.Sprint(args[1])].Find(args[0])
+			values, err := f.paths[args[1].(string)].Find(args[0])
 			if len(values) == 0 && prepared.unary {
 				values = []any{nil}
 			}
@@ -122,7 +122,7 @@ func (f *functions) builtins() []*topdown.Builtin {
 
 // show is rule.show(document, path): the first few values there, for a Miss.
 func (f *functions) show(args []any) (any, error) {
-	path := fmt.Sprint(args[1])
+	path := args[1].(string)
 	values, err := f.paths[path].Find(args[0])
 	shown := []any{}
 	for _, value := range values[:min(len(values), briefItems)] {
@@ -189,13 +189,13 @@ func builtin(name string, arity int, call func(args []any) (any, error)) *topdow
 			if err != nil {
 				return topdown.Halt{Err: &topdown.Error{Code: topdown.BuiltinErr, Message: err.Error(), Location: at.Location}}
 			}
-			return next(ast.NewTerm(result))
+			return next(result)
 		},
 	}
 }
 
 // callWithTerms copies nothing of the input, which OPA holds unconverted.
-func callWithTerms(call func(args []any) (any, error), operands []*ast.Term) (_ ast.Value, err error) {
+func callWithTerms(call func(args []any) (any, error), operands []*ast.Term) (_ *ast.Term, err error) {
 	args := make([]any, len(operands))
 	for i, operand := range operands {
 		if args[i], err = sandbox.JSON(operand); err != nil {
@@ -206,5 +206,9 @@ func callWithTerms(call func(args []any) (any, error), operands []*ast.Term) (_ 
 	if err != nil {
 		return nil, err
 	}
-	return ast.InterfaceToValue(result)
+	if truth, ok := result.(bool); ok {
+		return ast.InternedTerm(truth), nil
+	}
+	value, err := ast.InterfaceToValue(result)
+	return ast.NewTerm(value), err
 }

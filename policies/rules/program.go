@@ -119,20 +119,28 @@ func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) 
 		return nil, nil, err
 	}
 	outcome, _ := value.(jsondoc.Object)
-	var requests []effect.Request
-	if asked, _ := outcome["requests"].([]any); len(asked) > 0 {
-		if err := jsondoc.Convert(asked, &requests); err != nil {
-			return nil, nil, err
-		}
-	}
-	for i := range requests {
-		request := &requests[i]
-		request.Origin, request.Keep = r.origin, !r.Revert
-		if request.Kind == effect.Capability && !request.Remove {
-			request.Value = python.Text(request.Value)
-		}
+	asked, _ := outcome["requests"].([]any)
+	requests := make([]effect.Request, len(asked))
+	for i, item := range asked {
+		fields, _ := item.(jsondoc.Object)
+		requests[i] = r.request(fields)
 	}
 	return requests, r.miss(outcome), nil
+}
+
+// request reads back what literal wrote, without the cost of a trip through JSON.
+func (r compiled) request(fields jsondoc.Object) effect.Request {
+	kind, _ := fields["kind"].(string)
+	key, _ := fields["key"].(string)
+	request := effect.Request{
+		Origin: r.origin, Keep: !r.Revert, Kind: effect.Kind(kind), Key: key, Value: fields["value"],
+		Remove: fields["remove"] == true, Unique: fields["unique"] == true,
+		NeedsParent: fields["needs_parent"] == true, KeepInterfaces: fields["keep_interfaces"] == true,
+	}
+	if request.Kind == effect.Capability && !request.Remove {
+		request.Value = python.Text(request.Value)
+	}
+	return request
 }
 
 func (r compiled) miss(outcome jsondoc.Object) *Miss {

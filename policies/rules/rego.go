@@ -29,10 +29,15 @@ type module struct {
 	lines      []string
 	parts      []string // for each line, the condition or action that it stems from
 	conditions []condition
+
+	matched, unmatched []request
 }
 
 // condition is what an outcome tests, and what a Miss says of it.
 type condition struct{ call, show, summary string }
+
+// request is the Rego for one thing that an action asks for.
+type request struct{ part, text string }
 
 func (m *module) write(part, format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
@@ -62,20 +67,19 @@ func (r Rule) module(f *functions) (*module, error) {
 			return nil, fault.Invalid.Errorf("condition %d: %w", i+1, err)
 		}
 	}
-	var matched, unmatched []string
 	for i, given := range r.Actions {
 		p := &params{given: given}
 		var a action
 		if read, _ := choose(p, "action", actions); read != nil {
 			a = read(p)
 		}
-		matched = append(matched, m.requests(p, "action", i+1, a.matched)...)
-		unmatched = append(unmatched, m.requests(p, "cleanup", i+1, a.unmatched)...)
+		m.matched = append(m.matched, m.requests(p, i+1, a.matched)...)
+		m.unmatched = append(m.unmatched, m.requests(p, i+1, a.unmatched)...)
 		if err := p.finish(); err != nil {
 			return nil, fault.Invalid.Errorf("action %d: %w", i+1, err)
 		}
 	}
-	m.outcome(r, strings.Join(matched, ", "), strings.Join(unmatched, ", "))
+	m.outcome(r)
 	return m, nil
 }
 
@@ -130,36 +134,46 @@ func splitField(field string) (document, path string, err error) {
 	return "", "", fmt.Errorf("the scheme %q is neither data nor node", scheme)
 }
 
-// requests defines a name for each request, and returns the names.
-func (m *module) requests(p *params, role string, n int, requests []effect.Request) (names []string) {
-	for i, r := range requests {
-		name, request := fmt.Sprintf("%s_%d", role, n), literal(r)
-		if i > 0 {
-			name += fmt.Sprintf("_%d", i+1)
-		}
+func (m *module) requests(p *params, action int, asked []effect.Request) (requests []request) {
+	for _, r := range asked {
+		text := literal(r)
 		if formatted, err := m.functions.addFormats(r.Value); err != nil {
 			p.failf("value: %w", err)
 		} else if formatted {
-			request = fmt.Sprintf("rule.format(%s, input.data)", request)
+			text = fmt.Sprintf("rule.format(%s, input.data)", text)
 		}
-		m.write(fmt.Sprintf("action %d", n), "%s := %s\n", name, request)
-		names = append(names, name)
+		requests = append(requests, request{fmt.Sprintf("action %d", action), text})
 	}
-	return names
+	return requests
 }
 
 // outcome tries the scope and then each condition in turn, and stops at the first that is false.
-func (m *module) outcome(r Rule, matched, unmatched string) {
+func (m *module) outcome(r Rule) {
 	head := "outcome :="
 	if r.Scope != nil && *r.Scope != "" {
 		const scope = `object.get(input.node.properties, "inspection_scope", null)`
 		m.write("", "%s {\"unmet\": 0, \"saw\": [json.marshal(%s)]} if {\n\t%[2]s != %s", head, scope, literal(*r.Scope))
 		head = "} else :="
 	}
+	cleanups := ""
+	if m.unmatched != nil {
+		cleanups = `, "requests": cleanups`
+	}
 	for i, c := range m.conditions {
 		m.write(fmt.Sprintf("condition %d (%s)", i+1, c.summary),
-			"%s {\"unmet\": %d, \"saw\": %s, \"requests\": [%s]} if {\n\tnot %s", head, i+1, c.show, unmatched, c.call)
+			"%s {\"unmet\": %d, \"saw\": %s%s} if {\n\tnot %s", head, i+1, c.show, cleanups, c.call)
 		head = "} else :="
 	}
-	m.write("", `%s {"requests": [%s]}`, head, matched)
+	m.list(head+` {"requests": [`, m.matched, "]}")
+	if m.unmatched != nil {
+		m.list("\ncleanups := [", m.unmatched, "]")
+	}
+}
+
+func (m *module) list(opening string, requests []request, closing string) {
+	m.write("", "%s", opening)
+	for _, r := range requests {
+		m.write(r.part, "\t%s,", r.text)
+	}
+	m.write("", "%s", closing)
 }
