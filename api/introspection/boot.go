@@ -33,6 +33,7 @@ func (b Boot) Routes() []api.Route {
 
 func (b Boot) serve(send func(http.ResponseWriter, *http.Request) error, step, what string) api.Handler {
 	return func(c *gin.Context) error {
+		asked := store.Now()
 		if err := send(c.Writer, c.Request); err != nil {
 			return err
 		}
@@ -41,7 +42,7 @@ func (b Boot) serve(send func(http.ResponseWriter, *http.Request) error, step, w
 			c.Writer.Flush()
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request.Context()), 2*time.Second)
 			defer cancel()
-			if err := b.Store.RecordBootStep(ctx, mac, store.Event{Step: step, Message: mac + " fetched " + what}); err != nil {
+			if err := b.Store.RecordBootStep(ctx, mac, store.Event{At: asked, Step: step, Message: mac + " fetched " + what}); err != nil {
 				b.Log.Warn("a fetch is missing from the timeline", "mac", mac, "step", step, "error", err)
 			}
 		}

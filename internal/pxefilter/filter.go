@@ -45,7 +45,6 @@ type Filter struct {
 	Log       *slog.Logger
 	// Lead is run each time that this host starts to serve DHCP, and must return when ctx ends.
 	Lead func(ctx context.Context, term *Term)
-
 }
 
 // Run serves DHCP whenever this host can get the lease, and blocks it otherwise.
