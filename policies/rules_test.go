@@ -91,6 +91,12 @@ func TestConditions(t *testing.T) {
 	}
 }
 
+func TestOnePathInTheDataAndInTheNode(t *testing.T) {
+	set := ruleSet(t, when(`{"field": "data://name", "op": "eq", "value": "reported"}, {"field": "node://name", "op": "eq", "value": "n1"}`))
+	same(t, judge(t, set, input(t, `{"name": "reported"}`)).Node.Traits, []string{"CUSTOM_YES"})
+	same(t, len(judge(t, set, input(t, `{"name": "other"}`)).Node.Traits), 0)
+}
+
 func TestAMissNamesTheFirstFalseConditionAndWhatItSaw(t *testing.T) {
 	v := judge(t, ruleSet(t,
 		when(`{"field": "inventory.cpu.count", "op": "gt", "value": 1}, {"field": "inventory.disks[*].size", "op": "lt", "value": 5}, {"field": "inventory", "op": "eq", "value": 1}`),

@@ -1,9 +1,11 @@
 package rules
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -102,12 +104,12 @@ func (f *functions) builtins() []*topdown.Builtin {
 	all := []*topdown.Builtin{builtin("rule.show", 2, f.show), builtin("rule.format", 2, f.format)}
 	for name, quantify := range quantifiers {
 		// As in rule.any(document, path, operator, value).
-		all = append(all, builtin("rule."+name, 4, func(args []any) (any, error) {
+		all = append(all, builtin("rule."+name, 4, func(ctx context.Context, args []any) (any, error) {
 			prepared, ok := f.tests[keyOf(args[2].(string), args[3])]
 			if !ok {
 				return nil, errors.New("the value changed when it was compiled")
 			}
-			values, err := f.paths[args[1].(string)].Find(args[0])
+			values, err := f.find(ctx, args[0], args[1].(string))
 			if len(values) == 0 && prepared.unary {
 				values = []any{nil}
 			}
@@ -120,10 +122,37 @@ func (f *functions) builtins() []*topdown.Builtin {
 	return all
 }
 
+// selections remembers, for one evaluation, what each path selects: many rules read the same field.
+type selections map[selection][]any
+
+type selection struct {
+	document uintptr
+	path     string
+}
+
+type selectionsKey struct{}
+
+func withSelections(ctx context.Context) context.Context {
+	return context.WithValue(ctx, selectionsKey{}, selections{})
+}
+
+func (f *functions) find(ctx context.Context, document any, path string) (values []any, err error) {
+	known, _ := ctx.Value(selectionsKey{}).(selections)
+	object, _ := document.(jsondoc.Object)
+	key := selection{reflect.ValueOf(object).Pointer(), path}
+	if values, ok := known[key]; ok {
+		return values, nil
+	}
+	if values, err = f.paths[path].Find(document); err == nil {
+		known[key] = values
+	}
+	return values, err
+}
+
 // show is rule.show(document, path): the first few values there, for a Miss.
-func (f *functions) show(args []any) (any, error) {
+func (f *functions) show(ctx context.Context, args []any) (any, error) {
 	path := args[1].(string)
-	values, err := f.paths[path].Find(args[0])
+	values, err := f.find(ctx, args[0], path)
 	shown := []any{}
 	for _, value := range values[:min(len(values), briefItems)] {
 		shown = append(shown, brief(path, value))
@@ -136,7 +165,7 @@ func (f *functions) show(args []any) (any, error) {
 
 // format is rule.format(request, data), which fills in the request's value. A null field
 // gives a warning instead, since the word None in a root device hint breaks the next deployment.
-func (f *functions) format(args []any) (any, error) {
+func (f *functions) format(_ context.Context, args []any) (any, error) {
 	request, _ := args[0].(jsondoc.Object)
 	value, err := mapText(request["value"], func(text string) (string, error) {
 		if format, ok := f.formats[text]; ok {
@@ -181,11 +210,11 @@ func mapText(value any, change func(string) (string, error)) (_ any, err error) 
 	return value, nil
 }
 
-func builtin(name string, arity int, call func(args []any) (any, error)) *topdown.Builtin {
+func builtin(name string, arity int, call func(ctx context.Context, args []any) (any, error)) *topdown.Builtin {
 	return &topdown.Builtin{
 		Decl: &ast.Builtin{Name: name, Decl: types.NewFunction(slices.Repeat([]types.Type{types.A}, arity), types.A)},
 		Func: func(at topdown.BuiltinContext, operands []*ast.Term, next func(*ast.Term) error) error {
-			result, err := callWithTerms(call, operands[:arity])
+			result, err := callWithTerms(at.Context, call, operands[:arity])
 			if err != nil {
 				return topdown.Halt{Err: &topdown.Error{Code: topdown.BuiltinErr, Message: err.Error(), Location: at.Location}}
 			}
@@ -195,14 +224,14 @@ func builtin(name string, arity int, call func(args []any) (any, error)) *topdow
 }
 
 // callWithTerms copies nothing of the input, which OPA holds unconverted.
-func callWithTerms(call func(args []any) (any, error), operands []*ast.Term) (_ *ast.Term, err error) {
+func callWithTerms(ctx context.Context, call func(ctx context.Context, args []any) (any, error), operands []*ast.Term) (_ *ast.Term, err error) {
 	args := make([]any, len(operands))
 	for i, operand := range operands {
 		if args[i], err = sandbox.JSON(operand); err != nil {
 			return nil, err
 		}
 	}
-	result, err := call(args)
+	result, err := call(ctx, args)
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,7 @@ func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]ef
 		return nil, nil, err
 	}
 	defer evaluation.Close(ctx)
-	evaluation.Unindexed = true
+	evaluation.Unindexed, ctx = true, withSelections(ctx)
 
 	var cleanups, requests []effect.Request
 	var misses []Miss

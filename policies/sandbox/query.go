@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
@@ -114,7 +115,7 @@ func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryRe
 	query := topdown.NewQuery(q.Body).WithQueryCompiler(q.compiler).
 		WithCompiler(e.program.Compiler).WithStore(e.program.store).WithTransaction(e.txn).
 		WithBuiltins(e.program.functions).WithStrictBuiltinErrors(true).
-		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel).WithIndexing(!e.Unindexed)
+		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel).WithIndexing(!e.Unindexed).WithMetrics(metrics.NoOp())
 	if e.Tracer != nil {
 		query = query.WithQueryTracer(e.Tracer)
 	}
