@@ -1,16 +1,21 @@
 package roles
 
 import (
-	"errors"
 	"fmt"
+	"time"
 
 	"muster/internal/bmc"
+	"muster/internal/ironic"
 	"muster/internal/registry"
+	"muster/worker"
 )
 
-func (p *Parts) chooseRegistry() error {
+func init() { features = append(features, ironicFeature) }
+
+func (p *Parts) chooseRegistry() (err error) {
 	if p.Config.Ironic.URL != "" {
-		return errors.New("setting ironic.url: this build has only the built-in registry; unset it")
+		p.Registry, err = ironic.New(p.Config.Ironic, p.Store)
+		return err
 	}
 	if discovery := p.Config.AutoDiscovery; discovery.Enabled {
 		if _, err := bmc.Lookup(discovery.Driver); err != nil {
@@ -20,4 +25,17 @@ func (p *Parts) chooseRegistry() error {
 	p.BuiltIn = &registry.Registry{Store: p.Store, BMC: p.Config.BMC, Courier: p.Courier, Inspections: p.Service}
 	p.Registry = p.BuiltIn
 	return nil
+}
+
+// forgetDeleted names an activity, and so is in the histories of running workflows.
+const forgetDeleted = "forget-deleted"
+
+// ironicFeature forgets the nodes that Ironic deletes. Without Ironic it removes the Schedule that an earlier setting left.
+func ironicFeature(p *Parts, _ Set) (feature, error) {
+	catalog := worker.Catalog{Schedules: map[string]time.Duration{forgetDeleted: 0}}
+	if nodes, ok := p.Registry.(*ironic.Registry); ok {
+		catalog.Activities = map[string]any{forgetDeleted: nodes.ForgetDeleted}
+		catalog.Schedules[forgetDeleted] = p.Config.Ironic.ForgetPeriod
+	}
+	return feature{catalog: catalog}, nil
 }

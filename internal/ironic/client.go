@@ -1,0 +1,136 @@
+package ironic
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"muster/internal/config"
+	"muster/internal/fault"
+	"muster/internal/openstack"
+)
+
+// The minor versions of the Bare Metal API.
+const (
+	oldestVersion = 45 // brought reset_interfaces
+	firstGuess    = 82
+	newestVersion = 84 // the last whose fields package node knows
+)
+
+var callSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
+	Name: "muster_ironic_call_seconds", Help: "How long calls to Ironic took, by method and status; 0 is no answer.",
+	Buckets: []float64{0.025, 0.1, 0.5, 1, 5, 30},
+}, []string{"method", "status"})
+
+// client makes a bounded number of calls at a time.
+type client struct {
+	service *gophercloud.ServiceClient
+	version atomic.Int32
+	// Ironic may hold a node's lock until we answer its request, so requests do not queue behind workflows.
+	prompt, background lane
+}
+
+// lane holds a token for each call in flight.
+type lane chan struct{}
+
+func newClient(settings config.Ironic) (*client, error) {
+	service, err := openstack.NewClient(openstack.Service{Section: "ironic", URL: settings.URL, Version: "v1"}, settings.OpenStack)
+	c := &client{service: service, prompt: make(lane, settings.MaxCalls), background: make(lane, settings.MaxCalls)}
+	c.version.Store(firstGuess)
+	return c, err
+}
+
+// request is one call to Ironic.
+type request struct {
+	method, path string // the path is below /v1/
+	body, into   any
+	bulk         bool // one of many, and so never prompt
+}
+
+// read is a GET that outlasts a brief failure. Ironic never repeats a start that we refuse.
+func (c *client) read(ctx context.Context, req request) error {
+	req.method = http.MethodGet
+	return briefly(ctx, func() error { return c.call(ctx, req) }, func(err error) bool { return errors.Is(err, fault.Unavailable) })
+}
+
+// write makes one attempt at a change.
+func (c *client) write(ctx context.Context, method, path string, body any) error {
+	return withoutSecrets(c.call(ctx, request{method: method, path: path, body: body}), body)
+}
+
+func (c *client) call(ctx context.Context, req request) error {
+	turn := c.background
+	if !req.bulk && ctx.Value(http.ServerContextKey) != nil {
+		turn = c.prompt
+	}
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	err := c.send(ctx, req)
+	if gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
+		err = c.send(ctx, req) // the refusal told us which version to speak
+	}
+	if version := c.version.Load(); version < oldestVersion {
+		return fault.Unavailable.Errorf("Ironic's API ends at 1.%d, and Muster needs 1.%d; upgrade Ironic", version, oldestVersion)
+	}
+	return explain(err)
+}
+
+func (c *client) send(ctx context.Context, req request) error {
+	began := time.Now()
+	reply, err := c.service.Request(ctx, req.method, c.service.Endpoint+req.path, &gophercloud.RequestOpts{
+		JSONBody: req.body, JSONResponse: req.into,
+		OkCodes:     []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent},
+		MoreHeaders: map[string]string{"X-OpenStack-Ironic-API-Version": "1." + strconv.Itoa(max(int(c.version.Load()), oldestVersion))},
+	})
+	status, header := 0, http.Header{}
+	if refusal, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err); ok {
+		status, header = refusal.Actual, refusal.ResponseHeader
+	} else if reply != nil {
+		status, header = reply.StatusCode, reply.Header
+		reply.Body.Close()
+	}
+	callSeconds.WithLabelValues(req.method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
+	// Every reply names Ironic's newest version, so negotiation needs no call of its own and follows an upgrade.
+	if minor, err := strconv.ParseUint(strings.TrimPrefix(header.Get("X-OpenStack-Ironic-API-Maximum-Version"), "1."), 10, 16); err == nil {
+		c.version.Store(int32(min(minor, newestVersion)))
+	}
+	return err
+}
+
+// Beyond this patience it is for Temporal to try again, which shows in the timeline.
+const (
+	patience   = 4 * time.Second
+	firstPause = 200 * time.Millisecond
+)
+
+// briefly repeats an attempt while it fails in a way that passes.
+func briefly(ctx context.Context, attempt func() error, passes func(error) bool) error {
+	var giveUp time.Time
+	for pause := firstPause; ; pause *= 2 {
+		err := attempt()
+		if giveUp.IsZero() { // the first attempt's time in the queue does not count
+			giveUp = time.Now().Add(patience)
+		}
+		if err == nil || !passes(err) || time.Until(giveUp) < pause {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pause/2 + rand.N(pause)):
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package ironic
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/node"
+	"muster/internal/secret"
+)
+
+// CheckPower asks Ironic to validate a node that names no BMC. Any other mistake
+// shows when the boot device is set, so asking about every node would be a wasted call.
+func (r *Registry) CheckPower(ctx context.Context, n node.Node) error {
+	if n.Text("power_interface") == "fake" || namesBMC(n) {
+		return nil
+	}
+	var reply struct {
+		Power struct {
+			Result bool
+			Reason string
+		}
+	}
+	if err := r.api.read(ctx, request{path: "nodes/" + n.UUID + "/validate", into: &reply}); err != nil || reply.Power.Result {
+		return err
+	}
+	return fault.Invalid.Errorf("the power of node %s cannot be controlled: %s", n.Label(), secret.MaskText(reply.Power.Reason))
+}
+
+func namesBMC(n node.Node) bool {
+	for key, value := range n.DriverInfo {
+		if text, _ := value.(string); text != "" && (strings.HasSuffix(key, "_address") || key == "drac_host") {
+			return true
+		}
+	}
+	return false
+}
+
+// PrepareBoot sets the machine to boot from the network.
+func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
+	setting := fmt.Sprint(n.DriverInfo["force_persistent_boot_device"])
+	persistent, _ := jsondoc.ParseBool(setting)
+	if err := r.command(ctx, n, "management/boot_device", jsondoc.Object{"boot_device": "pxe", "persistent": persistent || setting == "Always"}); err != nil {
+		return fmt.Errorf("setting the boot device: %w", err)
+	}
+	return nil
+}
+
+// Boot has Ironic reboot the machine, which also starts one that is off.
+func (r *Registry) Boot(ctx context.Context, n node.Node) error {
+	return r.command(ctx, n, "states/power", jsondoc.Object{"target": node.Reboot})
+}
+
+// PowerOff has Ironic power the machine off.
+func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
+	return r.command(ctx, n, "states/power", jsondoc.Object{"target": node.PowerOff})
+}
+
+func (r *Registry) command(ctx context.Context, n node.Node, path string, body jsondoc.Object) error {
+	return r.whenFree(ctx, n, func(node.Node) error { return r.api.write(ctx, http.MethodPut, "nodes/"+n.UUID+"/"+path, body) })
+}
+
+// whenFree repeats a change that Ironic is too busy for. Whoever held the node's lock may
+// have put it into service, so each new attempt is given the node as it is then.
+func (r *Registry) whenFree(ctx context.Context, seen node.Node, change func(node.Node) error) error {
+	first := true
+	return briefly(ctx, func() error {
+		if first {
+			first = false
+			return change(seen)
+		}
+		n, err := r.Node(ctx, seen.UUID)
+		if err != nil {
+			return err
+		}
+		if seen.ProvisionState.Inspectable() && !n.ProvisionState.Inspectable() {
+			return fault.Locked.Errorf("node %s became %q while Ironic had it locked", n.Label(), n.ProvisionState)
+		}
+		return change(n)
+	}, isBusy)
+}

@@ -1,0 +1,77 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"muster/internal/fault"
+)
+
+// Imported is a finished run that ironic-inspector made.
+type Imported struct {
+	Run      Run
+	Event    Event
+	Report   *Report // nil if no report was stored
+	Result   *Result // nil if no processed data was
+	Document []byte  // the processed data
+}
+
+// ImportRun makes a run its node's latest. It reports false, and changes nothing, if the
+// run is there already. A node whose latest run is open or more recent is fault.Conflict.
+func (s *Store) ImportRun(ctx context.Context, in Imported) (added bool, err error) {
+	err = s.Atomically(ctx, func(tx *Store) error {
+		added = false
+		last, err := tx.LockLatestRun(ctx, in.Run.NodeUUID)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Run(ctx, in.Run.ID); !errors.Is(err, fault.NotFound) {
+			return err
+		}
+		if last.ID != "" && (last.Open() || last.StartedAt >= in.Run.StartedAt) {
+			return fault.Conflict.Errorf("Muster has a later inspection of node %s", in.Run.Label())
+		}
+		added = true
+		return tx.addImported(ctx, in, last)
+	})
+	return added && err == nil, err
+}
+
+func (s *Store) addImported(ctx context.Context, in Imported, last Run) error {
+	run := in.Run
+	if in.Report != nil {
+		if err := s.AddReport(ctx, &run, *in.Report); err != nil {
+			return err
+		}
+		run.ReportedAt = run.FinishedAt
+	}
+	if run.Kind == Discovery {
+		// The key keeps retention from forgetting how the node came to be. A node has one such run.
+		if known, err := s.DiscoveredAmong(ctx, []string{run.NodeUUID}); err != nil {
+			return err
+		} else if len(known) == 0 {
+			run.DiscoveryKey = "imported/" + run.NodeUUID
+		}
+	}
+	if run.CurrentData = run.Accepted; run.Accepted {
+		if err := s.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", run.NodeUUID); err != nil {
+			return err
+		}
+	}
+	if _, err := s.AddRun(ctx, run, last, nil); err != nil {
+		return err
+	}
+	if in.Result == nil {
+		return s.Record(ctx, run.ID, in.Event)
+	}
+	if _, err := s.SaveResult(ctx, run.ID, *in.Result, []Event{in.Event}); err != nil {
+		return err
+	}
+	return s.do(ctx, "INSERT INTO imported_data VALUES (?, ?)", run.ID, in.Document)
+}
+
+// ImportedData returns the processed data that a run was imported with. Any other run is fault.NotFound.
+func (s *Store) ImportedData(ctx context.Context, runID string) (document []byte, err error) {
+	err = s.get(ctx, &document, "SELECT document FROM imported_data WHERE run_id = ?", runID)
+	return document, err
+}
