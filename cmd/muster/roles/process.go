@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"muster/api"
 	"muster/internal/cluster"
 	"muster/internal/inspection"
@@ -68,6 +70,9 @@ func (p *Process) Run(ctx context.Context) error {
 
 	if err := p.awaitSchema(ctx); err != nil || ctx.Err() != nil {
 		return err
+	}
+	if p.roles.API {
+		prometheus.MustRegister(inspection.StateCollector{Store: p.Store})
 	}
 	var catalog worker.Catalog
 	for _, f := range p.features {

@@ -1,0 +1,88 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"muster/internal/needs"
+	"muster/internal/store/storetest"
+)
+
+// Topology is docker-compose.yml as processes: PostgreSQL, Temporal, two APIs behind HAProxy, and two workers.
+type Topology struct {
+	Service // through HAProxy
+
+	Postgres        *storetest.Postgres
+	Temporal        *Member
+	TemporalAddress string
+	APIs, Workers   []*Member
+	HAProxy         *Member
+	// Flags make any command of muster a member of this installation.
+	Flags []string
+}
+
+// Member is a process with the URL at which it says that it is ready, if it has one.
+type Member struct {
+	*Process
+	URL string
+}
+
+// Revive starts a member that has ended, and waits for it.
+func (m *Member) Revive() {
+	m.Start()
+	m.await()
+}
+
+func (m *Member) await() {
+	if m.URL != "" {
+		AwaitReady(m.t, m.Process, m.URL)
+	}
+}
+
+// StartTopology starts it all, with settings for the APIs and the workers.
+func StartTopology(t testing.TB, settings ...string) *Topology {
+	t.Helper()
+	haproxy := needs.Program(t, "haproxy", "haproxy")
+	top := StartBackends(t, settings...)
+	front := [2]string{FreeAddress(t), FreeAddress(t)}
+	top.Service = Service{T: t, Introspection: "http://" + front[0], Baremetal: "http://" + front[1]}
+	top.Muster("migrate").OK(t)
+
+	proxy := []string{"env", "INTROSPECTION=" + front[0], "BAREMETAL=" + front[1]}
+	for i := 1; i <= 2; i++ {
+		introspection, baremetal, health := FreeAddress(t), FreeAddress(t), FreeAddress(t)
+		top.APIs = append(top.APIs, top.StartRole("api", "http://"+introspection, "api.introspection_listen="+introspection, "api.baremetal_listen="+baremetal, "api.drain_delay=3s"))
+		top.Workers = append(top.Workers, top.StartRole("worker", "http://"+health, "api.health_listen="+health))
+		proxy = append(proxy, fmt.Sprintf("API%d_INTROSPECTION=%s", i, introspection), fmt.Sprintf("API%d_BAREMETAL=%s", i, baremetal))
+	}
+	for _, member := range slices.Concat(top.APIs, top.Workers) {
+		member.await()
+	}
+	top.HAProxy = &Member{Start(t, append(proxy, haproxy, "-db", "-f", needs.Checkout("deploy", "haproxy.cfg"))...), top.Introspection}
+	top.HAProxy.await()
+	return top
+}
+
+// StartBackends starts only PostgreSQL and Temporal. Muster's database is empty.
+func StartBackends(t testing.TB, settings ...string) *Topology {
+	t.Helper()
+	top := &Topology{Service: Service{T: t}, Postgres: storetest.StartPostgres(t), TemporalAddress: FreeAddress(t)}
+	top.Temporal = &Member{Process: Start(t, Build(t, "./temporal-dev/on-postgres"),
+		"-listen", top.TemporalAddress, "-postgres", fmt.Sprintf("127.0.0.1:%d", top.Postgres.Port))}
+	top.Flags = Set(append([]string{
+		"database.url=" + top.Postgres.URL("postgres"), "temporal.address=" + top.TemporalAddress,
+		"database.key_file=" + WriteFile(t, "keys", Run(t, nil, Muster(t), "key", "new").OK(t)),
+	}, settings...)...)
+	return top
+}
+
+// Muster runs a command that works on the database, such as migrate.
+func (top *Topology) Muster(args ...string) Result {
+	return Run(top.T, nil, slices.Concat([]string{Muster(top.T)}, args, top.Flags)...)
+}
+
+// StartRole starts one more process, and does not wait for it.
+func (top *Topology) StartRole(role, url string, settings ...string) *Member {
+	return &Member{Start(top.T, slices.Concat([]string{Muster(top.T), role}, top.Flags, Set(settings...))...), url}
+}
