@@ -117,6 +117,9 @@ func (r router) fail(c *gin.Context, err error) {
 	case kind == fault.Unauthorized:
 		c.Header("WWW-Authenticate", r.auth.Challenge())
 	}
+	if errors.As(err, new(unreadBody)) {
+		c.Header("Connection", "close") // or the server would read on before it answers
+	}
 	if !c.Writer.Written() {
 		c.JSON(statuses[kind], r.dialect.ErrorBody(statuses[kind], message))
 	}

@@ -67,8 +67,13 @@ func guard(c *gin.Context, limit int64) (io.Reader, error) {
 }
 
 func tooLarge(limit int64) error {
-	return fault.TooLarge.Errorf("the body is larger than %d MiB", limit>>20)
+	return unreadBody{fault.TooLarge.Errorf("the body is larger than %d MiB", limit>>20)}
 }
+
+// unreadBody is the refusal of a body that has not been read to its end.
+type unreadBody struct{ error }
+
+func (u unreadBody) Unwrap() error { return u.error }
 
 // guarded fails as soon as a body is too long or nests too deeply, before the rest is read.
 type guarded struct {
@@ -95,7 +100,7 @@ func (g *guarded) Read(p []byte) (int, error) {
 			g.depth = max(0, g.depth-1)
 		case b == '[' || b == '{':
 			if g.depth++; g.depth > MaxDepth {
-				return 0, fault.Invalid.Errorf("the body nests deeper than %d levels", MaxDepth)
+				return 0, unreadBody{fault.Invalid.Errorf("the body nests deeper than %d levels", MaxDepth)}
 			}
 		}
 	}

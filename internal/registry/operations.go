@@ -67,7 +67,7 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
 		}
 		now := store.Now().Time()
-		if n.LastError = ""; n.ProvisionState != node.Enroll {
+		if n.LastError = ""; n.ProvisionState != node.Enroll || n.Driver == "fake-hardware" { // which has no BMC to verify
 			n.MoveTo(verb.to, "", now)
 			return nil
 		}

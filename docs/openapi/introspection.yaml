@@ -1,0 +1,892 @@
+openapi: 3.0.3
+info:
+  title: Muster introspection API
+  version: '1.18'
+  description: ironic-inspector's API, versions 1.0 to 1.18, and Muster's own routes. The header X-OpenStack-Ironic-Inspector-API-Version picks
+    a version; only the status of a new rule depends on it. x-role is the least role that a route needs. Bodies are JSON whatever their Content-Type,
+    at most 1 MiB unless stated, and nest at most 64 deep.
+servers: [{url: 'http://127.0.0.1:5050'}]
+security: [{}, {basic: []}, {keystone: []}]
+paths:
+  /:
+    get:
+      summary: List the API versions
+      x-role: anyone
+      security: []
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [versions]
+                properties:
+                  versions:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, status, links]
+                      properties:
+                        id: {type: string}
+                        status: {type: string}
+                        links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1:
+    get:
+      summary: List the resources
+      x-role: anyone
+      security: []
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [resources]
+                properties:
+                  resources:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, links]
+                      properties: {name: {type: string}, links: {type: array, items: {$ref: '#/components/schemas/Link'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/continue:
+    post:
+      summary: Take a ramdisk's report
+      description: The report is stored before the reply and processed after it. A repeat gets the same reply. A failed lookup is 400, and says
+        nothing about nodes.
+      x-role: anyone
+      security: []
+      parameters:
+      - name: node_uuid
+        in: query
+        description: The node that the ramdisk was told it is. It must agree with the report.
+        schema: {type: string}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
+      responses:
+        '202':
+          description: Accepted
+          content:
+            application/json: {schema: {type: object, required: [uuid], properties: {uuid: {type: string}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection:
+    get:
+      summary: List each node's latest run, newest first
+      x-role: reader
+      parameters:
+      - name: limit
+        in: query
+        description: The size of a page; absent or 0 is 1000.
+        schema: {type: integer, minimum: 0, maximum: 1000}
+      - name: marker
+        in: query
+        description: The UUID of the last node seen.
+        schema: {type: string}
+      - name: state
+        in: query
+        description: States, separated by commas.
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [introspection]
+                properties: {introspection: {type: array, items: {$ref: '#/components/schemas/Status'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Start an inspection
+      description: It joins a run that is starting, or in its first 30 s of waiting, and supersedes one that has waited longer.
+      x-role: admin
+      parameters:
+      - name: manage_boot
+        in: query
+        description: 'False: the caller powers the machine on and off. The default is true.'
+        schema: {type: boolean}
+      responses:
+        '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      summary: Show a node's latest run
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/abort:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Abort a run that is starting or waiting
+      x-role: admin
+      responses:
+        '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/data:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: The last processed report, in ironic-inspector's form
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/data/unprocessed:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: The last report as it was received, without logs and with secrets masked
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Run the hooks and policies again, on the stored report or on the body
+      x-role: admin
+      requestBody:
+        required: false
+        content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}
+      responses:
+        '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/logs:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: The ramdisk's logs, as a tar.gz
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/gzip: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/timeline:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: Each step of a run
+      x-role: reader
+      parameters:
+      - name: run
+        in: query
+        description: A run's ID or its first characters. The default is the latest.
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, name, run, kind, state, started_at, deadline, workflow_id, temporal_url, events]
+                properties:
+                  uuid: {type: string}
+                  name: {type: string}
+                  run: {type: string}
+                  kind: {type: string, enum: [inspection, discovery, reapply, in-service]}
+                  state: {$ref: '#/components/schemas/State'}
+                  started_at: {type: string, format: date-time}
+                  deadline: {type: string, format: date-time, nullable: true}
+                  workflow_id: {type: string}
+                  temporal_url: {type: string}
+                  events:
+                    type: array
+                    items:
+                      type: object
+                      required: [at, level, step, message]
+                      properties:
+                        at: {type: string, format: date-time}
+                        level: {type: string, enum: [info, retry, warning, error]}
+                        step: {type: string}
+                        message: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/history:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: A node's runs, newest first
+      x-role: admin
+      parameters:
+      - name: limit
+        in: query
+        description: The size of a page; absent or 0 is 1000.
+        schema: {type: integer, minimum: 0, maximum: 1000}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, runs]
+                properties:
+                  uuid: {type: string}
+                  runs:
+                    type: array
+                    items:
+                      type: object
+                      required: [run, kind, state, error, started_at, finished_at, has_inventory, accepted]
+                      properties:
+                        run: {type: string}
+                        kind: {type: string, enum: [inspection, discovery, reapply, in-service]}
+                        state: {$ref: '#/components/schemas/State'}
+                        error: {type: string, nullable: true}
+                        started_at: {type: string, format: date-time}
+                        finished_at: {type: string, format: date-time, nullable: true}
+                        has_inventory: {type: boolean}
+                        accepted: {type: boolean}
+                        changes: {type: array, items: {$ref: '#/components/schemas/Change'}, nullable: true}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/diff:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: What changed between two inventories
+      x-role: admin
+      parameters:
+      - name: from
+        in: query
+        description: The earlier run. The default is the last accepted one before the later.
+        schema: {type: string}
+      - name: to
+        in: query
+        description: The later run. The default is the latest with an inventory.
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [from, to, changes]
+                properties:
+                  from: {allOf: [{$ref: '#/components/schemas/DiffEnd'}], nullable: true}
+                  to: {$ref: '#/components/schemas/DiffEnd'}
+                  changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/explain:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: Which policy or rule produced each effect
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, run, started_at, applied]
+                properties:
+                  uuid: {type: string}
+                  run: {type: string}
+                  started_at: {type: string, format: date-time}
+                  applied: {type: boolean}
+                  error: {type: string}
+                  revision: {type: string}
+                  effects: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                  undone: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/refused:
+    get:
+      summary: The reports that no run took, newest first
+      x-role: reader
+      parameters:
+      - name: limit
+        in: query
+        description: The size of a page; absent or 0 is 1000.
+        schema: {type: integer, minimum: 0, maximum: 1000}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [refused]
+                properties:
+                  refused:
+                    type: array
+                    items:
+                      type: object
+                      required: [at, reason, from, macs, bmc_addresses, serial, nodes]
+                      properties:
+                        at: {type: string, format: date-time}
+                        reason: {type: string}
+                        from: {type: string}
+                        macs: {type: array, items: {type: string}}
+                        bmc_addresses: {type: array, items: {type: string}}
+                        serial: {type: string}
+                        nodes:
+                          type: array
+                          items: {type: string}
+                          description: The UUIDs of the nodes that it came close to.
+        default: {$ref: '#/components/responses/Error'}
+  /v1/rules:
+    get:
+      summary: List the JSON rules, oldest first
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [rules]
+                properties: {rules: {type: array, items: {$ref: '#/components/schemas/RuleSummary'}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Create a rule
+      description: The status is 200 below version 1.6.
+      x-role: admin
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/NewRule'}}}
+      responses:
+        '201':
+          description: Created
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rule'}}}
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rule'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Delete all rules
+      x-role: admin
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/rules/{rule}:
+    parameters: [{$ref: '#/components/parameters/rule'}]
+    get:
+      summary: Show a rule
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rule'}}}
+        default: {$ref: '#/components/responses/Error'}
+    put:
+      summary: Replace a rule
+      x-role: admin
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/NewRule'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rule'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Delete a rule
+      x-role: admin
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/rules/{rule}/rego:
+    parameters: [{$ref: '#/components/parameters/rule'}]
+    get:
+      summary: The Rego that a rule compiles to
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, rego]
+                properties: {uuid: {type: string}, rego: {type: string}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/policies:
+    get:
+      summary: The policy revision in force, and any that was refused
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [source, revision, policies, rules]
+                properties:
+                  source: {type: string}
+                  revision: {type: string}
+                  accepted_at: {type: string, format: date-time}
+                  checked_at: {type: string, format: date-time}
+                  policies: {type: array, items: {type: string}, nullable: true}
+                  notices: {type: array, items: {type: string}}
+                  rules: {type: integer}
+                  refused_revision: {type: string}
+                  error: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/policies/plan:
+    post:
+      summary: Try candidate policies on every stored inventory, changing nothing
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [files]
+              properties:
+                files:
+                  type: object
+                  description: The text of each file, by path; up to 16 MiB in all.
+                  additionalProperties: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                description: Written as it is worked out. If error is set, the list is incomplete.
+                required: [nodes]
+                properties:
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [uuid, name]
+                      properties:
+                        uuid: {type: string}
+                        name: {type: string}
+                        set: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                        undone: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                        failed: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                        warned: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                        error: {type: string}
+                  totals:
+                    type: object
+                    required: [changed, failed, unchanged, errors, uninspected, effects]
+                    properties:
+                      changed: {type: integer}
+                      failed: {type: integer}
+                      unchanged: {type: integer}
+                      errors: {type: integer}
+                      uninspected: {type: integer}
+                      effects:
+                        type: array
+                        items:
+                          type: object
+                          required: [action, kind, nodes]
+                          properties:
+                            action: {type: string}
+                            kind: {type: string}
+                            key: {type: string}
+                            nodes: {type: integer}
+                        nullable: true
+                  error: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/nodes:
+    get:
+      summary: List the nodes with their latest inspection
+      x-role: reader
+      parameters:
+      - name: limit
+        in: query
+        description: The size of a page; absent or 0 is 1000.
+        schema: {type: integer, minimum: 0, maximum: 1000}
+      - name: marker
+        in: query
+        description: The UUID of the last node seen.
+        schema: {type: string}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes]
+                properties: {nodes: {type: array, items: {$ref: '#/components/schemas/NodeSummary'}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Enrol a node with its ports (built-in registry)
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [driver]
+              properties:
+                name: {type: string}
+                driver: {type: string}
+                driver_info: {type: object}
+                macs: {type: array, items: {type: string}}
+      responses:
+        '201':
+          description: Created
+          content: {application/json: {schema: {$ref: '#/components/schemas/NodeSummary'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/nodes/{node}:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: Show a node with its latest inspection
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/NodeSummary'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Abort a node's run, then delete the node and its data (built-in registry)
+      x-role: admin
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/import:
+    post:
+      summary: Enrol the nodes of a file, all or none (built-in registry)
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, content]
+              properties:
+                name: {type: string, description: 'The file''s name, whose extension tells the format.'}
+                content: {type: string, format: byte}
+                update: {type: boolean}
+                dry_run: {type: boolean}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes]
+                properties: {nodes: {type: array, items: {type: object}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/outliers:
+    get:
+      summary: The servers that differ from most of their model
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [outliers, nodes, compared]
+                properties:
+                  outliers:
+                    type: array
+                    items:
+                      type: object
+                      required: [node, uuid, model, differences]
+                      properties:
+                        node: {type: string}
+                        uuid: {type: string}
+                        model: {type: string}
+                        differences:
+                          type: array
+                          items:
+                            type: object
+                            required: [aspect, value, majority, agreeing, of, summary]
+                            properties:
+                              aspect: {type: string}
+                              value: {type: string}
+                              majority: {type: string}
+                              agreeing: {type: integer}
+                              of: {type: integer}
+                              summary: {type: string}
+                  nodes: {type: integer}
+                  compared: {type: integer}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/cabling:
+    get:
+      summary: Each link with its switch port
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [links]
+                properties:
+                  links:
+                    type: array
+                    items:
+                      type: object
+                      required: [node, uuid, nic, mac, switch, switch_id, port, vlan, vlans, problem, summary]
+                      properties:
+                        node: {type: string}
+                        uuid: {type: string}
+                        nic: {type: string}
+                        mac: {type: string}
+                        switch: {type: string}
+                        switch_id: {type: string}
+                        port: {type: string}
+                        vlan: {type: integer}
+                        vlans: {type: array, items: {type: integer}, nullable: true}
+                        problem: {type: string}
+                        summary: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/find:
+    post:
+      summary: The nodes for which a Rego expression holds
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [expression], properties: {expression: {type: string}}}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                description: Written as it is worked out. If error is set, the list is incomplete.
+                required: [nodes]
+                properties:
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [uuid, name]
+                      properties:
+                        uuid: {type: string}
+                        name: {type: string}
+                        values: {type: array, items: {type: object}}
+                        error: {type: string}
+                  totals:
+                    type: object
+                    required: [searched, matched, errors, uninspected]
+                    properties:
+                      searched: {type: integer}
+                      matched: {type: integer}
+                      errors: {type: integer}
+                      uninspected: {type: integer}
+                  error: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /boot/inspect.ipxe:
+    get:
+      summary: The iPXE script, if boot files are configured
+      x-role: anyone
+      security: []
+      parameters:
+      - name: mac
+        in: query
+        description: The machine's MAC, which puts the fetch in its timeline.
+        schema: {type: string}
+      responses:
+        '200': {description: OK, content: {text/plain: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /boot/kernel:
+    get:
+      summary: The kernel
+      x-role: anyone
+      security: []
+      parameters:
+      - name: mac
+        in: query
+        description: The machine's MAC, which puts the fetch in its timeline.
+        schema: {type: string}
+      responses:
+        '200': {description: OK, content: {application/octet-stream: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /boot/ramdisk:
+    get:
+      summary: The ramdisk
+      x-role: anyone
+      security: []
+      parameters:
+      - name: mac
+        in: query
+        description: The machine's MAC, which puts the fetch in its timeline.
+        schema: {type: string}
+      responses:
+        '200': {description: OK, content: {application/octet-stream: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /healthz:
+    get:
+      summary: The process is alive
+      x-role: anyone
+      security: []
+      responses:
+        '200': {description: OK, content: {text/plain: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /healthcheck:
+    get:
+      summary: /healthz, under OpenStack's name
+      x-role: anyone
+      security: []
+      responses:
+        '200': {description: OK, content: {text/plain: {}}}
+        default: {$ref: '#/components/responses/Error'}
+  /readyz:
+    get:
+      summary: The database and Temporal answer, and the process is not draining
+      x-role: anyone
+      security: []
+      parameters:
+      - name: exclude
+        in: query
+        description: A check to leave out.
+        schema: {type: string, enum: [database, temporal]}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ready, draining, checks]
+                properties:
+                  ready: {type: boolean}
+                  draining: {type: boolean}
+                  checks: {type: object, additionalProperties: {type: boolean}}
+        '503':
+          description: Not ready
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ready, draining, checks]
+                properties:
+                  ready: {type: boolean}
+                  draining: {type: boolean}
+                  checks: {type: object, additionalProperties: {type: boolean}}
+        default: {$ref: '#/components/responses/Error'}
+  /metrics:
+    get:
+      summary: Prometheus metrics
+      x-role: reader
+      responses:
+        '200': {description: OK, content: {text/plain: {}}}
+        default: {$ref: '#/components/responses/Error'}
+components:
+  securitySchemes:
+    basic: {type: http, scheme: basic}
+    keystone: {type: apiKey, in: header, name: X-Auth-Token}
+  parameters:
+    node:
+      name: node
+      in: path
+      required: true
+      description: The node's UUID or name.
+      schema: {type: string}
+    rule:
+      name: rule
+      in: path
+      required: true
+      description: The rule's UUID.
+      schema: {type: string}
+  responses:
+    Error:
+      description: 400 bad request, 401 no valid credentials, 403 wrong role, 404 not found, 406 unsupported version, 409 conflict or locked,
+        413 body too large, 503 a peer is down.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties: {error: {type: object, required: [message], properties: {message: {type: string}}}}
+    Link:
+      type: object
+      required: [href, rel]
+      properties: {href: {type: string}, rel: {type: string}}
+    Report:
+      type: object
+      description: What ironic-python-agent posts, up to 16 MiB. Any key may be absent, null or of a neighbouring type; unknown keys are kept.
+      properties:
+        inventory: {type: object}
+        root_disk: {type: object}
+        boot_interface: {type: string, nullable: true}
+        error: {type: string, nullable: true}
+        logs: {type: string, description: A tar.gz in base64.}
+    State:
+      type: string
+      enum: [starting, waiting, processing, enrolling, reapplying, aborting, finished, error]
+    Status:
+      type: object
+      required: [uuid, state, finished, error, started_at, finished_at, links]
+      properties:
+        uuid: {type: string}
+        state: {$ref: '#/components/schemas/State'}
+        finished: {type: boolean, description: True in the state error too.}
+        error: {type: string, nullable: true}
+        started_at: {type: string, description: 'UTC, without a zone.'}
+        finished_at: {type: string, nullable: true}
+        links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+    NodeSummary:
+      type: object
+      required: [uuid, name, driver, provision_state, power_state, maintenance, maintenance_reason, auto_discovered, properties, traits, inspection]
+      properties:
+        uuid: {type: string}
+        name: {type: string}
+        driver: {type: string}
+        provision_state: {type: string}
+        power_state: {type: string}
+        maintenance: {type: boolean}
+        maintenance_reason: {type: string}
+        auto_discovered: {type: boolean}
+        properties: {type: object}
+        traits: {type: array, items: {type: string}}
+        inspection: {allOf: [{$ref: '#/components/schemas/Status'}], nullable: true}
+    Change:
+      type: object
+      required: [part, id, action, before, after, lost, summary]
+      properties:
+        part: {type: string, enum: [system, firmware, cpu, memory, disk, nic, link, pci_device]}
+        id: {type: string}
+        action: {type: string, enum: [added, removed, changed]}
+        before: {nullable: true}
+        after: {nullable: true}
+        lost: {type: boolean, description: Hardware has gone or shrunk.}
+        summary: {type: string}
+    DiffEnd:
+      type: object
+      required: [run, reported_at]
+      properties: {run: {type: string}, reported_at: {type: string, format: date-time}}
+    Effect:
+      type: object
+      required: [kind, key]
+      properties:
+        kind: {type: string}
+        key: {type: string}
+        value: {nullable: true}
+        remove: {type: boolean}
+        policy: {type: string}
+        file: {type: string}
+        line: {type: integer}
+        rule: {type: string}
+        description: {type: string}
+    NewRule:
+      type: object
+      description: docs/rules.md has the conditions and actions.
+      required: [actions]
+      properties:
+        uuid: {type: string}
+        description: {type: string, nullable: true}
+        scope: {type: string, nullable: true}
+        revert: {type: boolean}
+        conditions: {type: array, items: {type: object}}
+        actions: {type: array, items: {type: object}}
+    RuleSummary:
+      type: object
+      required: [uuid, description, scope, revert, links]
+      properties:
+        uuid: {type: string}
+        description: {type: string, nullable: true}
+        scope: {type: string, nullable: true}
+        revert: {type: boolean}
+        links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+    Rule:
+      allOf:
+      - {$ref: '#/components/schemas/RuleSummary'}
+      - type: object
+        required: [conditions, actions]
+        properties:
+          conditions: {type: array, items: {type: object}}
+          actions: {type: array, items: {type: object}}
