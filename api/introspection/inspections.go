@@ -11,7 +11,6 @@ import (
 	"muster/internal/auth"
 	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/inventory"
 	"muster/internal/store"
 )
 
@@ -77,11 +76,8 @@ func (h Inspections) reapply(c *gin.Context) error {
 }
 
 func (h Inspections) data(c *gin.Context) error {
-	data, err := h.Service.Processed(c.Request.Context(), c.Param("node"))
-	if err != nil {
-		return err
-	}
-	return api.Reply(c, http.StatusOK, inventory.Legacy(data.Inventory, data.PluginData), nil)
+	data, err := h.Service.LegacyData(c.Request.Context(), c.Param("node"))
+	return api.Reply(c, http.StatusOK, data, err)
 }
 
 func (h Inspections) unprocessed(c *gin.Context) error {

@@ -48,7 +48,7 @@ func statusOf(run store.Run, baseURL string) Status {
 }
 
 func (h Inspections) status(c *gin.Context) error {
-	run, err := h.Service.Status(c.Request.Context(), c.Param("node"))
+	run, err := h.Service.ShownStatus(c.Request.Context(), c.Param("node"))
 	return api.Reply(c, http.StatusOK, statusOf(run, api.BaseURL(c)), err)
 }
 

@@ -13,7 +13,7 @@ import (
 // Abort ends a run that is starting or waiting. For any other run it changes nothing.
 // It does not wait, as Ironic holds the node's lock until we answer.
 func (s *Service) Abort(ctx context.Context, ident string) (store.Run, error) {
-	run, err := s.Status(ctx, ident)
+	run, err := s.CommittedStatus(ctx, ident)
 	if err != nil || run.Outcome != store.Undecided {
 		return run, err
 	}

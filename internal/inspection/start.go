@@ -27,6 +27,7 @@ type Start struct {
 // Start begins an inspection, or joins one that has just begun. It writes nothing to
 // Ironic, which may hold the node's lock until we answer.
 func (s *Service) Start(ctx context.Context, req Start) (store.Run, error) {
+	defer s.Announce(ctx, req.Node)()
 	n, err := s.Registry.Node(ctx, req.Node)
 	if err != nil {
 		return store.Run{}, err
