@@ -18,7 +18,7 @@ import (
 
 // Service names a peer.
 type Service struct {
-	Section string // the settings' section, for errors
+	Section string // the section that the settings are from, if any
 	URL     string // with or without Version at its end; empty means the Keystone of the login
 	Version string // the first part of each path: v1, v2.0 or v3
 }
@@ -27,8 +27,11 @@ type Service struct {
 // a Keystone login happens at the first call, and again when the token is about to expire.
 func NewClient(service Service, settings config.OpenStack) (*gophercloud.ServiceClient, error) {
 	who, err := readLogin(settings)
+	if err != nil && service.Section != "" {
+		err = fmt.Errorf("settings %s.*: %w", service.Section, err)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("settings %s.*: %w", service.Section, err)
+		return nil, err
 	}
 	if service.URL == "" {
 		if service.URL = who.IdentityEndpoint; service.URL == "" {

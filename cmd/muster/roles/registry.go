@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"time"
 
+	"muster/api/introspection"
 	"muster/internal/bmc"
+	"muster/internal/inspector"
 	"muster/internal/ironic"
 	"muster/internal/registry"
 	"muster/worker"
@@ -30,12 +32,14 @@ func (p *Parts) chooseRegistry() (err error) {
 // forgetDeleted names an activity, and so is in the histories of running workflows.
 const forgetDeleted = "forget-deleted"
 
-// ironicFeature forgets the nodes that Ironic deletes. Without Ironic it removes the Schedule that an earlier setting left.
+// ironicFeature takes in ironic-inspector's records, and forgets the nodes that Ironic deletes.
+// Without Ironic it removes the Schedule that an earlier setting may have left.
 func ironicFeature(p *Parts, _ Set) (feature, error) {
 	catalog := worker.Catalog{Schedules: map[string]time.Duration{forgetDeleted: 0}}
 	if nodes, ok := p.Registry.(*ironic.Registry); ok {
 		catalog.Activities = map[string]any{forgetDeleted: nodes.ForgetDeleted}
 		catalog.Schedules[forgetDeleted] = p.Config.Ironic.ForgetPeriod
 	}
-	return feature{catalog: catalog}, nil
+	archive := introspection.Archive{Archive: inspector.Archive{Store: p.Store, Hooks: p.Hooks, Registry: p.Registry}, Spool: p.Spool}
+	return feature{catalog: catalog, introspection: archive.Routes()}, nil
 }

@@ -1,0 +1,149 @@
+package inspector
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"muster/internal/fault"
+	"muster/internal/fleet"
+	"muster/internal/hooks"
+	"muster/internal/inspection"
+	"muster/internal/inventory"
+	"muster/internal/node"
+	"muster/internal/store"
+)
+
+// Result is what became of a rule or a record.
+type Result string
+
+// The results.
+const (
+	Copied    Result = "copied"
+	Unchanged Result = "unchanged"
+	Skipped   Result = "skipped"
+	Failed    Result = "failed"
+)
+
+// Outcome is a Result, with the reason for one that is skipped or failed.
+type Outcome struct {
+	UUID   string `json:"uuid"`
+	Result Result `json:"result"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Archive keeps ironic-inspector's records as finished runs. It never changes a node.
+type Archive struct {
+	Store    *store.Store
+	Hooks    *hooks.Pipeline
+	Registry interface {
+		Node(ctx context.Context, ident string) (node.Node, error)
+		Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
+	}
+}
+
+// Add stores a record, unless it is there already or Muster has inspected the node since.
+func (a Archive) Add(ctx context.Context, record Record) (Outcome, error) {
+	run, err := runOf(record.Status)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := func(result Result, reason string) Outcome { return Outcome{run.NodeUUID, result, reason} }
+	if _, err := a.Store.Run(ctx, run.ID); !errors.Is(err, fault.NotFound) {
+		return outcome(Unchanged, ""), err
+	}
+	n, err := a.Registry.Node(ctx, run.NodeUUID)
+	if errors.Is(err, fault.NotFound) {
+		return outcome(Skipped, err.Error()), nil
+	} else if err != nil {
+		return Outcome{}, err
+	}
+	run.NodeName = n.Name
+	imported := store.Imported{Run: run, Event: store.Event{Step: "import", Message: "copied from ironic-inspector"}}
+	if err := a.addData(ctx, &imported, n, record); err != nil {
+		return Outcome{}, err
+	}
+	switch added, err := a.Store.ImportRun(ctx, imported); {
+	case errors.Is(err, fault.Conflict):
+		return outcome(Skipped, err.Error()), nil
+	case !added:
+		return outcome(Unchanged, ""), err
+	}
+	return outcome(Copied, ""), nil
+}
+
+// runOf gives the same status the same run ID each time, which is what makes an import repeatable.
+func runOf(status Status) (store.Run, error) {
+	nodeUUID, isUUID := node.ParseUUID(status.UUID)
+	started, startErr := parseTime(status.StartedAt)
+	finished, finishErr := parseTime(status.FinishedAt)
+	if !isUUID || !status.Ended() || startErr != nil || finishErr != nil {
+		return store.Run{}, fault.Invalid.Errorf("status needs a uuid, the state finished or error, and started_at and finished_at in ISO 8601")
+	}
+	run := store.Run{
+		ID:       uuid.NewSHA1(uuid.MustParse(nodeUUID), []byte(status.StartedAt+" "+status.FinishedAt)).String(),
+		NodeUUID: nodeUUID, Kind: store.Inspection, State: store.State(status.State), Outcome: store.Failed, Error: status.Error,
+		StartedAt: started, FinishedAt: finished,
+	}
+	switch {
+	case run.State == store.Finished:
+		run.Outcome = store.Reported
+	case run.Error == inspection.AbortedText:
+		run.Outcome = store.Aborted
+	case run.Error == inspection.TimeoutText:
+		run.Outcome = store.TimedOut
+	}
+	return run, nil
+}
+
+// parseTime reads UTC without a zone, or a time with one.
+func parseTime(text string) (store.Time, error) {
+	at, err := time.Parse("2006-01-02T15:04:05", text)
+	if err != nil {
+		at, err = time.Parse(time.RFC3339, text)
+	}
+	if err == nil && at.UnixMicro() <= 0 {
+		err = errors.New("too long ago")
+	}
+	return store.Time(at.UnixMicro()), err
+}
+
+// addData keeps the processed data as it came. Beside it goes what our hooks make of the
+// report, which is the form that policies and the fleet commands read.
+func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.Node, record Record) error {
+	body := record.Unprocessed
+	if body == nil {
+		body = record.Data // it is the report with keys added
+	}
+	if body == nil {
+		return nil
+	}
+	body, logs, err := inventory.SplitLogs(body)
+	if err != nil {
+		return err
+	}
+	imported.Report = &store.Report{Digest: "imported/" + imported.Run.ID, Body: body, Logs: logs}
+	if record.Data == nil {
+		return nil
+	}
+	report, reportErr := inventory.Parse(body)
+	processed, dataErr := inventory.Parse(record.Data)
+	ports, portsErr := a.Registry.Ports(ctx, n.UUID)
+	if err := errors.Join(reportErr, dataErr, portsErr); err != nil {
+		return err
+	}
+	discovered := processed.Extras["auto_discovered"] == true
+	if discovered {
+		imported.Run.Kind = store.Discovery
+	}
+	hooked, err := a.Hooks.Run(hooks.Input{Report: report, Node: n, Ports: ports, AutoDiscovered: discovered})
+	if err != nil {
+		imported.Event.Level = store.Warning
+		imported.Event.Message += "; Muster's hooks would have failed the report: " + err.Error()
+	}
+	imported.Run.Accepted = imported.Run.State == store.Finished
+	imported.Result, imported.Document = &store.Result{PluginData: hooked.PluginData, Facts: fleet.FactsOf(report)}, record.Data
+	return nil
+}

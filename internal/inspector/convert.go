@@ -1,0 +1,250 @@
+// Package inspector takes over from ironic-inspector: its settings, its rules and what it has stored.
+package inspector
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"muster/internal/config"
+	"muster/internal/hooks"
+)
+
+// renamed lists the options whose value a setting takes as it is.
+var renamed = [][2]string{
+	{"default.introspection_delay", "inspection.power_on_delay"},
+	{"default.clean_up_period", "ironic.forget_period"},
+	{"processing.add_ports", "inspection.add_ports"},
+	{"processing.keep_ports", "inspection.keep_ports"},
+	{"processing.update_pxe_enabled", "inspection.update_pxe_enabled"},
+	{"processing.overwrite_existing", "inspection.overwrite_existing"},
+	{"processing.overwrite_existing", "inspection.overwrite_links"},
+	{"processing.power_off", "inspection.power_off"},
+	{"processing.permit_active_introspection", "inspection.permit_active"},
+	{"capabilities.cpu_flags", "inspection.cpu_capabilities"},
+	{"accelerators.known_devices", "inspection.known_accelerators"},
+	{"extra_hardware.strict", "inspection.extra_hardware_strict"},
+	{"port_physnet.cidr_map", "inspection.physical_network_cidr_map"},
+	{"pxe_filter.sync_period", "pxe_filter.sync_period"},
+	{"pxe_filter.deny_unknown_macs", "pxe_filter.deny_unknown_macs"},
+	{"iptables.ethoib_interfaces", "pxe_filter.ethoib_interfaces"},
+}
+
+// instead says what takes the place of an option, or of a whole section, that has no counterpart.
+var instead = map[string]string{
+	"database":                             "Muster has its own database; see database.url",
+	"coordination":                         "Temporal and the database coordinate the processes",
+	"default.transport_url":                "Temporal carries the work; see temporal.address",
+	"default.standalone":                   "run muster dev, or muster api and muster worker",
+	"default.can_manage_boot":              "a start with manage_boot=true is always allowed",
+	"default.ipmi_address_fields":          "every driver_info key that ends in _address is used",
+	"processing.store_data":                "data is always stored in the database",
+	"swift":                                "data is always stored in the database",
+	"processing.ramdisk_logs_dir":          "logs are stored with each run; see muster logs",
+	"discovery.enroll_node_fields":         "set the fields in a policy, where input.node.auto_discovered holds",
+	"oslo_policy":                          "see auth.admin_roles and auth.reader_roles",
+	"healthcheck":                          "/healthz and /readyz are always served",
+	"dnsmasq_pxe_filter":                   "run dnsmasq as a service of its own; see pxe_filter.dnsmasq_pid_file",
+	"ironic.insecure":                      "certificates are always checked; see ironic.ca_file",
+	"keystone_authtoken.insecure":          "certificates are always checked; see auth.ca_file",
+	"keystone_authtoken.project_id":        "give auth.project_name",
+	"ironic.project_id":                    "give ironic.project_name",
+	"default.listen_unix_socket":           "Muster listens on TCP",
+	"default.log_file":                     "Muster logs to standard error",
+	"default.log_dir":                      "Muster logs to standard error",
+	"processing.always_store_ramdisk_logs": "logs are always stored",
+}
+
+// converter builds Settings from a conf.
+type converter struct {
+	*conf
+	Settings
+}
+
+// Convert turns ironic-inspector's configuration files into Muster's settings. It spells out
+// each old default, so that inspections go on as before.
+func Convert(paths ...string) (Settings, error) {
+	old, err := readConf(paths...)
+	if err != nil {
+		return Settings{}, err
+	}
+	c := &converter{conf: old}
+	c.listening()
+	c.callers()
+	c.ironic()
+	c.inspection()
+	c.discovery()
+	c.filter()
+	for _, pair := range renamed {
+		c.set(pair[1], c.get(pair[0]))
+	}
+	c.set("rules.revert", "false")
+	if c.isTrue("default.debug") {
+		c.set("log.level", "debug")
+	}
+	c.nameTheRest()
+	c.check()
+	return c.Settings, nil
+}
+
+// set leaves a setting at Muster's default if there is no value for it.
+func (c *converter) set(key, value string) {
+	if value != "" {
+		c.assignments = append(c.assignments, key+"="+value)
+	}
+}
+
+func (c *converter) note(format string, args ...any) {
+	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+func (c *converter) listening() {
+	c.set("api.introspection_listen", net.JoinHostPort(c.get("default.listen_address"), c.get("default.listen_port")))
+	c.set("api.baremetal_listen", "127.0.0.1:0") // the default port is Ironic's own
+	if c.isTrue("default.use_ssl") {
+		c.set("api.cert_file", c.get("ssl.cert_file"))
+		c.set("api.key_file", c.get("ssl.key_file"))
+		if c.get("ssl.cert_file") == "" {
+			c.note("[DEFAULT] use_ssl is true, but [ssl] names no certificate; set api.cert_file and api.key_file")
+		}
+	}
+}
+
+func (c *converter) callers() {
+	switch strategy := c.get("default.auth_strategy"); strategy {
+	case "noauth":
+		c.set("auth.strategy", "none")
+		c.set("auth.allow_unauthenticated", "true")
+	case "http_basic":
+		c.set("auth.strategy", "basic")
+		c.set("auth.htpasswd_file", c.get("default.http_basic_auth_user_file"))
+	default:
+		c.set("auth.strategy", strategy)
+		c.login("keystone_authtoken", "auth")
+	}
+}
+
+func (c *converter) ironic() {
+	url := c.get("ironic.endpoint_override")
+	if c.set("ironic.url", url); url == "" {
+		c.note("set ironic.url to Ironic's API: Muster does not look it up in Keystone's catalog")
+	}
+	c.login("ironic", "ironic")
+}
+
+// login converts a section of the standard OpenStack client options.
+func (c *converter) login(old, section string) {
+	take := func(option, key string) { c.set(section+"."+key, c.get(old+"."+option)) }
+	take("cafile", "ca_file")
+	take("certfile", "cert_file")
+	take("keyfile", "key_file")
+	take("timeout", "request_timeout")
+	switch kind := c.get(old + ".auth_type"); kind {
+	case "", "none":
+	case "http_basic":
+		take("username", "username")
+		take("password", "password")
+	case "password", "v3password":
+		for _, name := range []string{"auth_url", "username", "password", "project_name", "user_domain_name", "project_domain_name"} {
+			take(name, name)
+		}
+		c.get(old + ".system_scope") // it is what no project_name means
+		for _, option := range []string{old + ".user_domain_id", old + ".project_domain_id"} {
+			if id := c.get(option); id != "" && id != "default" {
+				c.note("%s: Muster names a domain; set %s.user_domain_name and %[2]s.project_domain_name", spell(option), section)
+			}
+		}
+	case "v3applicationcredential":
+		for _, name := range []string{"auth_url", "application_credential_id", "application_credential_secret"} {
+			take(name, name)
+		}
+	default:
+		c.note("[%s] auth_type %s has no counterpart; give %s a user or an application credential", old, kind, section)
+	}
+}
+
+func (c *converter) inspection() {
+	c.set("inspection.hooks", strings.Join(c.hooks(), ","))
+	if timeout := c.get("default.timeout"); timeout != "0" {
+		c.set("inspection.timeout", timeout)
+	} else {
+		c.set("inspection.timeout", "8760h")
+		c.note("[DEFAULT] timeout is 0, but every inspection must end; inspection.timeout is a year")
+	}
+	spacing := "0"
+	if c.isTrue("processing.disk_partitioning_spacing") {
+		spacing = "1"
+	}
+	c.set("inspection.disk_partitioning_spacing", spacing)
+	c.set("inspection.pci_device_alias", strings.Join(c.all("pci_devices.alias"), ","))
+}
+
+// hooks keeps ironic-inspector's names, which Muster knows, and leaves out those that cannot run.
+func (c *converter) hooks() (names []string) {
+	trial, bootMode := config.Default().Inspection.Processing, c.isTrue("capabilities.boot_mode")
+	for _, name := range c.list("processing.processing_hooks") {
+		if name == "capabilities" && !bootMode {
+			name = "cpu-capabilities"
+		}
+		trial.Hooks = append(slices.Clone(names), name)
+		if _, err := hooks.New(trial); err != nil {
+			c.note("the hook %s is left out: %s", name, err)
+		} else {
+			names = trial.Hooks
+		}
+	}
+	return names
+}
+
+func (c *converter) discovery() {
+	hook, driver := c.get("processing.node_not_found_hook"), c.get("discovery.enroll_node_driver")
+	c.set("auto_discovery.enabled", fmt.Sprint(hook == "enroll"))
+	c.set("auto_discovery.driver", driver)
+	if hook != "" && hook != "enroll" {
+		c.note("[processing] node_not_found_hook %s has no counterpart; see auto_discovery.enabled", hook)
+	}
+}
+
+func (c *converter) filter() {
+	iptables := map[string]string{
+		"pxe_filter.interface": c.get("iptables.dnsmasq_interface"), "pxe_filter.chain": c.get("iptables.firewall_chain"),
+		"pxe_filter.ip_versions": c.get("iptables.ip_version"),
+	}
+	hostsdir := c.get("dnsmasq_pxe_filter.dhcp_hostsdir")
+	switch driver := c.get("pxe_filter.driver"); driver {
+	case "noop":
+		c.set("pxe_filter.driver", "none")
+	case "dnsmasq":
+		c.set("pxe_filter.driver", driver)
+		c.set("pxe_filter.hostsdir", hostsdir)
+	default:
+		c.set("pxe_filter.driver", driver)
+		for key, value := range iptables {
+			c.set(key, value)
+		}
+	}
+}
+
+// nameTheRest notes each option of the file that nothing has read. It shows no values, which may be secret.
+func (c *converter) nameTheRest() {
+	for _, option := range c.options {
+		if c.read[option] {
+			continue
+		}
+		section, _, _ := strings.Cut(option, ".")
+		if advice := cmp.Or(instead[option], instead[section]); advice != "" {
+			c.note("%s has no counterpart: %s", spell(option), advice)
+		} else {
+			c.note("%s has no counterpart, or is not in use", spell(option))
+		}
+	}
+}
+
+// check says now what Muster would say at its start.
+func (c *converter) check() {
+	if _, err := config.Load(config.Sources{Set: c.assignments}); err != nil {
+		c.note("Muster will not start until this is mended: %s", err)
+	}
+}
