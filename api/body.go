@@ -84,7 +84,7 @@ type guarded struct {
 }
 
 func (g *guarded) Read(p []byte) (int, error) {
-	n, err := g.from.Read(p)
+	n, err := g.from.Read(p[:min(len(p), 32<<10)]) // a chunked body blocks until the buffer is full
 	if g.size += int64(n); g.size > g.limit {
 		return 0, tooLarge(g.limit)
 	}

@@ -3,12 +3,9 @@ package fleet_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -90,13 +87,8 @@ func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) e
 // cpuSeconds adds the service's CPU time to that of the commands that have ended.
 func cpuSeconds(b *testing.B, pid int) float64 {
 	var commands syscall.Rusage
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err = errors.Join(err, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &commands)); err != nil {
+	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &commands); err != nil {
 		b.Fatal(err)
 	}
-	const utime, stime, ticksPerSecond = 13, 14, 100
-	fields := strings.Fields(string(stat))
-	user, _ := strconv.ParseFloat(fields[utime], 64)
-	system, _ := strconv.ParseFloat(fields[stime], 64)
-	return (user+system)/ticksPerSecond + float64(commands.Utime.Nano()+commands.Stime.Nano())/1e9
+	return harness.CPUSeconds(b, pid) + float64(commands.Utime.Nano()+commands.Stime.Nano())/1e9
 }

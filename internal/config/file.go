@@ -1,9 +1,11 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -19,17 +21,31 @@ func (l loader) file(path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the settings file: %w; check --config", err)
 	}
-	var doc yaml.Node
-	if err := yaml.Unmarshal(data, &doc); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if len(doc.Content) == 0 || isNull(doc.Content[0]) {
-		return nil
-	}
-	if err := l.mapping("", doc.Content[0], map[string]int{}); err != nil {
+	if err := l.documents(yaml.NewDecoder(bytes.NewReader(data))); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// documents reads to the end of the file, so that nothing after a "---" is silently ignored.
+func (l loader) documents(decoder *yaml.Decoder) error {
+	for read := false; ; {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case isNull(doc.Content[0]):
+			continue
+		case read:
+			return fmt.Errorf("line %d: only one YAML document is allowed; remove the ---", doc.Line)
+		}
+		if err := l.mapping("", doc.Content[0], map[string]int{}); err != nil {
+			return err
+		}
+		read = true
+	}
 }
 
 // mapping reads sections and their keys. A key may also be written whole, as section.key.

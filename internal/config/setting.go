@@ -29,6 +29,14 @@ func (s Setting) Variable() string {
 	return envPrefix + strings.ToUpper(strings.ReplaceAll(s.Key, ".", "_"))
 }
 
+// Meaning is the help, with the values that are allowed.
+func (s Setting) Meaning() string {
+	if s.OneOf == nil {
+		return s.Help
+	}
+	return s.Help + " One of " + strings.Join(s.OneOf, ", ") + "."
+}
+
 func (c *Config) settings() []Setting {
 	var all []Setting
 	for section, value := range reflect.ValueOf(c).Elem().Fields() {

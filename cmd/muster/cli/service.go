@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -125,11 +124,7 @@ func settingsCommand() *cobra.Command {
 		Use: "settings", Short: "List every setting with its default", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			for _, s := range config.Settings() {
-				help := s.Help
-				if s.OneOf != nil {
-					help += " One of " + strings.Join(s.OneOf, ", ") + "."
-				}
-				fmt.Fprintf(cmd.OutOrStdout(), "%s=%s\n    %s\n", s.Key, s.Default, help)
+				fmt.Fprintf(cmd.OutOrStdout(), "%s=%s\n    %s\n", s.Key, s.Default, s.Meaning())
 			}
 		},
 	}
