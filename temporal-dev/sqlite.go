@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"go.temporal.io/server/common/config"
 	plugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
@@ -13,26 +14,31 @@ import (
 	"muster/internal/cluster"
 )
 
-// SQLite prepares a file for the server's state, with our namespace in it.
-func SQLite(path, namespace string) (config.Persistence, error) {
-	if err := createSchema(path); err != nil {
-		return config.Persistence{}, fmt.Errorf("creating %s: %w", path, err)
+// SQLite prepares the server's files in a directory, with our namespace in them. The
+// search index has a file of its own, so that its slow writes hold no workflow up.
+func SQLite(dir, namespace string) (config.Persistence, error) {
+	state := config.Persistence{
+		DefaultStore: "temporal.db", VisibilityStore: "temporal-visibility.db", NumHistoryShards: 1, DataStores: map[string]config.DataStore{},
 	}
-	// synchronous=normal can lose the last moments in a power cut. The repair pass
-	// restores them from Muster's own database, which is written in full.
-	database := sqliteConfig(path, map[string]string{"mode": "rwc", "journal_mode": "wal", "synchronous": "normal", "busy_timeout": "10000"})
+	for _, name := range []string{state.DefaultStore, state.VisibilityStore} {
+		path := filepath.Join(dir, name)
+		if err := createSchema(path); err != nil {
+			return state, fmt.Errorf("creating %s: %w", path, err)
+		}
+		// synchronous=normal can lose the last moments in a power cut. The repair pass then
+		// goes by Muster's own database, which is written in full.
+		attributes := map[string]string{"mode": "rwc", "journal_mode": "wal", "synchronous": "normal", "busy_timeout": "10000"}
+		state.DataStores[name] = config.DataStore{SQL: sqliteConfig(path, attributes)}
+	}
 	described, err := schema.NewNamespaceConfig(clusterName, namespace, false, cluster.SearchAttributes)
 	if err == nil {
 		described.Detail.Config.Retention.Seconds = int64(cluster.Retention.Seconds())
-		err = schema.CreateNamespaces(database, described)
+		err = schema.CreateNamespaces(state.DataStores[state.DefaultStore].SQL, described)
 	}
 	if err != nil {
-		return config.Persistence{}, fmt.Errorf("opening %s: %w", path, err)
+		return state, fmt.Errorf("opening %s in %s: %w", state.DefaultStore, dir, err)
 	}
-	return config.Persistence{
-		DefaultStore: "sqlite", VisibilityStore: "sqlite", NumHistoryShards: 1,
-		DataStores: map[string]config.DataStore{"sqlite": {SQL: database}},
-	}, nil
+	return state, nil
 }
 
 // createSchema builds a new file under another name, since a crash would leave half a schema.

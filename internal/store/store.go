@@ -6,14 +6,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
-	_ "modernc.org/sqlite" // registers the driver
 
 	"muster/internal/fault"
 	"muster/internal/secret"
@@ -43,33 +40,6 @@ func Open(databaseURL string, keys *secret.Keyring) (*Store, error) {
 	db.SetMaxOpenConns(12)
 	db.SetMaxIdleConns(12)
 	return &Store{readers: db, writers: db, keys: keys}, nil
-}
-
-const sqliteScheme = "sqlite://"
-
-// SQLiteURL returns the URL that opens a SQLite file.
-func SQLiteURL(path string) string { return sqliteScheme + path }
-
-func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	// synchronous=full, because what we have acknowledged must survive a power cut.
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)" +
-		"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(1)"}
-	writers, err := sqlx.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, err
-	}
-	readers, err := sqlx.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, errors.Join(err, writers.Close())
-	}
-	writers.SetMaxOpenConns(1)
-	readers.SetMaxOpenConns(4)
-	readers.SetMaxIdleConns(4)
-	return &Store{readers: readers, writers: writers, keys: keys}, nil
 }
 
 // Close closes the connections.

@@ -134,7 +134,7 @@ func startTemporal(settings config.Temporal, dir string) (*temporaldev.Server, e
 	if err != nil {
 		return nil, err
 	}
-	state, err := temporaldev.SQLite(filepath.Join(dir, "temporal.db"), settings.Namespace)
+	state, err := temporaldev.SQLite(dir, settings.Namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"net/url"
+	"path/filepath"
+
+	"github.com/jmoiron/sqlx"
+	"modernc.org/sqlite"
+
+	"muster/internal/secret"
+)
+
+const sqliteScheme = "sqlite://"
+
+// SQLiteURL returns the URL that opens a SQLite file.
+func SQLiteURL(path string) string { return sqliteScheme + path }
+
+func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// synchronous=full, because what we have acknowledged must survive a power cut.
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)" +
+		"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(1)"}
+	pool := func(size int) *sqlx.DB {
+		db := sqlx.NewDb(sql.OpenDB(sqliteFile(dsn.String())), "sqlite")
+		db.SetMaxOpenConns(size)
+		db.SetMaxIdleConns(size)
+		return db
+	}
+	return &Store{readers: pool(4), writers: pool(1), keys: keys}, nil
+}
+
+// sqliteFile opens connections that keep their statements, since SQLite takes longer to
+// parse one of ours than to run it. database/sql cannot: it would need a second
+// connection to prepare a statement during a transaction.
+type sqliteFile string
+
+func (sqliteFile) Driver() driver.Driver { return &sqlite.Driver{} }
+
+func (f sqliteFile) Connect(context.Context) (driver.Conn, error) {
+	conn, err := f.Driver().Open(string(f))
+	if err != nil {
+		return nil, err
+	}
+	return &keepingConn{conn.(sqliteConn), map[string]sqliteStmt{}}, nil
+}
+
+type (
+	sqliteConn interface {
+		driver.Conn
+		driver.ConnBeginTx
+		driver.Pinger
+	}
+	sqliteStmt interface {
+		driver.Stmt
+		driver.StmtExecContext
+		driver.StmtQueryContext
+	}
+)
+
+type keepingConn struct {
+	sqliteConn
+	kept map[string]sqliteStmt
+}
+
+// maxKept is well above our fixed queries. Those with a list of values come in any number.
+const maxKept = 256
+
+func (c *keepingConn) statement(query string) (sqliteStmt, error) {
+	if stmt, ok := c.kept[query]; ok {
+		return stmt, nil
+	}
+	if len(c.kept) >= maxKept {
+		if err := c.forget(); err != nil {
+			return nil, err
+		}
+	}
+	stmt, err := c.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	c.kept[query] = stmt.(sqliteStmt)
+	return c.kept[query], nil
+}
+
+// Statements are short, so they run to their end rather than pay for a way to be interrupted.
+
+func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.ExecContext(context.WithoutCancel(ctx), args)
+}
+
+func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	stmt, err := c.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(context.WithoutCancel(ctx), args)
+}
+
+func (c *keepingConn) forget() (err error) {
+	for _, stmt := range c.kept {
+		err = errors.Join(err, stmt.Close())
+	}
+	clear(c.kept)
+	return err
+}
+
+func (c *keepingConn) Close() error { return errors.Join(c.forget(), c.sqliteConn.Close()) }
