@@ -23,7 +23,7 @@ import (
 )
 
 func TestTopology(t *testing.T) {
-	top := StartTopology(t, "log.level=debug", "log.format=json", "inspection.power_on_delay=1s", "retention.runs_per_node=1", "retention.period=2s")
+	top := StartTopology(t, "log.level=debug", "log.format=json", "inspection.power_on_delay=1s", "retention.runs_per_node=1", "retention.period=2s", "policies.source=examples")
 	servers := top.Simulate(sim.Options{Count: 23})
 	for _, server := range servers {
 		top.EnrolServer(server)
@@ -39,11 +39,16 @@ func TestTopology(t *testing.T) {
 	})
 	t.Run("metrics and logs", func(t *testing.T) {
 		var metrics, logs string
+		revision := Decode[struct{ Revision string }](t, top.On(t).API(http.StatusOK, http.MethodGet, "/v1/policies", nil).Body).Revision
+		for _, name := range []string{"sim-004", "sim-005", "sim-006", "sim-007"} { // whichever worker judged it
+			Contains(t, fmt.Sprint(top.On(t).Timeline(name).Events), "policy revision "+revision)
+		}
 		for _, member := range slices.Concat(top.APIs, top.Workers) {
 			metrics += string(Expect(t, http.StatusOK, http.MethodGet, member.URL+"/metrics", nil).Body)
 			logs += member.Output()
 		}
-		Contains(t, metrics, `muster_runs{state="finished"} 21`, `muster_state_seconds_count{state="waiting"}`, "muster_runs_ended_total", "muster_http_request_seconds")
+		Contains(t, metrics, `muster_runs{state="finished"} 21`, `muster_state_seconds_count{state="waiting"}`, "muster_runs_ended_total", "muster_http_request_seconds",
+			"muster_policy_source_failing 0", fmt.Sprintf("muster_policy_revision{revision=%q} 1", revision))
 		Contains(t, logs, fmt.Sprintf(`"msg":"inspection finished","node":"sim-004","run":%q`, top.Timeline("sim-004").Run))
 	})
 	t.Run("the BMC password is nowhere", func(t *testing.T) { testNoPassword(t, top, servers[1], servers[2]) })

@@ -322,3 +322,27 @@ func TestTimeoutFollowsTheBootFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestTimelineSaysWhenTheServiceHoldsARunUp(t *testing.T) {
+	r := newRig(t, storetest.SQLite(t))
+	for i, c := range []struct {
+		state     store.State
+		step      string
+		delivered bool
+		want      string
+	}{
+		{store.Starting, "start", false, "Temporal has not taken it"}, {store.Starting, "start", true, "no worker is running"},
+		{store.Starting, inspection.StepQueued, true, ""}, {store.Waiting, "power-on", true, ""},
+	} {
+		uuid := r.enrol(fmt.Sprint("n", i), machine{idle: true})
+		run, err := r.Store.AddRun(t.Context(), store.Run{ID: uuid, NodeUUID: uuid, State: c.state, Deadline: store.Now().Add(60e9)}, store.Run{}, nil)
+		err = errors.Join(err, r.Store.Record(t.Context(), run.ID, store.Event{At: store.Now().Add(-60e9), Step: c.step}))
+		if c.delivered {
+			err = errors.Join(err, r.Store.MarkDelivered(t.Context(), run))
+		}
+		timeline, readErr := r.Timeline(t.Context(), uuid, "")
+		if errors.Join(err, readErr) != nil || !strings.Contains(timeline.HeldUpBy, c.want) || (timeline.HeldUpBy == "") != (c.want == "") {
+			t.Errorf("%+v: %q, %v, %v", c, timeline.HeldUpBy, err, readErr)
+		}
+	}
+}

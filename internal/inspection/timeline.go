@@ -21,6 +21,7 @@ type Timeline struct {
 	State       store.State    `json:"state"`
 	StartedAt   time.Time      `json:"started_at"`
 	Deadline    *time.Time     `json:"deadline"`
+	HeldUpBy    string         `json:"held_up_by"` // empty unless the service itself is the reason that nothing happens
 	WorkflowID  string         `json:"workflow_id"`
 	TemporalURL string         `json:"temporal_url"`
 	Events      []TimelineStep `json:"events"`
@@ -57,6 +58,9 @@ func (s *Service) Timeline(ctx context.Context, ident, runID string) (Timeline, 
 		Node: run.NodeUUID, Name: run.NodeName, Run: run.ID, Kind: run.Kind, State: run.State,
 		StartedAt: run.StartedAt.Time(), WorkflowID: WorkflowID(run), Events: make([]TimelineStep, len(events)),
 	}
+	if len(events) > 0 {
+		timeline.HeldUpBy = heldUpBy(run, events[len(events)-1])
+	}
 	if run.Deadline != 0 {
 		timeline.Deadline = new(run.Deadline.Time())
 	}
@@ -67,4 +71,19 @@ func (s *Service) Timeline(ctx context.Context, ident, runID string) (Timeline, 
 		timeline.Events[i] = TimelineStep{e.At.Time(), e.Level, e.Step, e.Message}
 	}
 	return timeline, err
+}
+
+// heldUpBy explains a run whose timeline has gone quiet when it should not have.
+func heldUpBy(run store.Run, last store.Event) string {
+	now := store.Now()
+	quiet := now.Sub(last.At).Round(time.Second)
+	waitsByDesign := run.Outcome == store.Undecided && (last.Step == StepQueued || run.State == store.Waiting && now < run.Deadline.Add(time.Minute))
+	switch {
+	case !run.Open():
+	case run.News > run.Delivered && quiet >= 10*time.Second:
+		return "The request is stored, but Temporal has not taken it. Check /readyz and the API's log."
+	case !waitsByDesign && quiet >= 30*time.Second:
+		return fmt.Sprintf("Nothing has happened for %s. A BMC may be slow, or no worker is running; the workflow shows which step is pending.", quiet)
+	}
+	return ""
 }

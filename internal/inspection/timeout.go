@@ -8,6 +8,9 @@ import (
 	"muster/internal/store"
 )
 
+// StepQueued is the timeline step of a run that waits for its turn to power on.
+const StepQueued = "queued"
+
 // The timeline steps for the boot files that we serve, in the order a machine fetches them.
 const (
 	StepBootScript = "boot-script"

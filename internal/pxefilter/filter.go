@@ -9,6 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"muster/internal/config"
 )
 
@@ -20,6 +23,8 @@ const (
 	// closingTime bounds the last steps of a leader that is stopping.
 	closingTime = 5 * time.Second
 )
+
+var leading = promauto.NewGauge(prometheus.GaugeOpts{Name: "muster_pxe_filter_leader", Help: "1 while this process lets DHCP through."})
 
 // Lease is the right to serve DHCP, which one host holds at a time.
 type Lease interface {
@@ -106,6 +111,8 @@ func (f *Filter) lead(parent context.Context, until time.Time) error {
 		case <-ctx.Done():
 		case <-term.serving:
 			f.Log.Info("this host serves DHCP")
+			leading.Set(1)
+			defer leading.Set(0)
 			f.Lead(ctx, term)
 		}
 	})

@@ -33,6 +33,9 @@ func (s session) printTimeline(label string, timeline inspection.Timeline) error
 	if timeline.State == store.Waiting && timeline.Deadline != nil {
 		s.line("It times out at %s.", clock(*timeline.Deadline))
 	}
+	if timeline.HeldUpBy != "" {
+		s.line("%s", timeline.HeldUpBy)
+	}
 	s.line("")
 	var rows [][]string
 	for _, e := range timeline.Events {

@@ -6,6 +6,7 @@ import (
 	"muster/activities"
 	"muster/api/baremetal"
 	"muster/api/introspection"
+	"muster/internal/inspection"
 	"muster/internal/processing"
 	"muster/worker"
 )
@@ -22,6 +23,7 @@ func inspectionFeature(p *Parts, _ Set) (feature, error) {
 	}
 	return feature{
 		catalog: catalog,
+		metrics: inspection.StateCollector{Store: p.Store},
 		introspection: slices.Concat(
 			introspection.Inspections{Service: p.Service, Spool: p.Spool}.Routes(),
 			introspection.Nodes{Registry: p.Registry, BuiltIn: p.BuiltIn, Store: p.Store}.Routes()),

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.temporal.io/sdk/client"
 
 	"muster/activities"
@@ -57,6 +58,8 @@ type feature struct {
 	introspection []api.Route
 	baremetal     []api.Route
 	catalog       worker.Catalog
+	// metrics are read from the database, so only the APIs give them.
+	metrics prometheus.Collector
 	// background runs until its context ends, once the database is ready.
 	background func(context.Context)
 }

@@ -15,7 +15,7 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 		Fleet: live.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
 		Names: p.Service, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
-	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...)}
+	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}
 	if roles.Worker {
 		f.background = engine.Watch
 	}

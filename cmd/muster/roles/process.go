@@ -71,11 +71,11 @@ func (p *Process) Run(ctx context.Context) error {
 	if err := p.awaitSchema(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
-	if p.roles.API {
-		prometheus.MustRegister(inspection.StateCollector{Store: p.Store})
-	}
 	var catalog worker.Catalog
 	for _, f := range p.features {
+		if f.metrics != nil && p.roles.API {
+			prometheus.MustRegister(f.metrics)
+		}
 		if catalog = catalog.With(f.catalog); f.background != nil {
 			work.Go(func() { f.background(ctx) })
 		}
