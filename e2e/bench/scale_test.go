@@ -5,11 +5,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -113,7 +115,13 @@ func BenchmarkLargeReports(b *testing.B) {
 	began := time.Now()
 	var posts sync.WaitGroup
 	for _, server := range servers {
-		posts.Go(func() { d.Report(append(bytes.TrimSuffix(bytes.TrimSpace(server.Report()), []byte("}")), bulk...)) })
+		posts.Go(func() {
+			own := bytes.TrimSuffix(bytes.TrimSpace(server.Report()), []byte("}"))
+			reply, err := http.Post(d.Introspection+"/v1/continue", "", io.MultiReader(bytes.NewReader(own), strings.NewReader(bulk)))
+			if err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusAccepted {
+				b.Errorf("%v, %v", reply, err)
+			}
+		})
 	}
 	posts.Wait()
 	b.ReportMetric(time.Since(began).Seconds(), "s-to-accept-all")

@@ -102,7 +102,7 @@ func (p *Process) open(key, address string, dialect api.Dialect, routes []api.Ro
 	}
 	p.servers = append(p.servers, server{listener: listener, http: &http.Server{
 		Handler:           api.NewHandler(dialect, strategy, p.Log, routes),
-		ReadHeaderTimeout: 15 * time.Second, ReadTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: time.Minute, ReadTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(p.Log.Handler(), slog.LevelDebug),
 	}})
 	return url, nil
