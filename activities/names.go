@@ -15,6 +15,8 @@ const (
 	Warn         = "warn"
 	Finish       = "finish"
 	EndOperation = "end-operation"
+	BeginNetwork = "begin-network"
+	EndNetwork   = "end-network"
 
 	// Regular activities: all that reaches a BMC, Ironic or the policies.
 	Boot     = "boot"
@@ -24,6 +26,11 @@ const (
 	Operate  = "operate"
 	Repair   = "repair"
 	Prune    = "prune"
+
+	// Regular activities that reach Neutron.
+	AdvanceNetwork = "advance-network"
+	UndoNetwork    = "undo-network"
+	RepairNetworks = "repair-networks"
 
 	// Regular activities on the filter's own task queue.
 	OpenFilter  = "open-filter"

@@ -2,10 +2,13 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"muster/internal/config"
+	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/store"
 )
@@ -34,6 +37,7 @@ func statusOf(run store.Run, err error) (Status, error) {
 // Steps says which steps a run takes. Workflows cannot read settings, which may change before a replay.
 type Steps struct {
 	AwaitEarlier bool `json:"await_earlier,omitempty"`
+	Network      bool `json:"network,omitempty"`
 	Filter       bool `json:"filter,omitempty"`
 	Boot         bool `json:"boot,omitempty"`
 	Throttle     bool `json:"throttle,omitempty"`
@@ -53,14 +57,35 @@ func (a *Runs) Begin(ctx context.Context, req inspection.Request) (Begun, error)
 	if err != nil || run.Kind != store.Inspection {
 		return Begun{Status: status}, err
 	}
+	attaches, err := a.attaches(ctx, run)
+	if err != nil {
+		return Begun{}, err
+	}
 	earlier, err := a.Store.CountOpenRuns(ctx, run.NodeUUID, run.StartedAt)
 	return Begun{status, Steps{
 		AwaitEarlier: earlier > 0,
+		Network:      attaches,
 		Filter:       a.Config.PXEFilter.Enabled(),
 		Boot:         run.ManageBoot,
 		Throttle:     a.Config.Inspection.PowerOnDelay > 0,
 		KeepOn:       !a.Config.Inspection.PowerOff,
 	}}, err
+}
+
+// attaches reports whether a run joins the inspection network, or did under a lost workflow.
+func (a *Runs) attaches(ctx context.Context, run store.Run) (bool, error) {
+	if a.Config.Ironic.URL != "" {
+		return false, nil
+	}
+	if run.Outcome != store.Undecided {
+		changes, err := a.Store.NetworkChanges(ctx, run.NodeUUID)
+		return slices.ContainsFunc(changes, func(c store.NetworkChange) bool { return c.RunID == run.ID }), err
+	}
+	n, err := a.Store.Node(ctx, run.NodeUUID)
+	if errors.Is(err, fault.NotFound) {
+		return false, nil // the boot says so, and the run still ends
+	}
+	return inspection.Attaches(n, run.ManageBoot), err
 }
 
 // Check reads what a signal announced.

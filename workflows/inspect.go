@@ -5,6 +5,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"muster/activities"
 	"muster/internal/inspection"
+	"muster/internal/network"
 	"muster/internal/store"
 )
 
@@ -51,6 +53,11 @@ func (r *run) start() error {
 func (r *run) startSteps(ctx workflow.Context) error {
 	if r.steps.AwaitEarlier {
 		if err := r.awaitEarlierRun(ctx); err != nil {
+			return err
+		}
+	}
+	if r.steps.Network {
+		if err := r.attach(ctx); err != nil || !r.undecided() {
 			return err
 		}
 	}
@@ -150,16 +157,22 @@ func (r *run) process() error {
 // settle undoes the start, whatever the ending. Only then does the end show.
 func (r *run) settle(failure error) error {
 	succeeded := failure == nil && r.status.Outcome == store.Reported
-	r.show(r.status.State, "Closing the PXE filter and powering off.")
+	r.show(r.status.State, "Closing the PXE filter, detaching and powering off.")
 	if r.steps.Filter {
 		// If no filter host hears this, the next one to lead closes the filter unasked.
 		err := regular(r.ctx, filterOptions(closeFilterBound), activities.CloseFilter, r.req).Get(r.ctx, nil)
 		r.warn(activities.CloseFilter, failed("close the PXE filter", err))
 	}
+	if r.steps.Network {
+		err := r.detach()
+		if r.warn(network.Step, err); succeeded {
+			failure = err
+		}
+	}
 	if r.steps.Boot && (!succeeded || !r.steps.KeepOn) {
 		err := failed("power the node off", regular(r.ctx, bmcOptions, activities.PowerOff, r.req).Get(r.ctx, nil))
 		if r.warn(activities.PowerOff, err); succeeded {
-			failure = err
+			failure = cmp.Or(err, failure)
 		}
 	}
 	return r.finish(failure)

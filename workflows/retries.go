@@ -35,6 +35,13 @@ var (
 		WaitForCancellation: true,
 		RetryPolicy:         attempts(6, 10*time.Second),
 	}
+	// Trouble in Neutron is no failure of a step, so these attempts are for our own crashes.
+	neutronOptions = workflow.ActivityOptions{
+		StartToCloseTimeout: 10 * time.Minute,
+		HeartbeatTimeout:    heartbeatTimeout,
+		WaitForCancellation: true,
+		RetryPolicy:         attempts(6, 2*time.Second),
+	}
 	registryOptions = workflow.ActivityOptions{
 		StartToCloseTimeout: 10 * time.Minute,
 		HeartbeatTimeout:    heartbeatTimeout,
@@ -75,6 +82,10 @@ func reason(err error) string {
 		return app.Message()
 	case temporal.IsTimeoutError(err):
 		return "no worker completed the step in time"
+	case temporal.IsCanceledError(err):
+		return "it was cancelled"
+	case temporal.IsTerminatedError(err):
+		return "its Temporal workflow was terminated"
 	}
 	return err.Error()
 }

@@ -105,6 +105,31 @@ paths:
                 agent_version: {type: string}
                 agent_token: {type: string}
       responses: {'202': {description: Accepted}, default: {$ref: '#/components/responses/Error'}}
+  /v1/events:
+    post:
+      summary: Take a batch of Neutron's events (version 1.54 or later)
+      description: One invalid event refuses the batch with 400. It is 404 when no event has a known MAC. With ironic.url set, events are only logged.
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [events]
+              properties:
+                events:
+                  type: array
+                  minItems: 1
+                  items:
+                    type: object
+                    required: [event, port_id, mac_address, status]
+                    properties:
+                      event: {type: string, enum: [network.bind_port, network.unbind_port, network.delete_port]}
+                      port_id: {type: string, description: The UUID of the port in Neutron.}
+                      mac_address: {type: string}
+                      status: {type: string}
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
   /v1/drivers:
     get:
       summary: List the drivers

@@ -536,6 +536,60 @@ paths:
       summary: Abort a node's run, then delete the node and its data (built-in registry)
       x-role: admin
       responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/nodes/{node}/network:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: Show a node's network, its Neutron ports and the recent changes (built-in registry)
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, name, network_interface, network, leaving, waiting_for, ports, changes]
+                properties:
+                  uuid: {type: string}
+                  name: {type: string}
+                  network_interface: {type: string}
+                  network: {type: string, enum: ['', inspection, provisioning, cleaning, tenant], description: The network that it is on or is joining.}
+                  leaving: {type: array, items: {type: string}, description: Networks whose ports have yet to be removed.}
+                  waiting_for: {type: array, items: {type: string}}
+                  ports:
+                    type: array
+                    items:
+                      type: object
+                      required: [mac, vif, network_status]
+                      properties: {mac: {type: string}, vif: {type: string}, network_status: {type: string}}
+                  changes: {type: array, items: {$ref: '#/components/schemas/NetworkChange'}, description: 'The last 20, newest first.'}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: Put a node on a network, or take it off (built-in registry)
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [action]
+              properties:
+                action: {$ref: '#/components/schemas/NetworkAction'}
+                vifs:
+                  type: array
+                  description: For configure_tenant_networks, the Neutron ports to bind.
+                  items:
+                    type: object
+                    required: [id]
+                    properties:
+                      id: {type: string}
+                      mac: {type: string, description: The node's port to bind it to. By default the first that is free.}
+      responses:
+        '202':
+          description: Accepted
+          content: {application/json: {schema: {$ref: '#/components/schemas/NetworkChange'}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/import:
     post:
       summary: Enrol the nodes of a file, all or none (built-in registry)
@@ -805,6 +859,22 @@ components:
         boot_interface: {type: string, nullable: true}
         error: {type: string, nullable: true}
         logs: {type: string, description: A tar.gz in base64.}
+    NetworkAction:
+      type: string
+      enum: [add_inspection_network, remove_inspection_network, add_provisioning_network, remove_provisioning_network,
+        add_cleaning_network, remove_cleaning_network, configure_tenant_networks, unconfigure_tenant_networks]
+    NetworkChange:
+      type: object
+      required: [id, action, state, detail, error, started_at, finished_at, workflow_id]
+      properties:
+        id: {type: string}
+        action: {$ref: '#/components/schemas/NetworkAction'}
+        state: {type: string, enum: [waiting, finished, error]}
+        detail: {type: string, description: What Neutron last said.}
+        error: {type: string, nullable: true}
+        started_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time, nullable: true}
+        workflow_id: {type: string}
     State:
       type: string
       enum: [starting, waiting, processing, enrolling, reapplying, aborting, finished, error]

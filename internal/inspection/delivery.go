@@ -67,6 +67,17 @@ func (c *Courier) startOperation(ctx context.Context, op store.Operation) error 
 	return c.store.MarkOperationDelivered(ctx, op.ID)
 }
 
+// Nudge signals a workflow without waiting and without trying again, so it suits only a workflow that also polls.
+func (c *Courier) Nudge(workflowID, signal string) {
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), deliveryTimeout)
+		defer cancel()
+		if err := c.temporal.SignalWorkflow(ctx, workflowID, "", signal, nil); err != nil && !isNotFound(err) {
+			c.log.Warn("cannot wake a workflow; its next poll will", "workflow", workflowID, "error", err)
+		}
+	}()
+}
+
 // start reports false if the workflow is running already.
 func (c *Courier) start(ctx context.Context, workflow string, input any, options client.StartWorkflowOptions) (bool, error) {
 	options.TaskQueue, options.EnableEagerStart, options.WorkflowExecutionErrorWhenAlreadyStarted = TaskQueue, true, true

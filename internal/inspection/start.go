@@ -51,6 +51,9 @@ func (s *Service) Start(ctx context.Context, req Start) (store.Run, error) {
 	if run, err = s.commitStart(ctx, run, keys, events); err != nil || run.ManageBoot {
 		return run, err
 	}
+	if s.attaches(n, req) {
+		return s.awaitAttached(ctx, run)
+	}
 	return s.awaitReady(ctx, run)
 }
 
@@ -58,6 +61,9 @@ func (s *Service) checkStart(ctx context.Context, n node.Node, req Start) error 
 	onlyListens := !req.ManageBoot && s.Config.Inspection.PermitActive && n.ProvisionState.InService()
 	if !n.ProvisionState.Inspectable() && !onlyListens {
 		return fault.Invalid.Errorf("Invalid provision state for introspection: node %s is %q; make it manageable first", n.Label(), n.ProvisionState)
+	}
+	if _, err := s.Config.Neutron.Network("inspection"); err != nil && s.attaches(n, req) {
+		return fault.Invalid.Errorf("node %s has network_interface=neutron, but %w", n.Label(), err)
 	}
 	if !req.ManageBoot {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/fault"
+	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/store"
 )
@@ -145,6 +146,9 @@ func (r *Registry) DeleteNode(ctx context.Context, ident string) error {
 			return err
 		}
 		if err := tx.CheckIdle(ctx, n.UUID); err != nil {
+			return err
+		}
+		if err := network.CheckDeletable(ctx, tx, n); err != nil {
 			return err
 		}
 		return tx.DeleteNode(ctx, n.UUID)

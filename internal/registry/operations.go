@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/bmc"
 	"muster/internal/fault"
+	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/store"
 )
@@ -55,7 +56,8 @@ var verbs = map[string]struct {
 	"deleted": {[]node.ProvisionState{node.Active}, node.Available},
 }
 
-// Provision applies a verb. Managing a new node first verifies that its BMC answers.
+// Provision applies a verb. Managing a new node first verifies that its BMC answers, and a
+// node that leaves service first leaves its tenant's networks.
 func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 	verb, ok := verbs[name]
 	if !ok {
@@ -66,6 +68,11 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 		if !slices.Contains(verb.from, n.ProvisionState) {
 			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
 		}
+		if n.ProvisionState == node.Active {
+			if begun, err := network.BeginTeardown(ctx, tx, n, verb.to); begun || err != nil {
+				return err
+			}
+		}
 		now := store.Now().Time()
 		if n.LastError = ""; n.ProvisionState != node.Enroll || n.Driver == "fake-hardware" { // which has no BMC to verify
 			n.MoveTo(verb.to, "", now)
@@ -75,7 +82,7 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 		_, err := tx.BeginOperation(ctx, n.UUID, VerifyWorkflow, "")
 		return err
 	})
-	if err == nil && n.ProvisionState == node.Verifying {
+	if err == nil && (n.ProvisionState == node.Verifying || n.ProvisionState == node.DeleteWait) {
 		r.Courier.SendOperation(n.UUID)
 	}
 	return err

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/fault"
+	"muster/internal/network"
+)
+
+func init() { commands[inspectGroup] = append(commands[inspectGroup], networkCommand) }
+
+func networkCommand() *cobra.Command {
+	cmd := parent("network", "Show and change the Neutron network that a node is on", networkShowCommand())
+	for _, action := range network.Actions {
+		cmd.AddCommand(networkActionCommand(action))
+	}
+	return cmd
+}
+
+func networkPath(ident string) string { return fleetNodes + "/" + url.PathEscape(ident) + "/network" }
+
+// networkActionCommand turns add_cleaning_network into add-cleaning. The action's own name works too.
+func networkActionCommand(action network.Action) *cobra.Command {
+	var wait bool
+	var vifs []string
+	verb, _, _ := strings.Cut(action.Name, "_")
+	short := "Take a node off the " + action.Network + " network"
+	if action.Attaches() {
+		short = "Put a node on the " + action.Network + " network"
+	}
+	cmd := clientCommand(&cobra.Command{
+		Use: verb + "-" + action.Network + " NODE", Aliases: []string{action.Name}, Short: short, Args: cobra.ExactArgs(1),
+	}, func(s session, args []string) error {
+		req := network.Request{Action: action.Name}
+		for _, vif := range vifs {
+			id, mac, _ := strings.Cut(vif, "=")
+			req.VIFs = append(req.VIFs, network.VIF{ID: id, MAC: mac})
+		}
+		return s.changeNetwork(args[0], req, wait)
+	})
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the change has ended, and exit with 1 if it failed")
+	if action.Attaches() && action.Network == network.Tenant {
+		cmd.Flags().StringArrayVar(&vifs, "vif", nil, "a Neutron port to bind, as `UUID[=MAC]`, with the MAC of the node's port if it matters; repeatable")
+	}
+	return cmd
+}
+
+func (s session) changeNetwork(ident string, req network.Request, wait bool) error {
+	var change network.Change
+	err := s.call(http.MethodPost, networkPath(ident), req, &change)
+	if err == nil && wait {
+		change, err = s.awaitChange(ident, change.ID)
+	}
+	if err != nil {
+		return err
+	}
+	if change.Error != nil {
+		err = fmt.Errorf("%s: %s failed: %s", ident, change.Action, *change.Error)
+	}
+	return errors.Join(err, s.print(change, func() error {
+		switch change.State {
+		case network.Waiting:
+			s.line("%s: %s started; `muster network show %s` follows it", ident, change.Action, ident)
+		case network.Finished:
+			s.line("%s: %s finished: %s", ident, change.Action, change.Detail)
+		}
+		return nil
+	}))
+}
+
+func (s session) awaitChange(ident, id string) (network.Change, error) {
+	for answered := time.Now(); ; time.Sleep(pollPeriod) {
+		var state network.State
+		if err := s.get(networkPath(ident), &state); errors.Is(err, fault.Unavailable) && time.Since(answered) < outagePatience {
+			continue
+		} else if err != nil {
+			return network.Change{}, err
+		}
+		answered = time.Now()
+		i := slices.IndexFunc(state.Changes, func(c network.Change) bool { return c.ID == id })
+		if i < 0 {
+			return network.Change{}, fmt.Errorf("node %s no longer lists the change %s", ident, id)
+		}
+		if state.Changes[i].State != network.Waiting {
+			return state.Changes[i], nil
+		}
+	}
+}
+
+func networkShowCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use: "show NODE", Short: "Show a node's network, its Neutron ports and the recent changes", Args: cobra.ExactArgs(1),
+	}, func(s session, args []string) error {
+		var state network.State
+		if err := s.get(networkPath(args[0]), &state); err != nil {
+			return err
+		}
+		return s.print(state, func() error { return s.printNetwork(state) })
+	})
+}
+
+func (s session) printNetwork(state network.State) error {
+	summary := [][]string{
+		{"Network interface", orDash(state.NetworkInterface)}, {"Network", orDash(state.Network)},
+		{"Leaving", orDash(strings.Join(state.Leaving, ", "))}, {"Waiting for", orDash(strings.Join(state.WaitingFor, ", "))},
+	}
+	var ports, changes [][]string
+	for _, port := range state.Ports {
+		ports = append(ports, []string{port.MAC, orDash(port.VIF), orDash(port.Status)})
+	}
+	for _, change := range state.Changes {
+		if change.Error != nil {
+			change.Detail = *change.Error
+		}
+		changes = append(changes, []string{clock(change.StartedAt), change.Action, change.State, change.Detail})
+	}
+	err := s.table(nil, summary)
+	s.line("")
+	if err = errors.Join(err, s.table([]string{"MAC", "NEUTRON PORT", "STATUS"}, ports)); len(changes) == 0 {
+		return err
+	}
+	s.line("")
+	return errors.Join(err, s.table([]string{"TIME", "ACTION", "STATE", "DETAIL"}, changes))
+}

@@ -1,0 +1,139 @@
+package network
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"muster/internal/fault"
+	"muster/internal/neutron"
+	"muster/internal/store"
+)
+
+// Neutron is what we ask of it. See neutron.Client.
+type Neutron interface {
+	NetworkID(ctx context.Context, ident string) (string, error)
+	Named(ctx context.Context, name string) ([]neutron.Port, error)
+	WithIDs(ctx context.Context, ids []string) ([]neutron.Port, error)
+	Create(ctx context.Context, networkID, name string, binding neutron.Binding, dhcpOptions []string) error
+	Delete(ctx context.Context, p neutron.Port) error
+	Bind(ctx context.Context, p neutron.Port, binding neutron.Binding) error
+	Unbind(ctx context.Context, p neutron.Port) error
+	Reset(ctx context.Context, p neutron.Port) error
+}
+
+// Step is what a change is called in an inspection's timeline.
+const Step = "network"
+
+// Progress is how a change stands. It carries the settings that its workflow cannot read.
+type Progress struct {
+	Done       bool          `json:"done,omitempty"`
+	Detail     string        `json:"detail"`
+	Timeout    time.Duration `json:"timeout"`
+	PollPeriod time.Duration `json:"poll_period"`
+}
+
+// Advance asks Neutron for whatever a change still lacks, and says how the change then stands.
+// Trouble with Neutron that may pass is no error: the change goes on until its time is up.
+func (s *Service) Advance(ctx context.Context, op store.Operation) (Progress, error) {
+	progress := Progress{Timeout: s.Config.Timeout, PollPeriod: s.Config.PollPeriod}
+	change, err := s.Store.NetworkChange(ctx, op.ID)
+	if err != nil || !change.Open() {
+		if progress.Done = true; change.Error != "" {
+			err = fault.Invalid.Errorf("%s", change.Error)
+		}
+		return progress, err
+	}
+	event := store.Event{Step: Step}
+	if progress.Done, progress.Detail, err = s.advance(ctx, change); err != nil {
+		if !fault.KindOf(err).Passing() || ctx.Err() != nil {
+			return progress, err
+		}
+		progress.Done, progress.Detail, event.Level = false, err.Error(), store.Retry
+	}
+	if progress.Detail == change.Detail {
+		return progress, nil
+	}
+	event.Message = change.Action + ": " + progress.Detail
+	s.Log.Info("changing a network", "node", change.NodeUUID, "action", change.Action, "detail", progress.Detail)
+	return progress, s.Store.Atomically(ctx, func(tx *store.Store) error {
+		if err := tx.NoteNetworkChange(ctx, change.ID, progress.Detail); err != nil || change.RunID == "" {
+			return err
+		}
+		return tx.Record(ctx, change.RunID, event)
+	})
+}
+
+func (s *Service) advance(ctx context.Context, change store.NetworkChange) (done bool, detail string, err error) {
+	action, err := findAction(change.Action)
+	if err != nil {
+		return false, "", err
+	}
+	// Before a node joins a network, it leaves all that it was released from.
+	remaining, err := s.clearReleased(ctx, change.NodeUUID, func(a store.Attachment) bool {
+		return action.Attaches() || a.Network == action.Network
+	})
+	if err != nil || remaining != "" || !action.Attaches() {
+		return remaining == "", cmp.Or(remaining, "no port is left"), err
+	}
+	held, err := heldBy(ctx, s.Store, change.NodeUUID)
+	if err != nil {
+		return false, "", err
+	}
+	if held.ID != change.AttachmentID {
+		return false, "", fault.Conflict.Errorf("the change was called off")
+	}
+	links, err := s.attach(ctx, held)
+	if err != nil {
+		return false, "", err
+	}
+	return judge(action.goal, links)
+}
+
+// Undo removes the ports of a change that has failed.
+func (s *Service) Undo(ctx context.Context, op store.Operation) error {
+	change, err := s.Store.NetworkChange(ctx, op.ID)
+	if err != nil || !change.Open() {
+		return err
+	}
+	if action, err := findAction(change.Action); err != nil || !action.Attaches() {
+		return err
+	}
+	if err := s.Store.ReleaseAttachment(ctx, madeBy(change)); err != nil {
+		return err
+	}
+	remaining, err := s.clearReleased(ctx, change.NodeUUID, func(a store.Attachment) bool { return a.ID == madeBy(change) })
+	if err == nil && remaining != "" {
+		err = fault.Locked.Errorf("%s", remaining)
+	}
+	return err
+}
+
+// lateness is how long after we gave up on a request Neutron might still carry it out, in request timeouts.
+const lateness = 10
+
+// Repair removes the ports that are no longer wanted, and returns how many attachments it
+// cleared. It looks at each once more before it forgets it, in case a port came late.
+func (s *Service) Repair(ctx context.Context) (cleared int, err error) {
+	if err := s.Store.ReleaseOrphans(ctx); err != nil {
+		return 0, err
+	}
+	settled := store.Now().Add(-lateness * s.Config.RequestTimeout)
+	leftovers, err := s.Store.Leftovers(ctx, settled)
+	problems := []error{err}
+	for _, a := range leftovers {
+		remaining, err := s.clear(ctx, a)
+		if problems = append(problems, err); err != nil || remaining != "" {
+			continue
+		}
+		if !a.Cleared {
+			cleared++
+			s.Log.Info("removed the ports that were left on a network", "node", a.NodeUUID, "network", a.Network)
+		}
+		if a.ReleasedAt < settled {
+			problems = append(problems, s.Store.ForgetAttachment(ctx, a.ID))
+		}
+	}
+	return cleared, errors.Join(problems...)
+}
