@@ -75,19 +75,21 @@ func (r *run) startSteps(ctx workflow.Context) error {
 // earlierRunBound is longer than any run can take to settle.
 const earlierRunBound = 30 * time.Minute
 
-// awaitEarlierRun keeps us from booting while the run we replaced may still switch the machine.
+// awaitEarlierRun keeps us from switching the machine while the run we replaced still may.
 func (r *run) awaitEarlierRun(ctx workflow.Context) error {
-	r.show(store.Starting, "Waiting for the run that this one replaces to end.")
+	r.show(r.status.State, "Waiting for the run that this one replaces to end.")
 	giveUp := workflow.Now(ctx).Add(earlierRunBound)
 	for pause := time.Second; workflow.Now(ctx).Before(giveUp); pause = min(pause*5/4, 30*time.Second) {
 		var isClear bool
 		if err := local(r.ctx, activities.CheckClear, r.req).Get(r.ctx, &isClear); err != nil || isClear {
+			r.steps.AwaitEarlier = !isClear
 			return err
 		}
 		if err := workflow.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
+	r.steps.AwaitEarlier = false // settling does not wait as long again
 	return errors.New("the inspection that this one replaces has not ended; see its workflow in Temporal")
 }
 
@@ -157,6 +159,10 @@ func (r *run) process() error {
 // settle undoes the start, whatever the ending. Only then does the end show.
 func (r *run) settle(failure error) error {
 	succeeded := failure == nil && r.status.Outcome == store.Reported
+	if r.steps.AwaitEarlier && r.steps.Boot {
+		// Its power-on may still be on the way, and only we will power off.
+		r.warn(activities.CheckClear, r.awaitEarlierRun(r.ctx))
+	}
 	r.show(r.status.State, "Closing the PXE filter, detaching and powering off.")
 	if r.steps.Filter {
 		// If no filter host hears this, the next one to lead closes the filter unasked.

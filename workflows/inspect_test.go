@@ -259,16 +259,25 @@ func TestASupersededRunLeavesTheMachineToItsSuccessor(t *testing.T) {
 	r.ends("prepare on", "Canceled by operator")
 }
 
-func TestASuccessorBootsOnlyOnceTheEarlierRunHasEnded(t *testing.T) {
-	r := newRig(t, false)
-	earlier, err := r.service.Abort(t.Context(), "n1")
+// replaceRun aborts the run, which has yet to settle, and makes a new one the rig's.
+func (r *rig) replaceRun() (earlier store.Run) {
+	earlier, err := r.service.Abort(r.t.Context(), "n1")
 	r.ok(err)
-	r.run, err = r.service.Start(t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
+	r.run, err = r.service.Start(r.t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
 	r.ok(err)
+	return earlier
+}
+
+func (r *rig) endWhileWaiting(earlier store.Run) {
 	r.whileWaiting(func() {
-		_, _, err := r.Store.Finish(t.Context(), earlier.ID, "")
+		_, _, err := r.Store.Finish(r.t.Context(), earlier.ID, "")
 		r.ok(errors.Join(err, r.do("earlier-ends")))
 	})
+}
+
+func TestASuccessorBootsOnlyOnceTheEarlierRunHasEnded(t *testing.T) {
+	r := newRig(t, false)
+	r.endWhileWaiting(r.replaceRun())
 	r.ends("earlier-ends prepare on off", "Introspection timeout")
 }
 
@@ -291,4 +300,15 @@ func TestWhatTheHooksFoundIsKeptWhenTheRegistryRefusesAPolicy(t *testing.T) {
 	if n, err := r.Node(t.Context(), "n1"); err != nil || n.Extra["seen"] != true {
 		t.Errorf("%+v, %v", n, err)
 	}
+}
+
+// The earlier run's power-on may still be on its way, and that run will not power off.
+func TestAnAbortedSuccessorPowersOffOnlyOnceTheEarlierRunHasEnded(t *testing.T) {
+	r := newRig(t, false)
+	_, err := r.Store.MarkBooted(t.Context(), r.run.ID)
+	r.ok(err)
+	earlier := r.replaceRun()
+	r.env.RegisterDelayedCallback(func() { r.env.SignalWorkflow(inspection.SignalAbort, nil) }, time.Minute)
+	r.endWhileWaiting(earlier)
+	r.ends("earlier-ends off", "Canceled by operator")
 }

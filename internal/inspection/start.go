@@ -78,6 +78,11 @@ func (s *Service) commitStart(ctx context.Context, wanted store.Run, keys []stor
 		if last, err = tx.LockLatestRun(ctx, wanted.NodeUUID); err != nil {
 			return err
 		}
+		if s.ownsNodes() { // a deletion must see the run, or the start must see the deletion
+			if _, err := tx.LockNode(ctx, wanted.NodeUUID); err != nil {
+				return err
+			}
+		}
 		if wanted.ByVerb {
 			if err := enterInspecting(ctx, tx, wanted.NodeUUID); err != nil {
 				return err
