@@ -59,7 +59,7 @@ type request struct {
 // read is a GET that outlasts a brief failure. Ironic never repeats a start that we refuse.
 func (c *client) read(ctx context.Context, req request) error {
 	req.method = http.MethodGet
-	return briefly(ctx, func() error { return c.call(ctx, req) }, func(err error) bool { return errors.Is(err, fault.Unavailable) })
+	return persist(ctx, shortPatience, func() error { return c.call(ctx, req) }, func(err error) bool { return errors.Is(err, fault.Unavailable) })
 }
 
 // write makes one attempt at a change.
@@ -110,16 +110,20 @@ func (c *client) send(ctx context.Context, req request) error {
 	return err
 }
 
-// Beyond this patience it is for Temporal to try again, which shows in the timeline.
+// When patience runs out it is for Temporal to try again, which shows in the timeline.
 const (
-	patience   = 4 * time.Second
-	firstPause = 200 * time.Millisecond
+	shortPatience = 4 * time.Second
+	// Ironic holds a node's lock for a whole reboot, and a power step gets few attempts.
+	powerPatience = 25 * time.Second
+
+	firstPause   = 200 * time.Millisecond
+	longestPause = 4 * time.Second
 )
 
-// briefly repeats an attempt while it fails in a way that passes.
-func briefly(ctx context.Context, attempt func() error, passes func(error) bool) error {
+// persist repeats an attempt while it fails in a way that passes.
+func persist(ctx context.Context, patience time.Duration, attempt func() error, passes func(error) bool) error {
 	var giveUp time.Time
-	for pause := firstPause; ; pause *= 2 {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		err := attempt()
 		if giveUp.IsZero() { // the first attempt's time in the queue does not count
 			giveUp = time.Now().Add(patience)

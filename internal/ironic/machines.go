@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"muster/internal/fault"
 	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/secret"
+	"muster/internal/store"
 )
 
 // CheckPower asks Ironic to validate a node that names no BMC. Any other mistake
@@ -56,18 +58,36 @@ func (r *Registry) Boot(ctx context.Context, n node.Node) error {
 
 // PowerOff has Ironic power the machine off.
 func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
+	if err := r.keepLastError(ctx, n); err != nil {
+		return err
+	}
 	return r.command(ctx, n, "states/power", jsondoc.Object{"target": node.PowerOff})
 }
 
+// keepLastError saves what may be the cause of a timeout. Ironic reboots in the background,
+// shows a failure only in last_error, and clears that at the next power request.
+func (r *Registry) keepLastError(ctx context.Context, n node.Node) error {
+	if n.LastError == "" {
+		return nil
+	}
+	run, err := r.store.LatestRun(ctx, n.UUID)
+	if err != nil || run.Outcome != store.TimedOut {
+		return err
+	}
+	return r.store.Record(ctx, run.ID, store.Event{Level: store.Warning, Step: "power-on", Message: "Ironic's last error for the node: " + secret.MaskText(n.LastError)})
+}
+
 func (r *Registry) command(ctx context.Context, n node.Node, path string, body jsondoc.Object) error {
-	return r.whenFree(ctx, n, func(node.Node) error { return r.api.write(ctx, http.MethodPut, "nodes/"+n.UUID+"/"+path, body) })
+	return r.whenFree(ctx, n, powerPatience, func(node.Node) error {
+		return r.api.write(ctx, http.MethodPut, "nodes/"+n.UUID+"/"+path, body)
+	})
 }
 
 // whenFree repeats a change that Ironic is too busy for. Whoever held the node's lock may
 // have put it into service, so each new attempt is given the node as it is then.
-func (r *Registry) whenFree(ctx context.Context, seen node.Node, change func(node.Node) error) error {
+func (r *Registry) whenFree(ctx context.Context, seen node.Node, patience time.Duration, change func(node.Node) error) error {
 	first := true
-	return briefly(ctx, func() error {
+	return persist(ctx, patience, func() error {
 		if first {
 			first = false
 			return change(seen)

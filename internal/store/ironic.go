@@ -25,7 +25,7 @@ func (s *Store) AnnouncedStart(ctx context.Context, nodeUUID string, since Time)
 func (s *Store) DiscoveredAmong(ctx context.Context, nodeUUIDs []string) (discovered []string, err error) {
 	for batch := range slices.Chunk(nodeUUIDs, 500) {
 		var found []string
-		if err := s.list(ctx, &found, "SELECT node_uuid FROM runs WHERE kind = ? AND node_uuid IN "+marks(len(batch)),
+		if err := s.list(ctx, &found, "SELECT DISTINCT node_uuid FROM runs WHERE kind = ? AND node_uuid IN "+marks(len(batch)),
 			append([]any{Discovery}, anys(batch)...)...); err != nil {
 			return nil, err
 		}

@@ -1,0 +1,57 @@
+package store_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"muster/internal/fault"
+	"muster/internal/jsondoc"
+	"muster/internal/store"
+	"muster/internal/store/storetest"
+)
+
+func TestImportRunKeepsTheNewest(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		add := func(id string, started store.Time) (bool, error) {
+			return s.ImportRun(t.Context(), store.Imported{
+				Run:    store.Run{ID: id, NodeUUID: "n", Kind: store.Discovery, State: store.Finished, StartedAt: started, FinishedAt: started + 1, Accepted: true},
+				Report: &store.Report{Body: []byte("{}")}, Result: &store.Result{PluginData: jsondoc.Object{}}, Document: []byte(id),
+			})
+		}
+		for _, step := range []struct {
+			id      string
+			started store.Time
+			added   bool
+			err     error
+		}{{"a", 10, true, nil}, {"a", 10, false, nil}, {"b", 20, true, nil}, {"a", 10, false, nil}, {"c", 15, false, fault.Conflict}} {
+			if added, err := add(step.id, step.started); added != step.added || !errors.Is(err, step.err) {
+				t.Fatalf("%+v: got %v, %v", step, added, err)
+			}
+		}
+		run, runErr := s.LastProcessed(t.Context(), "n")
+		document, dataErr := s.ImportedData(t.Context(), run.ID)
+		discovered, err := s.DiscoveredAmong(t.Context(), []string{"other", "n"})
+		if err := errors.Join(runErr, dataErr, err); err != nil || string(document) != "b" || !run.CurrentData || !slices.Equal(discovered, []string{"n"}) {
+			t.Errorf("run %+v with data %q; discovered %v (%v)", run, document, discovered, err)
+		}
+	})
+}
+
+func TestAnAnnouncementEndsByItsOwnStartOrByAge(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		expect := func(err error, node string, since, want store.Time) {
+			t.Helper()
+			if at, readErr := s.AnnouncedStart(ctx, node, since); err != nil || readErr != nil || at != want {
+				t.Fatalf("announced at %d, want %d (%v, %v)", at, want, err, readErr)
+			}
+		}
+		expect(s.AnnounceStart(ctx, "dead", 1), "dead", 2, 0)
+		expect(s.AnnounceStart(ctx, "n", 10), "n", 0, 10)
+		expect(s.AnnounceStart(ctx, "n", 11), "n", 0, 11)
+		expect(s.WithdrawStart(ctx, "n", 10, 0), "n", 0, 11)
+		expect(s.WithdrawStart(ctx, "n", 11, 5), "n", 0, 0)
+		expect(nil, "dead", 0, 0)
+	})
+}
