@@ -43,7 +43,8 @@ const maxErrorText = 4096
 func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	info := activity.GetInfo(ctx)
 	if info.HeartbeatTimeout > 0 {
-		defer heartbeat(ctx)()
+		// A cancelled activity may still be seeing a power-on through, and the workflow must wait for it.
+		defer heartbeat(context.WithoutCancel(ctx))()
 	}
 	result, err := i.Next.ExecuteActivity(ctx, in)
 	if err == nil {

@@ -29,6 +29,8 @@ type Power struct {
 	Store    *store.Store
 	Machines Machines
 	Config   config.Inspection
+	// ViaIronic says that preparing is one quick call, not worth another to read the node again.
+	ViaIronic bool
 }
 
 // Boot network-boots the machine and moves the run to waiting. It returns a run that is
@@ -52,6 +54,9 @@ func (a *Power) Boot(ctx context.Context, req inspection.Request) (Status, error
 		if claimed, err := a.claimSlot(ctx); err != nil || !claimed {
 			return statusOf(run, err)
 		}
+	}
+	// A BMC can take a minute to switch off, and the node may have gone into service meanwhile.
+	if a.Config.PowerOnDelay > 0 || !a.ViaIronic {
 		if n, err = a.inspectable(ctx, run); err != nil {
 			return Status{}, err
 		}

@@ -74,8 +74,10 @@ func (w Worker) poll(ctx context.Context) error {
 		// A silent BMC holds a slot for a minute. There must be enough that it starves nobody.
 		MaxConcurrentActivityExecutionSize: 4000,
 		MaxHeartbeatThrottleInterval:       activities.HeartbeatPeriod,
-		WorkerStopTimeout:                  w.Drain,
-		OnFatalError:                       stop,
+		// How long a workflow waits for the worker that has it cached, which may be dead.
+		StickyScheduleToStartTimeout: 3 * time.Second,
+		WorkerStopTimeout:            w.Drain,
+		OnFatalError:                 stop,
 	})
 	for name, definition := range w.Catalog.Workflows {
 		poller.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{Name: name})

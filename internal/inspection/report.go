@@ -209,6 +209,11 @@ func (s *Service) addReported(ctx context.Context, wanted store.Run, keys []stor
 		if err != nil {
 			return err
 		}
+		if s.ownsNodes() && run.Kind != store.Discovery { // a deletion must see the run, or we the deletion
+			if _, err := tx.LockNode(ctx, run.NodeUUID); err != nil {
+				return err
+			}
+		}
 		if isOpen(last) {
 			return fault.Conflict.Errorf("node %s has an inspection in state %s; try again when it has ended", run.Label(), last.State)
 		}

@@ -53,7 +53,23 @@ func Root(dev *cobra.Command) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	explainArguments(root)
 	return root
+}
+
+// explainArguments adds the usage to cobra's bare "accepts 1 arg(s), received 0".
+func explainArguments(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		explainArguments(cmd)
+		if check := cmd.Args; check != nil {
+			cmd.Args = func(cmd *cobra.Command, args []string) error {
+				if err := check(cmd, args); err != nil {
+					return fmt.Errorf("%w; usage: %s; see %s --help", err, cmd.UseLine(), cmd.CommandPath())
+				}
+				return nil
+			}
+		}
+	}
 }
 
 // Main runs the command line and returns the exit status.

@@ -15,7 +15,7 @@ import (
 func inspectionFeature(p *Parts, _ Set) (feature, error) {
 	catalog := worker.Inspections(
 		&activities.Runs{Store: p.Store, Config: p.Config, Log: p.Log, ServesBootFiles: p.ServesBootFiles},
-		&activities.Power{Store: p.Store, Machines: p.Registry, Config: p.Config.Inspection},
+		&activities.Power{Store: p.Store, Machines: p.Registry, Config: p.Config.Inspection, ViaIronic: p.BuiltIn == nil},
 		&activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processing.New(p.Store, p.Hooks, p.Judge), Config: p.Config},
 	).With(worker.Upkeep(&activities.Upkeep{Store: p.Store, Courier: p.Courier, Retention: p.Config.Retention}, p.Config.Inspection.RepairPeriod))
 	if p.BuiltIn != nil {
