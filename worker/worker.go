@@ -2,6 +2,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -47,6 +48,8 @@ type Worker struct {
 	Log      *slog.Logger
 	// Drain is how long running activities may take to end once the worker stops.
 	Drain time.Duration
+	// Slots is how many activities run at once. Zero means thousands.
+	Slots int
 }
 
 // Run polls until ctx ends. While Temporal is down it keeps trying.
@@ -72,7 +75,7 @@ func (w Worker) poll(ctx context.Context) error {
 		Interceptors:          []interceptor.WorkerInterceptor{&activities.Interceptor{Store: w.Store, Log: w.Log}},
 		DisableWorkflowWorker: len(w.Catalog.Workflows) == 0,
 		// A silent BMC holds a slot for a minute. There must be enough that it starves nobody.
-		MaxConcurrentActivityExecutionSize: 4000,
+		MaxConcurrentActivityExecutionSize: cmp.Or(w.Slots, 4000),
 		MaxHeartbeatThrottleInterval:       activities.HeartbeatPeriod,
 		// How long a workflow waits for the worker that has it cached, which may be dead.
 		StickyScheduleToStartTimeout: 3 * time.Second,

@@ -53,7 +53,6 @@ func NewSource(address, cloud string) (Source, error) {
 }
 
 func (s Source) get(ctx context.Context, path string, into any) error {
-	//nolint:bodyclose // gophercloud closes a body that it decodes
 	_, err := s.service.Get(ctx, s.service.Endpoint+path, into, nil)
 	return openstack.Explain("ironic-inspector", err)
 }

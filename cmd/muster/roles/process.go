@@ -84,7 +84,7 @@ func (p *Process) Run(ctx context.Context) error {
 		work.Go(func() { p.Courier.Run(working) })
 	}
 	if p.roles.Worker {
-		w := worker.Worker{Temporal: p.Temporal, Queue: inspection.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainBound}
+		w := worker.Worker{Temporal: p.Temporal, Queue: inspection.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainBound, Slots: p.activitySlots()}
 		work.Go(func() { w.Run(working) })
 	}
 	<-ctx.Done()

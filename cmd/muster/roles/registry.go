@@ -43,3 +43,12 @@ func ironicFeature(p *Parts, _ Set) (feature, error) {
 	archive := introspection.Archive{Archive: inspector.Archive{Store: p.Store, Hooks: p.Hooks, Registry: p.Registry}, Spool: p.Spool}
 	return feature{catalog: catalog, introspection: archive.Routes()}, nil
 }
+
+// activitySlots makes a burst wait for Ironic in Temporal's queue, where waiting is free. Hundreds
+// of activities that waited in the worker would swamp Temporal with their heartbeats.
+func (p *Parts) activitySlots() int {
+	if p.Config.Ironic.URL == "" {
+		return 0
+	}
+	return 4 * p.Config.Ironic.MaxCalls // beyond the calls, for those that wait out a node's lock
+}
