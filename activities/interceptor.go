@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -16,8 +17,15 @@ import (
 	"muster/internal/store"
 )
 
-// HeartbeatPeriod is also how soon a running activity learns of an abort.
-const HeartbeatPeriod = 2 * time.Second
+// The first heartbeat comes soon, as it is how an activity learns of an abort. Later ones
+// are further apart, since the SDK stops an activity whose heartbeat takes longer than the gap.
+const (
+	firstHeartbeat  = 2 * time.Second
+	HeartbeatPeriod = 2 * firstHeartbeat
+)
+
+// Interrupted is the type of an error that says nothing about the node: the worker, Temporal or our database was at fault.
+const Interrupted = "interrupted"
 
 // Interceptor gives every activity what it should not have to remember: heartbeats,
 // errors that tell Temporal whether to retry, and a line in the timeline for each retry.
@@ -50,12 +58,18 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 	if err == nil {
 		return result, nil
 	}
-	if ctx.Err() != nil {
+	switch cause := context.Cause(ctx); {
+	case temporal.IsCanceledError(cause), errors.Is(cause, context.Canceled):
 		return nil, ctx.Err()
+	case cause != nil:
+		return nil, temporal.NewApplicationError("the step was interrupted: "+cause.Error(), Interrupted)
 	}
 	kind, text := fault.KindOf(err), fmt.Sprintf("%.*s", maxErrorText, secret.MaskText(err.Error()))
 	if kind.Passing() {
 		i.root.noteRetry(ctx, info, in.Args, text)
+	}
+	if errors.Is(err, store.ErrDown) {
+		return nil, temporal.NewApplicationError(text, Interrupted)
 	}
 	return nil, temporal.NewApplicationErrorWithOptions(text, string(kind), temporal.ApplicationErrorOptions{NonRetryable: !kind.Passing()})
 }
@@ -67,7 +81,7 @@ func heartbeat(ctx context.Context) (stop func()) {
 			select {
 			case <-beating.Done():
 				return
-			case <-time.After(HeartbeatPeriod):
+			case <-time.After(firstHeartbeat):
 				activity.RecordHeartbeat(ctx)
 			}
 		}

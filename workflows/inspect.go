@@ -114,7 +114,7 @@ func (r *run) boot(ctx workflow.Context) error {
 		}
 		r.show(store.Starting, "Setting the boot device and powering on.")
 		var status activities.Status
-		if err := regular(ctx, bmcOptions, activities.Boot, r.req).Get(ctx, &status); err != nil {
+		if err := onBMC(ctx, activities.Boot, r.req, &status); err != nil {
 			return failed("boot the node", err)
 		}
 		if r.learn(status); status.State != store.Starting || !r.undecided() {
@@ -176,7 +176,7 @@ func (r *run) settle(failure error) error {
 		}
 	}
 	if r.steps.Boot && (!succeeded || !r.steps.KeepOn) {
-		err := failed("power the node off", regular(r.ctx, bmcOptions, activities.PowerOff, r.req).Get(r.ctx, nil))
+		err := failed("power the node off", onBMC(r.ctx, activities.PowerOff, r.req, nil))
 		if r.warn(activities.PowerOff, err); succeeded {
 			failure = cmp.Or(err, failure)
 		}

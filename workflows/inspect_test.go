@@ -230,6 +230,19 @@ func TestRetriesAreBounded(t *testing.T) {
 	r.ends(strings.TrimSpace(strings.Repeat("prepare ", 6)), "could not boot the node: prepare broke")
 }
 
+func TestOurOwnOutageDoesNotUseUpTheAttempts(t *testing.T) {
+	r := newRig(t, false)
+	outage := 8
+	r.faults["off"] = func() error {
+		if outage--; outage < 0 {
+			return nil
+		}
+		return store.ErrDown
+	}
+	r.whileWaiting(r.report)
+	r.ends("prepare on judge"+strings.Repeat(" off", 9), "")
+}
+
 func TestAFilterThatCannotOpenKeepsTheMachineOff(t *testing.T) {
 	r := newRig(t, true)
 	r.failing(activities.OpenFilter, 1, fault.Invalid)
@@ -285,6 +298,10 @@ func TestAMachineInServiceIsNeverTouched(t *testing.T) {
 	r := newRig(t, false)
 	r.adopt()
 	r.ends("", `"active"`)
+
+	r = newRig(t, false)
+	r.faults["prepare"] = func() error { r.adopt(); return nil }
+	r.ends("prepare", `"active"`)
 
 	r = newRig(t, false)
 	r.whileWaiting(func() { r.ok(r.storeReport()); r.adopt() })

@@ -12,7 +12,7 @@ import (
 // Operate changes a node's power or verifies its BMC. However that ends, the node is
 // unlocked and shows the result.
 func Operate(ctx workflow.Context, op store.Operation) error {
-	failure := regular(ctx, bmcOptions, activities.Operate, op).Get(ctx, nil)
+	failure := onBMC(ctx, activities.Operate, op, nil)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	return errors.Join(failure, local(ctx, activities.EndOperation, op, reason(failure)).Get(ctx, nil))
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"muster/activities"
 	"muster/internal/inspection"
 )
 
@@ -70,6 +72,29 @@ func local(ctx workflow.Context, name string, args ...any) workflow.Future {
 
 func regular(ctx workflow.Context, options workflow.ActivityOptions, name string, args ...any) workflow.Future {
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), name, args...)
+}
+
+// maxRounds bounds how often a step on a BMC starts its attempts afresh.
+const maxRounds = 10
+
+// onBMC runs a step that has only a few attempts. They are meant for the BMC, so if our
+// own troubles have used them up, it gets another round.
+func onBMC(ctx workflow.Context, name string, input, result any) (err error) {
+	for range maxRounds {
+		if err = regular(ctx, bmcOptions, name, input).Get(ctx, result); !interrupted(err) {
+			break
+		}
+	}
+	return err
+}
+
+func interrupted(err error) bool {
+	var timeout *temporal.TimeoutError
+	if errors.As(err, &timeout) {
+		return timeout.TimeoutType() == enums.TIMEOUT_TYPE_HEARTBEAT
+	}
+	var app *temporal.ApplicationError
+	return errors.As(err, &app) && app.Type() == activities.Interrupted
 }
 
 // reason is an error in the operator's words, without Temporal's wrapping.

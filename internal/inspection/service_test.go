@@ -205,7 +205,11 @@ func TestLookup(t *testing.T) {
 
 func TestF03AnUnresolvedNameIsOnlyAWarning(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t), discovery...)
-	r.enrol("b", machine{info: object{"ipmi_address": "nowhere.example"}})
+	strict := newRig(t, r.Store)
+	strict.enrol("b", machine{info: object{"ipmi_address": "nowhere.example"}})
+	if run := r.status("b"); run.Outcome != store.Undecided {
+		t.Errorf("the run has ended: %s", run.Error)
+	}
 	timeline, err := r.Timeline(t.Context(), "b", "")
 	if err != nil || !strings.Contains(fmt.Sprint(timeline.Events), `"nowhere.example" does not resolve`) {
 		t.Errorf("%+v, %v", timeline, err)

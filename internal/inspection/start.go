@@ -41,7 +41,8 @@ func (s *Service) Start(ctx context.Context, req Start) (store.Run, error) {
 	}
 	run := newRun(n, store.Inspection, store.Starting)
 	run.ManageBoot, run.ByVerb = req.ManageBoot, req.ByVerb
-	if len(keys) == 0 && !req.ByVerb && !s.Config.AutoDiscovery.Enabled {
+	// A name that does not resolve is only a warning, which follows the first event.
+	if len(keys) == 0 && len(events) == 1 && !req.ByVerb && !s.Config.AutoDiscovery.Enabled {
 		run.Outcome = store.Failed
 		run.Error = fmt.Sprintf("node %s has no port and no usable BMC address, so its report could not be recognised; add a port with the MAC it boots from", n.Label())
 		if !req.ManageBoot {

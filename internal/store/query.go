@@ -144,7 +144,7 @@ func classify(err error) error {
 		case "40": // deadlock
 			return errRaced
 		case "08", "53", "57": // connection, resources, shutdown
-			return fmt.Errorf("%w: %w", errDown, err)
+			return fmt.Errorf("%w: %w", ErrDown, err)
 		}
 		return err
 	case errors.As(err, &lite):
@@ -156,7 +156,7 @@ func classify(err error) error {
 		}
 		return fault.Unavailable.Errorf("database: %w", err)
 	}
-	return fmt.Errorf("%w: %w", errDown, err)
+	return fmt.Errorf("%w: %w", ErrDown, err)
 }
 
 // missing puts an operator's words on a NotFound, and passes other errors through.

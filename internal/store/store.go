@@ -78,7 +78,7 @@ func patiently(ctx context.Context, work func() error) error {
 	giveUp := time.Now().Add(patience)
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
 		err := work()
-		if !errors.Is(err, errRaced) && !errors.Is(err, errDown) || time.Now().After(giveUp) {
+		if !errors.Is(err, errRaced) && !errors.Is(err, ErrDown) || time.Now().After(giveUp) {
 			return err
 		}
 		select {
@@ -89,7 +89,7 @@ func patiently(ctx context.Context, work func() error) error {
 	}
 }
 
-var (
-	errRaced = fault.Locked.Errorf("another request changed the same data; try again")
-	errDown  = fault.Unavailable.Errorf("the database does not answer")
-)
+// ErrDown means that the database stayed out of reach for all our patience.
+var ErrDown = fault.Unavailable.Errorf("the database does not answer")
+
+var errRaced = fault.Locked.Errorf("another request changed the same data; try again")
