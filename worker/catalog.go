@@ -5,14 +5,24 @@ import (
 
 	"muster/activities"
 	"muster/internal/inspection"
+	"muster/internal/network"
 	"muster/internal/registry"
 	"muster/workflows"
 )
 
-// Inspections is the catalog of an inspection's steps.
+// Workflows are all the workflows, by name.
+var Workflows = map[string]any{
+	inspection.Workflow:     workflows.Inspect,
+	registry.PowerWorkflow:  workflows.Operate,
+	registry.VerifyWorkflow: workflows.Operate,
+	network.Workflow:        workflows.ChangeNetwork,
+	workflows.UpkeepName:    workflows.Upkeep,
+}
+
+// Inspections is the catalog of the workflows and of an inspection's steps.
 func Inspections(runs *activities.Runs, power *activities.Power, reports *activities.Reports) Catalog {
 	return Catalog{
-		Workflows: map[string]any{inspection.Workflow: workflows.Inspect},
+		Workflows: Workflows,
 		Activities: map[string]any{
 			activities.Begin: runs.Begin, activities.Check: runs.Check, activities.Decide: runs.Decide,
 			activities.TimeOut: runs.TimeOut, activities.CheckClear: runs.CheckClear, activities.TakeTurn: runs.TakeTurn,
@@ -26,7 +36,6 @@ func Inspections(runs *activities.Runs, power *activities.Power, reports *activi
 // Operations is the catalog of the built-in registry's background work.
 func Operations(nodes *registry.Registry) Catalog {
 	return Catalog{
-		Workflows:  map[string]any{registry.PowerWorkflow: workflows.Operate, registry.VerifyWorkflow: workflows.Operate},
 		Activities: map[string]any{activities.Operate: nodes.Operate, activities.EndOperation: nodes.EndOperation},
 	}
 }
@@ -34,7 +43,6 @@ func Operations(nodes *registry.Registry) Catalog {
 // Upkeep is the catalog of the repair pass and of retention.
 func Upkeep(upkeep *activities.Upkeep, repairPeriod time.Duration) Catalog {
 	return Catalog{
-		Workflows:  map[string]any{workflows.UpkeepName: workflows.Upkeep},
 		Activities: map[string]any{activities.Repair: upkeep.Repair, activities.Prune: upkeep.Prune},
 		Schedules:  map[string]time.Duration{activities.Repair: repairPeriod, activities.Prune: upkeep.Retention.Period},
 	}

@@ -5,13 +5,11 @@ import (
 
 	"muster/activities"
 	"muster/internal/network"
-	"muster/workflows"
 )
 
 // Networks is the catalog of changes to a node's network. A repair period of zero leaves out the repair.
 func Networks(networks *network.Service, repairPeriod time.Duration) Catalog {
 	return Catalog{
-		Workflows: map[string]any{network.Workflow: workflows.ChangeNetwork},
 		Activities: map[string]any{
 			activities.BeginNetwork: networks.BeginForRun, activities.AdvanceNetwork: networks.Advance,
 			activities.UndoNetwork: networks.Undo, activities.EndNetwork: networks.End, activities.RepairNetworks: networks.Repair,
