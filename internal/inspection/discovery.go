@@ -66,8 +66,8 @@ func (s *Service) checkDiscoverable(ctx context.Context, a arrival) error {
 		return refuse(nil, "no node has its MACs or BMC address, and auto_discovery.enabled is false")
 	case a.report.Error != "":
 		return refuse(nil, "the machine is unknown, and its ramdisk failed: %s", a.report.Error)
-	case len(a.report.MACs()) == 0:
-		return refuse(nil, "the machine is unknown, and its inventory has no valid MAC")
+	case !slices.ContainsFunc(a.report.Inventory.Interfaces, func(nic inventory.Interface) bool { return nic.MAC() != "" && strings.TrimSpace(nic.Name) != "" }):
+		return refuse(nil, "the machine is unknown, and its inventory has no NIC with a name and a valid MAC")
 	}
 	total, err := s.Store.CountDiscovered(ctx)
 	switch {

@@ -22,14 +22,13 @@ type Resolver interface {
 // resolveTimeout bounds all the names of one node, as a start waits for them.
 const resolveTimeout = 3 * time.Second
 
-// lookupKeys returns the values by which the node's report will be recognised, and what to tell the operator.
-func (s *Service) lookupKeys(ctx context.Context, n node.Node) ([]store.LookupKey, []store.Event, error) {
+// lookupKeys returns the values by which the node's report will be recognised.
+func (s *Service) lookupKeys(ctx context.Context, n node.Node) (keys []store.LookupKey, warnings []store.Event, err error) {
 	ports, err := s.Registry.Ports(ctx, n.UUID)
 	if err != nil {
 		return nil, nil, err
 	}
-	keys := portKeys(ports)
-	var warnings []store.Event
+	keys = portKeys(ports)
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
 	for _, host := range bmcHosts(n) {
@@ -38,15 +37,29 @@ func (s *Service) lookupKeys(ctx context.Context, n node.Node) ([]store.LookupKe
 			warnings = append(warnings, store.Event{Level: store.Warning, Step: "start",
 				Message: fmt.Sprintf("the BMC's name %q does not resolve, so a report cannot be matched by it", host)})
 		}
-		for _, address := range addresses {
-			// Loopback is a tunnel or a virtual BMC, never what the machine itself reports.
-			if address = address.Unmap().WithZone(""); !address.IsLoopback() && !address.IsUnspecified() {
-				keys = append(keys, store.LookupKey{Kind: store.BMC, Value: address.String()})
-			}
+		keys = append(keys, bmcKeys(addresses...)...)
+	}
+	return keys, warnings, nil
+}
+
+// literalBMCKeys resolves no names, as an anonymous report must not make us wait for DNS.
+func literalBMCKeys(n node.Node) (keys []store.LookupKey) {
+	for _, host := range bmcHosts(n) {
+		if address, err := netip.ParseAddr(host); err == nil {
+			keys = append(keys, bmcKeys(address)...)
 		}
 	}
-	started := store.Event{Step: "start", Message: "inspection started; a report is recognised by " + DescribeKeys(keys)}
-	return keys, append([]store.Event{started}, warnings...), nil
+	return keys
+}
+
+func bmcKeys(addresses ...netip.Addr) (keys []store.LookupKey) {
+	for _, address := range addresses {
+		// Loopback is a tunnel or a virtual BMC, never what the machine itself reports.
+		if address = address.Unmap().WithZone(""); !address.IsLoopback() && !address.IsUnspecified() {
+			keys = append(keys, store.LookupKey{Kind: store.BMC, Value: address.String()})
+		}
+	}
+	return keys
 }
 
 func (s *Service) resolve(ctx context.Context, host string) ([]netip.Addr, error) {

@@ -94,6 +94,10 @@ func (s *Service) lookup(ctx context.Context, c clues) (suspect, error) {
 			return suspect{}, err
 		}
 	}
+	if s.Config.AutoDiscovery.Enabled {
+		// Another BMC and no boot port in common is another machine, with the same USB NIC.
+		suspects = those(suspects, func(s suspect) bool { return s.sure || !s.otherBMC })
+	}
 	return c.choose(suspects)
 }
 
@@ -140,6 +144,7 @@ func (s *Service) withPortOwners(ctx context.Context, c clues, suspects []suspec
 			live.sameBMC, live.otherBMC = suspects[i].sameBMC, suspects[i].otherBMC
 			suspects[i] = live
 		} else {
+			live.otherBMC = c.weigh(owner.UUID, "", literalBMCKeys(owner)).otherBMC
 			suspects = append(suspects, live)
 		}
 	}

@@ -238,6 +238,23 @@ func TestF01F08Discovery(t *testing.T) {
 	}
 }
 
+func TestF06ASharedVendorMACDoesNotKeepAMachineFromDiscovery(t *testing.T) {
+	for _, idle := range []bool{true, false} {
+		r := newRig(t, storetest.SQLite(t), discovery...)
+		known := r.enrol("a", machine{info: object{"ipmi_address": "192.0.2.1"}, ports: list(macA), extras: list(vendorMAC), idle: idle})
+		if uuid, err := r.report(body(object{"bmc_address": "192.0.2.2"}, macB, vendorMAC)); err != nil || uuid == known {
+			t.Errorf("beside an idle (%t) node: %q, %v", idle, uuid, err)
+		}
+	}
+}
+
+func TestANICWithoutANameEnrolsNothing(t *testing.T) {
+	r := newRig(t, storetest.SQLite(t), discovery...)
+	if _, err := r.report([]byte(`{"inventory": {"interfaces": [{"mac_address": "` + macA + `"}]}}`)); !errors.Is(err, inspection.ErrRefused) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSimultaneousRequestsActOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		r := newRig(t, db, discovery...)

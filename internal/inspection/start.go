@@ -35,14 +35,15 @@ func (s *Service) Start(ctx context.Context, req Start) (store.Run, error) {
 	if err := s.checkStart(ctx, n, req); err != nil {
 		return store.Run{}, err
 	}
-	keys, events, err := s.lookupKeys(ctx, n)
+	keys, warnings, err := s.lookupKeys(ctx, n)
 	if err != nil {
 		return store.Run{}, err
 	}
 	run := newRun(n, store.Inspection, store.Starting)
 	run.ManageBoot, run.ByVerb = req.ManageBoot, req.ByVerb
-	// A name that does not resolve is only a warning, which follows the first event.
-	if len(keys) == 0 && len(events) == 1 && !req.ByVerb && !s.Config.AutoDiscovery.Enabled {
+	events := append([]store.Event{{Step: "start", Message: "inspection started; a report is recognised by " + DescribeKeys(keys)}}, warnings...)
+	// A name that does not resolve is only a warning.
+	if len(keys) == 0 && len(warnings) == 0 && !req.ByVerb && !s.Config.AutoDiscovery.Enabled {
 		run.Outcome = store.Failed
 		run.Error = fmt.Sprintf("node %s has no port and no usable BMC address, so its report could not be recognised; add a port with the MAC it boots from", n.Label())
 		if !req.ManageBoot {
