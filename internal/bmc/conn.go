@@ -50,6 +50,9 @@ func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
 
 // EnsurePower brings the machine to PowerOn, PowerOff or SoftPowerOff and waits until
 // that shows. It does nothing if the machine is already there, so a retry is harmless.
+//
+// A power-on that has been sent outlives ctx until the BMC shows it. Otherwise the
+// power-off that follows an abort would find the machine off, just before it comes on.
 func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 	want := reading{state: target}
 	switch target {
@@ -61,7 +64,7 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 	}
 
 	deadline := time.Now().Add(c.settings.PowerTimeout)
-	requested := false
+	requested, cancellable := false, ctx
 	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPoll), slowestPoll) {
 		if err := sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return fault.Unavailable.Errorf("stopped waiting for %s: %w", target, err)
@@ -73,7 +76,12 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 		case err != nil: // Many BMCs stall for a moment while the power changes.
 		case now == want:
 			return nil
+		case requested && now.state == want.state:
+			ctx = cancellable
 		case !requested && (!now.changing || target == node.PowerOff):
+			if target == node.PowerOn && ctx.Err() == nil {
+				ctx = context.WithoutCancel(ctx)
+			}
 			if err := c.bmc.requestPower(ctx, target); err != nil {
 				return c.unlessAlready(ctx, want, err)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -94,6 +96,53 @@ func TestRedfishSlowPower(t *testing.T) {
 	conn, err = connect(t, settings, server.Node())
 	must(t, err)
 	wantFault(t, conn.EnsurePower(t.Context(), node.PowerOff), fault.Unavailable, "bmc.power_timeout")
+}
+
+func TestACancelledPowerOnCannotLandAfterThePowerOff(t *testing.T) {
+	const lag = 300 * time.Millisecond
+	for name, replyAfter := range map[string]time.Duration{"the BMC answers late": lag, "the BMC answers and then acts": 0} {
+		t.Run(name, func(t *testing.T) {
+			ctx, abort := context.WithCancel(t.Context())
+			defer abort()
+			var on atomic.Bool
+			landed := make(chan struct{})
+			n, _ := quirky(t, func(w http.ResponseWriter, r *http.Request) bool {
+				switch body, _ := io.ReadAll(r.Body); {
+				case strings.Contains(string(body), `"On"`):
+					abort()
+					time.AfterFunc(lag, func() { on.Store(true); close(landed) })
+					time.Sleep(replyAfter)
+				case strings.Contains(string(body), `"ForceOff"`):
+					on.Store(false)
+				case strings.HasSuffix(r.URL.Path, "/sim-001"):
+					fmt.Fprintf(w, `{"@odata.id": %q, "PowerState": %q, "Actions": {"#ComputerSystem.Reset": {"target": "/reset"}}}`,
+						r.URL.Path, map[bool]string{true: "On", false: "Off"}[on.Load()])
+				default:
+					return false
+				}
+				return true
+			})
+			conn, err := connect(t, patient, with(n, jsondoc.Object{"redfish_auth_type": "basic"}))
+			must(t, err)
+			must(t, conn.EnsurePower(ctx, node.PowerOn))
+			must(t, conn.EnsurePower(t.Context(), node.PowerOff))
+			if <-landed; on.Load() {
+				t.Error("the machine was left on")
+			}
+		})
+	}
+}
+
+func TestAPowerOnThatShowsCanBeCancelled(t *testing.T) {
+	_, server := simulate(t, 1)
+	server.SetPowerDelay(time.Hour)
+	conn, err := connect(t, patient, server.Node())
+	must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	time.AfterFunc(200*time.Millisecond, cancel)
+	if err := conn.EnsurePower(ctx, node.PowerOn); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want a cancellation", err)
+	}
 }
 
 func TestRedfishSilence(t *testing.T) {
