@@ -2,7 +2,6 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
 
 	"muster/internal/jsondoc"
@@ -17,12 +16,6 @@ var secretWords = []string{
 	"snmp_community", "image_url",
 }
 
-var (
-	// As on a kernel command line: rootpwd=HASH, --password="a b".
-	assignment = regexp.MustCompile(`(?i)((?:passw(?:or)?d|pwd|rootpw|passphrase|secret|token)(?:[_-]?(?:hash|key))?=)("[^"]*"|'[^']*'|[^\s"]+)`)
-	userInfo   = regexp.MustCompile(`(://[^/\s:@"]*:)[^/\s"]+@`)
-)
-
 // IsKey reports whether a key's name says that its value is a secret.
 func IsKey(key string) bool {
 	key = strings.ToLower(key)
@@ -32,17 +25,6 @@ func IsKey(key string) bool {
 		}
 	}
 	return false
-}
-
-// MaskText hides password=... assignments and the passwords of URLs.
-func MaskText(text string) string {
-	if strings.Contains(text, "=") {
-		text = assignment.ReplaceAllString(text, "${1}"+Masked)
-	}
-	if strings.Contains(text, "@") {
-		text = userInfo.ReplaceAllString(text, "${1}"+Masked+"@")
-	}
-	return text
 }
 
 // Mask returns a copy of a JSON value without its secrets, at any depth.
