@@ -1,7 +1,6 @@
 package policies_test
 
 import (
-	"encoding/json"
 	"testing"
 	"testing/fstest"
 
@@ -53,12 +52,12 @@ func object(t testing.TB, text string) jsondoc.Object {
 func input(t testing.TB, report string) policies.Input {
 	t.Helper()
 	pluginData := object(t, report)
-	inventory, _ := json.Marshal(pluginData["inventory"])
+	hardware, _ := pluginData["inventory"].(jsondoc.Object)
 	legacy := jsondoc.CloneObject(pluginData)
 	delete(pluginData, "inventory")
 	return policies.Input{
 		Node:      node.Node{UUID: nodeUUID, Name: "n1", Driver: "ipmi"}.Clone(),
-		Inventory: inventory, PluginData: pluginData,
+		Inventory: hardware, PluginData: pluginData,
 		Legacy: func() jsondoc.Object { return legacy },
 	}
 }

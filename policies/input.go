@@ -1,7 +1,6 @@
 package policies
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -18,8 +17,8 @@ import (
 type Input struct {
 	Node       node.Node // after the hooks, with secrets in the clear
 	Ports      []node.Port
-	Inventory  json.RawMessage
-	Previous   json.RawMessage // the last accepted inventory, or nil
+	Inventory  jsondoc.Object // with its types mended: in Rego the text "1" is greater than any number
+	Previous   jsondoc.Object // the last accepted inventory, or nil
 	PluginData jsondoc.Object
 	Legacy     func() jsondoc.Object // what rules read as data://; called only if there are rules
 	Changes    any                   // marshals to a list; nil means none
@@ -28,9 +27,9 @@ type Input struct {
 
 // SetReports fills in Inventory, Previous and Changes. The previous report may be nil.
 func (in *Input) SetReports(report, previous *inventory.Report) {
-	in.Inventory = report.RawInventory
+	in.Inventory = report.Document
 	if previous != nil {
-		in.Previous, in.Changes = previous.RawInventory, inventory.Diff(previous, report)
+		in.Previous, in.Changes = previous.Document, inventory.Diff(previous, report)
 	}
 }
 
@@ -43,10 +42,9 @@ func (in Input) document(shownNode jsondoc.Object, secrets secrets) (jsondoc.Obj
 		ports[i] = port.Document()
 	}
 	doc := jsondoc.Object{"node": shownNode, "ports": ports, "plugin_data": in.PluginData, "secrets": secrets.names}
-	// A ramdisk may send "65536", and in Rego any text is greater than any number.
-	for key, raw := range map[string]json.RawMessage{"inventory": in.Inventory, "previous": in.Previous} {
-		if doc[key] = nil; raw != nil {
-			doc[key] = inventory.Document(raw)
+	for key, hardware := range map[string]jsondoc.Object{"inventory": in.Inventory, "previous": in.Previous} {
+		if doc[key] = nil; hardware != nil {
+			doc[key] = hardware
 		}
 	}
 	var changes []any

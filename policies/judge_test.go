@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"muster/internal/inventory"
 	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/policies"
@@ -191,8 +192,21 @@ func TestInput(t *testing.T) {
 	in.Node.DriverInfo["ipmi_password"] = "hunter2"
 	in.Ports = []node.Port{{Address: "52:54:00:00:00:01"}}
 	same(t, stored(judge(t, set, in).Node.Extra["saw"]), `[{"ipmi_password":"******"},"52:54:00:00:00:01",{"error":null},null,[]]`)
-	in.Previous, in.Changes = []byte(`{"cpu": {"count": "4"}}`), []string{"b"}
+	in.Previous, in.Changes = inventory.Document([]byte(`{"cpu": {"count": "4"}}`)), []string{"b"}
 	mentions(t, stored(judge(t, set, in).Node.Extra["saw"]), `{"cpu":{"count":4}},["b"]]`)
+}
+
+func TestAReportsSecretsAreNotInTheInput(t *testing.T) {
+	sent, err := inventory.Parse([]byte(`{"inventory": {"cmdline": "ro rootpwd=hunter2", "bmc": {"password": "hunter2"}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	in := input(t, report)
+	in.SetReports(sent, sent)
+	saw := judge(t, load(t, policy(`attributes["/extra/saw"] := [input.inventory, input.previous]`)), in).Node.Extra["saw"].([]any)
+	for _, hardware := range append(saw, sent.Legacy(nil)["inventory"], inventory.Document(sent.RawInventory)) {
+		same(t, stored(hardware), `{"bmc":{"password":"******"},"cmdline":"ro rootpwd=******"}`)
+	}
 }
 
 func TestSecrets(t *testing.T) {

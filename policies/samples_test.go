@@ -38,9 +38,8 @@ func processed(t testing.TB, body []byte, discovered bool) policies.Input {
 	if err != nil {
 		t.Fatal(err)
 	}
-	raw := []byte(stored(object(t, string(body))["inventory"]))
-	return policies.Input{Node: out.Node, Ports: out.Ports, Inventory: raw, PluginData: out.PluginData,
-		Legacy: func() jsondoc.Object { return inventory.Legacy(raw, out.PluginData) }}
+	return policies.Input{Node: out.Node, Ports: out.Ports, Inventory: report.Document, PluginData: out.PluginData,
+		Legacy: func() jsondoc.Object { return report.Legacy(out.PluginData) }}
 }
 
 func shared(t testing.TB, name string) []byte {

@@ -97,6 +97,6 @@ func plain(text string) string { return inventory.Excerpt(text, maxValueLength) 
 // entriesOf returns a list of the inventory with every key that the ramdisk sent,
 // in step with the typed list.
 func entriesOf(r *run, key string) []any {
-	entries, _ := secret.Mask(inventory.Document(r.report.RawInventory)[key]).([]any)
+	entries, _ := jsondoc.Clone(r.report.Document[key]).([]any)
 	return entries
 }

@@ -15,14 +15,23 @@ const GiB = 1 << 30
 // Legacy returns a run's data as ironic-inspector's /data shows it. The result
 // shares nested values with pluginData.
 func Legacy(rawInventory json.RawMessage, pluginData jsondoc.Object) jsondoc.Object {
-	stored, typed := read(rawInventory)
+	var r Report
+	r.Document, r.Inventory = read(rawInventory)
+	return r.Legacy(pluginData)
+}
+
+// Legacy is the function of that name, for a report that has been read already.
+func (r *Report) Legacy(pluginData jsondoc.Object) jsondoc.Object {
+	stored, typed := jsondoc.Object{}, r.Inventory
+	maps.Copy(stored, r.Document)
 	doc := jsondoc.Object{"error": nil, "boot_interface": orNull(typed.Boot.PXEInterface), "macs": []any{}}
 	maps.Copy(doc, pluginData)
 	doc["inventory"] = stored
 
 	// Typed clients read the frequency as a number, or as text that is one.
 	if cpu, ok := stored["cpu"].(jsondoc.Object); ok && !isNumber(typed.CPU.Frequency) && typed.CPU.Frequency != "" {
-		cpu["frequency"] = ""
+		cpu = maps.Clone(cpu)
+		stored["cpu"], cpu["frequency"] = cpu, ""
 	}
 	setKnown(doc, "cpu_arch", typed.CPU.Architecture, typed.CPU.Architecture != "")
 	setKnown(doc, "cpus", jsondoc.Int(typed.CPU.Count), typed.CPU.Count > 0)

@@ -15,6 +15,7 @@ import (
 type Report struct {
 	Inventory    Inventory
 	RawInventory json.RawMessage // as received; nil if the report has no inventory object
+	Document     jsondoc.Object  // the same as the function Document gives it; shared, so not to be changed
 	Extras       jsondoc.Object  // the other top-level keys except logs; known ones have their proper types
 	Error        string          // the ramdisk's own error
 	Warnings     []string        // what was skipped, and why
@@ -72,7 +73,7 @@ func Parse(body []byte) (*Report, error) {
 	}
 	if isObject(raw) {
 		r.RawInventory = bytes.Clone(raw)
-		d.object("inventory", raw, &r.Inventory)
+		r.Document = secret.Mask(d.object("inventory", raw, &r.Inventory)).(jsondoc.Object)
 	}
 
 	var extras collected
@@ -88,7 +89,7 @@ func Parse(body []byte) (*Report, error) {
 }
 
 // Document returns a stored inventory as free-form JSON in which every known key has
-// its proper type or is null. Unknown keys are kept.
+// its proper type or is null. Unknown keys are kept, and secrets masked.
 func Document(rawInventory json.RawMessage) jsondoc.Object {
 	doc, _ := read(rawInventory)
 	return doc
@@ -99,7 +100,7 @@ func read(rawInventory json.RawMessage) (doc jsondoc.Object, typed Inventory) {
 		return jsondoc.Object{}, typed
 	}
 	doc = newDecoder().object("inventory", rawInventory, &typed)
-	return doc, typed
+	return secret.Mask(doc).(jsondoc.Object), typed
 }
 
 // SplitLogs takes the logs out of a report. The other values stay byte for byte.

@@ -122,7 +122,7 @@ func (p *Processor) evaluate(ctx context.Context, run store.Run, machine plan.Ma
 	}
 	forPolicies := policies.Input{
 		Node: hooked.Node, Ports: hooked.Ports, PluginData: hooked.PluginData, Owned: r.owned,
-		Legacy: func() jsondoc.Object { return inventory.Legacy(r.report.RawInventory, hooked.PluginData) },
+		Legacy: func() jsondoc.Object { return r.report.Legacy(hooked.PluginData) },
 	}
 	forPolicies.SetReports(r.report, r.previous)
 	verdict, err := p.judge.Judge(ctx, forPolicies)

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"muster/internal/fault"
+	"muster/internal/inventory"
 	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/processing"
@@ -78,20 +79,20 @@ func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r
 	case search.Reads("previous") || search.Reads("changes"):
 		err = f.addHistory(ctx, &in, run)
 	case search.Reads("inventory"):
-		in.Inventory, err = f.rawInventory(ctx, run)
+		in.Inventory, err = f.inventory(ctx, run)
 	}
 	return in, err
 }
 
-// rawInventory spares the cost of reading the rest of the report.
-func (f Fleet) rawInventory(ctx context.Context, run store.Run) (json.RawMessage, error) {
+// inventory spares the cost of reading the rest of the report.
+func (f Fleet) inventory(ctx context.Context, run store.Run) (jsondoc.Object, error) {
 	body, err := f.Engine.store.ReportBody(ctx, run.ReportID)
 	if err != nil {
 		return nil, err
 	}
 	var parts map[string]json.RawMessage
 	err = json.Unmarshal(body, &parts)
-	return parts["inventory"], fault.Invalid.Wrap(err)
+	return inventory.Document(parts["inventory"]), fault.Invalid.Wrap(err)
 }
 
 func (f Fleet) addHistory(ctx context.Context, in *policies.Input, run store.Run) error {
