@@ -88,7 +88,22 @@ func (g *guarded) Read(p []byte) (int, error) {
 	if g.size += int64(n); g.size > g.limit {
 		return 0, tooLarge(g.limit)
 	}
-	for _, b := range p[:n] {
+	if !g.follow(p[:n]) {
+		return 0, unreadBody{fault.Invalid.Errorf("the body nests deeper than %d levels", MaxDepth)}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return n, fault.Invalid.Errorf("the body could not be read: %w", err)
+	}
+	return n, err
+}
+
+// follow tracks the nesting through a piece of the body, and reports whether it stays within the limit.
+func (g *guarded) follow(piece []byte) bool {
+	// Most of a large report is one string of logs.
+	if g.inString && !g.escaped && bytes.IndexByte(piece, '"') < 0 && bytes.IndexByte(piece, '\\') < 0 {
+		return true
+	}
+	for _, b := range piece {
 		switch {
 		case g.escaped:
 			g.escaped = false
@@ -100,12 +115,9 @@ func (g *guarded) Read(p []byte) (int, error) {
 			g.depth = max(0, g.depth-1)
 		case b == '[' || b == '{':
 			if g.depth++; g.depth > MaxDepth {
-				return 0, unreadBody{fault.Invalid.Errorf("the body nests deeper than %d levels", MaxDepth)}
+				return false
 			}
 		}
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return n, fault.Invalid.Errorf("the body could not be read: %w", err)
-	}
-	return n, err
+	return true
 }

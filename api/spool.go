@@ -1,9 +1,11 @@
 package api
 
 import (
+	"context"
 	"io"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/gin-gonic/gin"
 	"golang.org/x/sync/semaphore"
@@ -15,6 +17,8 @@ const (
 	smallReport  = 256 << 10       // read straight into memory
 	memoryBudget = MaxReport + 1   // of large reports being handled at once
 	diskBudget   = 400 * MaxReport // of large reports waiting
+
+	handlingBound = 10 * time.Minute // for a body that has arrived, whose sender may have left
 )
 
 // Spool takes in large bodies with bounded memory. Each goes to disk while it arrives,
@@ -31,6 +35,7 @@ func NewSpool(dir string) *Spool {
 }
 
 // WithBody calls use with a body of up to MaxReport bytes, once there is memory for it.
+// A body that has arrived is used even if its sender hangs up: ironic-python-agent does after 30 s, and does not try again.
 func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 	body, err := guard(c, MaxReport)
 	if err != nil {
@@ -41,6 +46,7 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 		return err
 	}
 	if len(head) < smallReport {
+		defer outliveSender(c)()
 		return use(head)
 	}
 	file, err := os.CreateTemp(s.dir, "report")
@@ -58,8 +64,9 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 		return err
 	}
 
+	defer outliveSender(c)()
 	if err := s.memory.Acquire(c.Request.Context(), spooled.size); err != nil {
-		return err
+		return fault.Unavailable.Errorf("too many large reports are waiting; try again shortly")
 	}
 	defer s.memory.Release(spooled.size)
 	whole := make([]byte, spooled.size)
@@ -67,6 +74,14 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 		return fault.Unavailable.Wrap(err)
 	}
 	return use(whole)
+}
+
+// outliveSender frees the request's context from its connection, until restore is called.
+func outliveSender(c *gin.Context) (restore func()) {
+	original := c.Request
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(original.Context()), handlingBound)
+	c.Request = original.WithContext(ctx)
+	return func() { cancel(); c.Request = original }
 }
 
 type spoolFile struct {

@@ -51,13 +51,16 @@ func unquote(quoted []byte) (text string) {
 
 // stringEnd returns the index of the quote that closes the one at open.
 func stringEnd(data []byte, open int) int {
-	i := open + 1
-	for ; data[i] != '"'; i++ {
-		if data[i] == '\\' {
-			i++
+	for i := open; ; {
+		i += 1 + bytes.IndexByte(data[i+1:], '"')
+		backslashes := 0
+		for data[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i
 		}
 	}
-	return i
 }
 
 // valueEnd returns the index of the comma or brace that follows a member's value.
