@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,6 +41,10 @@ type session struct {
 func clientCommand(cmd *cobra.Command, run func(s session, args []string) error, formats ...string) *cobra.Command {
 	format := formatFlag(cmd, formats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// An unset shell variable would make the path of one item the path of them all.
+		if slices.Contains(args, "") {
+			return errors.New("an argument is empty; usage: " + cmd.UseLine())
+		}
 		address, _ := cmd.Flags().GetString("url")
 		c, err := newClient(cmp.Or(address, os.Getenv("MUSTER_URL"), defaultURL))
 		if err != nil {

@@ -76,7 +76,8 @@ func (p *progress) redraw(nodes []introspection.NodeSummary, unreachable bool) {
 
 func (p *progress) erase() {
 	if p.drawn > 0 {
-		fmt.Fprintf(p.terminal, "\x1b[%dA\x1b[J", p.drawn)
+		// Line by line: tmux takes an erase from the top corner for a clear, and keeps the frame in its history.
+		fmt.Fprint(p.terminal, strings.Repeat("\x1b[A\x1b[2K", p.drawn))
 		p.drawn = 0
 	}
 }
