@@ -134,12 +134,12 @@ func TestAFailedNodeGetsOnlyMaintenance(t *testing.T) {
 
 func TestMistakesFailTheRunByName(t *testing.T) {
 	for rule, want := range map[string]string{
-		`fail := "text"`:                                        "p.rego:2: fail is of type string",
-		`fail if true`:                                          "p.rego:2: fail is of type boolean",
+		`fail := input.node.name`:                               "p.rego:2: fail is of type string",
+		`fail := input.node.maintenance`:                        "p.rego:2: fail is of type boolean",
 		`warn contains 4`:                                       "warn has an entry that is of type number",
-		`traits["CUSTOM_A"] := true`:                            "traits is of type object",
+		`traits := input.node.extra`:                            "traits is of type object",
 		`traits contains "gpu"`:                                 `p.rego:2: trait "gpu" is not valid`,
-		`capabilities contains "a"`:                             "capabilities is of type set",
+		`capabilities := {x | x := "a"}`:                        "capabilities is of type set",
 		`capabilities["a"] := null`:                             `capabilities gives "a" a value that is of type null`,
 		`capabilities["a"] := "b,c:d"`:                          "no commas",
 		`appends["/extra/a"] := "b"`:                            `appends gives "/extra/a" a value that is of type string`,

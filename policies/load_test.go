@@ -60,6 +60,26 @@ func TestLoadRefusesWithFileAndLine(t *testing.T) {
 	}
 }
 
+func TestAnOutputWrittenInTheWrongShapeIsRefusedAtLoad(t *testing.T) {
+	for rule, want := range map[string]string{
+		`fail := "text"`:                                 `fail is of type string; write fail contains "message"`,
+		`fail if input.inventory.cpu.count < 4`:          "fail is of type boolean",
+		`default maintenance := false`:                   "maintenance is of type boolean",
+		`warn[text] if text := "x"`:                      "warn is of type object",
+		`traits["CUSTOM_A"] := true`:                     "traits is of type object",
+		`capabilities contains "a"`:                      "capabilities is of type set",
+		`attributes := ["/extra/a"]`:                     "attributes is of type array",
+		`attributes.driver_info.ipmi_username := "root"`: `attributes would replace the whole of driver_info; write attributes["/extra/key"]`,
+		`attributes["/properties"]["rack"] := 4`:         "attributes would replace the whole of /properties",
+		`appends.extra.seen contains 1`:                  "appends would replace the whole of extra",
+	} {
+		if _, err := policies.Load(t.Context(), dir(policy(rule))); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "p.rego:2: "+want) {
+			t.Errorf("%s: got %v, want %q", rule, err, want)
+		}
+	}
+	load(t, policy(`traits := ["CUSTOM_A"]`, `warn := {"x"}`, `capabilities := {"a": 1}`, `attributes["/extra/a"].b := 1`))
+}
+
 func TestHelpersAreFineAndUnusedOnesNoted(t *testing.T) {
 	set := load(t, policy(`errors contains "x"`, `warn := errors`, `spare := 4`))
 	same(t, set.Notices, []string{"p.rego:4: spare is not an output, and nothing uses it"})

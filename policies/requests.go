@@ -78,7 +78,7 @@ func (o output) requests(value *ast.Term, from *definitions) ([]effect.Request, 
 type entry struct{ key, value *ast.Term }
 
 func (o output) entries(value *ast.Term) (entries []entry, err error) {
-	if o.kind != effect.Capability && o.kind != effect.Attribute && o.kind != effect.Append {
+	if !o.hasKeys() {
 		items, ok := members(value)
 		if !ok {
 			return nil, o.wrongType("is", value)

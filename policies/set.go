@@ -63,7 +63,7 @@ func Check(ctx context.Context, files Files) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := refuseOutputsInTests(modules); err != nil {
+	if err := cmp.Or(refuseOutputsInTests(modules), refuseMisshapenOutputs(modules)); err != nil {
 		return nil, err
 	}
 	if set.TestsPassed, err = sandbox.Test(ctx, modules, data); err != nil {

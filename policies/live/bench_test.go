@@ -110,6 +110,24 @@ func TestPlanReachesEveryPageInOrder(t *testing.T) {
 	}
 }
 
+func TestPlanForeseesANameThatIsTaken(t *testing.T) {
+	set, err := policies.Check(t.Context(), policies.Files{"p.rego": `package muster.p
+attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[input.node.name]`})
+	must(t, err)
+	failures := map[string]string{}
+	totals, err := inspectedFleet(t, 4).Plan(t.Context(), set, func(p live.NodePlan) error {
+		for _, e := range p.Failed {
+			failures[p.Name] = e.Key
+		}
+		return nil
+	})
+	must(t, err)
+	if totals.Changed != 1 || totals.Failed != 2 || failures["n1"] != `the name "free" is taken by node n0` ||
+		!strings.HasPrefix(failures["n2"], `the name "n3" is taken`) {
+		t.Errorf("got %v, with the totals %+v", failures, totals)
+	}
+}
+
 func liveHeapMiB() float64 {
 	var stats runtime.MemStats
 	runtime.GC()

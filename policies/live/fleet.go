@@ -15,6 +15,7 @@ import (
 
 // Registry is where nodes and ports live.
 type Registry interface {
+	Node(ctx context.Context, ident string) (node.Node, error)
 	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
 	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
 }

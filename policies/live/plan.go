@@ -63,10 +63,14 @@ func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(Node
 	}
 	var totals Totals
 	counts := map[EffectTotal]int{}
+	names := givenNames{}
 	var err error
 	totals.Uninspected, err = survey(ctx, f, ask, func(n node.Node, p NodePlan, problem error) error {
 		if p.UUID, p.Name = n.UUID, n.Name; problem != nil {
 			p.Error = problem.Error()
+		}
+		if err := names.claim(ctx, f.Registry, n, &p); err != nil {
+			return err
 		}
 		p.count(counts)
 		switch {

@@ -1,0 +1,68 @@
+package policies
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"muster/internal/fault"
+	"muster/policies/effect"
+	"muster/policies/sandbox"
+)
+
+// refuseMisshapenOutputs catches at load what would otherwise fail or harm every node that the rule matches.
+func refuseMisshapenOutputs(modules map[string]*ast.Module) error {
+	var problems []string
+	for _, file := range slices.Sorted(maps.Keys(modules)) {
+		for _, rule := range modules[file].Rules {
+			kind, isOutput := outputKinds[ruleName(rule)]
+			if !isOutput || !modules[file].Package.Path.HasPrefix(policyRoot) {
+				continue
+			}
+			if problem := kind.misshapen(rule.Head); problem != "" {
+				problems = append(problems, fmt.Sprintf("%s%s %s; write %s", sandbox.At(rule.Location), ruleName(rule), problem, kind.form))
+			}
+		}
+	}
+	if problems != nil {
+		return fault.Invalid.Errorf("%s", strings.Join(problems, "\n"))
+	}
+	return nil
+}
+
+func (k outputKind) hasPaths() bool { return k.kind == effect.Attribute || k.kind == effect.Append }
+
+func (k outputKind) hasKeys() bool { return k.hasPaths() || k.kind == effect.Capability }
+
+func (k outputKind) misshapen(head *ast.Head) string {
+	// attributes.driver_info.ipmi_username would drop the BMC's address and password, for good.
+	if ref := head.Ref(); k.hasPaths() && len(ref) > 2 {
+		if field, ok := ref[1].Value.(ast.String); ok && !strings.Contains(strings.Trim(string(field), "/"), "/") {
+			return "would replace the whole of " + string(field)
+		}
+	}
+	switch written := writtenType(head); {
+	case written == "", k.hasKeys() && written == "object", !k.hasKeys() && (written == "set" || written == "array"):
+		return ""
+	default:
+		return "is of type " + written
+	}
+}
+
+// writtenType is the type that a rule's head shows its value to have, or "" if only evaluation can tell.
+func writtenType(head *ast.Head) string {
+	switch {
+	case len(head.Ref()) > 1:
+		return "object"
+	case head.RuleKind() == ast.MultiValue:
+		return "set"
+	}
+	switch name := ast.ValueName(head.Value.Value); name {
+	case "null", "boolean", "number", "string", "array", "set", "object":
+		return name
+	}
+	return ""
+}
