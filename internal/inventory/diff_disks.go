@@ -42,7 +42,8 @@ func diffDisks(before, after *Report) (result partChanges) {
 	m := matchVolumes(volumesOf(before.Inventory), volumesOf(after.Inventory))
 	for action, v := range m.unpaired {
 		c := presence(PartDisk, action, "disk", v.id(), words(", ", Known(v.Model), Capacity(v.Size)))
-		c.Lost = c.Lost && !v.IsSoftwareRAID()
+		// A BMC's virtual media and an empty card reader come and go, and have no size.
+		c.Lost = c.Lost && !v.IsSoftwareRAID() && v.Size > 0
 		result.changes = append(result.changes, c)
 		if strings.HasPrefix(v.Name, "/dev/nvme") || v.Transport == "nvme" {
 			result.cards = append(result.cards, card{action, nvmeController})

@@ -98,6 +98,13 @@ func TestChangeJSON(t *testing.T) {
 	equal(t, "[[],[]]", string(none))
 }
 
+func TestADriveThatHeldNothingIsNotLostHardware(t *testing.T) {
+	for _, size := range []string{"0", "null"} {
+		before := edited(t, `/inventory/disks/2={"name": "/dev/sdz", "model": "Virtual Floppy", "size": `+size+`}`)
+		equal(t, "disk /dev/sdz removed (Virtual Floppy)", summaries(inventory.Diff(before, edited(t, "/inventory/disks/2"))))
+	}
+}
+
 func TestWhatOneReportDoesNotKnowIsNoChange(t *testing.T) {
 	var visit func(path string, value any)
 	visit = func(path string, value any) {
