@@ -10,6 +10,7 @@ var sealedColumns = []struct{ table, key, column string }{
 	{"nodes", "uuid", "secrets"},
 	{"results", "run_id", "plan"},
 	{"results", "run_id", "effects"},
+	{"rules", "uuid", "document"},
 }
 
 // Rekey encrypts again, under the current key, all that an older key sealed. It

@@ -74,7 +74,3 @@ func (s *Store) Rules(ctx context.Context) ([]json.RawMessage, error) {
 	}
 	return rules, nil
 }
-
-func init() {
-	sealedColumns = append(sealedColumns, struct{ table, key, column string }{"rules", "uuid", "document"})
-}

@@ -12,8 +12,6 @@ import (
 	"muster/policies/live"
 )
 
-func init() { moreFleetCommands = append(moreFleetCommands, findCommand) }
-
 func findCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
 		Use: "find 'REGO EXPRESSION'", Short: "List the nodes for which an expression holds", Args: cobra.ExactArgs(1),

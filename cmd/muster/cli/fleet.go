@@ -10,20 +10,8 @@ import (
 	"muster/internal/fleet"
 )
 
-func init() {
-	commands[fleetGroup] = append(commands[fleetGroup], historyCommand, diffCommand, fleetCommand)
-	moreNodeCommands = append(moreNodeCommands, nodeImportCommand)
-}
-
-// moreFleetCommands are the subcommands of fleet that other files add.
-var moreFleetCommands []func() *cobra.Command
-
 func fleetCommand() *cobra.Command {
-	cmd := parent("fleet", "Ask about all nodes at once", outliersCommand(), cablingCommand())
-	for _, build := range moreFleetCommands {
-		cmd.AddCommand(build())
-	}
-	return cmd
+	return parent("fleet", "Ask about all nodes at once", outliersCommand(), cablingCommand(), findCommand())
 }
 
 func outliersCommand() *cobra.Command {

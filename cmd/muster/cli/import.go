@@ -17,8 +17,6 @@ import (
 	"muster/internal/inspector"
 )
 
-func init() { commands[serviceGroup] = append(commands[serviceGroup], importCommand) }
-
 func importCommand() *cobra.Command {
 	return parent("import", "Take over from another service", importInspectorCommand())
 }

@@ -17,10 +17,6 @@ import (
 	"muster/internal/ramdisk"
 )
 
-func init() {
-	commands[serviceGroup] = append(commands[serviceGroup], pxeFilterCommand, ramdiskCommand)
-}
-
 func pxeFilterCommand() *cobra.Command {
 	cmd := roleCommand("pxe-filter", "Let this host's dnsmasq answer only machines under inspection", roles.Set{Filter: true})
 	block := &cobra.Command{Use: "block", Short: "Block DHCP on this host and exit; run it before dnsmasq starts", Args: cobra.NoArgs}

@@ -15,8 +15,6 @@ import (
 	"muster/internal/network"
 )
 
-func init() { commands[inspectGroup] = append(commands[inspectGroup], networkCommand) }
-
 func networkCommand() *cobra.Command {
 	cmd := parent("network", "Show and change the Neutron network that a node is on", networkShowCommand())
 	for _, action := range network.Actions {

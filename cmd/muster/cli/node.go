@@ -19,15 +19,8 @@ import (
 
 const fleetNodes = "/v1/fleet/nodes"
 
-// moreNodeCommands are the subcommands of node that other files add.
-var moreNodeCommands []func() *cobra.Command
-
 func nodeCommand() *cobra.Command {
-	cmd := parent("node", "Enrol, list and delete nodes", nodeAddCommand(), nodeListCommand(), nodeDeleteCommand())
-	for _, build := range moreNodeCommands {
-		cmd.AddCommand(build())
-	}
-	return cmd
+	return parent("node", "Enrol, list and delete nodes", nodeAddCommand(), nodeListCommand(), nodeDeleteCommand(), nodeImportCommand())
 }
 
 func nodeAddCommand() *cobra.Command {

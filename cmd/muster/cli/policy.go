@@ -19,8 +19,6 @@ func policyCommand() *cobra.Command {
 		policyInitCommand(), policyTestCommand(), policyPlanCommand(), policyExplainCommand(), policyStatusCommand())
 }
 
-func init() { commands[policyGroup] = append(commands[policyGroup], policyCommand, ruleCommand) }
-
 func policyInitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init DIR", Short: "Copy the example policies to a directory, to start your own from", Args: cobra.ExactArgs(1),

@@ -22,8 +22,10 @@ const (
 
 // commands makes the top-level commands, by group.
 var commands = map[string][]func() *cobra.Command{
-	serviceGroup: {apiCommand, workerCommand, migrateCommand, keyCommand, settingsCommand},
-	inspectGroup: {nodeCommand, inspectCommand, statusCommand, showCommand, abortCommand, timelineCommand, reapplyCommand, logsCommand, refusedCommand},
+	serviceGroup: {apiCommand, workerCommand, migrateCommand, keyCommand, settingsCommand, pxeFilterCommand, ramdiskCommand, importCommand},
+	inspectGroup: {nodeCommand, inspectCommand, statusCommand, showCommand, abortCommand, timelineCommand, reapplyCommand, logsCommand, refusedCommand, networkCommand},
+	fleetGroup:   {historyCommand, diffCommand, fleetCommand},
+	policyGroup:  {policyCommand, ruleCommand},
 }
 
 // Root returns the muster command.

@@ -5,8 +5,6 @@ import (
 	"muster/internal/ramdisk"
 )
 
-func init() { features = append(features, bootFeature) }
-
 func bootFeature(p *Parts, roles Set) (feature, error) {
 	p.ServesBootFiles = p.Config.Boot.Kernel != ""
 	if !roles.API { // Only the APIs' hosts need the files.

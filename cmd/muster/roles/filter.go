@@ -12,8 +12,6 @@ import (
 	"muster/worker"
 )
 
-func init() { features = append(features, filterFeature) }
-
 // filterFeature blocks DHCP at once, before the database is known to be up.
 func filterFeature(p *Parts, roles Set) (feature, error) {
 	if !roles.Filter {

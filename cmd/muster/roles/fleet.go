@@ -2,8 +2,6 @@ package roles
 
 import "muster/api/introspection"
 
-func init() { features = append(features, fleetFeature) }
-
 func fleetFeature(p *Parts, _ Set) (feature, error) {
 	hardware := introspection.Hardware{Service: p.Service}
 	nodeFiles := introspection.Import{BuiltIn: p.BuiltIn, Spool: p.Spool}

@@ -11,7 +11,7 @@ import (
 	"muster/worker"
 )
 
-// inspectionFeature is the core of the product. It is built last, as it uses what the others leave in Parts.
+// inspectionFeature is the core of the product.
 func inspectionFeature(p *Parts, _ Set) (feature, error) {
 	catalog := worker.Inspections(
 		&activities.Runs{Store: p.Store, Config: p.Config, Log: p.Log, ServesBootFiles: p.ServesBootFiles},

@@ -10,8 +10,6 @@ import (
 	"muster/worker"
 )
 
-func init() { features = append(features, networkFeature) }
-
 // networkFeature is there without Neutron too, so that a node which needs it is told what is missing.
 func networkFeature(p *Parts, _ Set) (feature, error) {
 	settings := p.Config.Neutron

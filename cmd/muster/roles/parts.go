@@ -67,7 +67,8 @@ type feature struct {
 // A builder makes its feature for a set of roles. It may read local files, and must not need a peer.
 type builder func(*Parts, Set) (feature, error)
 
-var features []builder
+// features are built in this order. The inspection comes last, as it uses what the others leave in Parts.
+var features = []builder{bootFeature, filterFeature, fleetFeature, networkFeature, policyFeature, ironicFeature, inspectionFeature}
 
 // Assemble makes the parts, and reports any setting that cannot work.
 func Assemble(settings config.Config) (*Parts, error) {

@@ -25,5 +25,3 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 	}
 	return f, nil
 }
-
-func init() { features = append(features, policyFeature) }

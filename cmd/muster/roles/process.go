@@ -42,7 +42,7 @@ func (p *Parts) Prepare(roles Set) (*Process, error) {
 		"database": process.checkDatabase,
 		"temporal": func(ctx context.Context) error { return cluster.Ping(ctx, p.Temporal, p.Config.Temporal.Namespace) },
 	}}
-	for _, build := range append(features, inspectionFeature) {
+	for _, build := range features {
 		built, err := build(p, roles)
 		if err != nil {
 			return nil, err

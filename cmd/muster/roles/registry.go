@@ -12,8 +12,6 @@ import (
 	"muster/worker"
 )
 
-func init() { features = append(features, ironicFeature) }
-
 func (p *Parts) chooseRegistry() (err error) {
 	if p.Config.Ironic.URL != "" {
 		p.Registry, err = ironic.New(p.Config.Ironic, p.Store)
