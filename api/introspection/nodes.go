@@ -96,11 +96,7 @@ func (h Nodes) summarise(c *gin.Context, nodes ...node.Node) ([]NodeSummary, err
 }
 
 func (h Nodes) list(c *gin.Context) error {
-	limit, err := api.QueryLimit(c)
-	if err != nil {
-		return err
-	}
-	marker, err := queryMarker(c)
+	marker, limit, err := queryPage(c)
 	if err != nil {
 		return err
 	}

@@ -53,11 +53,7 @@ func (h Inspections) status(c *gin.Context) error {
 }
 
 func (h Inspections) list(c *gin.Context) error {
-	limit, err := api.QueryLimit(c)
-	if err != nil {
-		return err
-	}
-	marker, err := queryMarker(c)
+	marker, limit, err := queryPage(c)
 	if err != nil {
 		return err
 	}
@@ -73,12 +69,15 @@ func (h Inspections) list(c *gin.Context) error {
 	return api.Reply(c, http.StatusOK, list, err)
 }
 
-func queryMarker(c *gin.Context) (string, error) {
+func queryPage(c *gin.Context) (marker string, limit int, err error) {
+	if limit, err = api.QueryLimit(c); err != nil {
+		return "", 0, err
+	}
 	marker, ok := node.ParseUUID(c.Query("marker"))
 	if !ok && c.Query("marker") != "" {
-		return "", fault.Invalid.Errorf("marker must be the UUID of the last node seen")
+		return "", 0, fault.Invalid.Errorf("marker must be the UUID of the last node seen")
 	}
-	return marker, nil
+	return marker, limit, nil
 }
 
 // ParseStates reads the names of states, and skips empty and repeated ones.

@@ -179,7 +179,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [uuid, name, run, kind, state, started_at, deadline, workflow_id, temporal_url, events]
+                required: [uuid, name, run, kind, state, started_at, deadline, held_up_by, workflow_id, temporal_url, events]
                 properties:
                   uuid: {type: string}
                   name: {type: string}
@@ -188,6 +188,7 @@ paths:
                   state: {$ref: '#/components/schemas/State'}
                   started_at: {type: string, format: date-time}
                   deadline: {type: string, format: date-time, nullable: true}
+                  held_up_by: {type: string, description: Empty unless the service itself is why nothing happens.}
                   workflow_id: {type: string}
                   temporal_url: {type: string}
                   events:

@@ -44,7 +44,7 @@ func TestRealAgentsFinishAnInspection(t *testing.T) {
 	d.Await("captured", store.Waiting)
 	equal(t, "the reply's uuid", d.Report(captured(t)), uuid)
 	d.Await("captured", store.Finished)
-	equal(t, "memory_mb", d.Node("captured").Properties["memory_mb"], any(Decode[any](t, "24576")))
+	equal(t, "memory_mb", d.Node("captured").Properties["memory_mb"], Decode[any](t, "24576"))
 
 	agent := Build(t, "./cmd/muster-agent")
 	own, err := inventory.Parse([]byte(Run(t, nil, agent).OK(t)))

@@ -22,9 +22,13 @@ import (
 // Faults in finding the node are tested case by case in internal/inspection, and those
 // in an inventory in internal/hooks. These need the whole service.
 
+var takesAnyReport = []string{
+	"inspection.hooks=$all_hooks", "inspection.permit_active=true", "inspection.keep_ports=present",
+	"auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
+}
+
 func TestFaultsFromTheField(t *testing.T) {
-	d := StartDev(t, "inspection.hooks=$all_hooks", "inspection.permit_active=true", "inspection.keep_ports=present",
-		"auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware")
+	d := StartDev(t, takesAnyReport...)
 
 	parallel(t, d, "F06 a MAC that two machines share", func(t *testing.T, s Service) {
 		const shared = "fa:4b:7f:00:00:01"
@@ -122,6 +126,11 @@ func TestFaultsFromTheField(t *testing.T) {
 		equal(t, "change to the ports", cmp.Diff(before, after), "")
 		equal(t, "power", s.Node(uuid).PowerState, node.PowerOn)
 	})
+}
+
+func TestAReportIsOnlyData(t *testing.T) {
+	d := StartDev(t, takesAnyReport...)
+
 	parallel(t, d, "simultaneous reports of a new machine make one node, and junk none", func(t *testing.T, s Service) {
 		macs := []string{"52:54:00:00:30:01", "52:54:00:00:30:02"}
 		var posts sync.WaitGroup
