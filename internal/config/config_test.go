@@ -50,6 +50,7 @@ func TestAMistakeGetsOneLineThatNamesIt(t *testing.T) {
 		"line 3: log.level is already on line 2":          yaml("log:\n  level: info\n  level: warn"),
 		"line 2: found character that cannot start":       yaml("log:\n\tlevel: info"),
 		`line 1: expected "key: value"`:                   yaml("[DEFAULT]"),
+		`line 1: section log must hold "key: value"`:      yaml("log:\n  level:info"),
 		"line 2: only one YAML document":                  yaml("log: {level: info}\n---\nlog: {format: json}"),
 		"check --config":                                  {File: filepath.Join(t.TempDir(), "absent")},
 		"write --set section.key=value":                   set("inspection.timeout"),

@@ -74,10 +74,13 @@ func (l loader) mapping(prefix string, mapping *yaml.Node, seen map[string]int) 
 }
 
 func (l loader) value(key string, value *yaml.Node) error {
-	if isNull(value) && slices.ContainsFunc(l.settings, func(s Setting) bool {
-		return s.Key == key || strings.HasPrefix(s.Key, key+".")
-	}) {
+	isSection := slices.ContainsFunc(l.settings, func(s Setting) bool { return strings.HasPrefix(s.Key, key+".") })
+	isSetting := slices.ContainsFunc(l.settings, func(s Setting) bool { return s.Key == key })
+	switch {
+	case isNull(value) && (isSection || isSetting):
 		return nil
+	case isSection:
+		return fmt.Errorf("section %s must hold \"key: value\" lines, each with a plain space after the colon", key)
 	}
 	text, err := flatten(value)
 	if err != nil {
