@@ -617,6 +617,42 @@ paths:
                 required: [nodes]
                 properties: {nodes: {type: array, items: {type: object}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/import/ironic-inspector:
+    post:
+      summary: Keep what ironic-inspector holds of one node, as an ended run
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [status]
+              properties:
+                status:
+                  type: object
+                  required: [uuid, state, started_at, finished_at]
+                  properties:
+                    uuid: {type: string}
+                    state: {type: string, enum: [finished, error]}
+                    error: {type: string, nullable: true}
+                    started_at: {type: string}
+                    finished_at: {type: string}
+                data: {type: object, description: What its /data gave.}
+                unprocessed: {type: object, description: What its /data/unprocessed gave.}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, result]
+                properties:
+                  uuid: {type: string}
+                  result: {type: string, enum: [copied, unchanged, skipped]}
+                  reason: {type: string}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/outliers:
     get:
       summary: The servers that differ from most of their model
