@@ -68,6 +68,22 @@ func TestBootVirtualMachines(t *testing.T) {
 	checkMachine(t, service, discovered, stranger, "uefi")
 }
 
+// All but one of the machines that share an offer are refused it, and UEFI firmware does not ask again.
+func TestMachinesThatAskTogetherAreOfferedDifferentAddresses(t *testing.T) {
+	network := lab.NewNetwork(t)
+	client := network.Client()
+	network.Self().StartDnsmasq()
+	offeredTo := map[string]string{}
+	for i := range 30 {
+		mac := fmt.Sprintf("52:54:00:00:01:%02x", i)
+		address := client.Offered(mac)
+		if other, taken := offeredTo[address]; taken {
+			t.Fatalf("%s was offered to %s and to %s", address, other, mac)
+		}
+		offeredTo[address] = mac
+	}
+}
+
 func awaitPort(t *testing.T, service harness.Service, mac string) node.Port {
 	t.Helper()
 	for giveUp := time.Now().Add(bootTime); time.Now().Before(giveUp); time.Sleep(500 * time.Millisecond) {

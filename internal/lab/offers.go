@@ -19,17 +19,42 @@ type Offer struct {
 	Address net.IP
 }
 
+var everyServer = &net.UDPAddr{IP: net.IPv4bcast, Port: dhcpv4.ServerPort}
+
+func (c Client) listen() (conn *net.UDPConn) {
+	c.Within(func() (err error) {
+		conn, err = server4.NewIPv4UDPConn(Interface, &net.UDPAddr{Port: dhcpv4.ClientPort})
+		return err
+	})
+	return conn
+}
+
+// Offered returns the address that a MAC is offered. It does not go on to take the lease.
+func (c Client) Offered(mac string) string {
+	address, err := net.ParseMAC(mac)
+	must(c.t, err)
+	discover, err := dhcpv4.NewDiscovery(address, dhcpv4.WithBroadcast(true))
+	must(c.t, err)
+	conn := c.listen()
+	defer conn.Close()
+	must(c.t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	_, err = conn.WriteTo(discover.ToBytes(), everyServer)
+	must(c.t, err)
+	buffer := make([]byte, 1500)
+	n, err := conn.Read(buffer)
+	must(c.t, err)
+	offer, err := dhcpv4.FromBytes(buffer[:n])
+	must(c.t, err)
+	return offer.YourIPAddr.String()
+}
+
 // WatchOffers makes the client ask for a lease every 50 ms, and hear every server that
 // answers. The function that it returns lists the offers so far, in the order of asking.
 func (c Client) WatchOffers(mac string) func() []Offer {
 	c.SetMAC(mac)
 	address, err := net.ParseMAC(mac)
 	must(c.t, err)
-	var conn *net.UDPConn
-	c.Within(func() (err error) {
-		conn, err = server4.NewIPv4UDPConn(Interface, &net.UDPAddr{Port: dhcpv4.ClientPort})
-		return err
-	})
+	conn := c.listen()
 	var (
 		mu     sync.Mutex
 		asked  = map[dhcpv4.TransactionID]time.Time{}
@@ -42,7 +67,7 @@ func (c Client) WatchOffers(mac string) func() []Offer {
 				mu.Lock()
 				asked[discover.TransactionID] = time.Now()
 				mu.Unlock()
-				_, _ = conn.WriteTo(discover.ToBytes(), &net.UDPAddr{IP: net.IPv4bcast, Port: dhcpv4.ServerPort})
+				_, _ = conn.WriteTo(discover.ToBytes(), everyServer)
 			}
 		}
 	}()
