@@ -75,6 +75,13 @@ var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
 	// A workflow that replaces a lost one starts at once.
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+	// The defaults are sized for a cluster. Here more workers would only queue for the database.
+	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():                        4096,
+	dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  64,
+	dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():               64,
+	dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             16,
+	dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+	dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 }
 
 func placeServices(settings *config.Config, frontend string) (map[primitives.ServiceName]static.Hosts, error) {

@@ -53,6 +53,7 @@ func Command() *cobra.Command {
 }
 
 func run(ctx context.Context, settings config.Config, dir string, simulated int, out io.Writer) error {
+	boundMemory()
 	unlock, err := claim(dir)
 	if err != nil {
 		return err
