@@ -88,7 +88,7 @@ func (s session) printMachine(m machine) error {
 		add("Model", strings.TrimSpace(vendor.Manufacturer+" "+vendor.ProductName))
 		add("Serial", vendor.SerialNumber)
 		add("Firmware", joined(strings.TrimSpace(vendor.Firmware.Vendor+" "+vendor.Firmware.Version), inv.Boot.CurrentBootMode))
-		add("CPU", joined(inv.CPU.ModelName, fmt.Sprintf("%d threads", inv.CPU.Count), inv.CPU.Architecture))
+		add("CPU", describeCPU(inv.CPU))
 		add("Memory", describeMemory(inv.Memory))
 		add("BMC", joined((&inventory.Report{Inventory: *inv}).BMCAddresses()...))
 		add("Disks", describe(inv.Volumes(), describeDisk)...)
@@ -110,6 +110,17 @@ func describeRun(n introspection.NodeSummary) string {
 	}
 	started, _ := timesOf(n)
 	return joined(stateOf(n), "started "+started, errorOf(n))
+}
+
+func describeCPU(cpu inventory.CPU) string {
+	var threads string
+	switch {
+	case cpu.Count == 1:
+		threads = "1 thread"
+	case cpu.Count > 1:
+		threads = fmt.Sprintf("%d threads", cpu.Count)
+	}
+	return joined(cpu.ModelName, threads, cpu.Architecture)
 }
 
 func describeMemory(memory inventory.Memory) string {
