@@ -41,6 +41,8 @@ deps:
 	@dpkg -s $(PACKAGES) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 $(PACKAGES); }
 
+# The cache holds absolute paths, so a shared one gives false findings once another checkout has gone.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 lint: $(LINT)
 	go vet ./...
 	go vet -tags production ./cmd/muster
