@@ -70,7 +70,7 @@ func diffNICs(before, after *Report) (result partChanges) {
 // carriers returns "up" or "down" by interface name. The typed view cannot tell down from unknown.
 func carriers(r *Report) map[string]string {
 	states := map[string]string{}
-	entries, _ := Document(r.RawInventory)["interfaces"].([]any)
+	entries, _ := r.Document["interfaces"].([]any)
 	for _, item := range entries {
 		entry, _ := item.(jsondoc.Object)
 		name, _ := entry["name"].(string)
