@@ -1,0 +1,37 @@
+package activities_test
+
+import (
+	"testing"
+	"time"
+
+	"muster/internal/config"
+	"muster/internal/store"
+)
+
+func TestPrune(t *testing.T) {
+	const day = 24 * time.Hour
+	tests := map[string]struct {
+		retention   config.Retention
+		wantRemoved int
+	}{
+		"no limits":            {},
+		"by age":               {retention: config.Retention{MaxAge: 25 * day}, wantRemoved: 1},
+		"by count":             {retention: config.Retention{RunsPerNode: 2}, wantRemoved: 1},
+		"the latest run stays": {retention: config.Retention{MaxAge: day}, wantRemoved: 2},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, func(c *config.Config) { c.Retention = test.retention })
+			for _, age := range []time.Duration{30 * day, 20 * day, 10 * day} {
+				at := store.Now().Add(-age)
+				f.addRun(store.Run{State: store.Errored, StartedAt: at, FinishedAt: at})
+			}
+			removed, err := f.upkeep.Prune(t.Context())
+			must(t, err)
+			equal(t, "removed", removed, test.wantRemoved)
+			left, err := f.store.RunsOf(t.Context(), f.nodeUUID)
+			must(t, err)
+			equal(t, "runs left", len(left), 3-test.wantRemoved)
+		})
+	}
+}
