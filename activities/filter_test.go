@@ -3,7 +3,7 @@ package activities_test
 import (
 	"testing"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

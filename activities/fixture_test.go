@@ -12,10 +12,10 @@ import (
 
 	"muster/activities"
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
 	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

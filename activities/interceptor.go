@@ -11,9 +11,9 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
-	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 	"muster/internal/store"
 )
 

@@ -15,9 +15,9 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"muster/activities"
-	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 	"muster/internal/store"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

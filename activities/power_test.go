@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

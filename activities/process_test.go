@@ -4,10 +4,10 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

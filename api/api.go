@@ -17,8 +17,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"muster/internal/auth"
-	"muster/internal/fault"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 )
 
 // Dialect is what differs between the two APIs.

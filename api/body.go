@@ -8,8 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // The limits on request bodies.

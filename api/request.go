@@ -9,8 +9,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // Link is a reference in a reply.

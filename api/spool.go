@@ -10,7 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/sync/semaphore"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 func posted(ctx context.Context, body string) *gin.Context {

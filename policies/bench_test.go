@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"muster/internal/cputime"
 	"muster/internal/inventory/inventorytest"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/cputime"
+	"muster/internal/platform/jsondoc"
 	"muster/policies"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/datafile"
 )
 

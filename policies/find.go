@@ -3,8 +3,8 @@ package policies
 import (
 	"context"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 	"muster/policies/sandbox"
 )

@@ -7,9 +7,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/spelling"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/spelling"
 	"muster/policies/sandbox"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 	"muster/policies/rules"
 )

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/policies"
 	"muster/policies/source/gittest"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"muster/internal/fault"
-	"muster/internal/spelling"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/spelling"
 	"muster/policies/effect"
 	"muster/policies/sandbox"
 )

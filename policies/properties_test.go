@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/policies"
 )
 

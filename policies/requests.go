@@ -8,7 +8,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 	"muster/policies/sandbox"
 )

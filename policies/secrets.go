@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/jsondoc"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 	"muster/policies/effect"
 )
 

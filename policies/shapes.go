@@ -8,7 +8,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/policies/effect"
 	"muster/policies/sandbox"
 )

@@ -17,11 +17,11 @@ import (
 
 	"muster/activities"
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

@@ -9,12 +9,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/network/networktest"
 	"muster/internal/neutron"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/worker"
 	"muster/workflows"
 )

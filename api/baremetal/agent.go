@@ -8,12 +8,12 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 	"muster/internal/registry"
-	"muster/internal/secret"
 )
 
 // The routes of the ramdisk's agent. All are open to anyone.

@@ -10,7 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 
 	"muster/api"
 	"muster/internal/bmc"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 func driverDocument(c *gin.Context, driver bmc.Driver, detail bool) gin.H {

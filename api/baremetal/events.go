@@ -14,7 +14,7 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 const eventsSince = 54

@@ -8,10 +8,10 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/fault"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/registry"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"muster/api"
 	"muster/internal/bmc"
-	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 func states(c *gin.Context, n node.Node) error {

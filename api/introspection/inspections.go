@@ -9,8 +9,8 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/fault"
 	"muster/internal/inspection"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

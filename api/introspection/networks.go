@@ -7,8 +7,8 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/fault"
 	"muster/internal/network"
+	"muster/internal/platform/fault"
 )
 
 // Networks shows and changes the network that a node is on.

@@ -8,9 +8,9 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
 )

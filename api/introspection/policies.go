@@ -10,7 +10,7 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 	"muster/policies"
 	"muster/policies/live"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 type object = jsondoc.Object

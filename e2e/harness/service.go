@@ -11,8 +11,8 @@ import (
 
 	"muster/api/introspection"
 	"muster/internal/inspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/sim"
 	"muster/internal/store"
 )

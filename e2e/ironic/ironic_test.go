@@ -15,8 +15,8 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/e2e/ironic/peer"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

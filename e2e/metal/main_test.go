@@ -12,7 +12,7 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/lab"
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 	"muster/internal/store/storetest"
 )
 

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/network"
 	"muster/internal/neutron"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/network"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/sim"
 )
 

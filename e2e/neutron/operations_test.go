@@ -4,10 +4,10 @@ import (
 	"net/http"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/network"
 	"muster/internal/neutron"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 // addNIC gives the node a second port, whose bindings have the outcome given.

@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
 	"muster/internal/neutron"
+	"muster/internal/platform/jsondoc"
 )
 
 // peer is Debian's Neutron. Only its switch driver is a stand-in.

@@ -8,8 +8,8 @@ import (
 
 	"muster/api/introspection"
 	"muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 	"muster/policies/source/gittest"
 )

@@ -17,7 +17,7 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/needs"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 	"muster/internal/sim"
 	"muster/internal/store"
 )

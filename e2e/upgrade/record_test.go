@@ -19,10 +19,10 @@ import (
 	"go.temporal.io/sdk/client"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
 	"muster/internal/network"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 	"muster/internal/store/storetest"
 )

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 const (

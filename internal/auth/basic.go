@@ -16,8 +16,8 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/watched"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/watched"
 )
 
 // Basic checks HTTP basic credentials against an htpasswd file.

@@ -16,8 +16,8 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/openstack"
+	"muster/internal/platform/fault"
 )
 
 const (

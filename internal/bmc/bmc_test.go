@@ -8,9 +8,9 @@ import (
 
 	"muster/internal/bmc"
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 var (

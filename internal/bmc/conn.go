@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 // The boot devices, by Ironic's names.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/jsondoc"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // info reads driver_info and keeps the first problem. Clients send numbers and

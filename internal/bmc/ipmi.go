@@ -12,8 +12,8 @@ import (
 	"github.com/bougou/go-ipmi/pkg/types"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 // ipmiSends is how often a datagram is sent within bmc.timeout.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bougou/go-ipmi/pkg/types"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 var ipmiProperties = map[string]string{

@@ -16,8 +16,8 @@ import (
 	"github.com/stmcginnis/gofish/redfish"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 var redfishTargets = map[string]redfish.BootSourceOverrideTarget{

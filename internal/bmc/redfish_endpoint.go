@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 const systemsPath = "/redfish/v1/Systems"

@@ -19,9 +19,9 @@ import (
 	"time"
 
 	"muster/internal/bmc"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/sim"
 )
 

@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"time"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 const maxRedfishReply = 4 << 20

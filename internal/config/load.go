@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/spelling"
+	"muster/internal/platform/spelling"
 )
 
 const envPrefix = "MUSTER_"

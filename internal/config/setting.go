@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // Setting describes one key.

@@ -12,7 +12,7 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 const maxAccelerators = 128

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/spelling"
+	"muster/internal/platform/spelling"
 )
 
 // catalog holds every hook, in an order that works. To add one, write its file and add a line.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 func TestF16NoDisks(t *testing.T) {

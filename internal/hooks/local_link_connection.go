@@ -5,9 +5,9 @@ import (
 	"net"
 	"slices"
 
-	"muster/internal/jsondoc"
 	"muster/internal/lldp"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 // localLinkConnection records on each port the switch port it is plugged into.

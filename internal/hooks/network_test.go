@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 const (

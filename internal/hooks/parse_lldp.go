@@ -1,8 +1,8 @@
 package hooks
 
 import (
-	"muster/internal/jsondoc"
 	"muster/internal/lldp"
+	"muster/internal/platform/jsondoc"
 )
 
 // parseLLDP writes what each interface heard from its switch to parsed_lldp.

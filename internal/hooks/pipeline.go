@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // Input is all that hooks can know.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"muster/internal/config"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 // maxPorts is where hooks stop adding ports to a node. Anyone can send a report.

@@ -11,11 +11,11 @@ import (
 	"testing"
 	"unicode"
 
-	"muster/internal/fault"
 	"muster/internal/hooks"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // richReport has something for every hook.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/roothint"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // maxValueLength bounds any text that a report can put on a node or a port.

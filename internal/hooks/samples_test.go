@@ -11,9 +11,9 @@ import (
 	"muster/internal/hooks"
 	"muster/internal/inventory"
 	"muster/internal/inventory/inventorytest"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 func TestRealMachinesAgreeWithUpstream(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // validateInterfaces finds the usable NICs, and selects those that should have a port.

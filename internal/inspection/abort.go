@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

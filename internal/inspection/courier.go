@@ -9,7 +9,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

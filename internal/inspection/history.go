@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

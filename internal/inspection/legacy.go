@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
+	"muster/internal/platform/fault"
 )
 
 // LegacyData is Processed as ironic-inspector shows it. Data that was imported from there is shown as it came.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -3,7 +3,7 @@ package inspection
 import (
 	"context"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

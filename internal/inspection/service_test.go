@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -7,12 +7,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
 	"muster/internal/fleet"
 	"muster/internal/hooks"
 	"muster/internal/inspection"
 	"muster/internal/inventory"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

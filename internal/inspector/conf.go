@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/ini.v1"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // conf is an inspector.conf. It notes which options have been read, so that the rest can be named.

@@ -11,9 +11,9 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/openstack"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // Status is a node's last inspection, as ironic-inspector shows it.

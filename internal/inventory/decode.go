@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // Limits far above any real machine's. They bound the memory that a report takes once decoded.

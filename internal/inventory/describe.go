@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // Model returns the product name without the SKU note that lshw adds to it.

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"muster/internal/jsondoc"
 	"muster/internal/lldp"
+	"muster/internal/platform/jsondoc"
 )
 
 // NIC is a network port of the machine: the interface that owns a MAC, and the switch it heard.

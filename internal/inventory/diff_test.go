@@ -11,7 +11,7 @@ import (
 
 	"muster/internal/inventory"
 	"muster/internal/inventory/inventorytest"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 const server = `{"dmi": {"bios": {"Version": "2.1"}, "memory": {"devices": [

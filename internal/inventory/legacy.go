@@ -6,7 +6,7 @@ import (
 	"maps"
 	"strings"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // GiB is the unit of local_gb and of root device hints.

@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // Report is the body of a ramdisk's callback.

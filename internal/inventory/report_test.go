@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
 	"muster/internal/inventory/inventorytest"
+	"muster/internal/platform/fault"
 )
 
 func parse(t testing.TB, body string) *inventory.Report {

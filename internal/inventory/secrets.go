@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 // recordKey is the place of the key in extra-hardware's [category, item, key, value].

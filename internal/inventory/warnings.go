@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"muster/internal/jsondoc"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 const (

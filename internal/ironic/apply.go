@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // errNotDue stops a late retry, which must not write over a later run.

@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"slices"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // changePorts goes on past a port that Ironic refuses, and returns a warning for each.

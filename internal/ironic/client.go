@@ -15,8 +15,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/openstack"
+	"muster/internal/platform/fault"
 )
 
 // The minor versions of the Bare Metal API.

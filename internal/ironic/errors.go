@@ -9,10 +9,10 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/openstack"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // errBusy marks a call that Ironic turned away without acting on it.

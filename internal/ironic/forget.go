@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/url"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

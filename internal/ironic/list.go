@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 var errNotIronic = fault.Unavailable.Errorf("ironic.url does not answer as Ironic's API does; check the setting")

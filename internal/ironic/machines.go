@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 	"muster/internal/store"
 )
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 //go:embed chassis.sh

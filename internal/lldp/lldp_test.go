@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/jsondoc"
 	"muster/internal/lldp"
+	"muster/internal/platform/jsondoc"
 )
 
 // frames holds TLVs, and their meaning without the keys' switch_ prefix.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // maxValueLength is what the nine length bits of a TLV can say.

@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // organisationalReaders holds the TLVs of IEEE 802.1 and 802.3, by OUI and subtype.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/fault"
 	"muster/internal/neutron"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

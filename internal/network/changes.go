@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
 	"muster/internal/neutron"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/network/networktest"
 	"muster/internal/neutron"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/neutron"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
 	"muster/internal/openstack"
+	"muster/internal/platform/fault"
 )
 
 // Client calls one Neutron. It does not retry, as its callers do.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // properties.capabilities is one string, "k:v,k:v". Existing keys keep their place.

@@ -3,9 +3,9 @@ package node
 import (
 	"time"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // Document returns the node as the Bare Metal API shows it, with every field and

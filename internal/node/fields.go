@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // Field is one top-level key of a node's or port's document.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // ProvisionState is where a node stands in its life.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // Port is one network interface of a node. Its address is unique over all nodes.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"muster/internal/node"
-	"muster/internal/secret"
-	"muster/internal/spelling"
+	"muster/internal/platform/secret"
+	"muster/internal/platform/spelling"
 )
 
 // column says where a CSV column's values go.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
-	"muster/internal/spelling"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
+	"muster/internal/platform/spelling"
 )
 
 // newEntry reads a node as Ironic's node file writes it, with its ports and traits inside.

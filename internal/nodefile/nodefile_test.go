@@ -12,10 +12,10 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/nodefile"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 var twoNodes = []nodefile.Entry{{

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // row is a CSV row on its way to becoming a node's document.

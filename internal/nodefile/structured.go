@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 // readStructured reads the file of `baremetal create`, or a bare list of its nodes.

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/openstack"
+	"muster/internal/platform/fault"
 )
 
 // Logins at Keystone are tested against the real one, in e2e/ironic.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Explain turns an error of gophercloud's into one with a kind and the peer's own words.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 // Plan is the change to one node and its ports.

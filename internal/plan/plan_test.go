@@ -8,9 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/jsondoc"
 )
 
 func anyNode(t *rapid.T) node.Node {

@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"muster/internal/fault"
 	"muster/internal/fleet"
 	"muster/internal/hooks"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 	"muster/policies"
 )

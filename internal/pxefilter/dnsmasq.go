@@ -17,8 +17,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 const (

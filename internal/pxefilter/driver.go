@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Driver enforces a state on this host. Its methods may be called at the same time.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/lab"
+	"muster/internal/platform/fault"
 	"muster/internal/store/storetest"
 )
 

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/internal/config"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // lockWait is how many seconds to wait for the lock of iptables' legacy back end.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"slices"
 
 	"muster/internal/agent/modules"
-	"muster/internal/fault"
-	"muster/internal/spelling"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/spelling"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"muster/internal/agent/modules"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 var errNotServed = fault.NotFound.Errorf("no boot files are served; set boot.kernel and boot.ramdisk")

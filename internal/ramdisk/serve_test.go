@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/ramdisk"
 )
 

@@ -10,9 +10,9 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/fault"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 )
 
 // ironic-python-agent looks its node up and sends heartbeats when it is given the Bare

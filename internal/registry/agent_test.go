@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 	"muster/internal/registry"
-	"muster/internal/secret"
 	"muster/internal/store/storetest"
 )
 

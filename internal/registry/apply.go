@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

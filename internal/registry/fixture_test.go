@@ -10,8 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/config"
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/registry"
 	"muster/internal/store"
 )

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"math"
 
-	"muster/internal/fault"
 	"muster/internal/node"
 	"muster/internal/nodefile"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

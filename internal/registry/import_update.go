@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/nodefile"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"muster/internal/bmc"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // PrepareBoot sets the machine to boot from the network, and ensures that it is off.

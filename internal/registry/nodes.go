@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
 	"muster/internal/network"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

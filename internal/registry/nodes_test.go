@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store/storetest"
 )

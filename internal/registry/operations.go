@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"muster/internal/bmc"
-	"muster/internal/fault"
 	"muster/internal/network"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -3,8 +3,8 @@ package registry_test
 import (
 	"testing"
 
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

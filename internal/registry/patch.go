@@ -1,9 +1,9 @@
 package registry
 
 import (
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 // Patch is a JSON patch, limited as Ironic limits it.

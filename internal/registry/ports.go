@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -3,9 +3,9 @@ package registry_test
 import (
 	"testing"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store/storetest"
 )

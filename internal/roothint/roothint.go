@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
-	"muster/internal/spelling"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/spelling"
 )
 
 // Hints are conditions on a disk, all of which must hold.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/roothint"
 )
 

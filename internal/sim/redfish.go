@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 type bootOverride struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 // Level says how much an event matters.

@@ -7,8 +7,8 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/fleet"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 	"muster/internal/store/storetest"
 )

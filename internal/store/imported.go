@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Imported is a finished run that ironic-inspector made.

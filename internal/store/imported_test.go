@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 	"muster/internal/store/storetest"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 //go:embed migrations/*.sql

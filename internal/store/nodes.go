@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 type nodeRow struct {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 	"muster/internal/store"
 	"muster/internal/store/storetest"
 )

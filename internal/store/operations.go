@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Operation is background work on a node of the built-in registry, such as a power

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Page selects part of a list of nodes or ports.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 type portRow struct {

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"muster/internal/fleet"
-	"muster/internal/jsondoc"
 	"muster/internal/plan"
+	"muster/internal/platform/jsondoc"
 )
 
 // Result is what processing made of a report. It is stored before it is applied, so that a retry replays it.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // AddRule stores a new rule, after all others.

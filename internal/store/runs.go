@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Run finds a run by its ID.

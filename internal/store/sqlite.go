@@ -11,7 +11,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"modernc.org/sqlite"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 const sqliteScheme = "sqlite://"

@@ -12,8 +12,8 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
 
-	"muster/internal/fault"
-	"muster/internal/secret"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 )
 
 // Store is the database, or one transaction on it: every method works on both.

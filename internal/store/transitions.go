@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 )
 
 // Every change to a run is made under its row's lock and only if the row allows

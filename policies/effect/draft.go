@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // neverUndone are the fields without which a node cannot be reached or recognised.

@@ -9,10 +9,10 @@ import (
 	"maps"
 	"slices"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
-	"muster/internal/spelling"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
+	"muster/internal/platform/spelling"
 )
 
 // Kind is what an effect does.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 // state is a node's document, read and written by kind of effect.

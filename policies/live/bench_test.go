@@ -10,11 +10,11 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/config"
-	"muster/internal/cputime"
 	"muster/internal/hooks"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/cputime"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/internal/store/storetest"

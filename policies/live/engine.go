@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 	"muster/policies"
 	"muster/policies/rules"

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 
-	"muster/internal/fault"
 	"muster/internal/inventory"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/processing"
 	"muster/internal/store"
 	"muster/policies"

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/fault"
 	"muster/internal/hooks"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 	"muster/internal/store/storetest"
 	"muster/policies"

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"muster/internal/fault"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/policies"
 	"muster/policies/effect"
 )

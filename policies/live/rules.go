@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/rules"
 )
 

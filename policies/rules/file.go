@@ -3,8 +3,8 @@ package rules
 import (
 	"encoding/json"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/datafile"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/types"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 	"muster/policies/rules/jsonpath"
 	"muster/policies/rules/python"

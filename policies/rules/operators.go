@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/rules/python"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 )
 

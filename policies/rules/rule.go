@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
-	"muster/internal/spelling"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/spelling"
 	"muster/policies/rules/python"
 )
 

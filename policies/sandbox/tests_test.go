@@ -3,7 +3,7 @@ package sandbox_test
 import (
 	"testing"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/sandbox"
 )
 

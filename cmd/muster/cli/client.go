@@ -18,8 +18,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 const defaultURL = "http://127.0.0.1:5050"

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/fault"
 	"muster/internal/inspector"
+	"muster/internal/platform/fault"
 )
 
 func importCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 // maxLogText bounds what an archive from an anonymous sender may unpack to.

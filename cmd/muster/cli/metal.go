@@ -12,7 +12,7 @@ import (
 
 	"muster/cmd/muster/roles"
 	"muster/internal/config"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/pxefilter"
 	"muster/internal/ramdisk"
 )

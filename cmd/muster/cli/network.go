@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/fault"
 	"muster/internal/network"
+	"muster/internal/platform/fault"
 )
 
 func networkCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 
 	"muster/api"
 	"muster/api/introspection"
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 const fleetNodes = "/v1/fleet/nodes"

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/registry"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/rules"
 )
 

@@ -11,7 +11,7 @@ import (
 	"muster/cmd/muster/roles"
 	"muster/internal/cluster"
 	"muster/internal/config"
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 // SettingsFlags adds --config and --set. The result is complete once the flags are parsed.

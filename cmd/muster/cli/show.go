@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/inventory"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

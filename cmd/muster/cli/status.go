@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 func stateOf(n introspection.NodeSummary) string {

@@ -8,7 +8,7 @@ import (
 
 	"muster/api"
 	"muster/api/introspection"
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
 

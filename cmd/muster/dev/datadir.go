@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 // claim makes the data directory ours alone. The kernel drops the lock if we are killed.

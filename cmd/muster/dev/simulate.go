@@ -11,9 +11,9 @@ import (
 	"muster/api/introspection"
 	"muster/cmd/muster/cli"
 	"muster/cmd/muster/roles"
-	"muster/internal/fault"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/sim"
 	"muster/internal/store"
 )

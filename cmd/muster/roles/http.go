@@ -19,8 +19,8 @@ import (
 	"muster/api/baremetal"
 	"muster/api/introspection"
 	"muster/internal/config"
-	"muster/internal/fault"
-	"muster/internal/watched"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/watched"
 )
 
 type server struct {

@@ -15,7 +15,7 @@ import (
 	"muster/internal/auth"
 	"muster/internal/config"
 	"muster/internal/needs"
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 	"muster/internal/store"
 )
 

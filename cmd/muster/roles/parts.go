@@ -18,9 +18,9 @@ import (
 	"muster/internal/hooks"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/platform/secret"
 	"muster/internal/processing"
 	"muster/internal/registry"
-	"muster/internal/secret"
 	"muster/internal/store"
 	"muster/worker"
 )

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"muster/e2e/harness"
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
+	"muster/internal/platform/jsondoc"
 )
 
 // Options say how Ironic is run.

@@ -9,8 +9,8 @@ import (
 
 	"muster/internal/agent"
 	"muster/internal/agent/hardware"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 )
 
 // params are the kernel parameters. They have ironic-python-agent's names, so that one boot script suits both.

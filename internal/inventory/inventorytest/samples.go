@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
+	"muster/internal/platform/jsondoc"
 )
 
 // resultKeys were written by ironic-inspector or Ironic, not by the ramdisk.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
 	"muster/internal/network"
 	"muster/internal/neutron"
+	"muster/internal/platform/fault"
 )
 
 // Neutron makes, lists and deletes ports. It has none of a tenant's.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

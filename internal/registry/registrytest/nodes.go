@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fault"
-	"muster/internal/jsondoc"
 	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 )
 
 func (c *contract) testListings(t *testing.T) {

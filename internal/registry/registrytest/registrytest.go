@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"muster/internal/jsondoc"
 	"muster/internal/node"
 	"muster/internal/plan"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 	"muster/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/rules/python"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/jsondoc"
 	"muster/internal/needs"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/rules/python"
 )
 

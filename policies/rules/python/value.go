@@ -16,7 +16,7 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // Text is str(value). An object's keys come out sorted.

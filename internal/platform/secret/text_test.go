@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/secret"
+	"muster/internal/platform/secret"
 )
 
 func TestMaskTextFollowsItsGrammar(t *testing.T) {

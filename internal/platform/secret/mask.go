@@ -4,7 +4,7 @@ package secret
 import (
 	"strings"
 
-	"muster/internal/jsondoc"
+	"muster/internal/platform/jsondoc"
 )
 
 // Masked stands in for a secret.

@@ -12,7 +12,7 @@ import (
 	"os"
 	"strings"
 
-	"muster/internal/fault"
+	"muster/internal/platform/fault"
 )
 
 // Keyring encrypts with its first key and decrypts with any, so that keys can be rotated.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/jsondoc"
-	"muster/internal/secret"
+	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 )
 
 func TestMaskText(t *testing.T) {
