@@ -18,7 +18,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/registry"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 // unknownUUID is that of no node in a new fixture.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"muster/internal/inventory/inventorytest"
 	"muster/internal/platform/cputime"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/inventorytest"
 	"muster/policies"
 )
 

@@ -12,8 +12,8 @@ import (
 	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/gittest"
 	"muster/policies"
-	"muster/policies/source/gittest"
 )
 
 const report = `{"inventory": {"cpu": {"count": 32}, "hostname": "h1", "disks": [{"size": 10}, {"size": 960197124096}]}, "error": null}`

@@ -11,10 +11,10 @@ import (
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/network"
-	"muster/internal/network/networktest"
 	"muster/internal/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/testenv/networktest"
 	"muster/worker"
 	"muster/workflows"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // sameWork is ironic-inspector's default: CPU, memory, root device, capabilities, and a port for the boot NIC.

@@ -23,7 +23,7 @@ import (
 	"muster/internal/registry"
 	"muster/internal/sim"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func mac(index, nic int) string {

@@ -15,9 +15,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/node"
 	"muster/internal/store"
+	"muster/internal/testenv/needs"
 )
 
 // exchange is "METHOD path", a body, and the status and text to expect.

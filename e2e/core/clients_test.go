@@ -14,10 +14,10 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/baremetalintrospection/v1/introspection"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/node"
 	"muster/internal/sim"
 	"muster/internal/store"
+	"muster/internal/testenv/needs"
 )
 
 func must[T any](value T, err error) func(*testing.T) T {

@@ -14,9 +14,9 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/inventory"
-	"muster/internal/inventory/inventorytest"
 	"muster/internal/node"
 	"muster/internal/store"
+	"muster/internal/testenv/inventorytest"
 )
 
 // Faults in finding the node are tested case by case in internal/inspection, and those

@@ -15,7 +15,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // TestMain holds every JSON reply that these tests get against the OpenAPI descriptions.

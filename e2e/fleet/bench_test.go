@@ -16,7 +16,7 @@ import (
 	"muster/internal/inventory"
 	"muster/internal/sim"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 const fleetSize = 10_000

@@ -15,10 +15,10 @@ import (
 	"muster/internal/fleet"
 	"muster/internal/inspection"
 	"muster/internal/inventory"
-	"muster/internal/inventory/inventorytest"
 	"muster/internal/node"
 	"muster/internal/sim"
 	"muster/internal/store"
+	"muster/internal/testenv/inventorytest"
 )
 
 func equal(t *testing.T, want, got any) {

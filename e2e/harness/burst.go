@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"testing"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // BurstResult is what e2e/peers/burst prints.

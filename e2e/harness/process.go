@@ -19,7 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // Patience is how long anything may take on a busy machine.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"muster/internal/needs"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/needs"
+	"muster/internal/testenv/storetest"
 )
 
 // Topology is docker-compose.yml as processes: PostgreSQL, Temporal, two APIs behind HAProxy, and two workers.

@@ -9,7 +9,7 @@ import (
 	"muster/internal/ironic"
 	"muster/internal/node"
 	"muster/internal/registry/registrytest"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestRegistryContract(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/inventory"
-	"muster/internal/lab"
 	"muster/internal/node"
 	"muster/internal/ramdisk"
 	"muster/internal/store"
+	"muster/internal/testenv/lab"
 )
 
 // bootTime is generous, as QEMU emulates the CPU in software.

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"muster/e2e/harness"
-	"muster/internal/lab"
 	"muster/internal/node"
 	"muster/internal/store"
+	"muster/internal/testenv/lab"
 )
 
 const longestOutage = 10 * time.Second

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"muster/e2e/harness"
-	"muster/internal/lab"
 	"muster/internal/node"
 	"muster/internal/store"
+	"muster/internal/testenv/lab"
 )
 
 // site is muster dev with a filter, dnsmasq behind it, and two enrolled nodes.

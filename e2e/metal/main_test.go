@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"muster/e2e/harness"
-	"muster/internal/lab"
 	"muster/internal/platform/secret"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/lab"
+	"muster/internal/testenv/storetest"
 )
 
 func TestMain(m *testing.M) {

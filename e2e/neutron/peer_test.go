@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/neutron"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/needs"
 )
 
 // peer is Debian's Neutron. Only its switch driver is a stand-in.

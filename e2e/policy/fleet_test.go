@@ -9,8 +9,8 @@ import (
 	"muster/internal/node"
 	"muster/internal/sim"
 	"muster/internal/store"
+	"muster/internal/testenv/gittest"
 	"muster/policies/live"
-	"muster/policies/source/gittest"
 )
 
 type planReply = introspection.Survey[live.NodePlan, live.Totals]

@@ -8,10 +8,10 @@ import (
 
 	"muster/api/introspection"
 	"muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
-	"muster/policies/source/gittest"
+	"muster/internal/testenv/gittest"
+	"muster/internal/testenv/needs"
 )
 
 const ruleUUID = "5d1b3a52-0c0e-4a57-8c4b-1f2e3d4c5b6a"

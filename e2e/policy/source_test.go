@@ -11,8 +11,8 @@ import (
 	"muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/store"
+	"muster/internal/testenv/gittest"
 	"muster/policies/live"
-	"muster/policies/source/gittest"
 )
 
 // machine is an enrolled node and what its ramdisk sends.

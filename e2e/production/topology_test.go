@@ -15,11 +15,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/node"
 	"muster/internal/platform/secret"
 	"muster/internal/sim"
 	"muster/internal/store"
+	"muster/internal/testenv/needs"
 )
 
 func TestTopology(t *testing.T) {

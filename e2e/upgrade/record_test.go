@@ -19,13 +19,13 @@ import (
 	"go.temporal.io/sdk/client"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/sim"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/needs"
+	"muster/internal/testenv/storetest"
 )
 
 var record = flag.String("name", "", "store the present format under this name")

@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/needs"
+	"muster/internal/testenv/storetest"
 )
 
 func check(t *testing.T, err error) {

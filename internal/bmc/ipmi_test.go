@@ -5,10 +5,10 @@ package bmc_test
 import (
 	"testing"
 
-	"muster/internal/lab"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/lab"
 )
 
 func TestMain(m *testing.M) {

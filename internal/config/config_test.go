@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"muster/internal/config"
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 func file(t *testing.T, text string) string {

@@ -10,10 +10,10 @@ import (
 
 	"muster/internal/hooks"
 	"muster/internal/inventory"
-	"muster/internal/inventory/inventorytest"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
+	"muster/internal/testenv/inventorytest"
 )
 
 func TestRealMachinesAgreeWithUpstream(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 // No Temporal takes part in these tests: whatever the service acknowledges is in the database.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"muster/internal/inventory"
-	"muster/internal/inventory/inventorytest"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/inventorytest"
 )
 
 const server = `{"dmi": {"bios": {"Version": "2.1"}, "memory": {"devices": [

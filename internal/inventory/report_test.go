@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"muster/internal/inventory"
-	"muster/internal/inventory/inventorytest"
 	"muster/internal/platform/fault"
+	"muster/internal/testenv/inventorytest"
 )
 
 func parse(t testing.TB, body string) *inventory.Report {

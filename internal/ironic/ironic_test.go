@@ -22,7 +22,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 // These tests script the answers that the real Ironic of e2e/ironic cannot be made to give.

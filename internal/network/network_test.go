@@ -9,13 +9,13 @@ import (
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/network"
-	"muster/internal/network/networktest"
 	"muster/internal/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/networktest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

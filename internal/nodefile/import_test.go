@@ -14,7 +14,7 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

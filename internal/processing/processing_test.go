@@ -23,7 +23,7 @@ import (
 	"muster/internal/platform/secret"
 	"muster/internal/processing"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 	"muster/policies"
 )
 

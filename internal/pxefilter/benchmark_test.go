@@ -15,7 +15,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 const fleetSize = 10000

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/lab"
 	"muster/internal/platform/fault"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/lab"
+	"muster/internal/testenv/storetest"
 )
 
 func TestMain(m *testing.M) {

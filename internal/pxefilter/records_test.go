@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestLeaseHasOneHolder(t *testing.T) {

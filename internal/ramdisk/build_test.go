@@ -16,9 +16,9 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"muster/internal/agent/modules"
-	"muster/internal/lab"
-	"muster/internal/needs"
 	"muster/internal/ramdisk"
+	"muster/internal/testenv/lab"
+	"muster/internal/testenv/needs"
 )
 
 func write(t *testing.T, path string, content []byte) {

@@ -9,7 +9,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/secret"
 	"muster/internal/registry"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestFindForAgent(t *testing.T) {

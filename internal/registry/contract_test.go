@@ -6,7 +6,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/registry/registrytest"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -8,7 +8,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestCreateNodeNormalisesTheUUIDAndStartsInEnroll(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/sim"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 // startServer returns a simulated Redfish server that never posts a report.

@@ -7,7 +7,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestCreateAndDeletePort(t *testing.T) {

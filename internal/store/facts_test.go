@@ -10,7 +10,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestFactsAreThoseOfTheNewestProcessedRun(t *testing.T) {

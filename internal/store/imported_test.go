@@ -8,7 +8,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestImportRunKeepsTheNewest(t *testing.T) {

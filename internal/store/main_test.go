@@ -3,7 +3,7 @@ package store_test
 import (
 	"testing"
 
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

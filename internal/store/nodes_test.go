@@ -15,7 +15,7 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 )
 
 func addNode(t *testing.T, s *store.Store, n node.Node) node.Node {

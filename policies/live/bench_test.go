@@ -17,7 +17,7 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/storetest"
 	"muster/policies"
 	"muster/policies/live"
 )

@@ -16,10 +16,10 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
-	"muster/internal/store/storetest"
+	"muster/internal/testenv/gittest"
+	"muster/internal/testenv/storetest"
 	"muster/policies"
 	"muster/policies/live"
-	"muster/policies/source/gittest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

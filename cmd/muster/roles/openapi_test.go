@@ -14,9 +14,9 @@ import (
 	"muster/cmd/muster/roles"
 	"muster/internal/auth"
 	"muster/internal/config"
-	"muster/internal/needs"
 	"muster/internal/platform/secret"
 	"muster/internal/store"
+	"muster/internal/testenv/needs"
 )
 
 func check(t *testing.T, err error) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"muster/e2e/harness"
-	"muster/internal/needs"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/needs"
 )
 
 // Options say how Ironic is run.

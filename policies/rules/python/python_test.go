@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/needs"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/needs"
 	"muster/policies/rules/python"
 )
 

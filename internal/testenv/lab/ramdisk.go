@@ -13,7 +13,7 @@ import (
 
 	"github.com/mdlayher/packet"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // BuildAgent builds a static muster-agent, and checks that there is a kernel to go with it.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // outside names the variable that holds the namespace which the tests were started in.

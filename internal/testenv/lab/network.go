@@ -13,7 +13,7 @@ import (
 
 	"github.com/vishvananda/netns"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // Interface is every host's link to the provisioning network, as deploy/dnsmasq names it.

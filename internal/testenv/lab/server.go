@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/needs"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/needs"
 )
 
 //go:embed chassis.sh

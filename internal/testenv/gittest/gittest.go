@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // Repository is a bare repository at Path, and a working copy that pushes to it.

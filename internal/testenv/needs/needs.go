@@ -50,7 +50,7 @@ func Root(t testing.TB) {
 // Checkout returns the path of a file in this repository.
 func Checkout(elem ...string) string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
+	return filepath.Join(append([]string{filepath.Dir(file), "..", "..", ".."}, elem...)...)
 }
 
 // Shared returns the path of other people's data, which we may test with but not

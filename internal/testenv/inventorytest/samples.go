@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/needs"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/testenv/needs"
 )
 
 // resultKeys were written by ironic-inspector or Ironic, not by the ramdisk.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // Postgres is a PostgreSQL server of the test's own, on loopback.

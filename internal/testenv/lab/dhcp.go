@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/needs"
+	"muster/internal/testenv/needs"
 )
 
 // Dnsmasq is a running DHCP server.
