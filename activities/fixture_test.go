@@ -14,7 +14,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/registry"
 	"muster/internal/store"

@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"muster/internal/config"
+	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
-	"muster/internal/inventory"
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/testenv/gittest"

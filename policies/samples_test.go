@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"muster/internal/config"
+	"muster/internal/hardware/inventory"
 	"muster/internal/hooks"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/testenv/inventorytest"

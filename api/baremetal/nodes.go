@@ -8,7 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"

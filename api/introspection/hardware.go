@@ -7,7 +7,7 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/fleet"
+	"muster/internal/hardware/fleet"
 	"muster/internal/inspection"
 )
 

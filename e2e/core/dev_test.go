@@ -10,7 +10,7 @@ import (
 	"time"
 
 	. "muster/e2e/harness"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/store"
 )

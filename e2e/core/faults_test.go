@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	. "muster/e2e/harness"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/store"
 	"muster/internal/testenv/inventorytest"

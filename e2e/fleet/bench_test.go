@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"muster/e2e/harness"
-	"muster/internal/fleet"
-	"muster/internal/inventory"
+	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/inventory"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"

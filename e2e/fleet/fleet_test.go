@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"muster/e2e/harness"
-	"muster/internal/fleet"
+	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/sim"
 	"muster/internal/store"

@@ -13,7 +13,7 @@ import (
 
 	"muster/api/introspection"
 	. "muster/e2e/harness"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/sim"
 	"muster/internal/store"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"muster/internal/agent"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // serve answers with each status in turn, and with the last from then on.

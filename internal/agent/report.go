@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // minRootDisk is the smallest disk that is proposed for the operating system.

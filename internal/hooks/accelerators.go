@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"muster/internal/config"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
 )
 

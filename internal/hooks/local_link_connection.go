@@ -5,7 +5,7 @@ import (
 	"net"
 	"slices"
 
-	"muster/internal/lldp"
+	"muster/internal/hardware/lldp"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 )

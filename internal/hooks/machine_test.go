@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"muster/internal/config"
+	"muster/internal/hardware/inventory"
 	"muster/internal/hooks"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"

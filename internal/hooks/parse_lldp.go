@@ -1,7 +1,7 @@
 package hooks
 
 import (
-	"muster/internal/lldp"
+	"muster/internal/hardware/lldp"
 	"muster/internal/platform/jsondoc"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"muster/internal/config"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // pciDevices counts the devices that have an alias, in a capability of that name.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // physicalNetwork sets each port's physical_network from the address that its NIC was given.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"

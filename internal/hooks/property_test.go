@@ -11,8 +11,8 @@ import (
 	"testing"
 	"unicode"
 
+	"muster/internal/hardware/inventory"
 	"muster/internal/hooks"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"

@@ -3,7 +3,7 @@ package hooks
 import (
 	"strings"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/roothint"
 )

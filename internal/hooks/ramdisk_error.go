@@ -3,7 +3,7 @@ package hooks
 import (
 	"fmt"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 const maxRamdiskError = 2000

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"muster/internal/config"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2/openstack/baremetalintrospection/v1/introspection"
 
+	"muster/internal/hardware/inventory"
 	"muster/internal/hooks"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"math"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )

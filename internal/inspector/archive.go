@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"muster/internal/fleet"
+	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/inventory"
 	"muster/internal/hooks"
 	"muster/internal/inspection"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/store"

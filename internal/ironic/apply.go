@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"

@@ -18,7 +18,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/ironic"
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
 )
 

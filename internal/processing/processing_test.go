@@ -17,7 +17,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/hooks"
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"

@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/spelling"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/agent"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // The servers with a planted oddity, by number.

@@ -1,6 +1,6 @@
 package sim
 
-import "muster/internal/inventory"
+import "muster/internal/hardware/inventory"
 
 // model is what the servers of one kind have in common.
 type model struct {

@@ -11,7 +11,7 @@ import (
 
 	"muster/internal/bmc"
 	"muster/internal/config"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/sim"
 )

@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"muster/internal/fleet"
+	"muster/internal/hardware/fleet"
 )
 
 // saveFacts replaces a node's facts, unless a later run has written them.

@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/uuid"
 
-	"muster/internal/fleet"
+	"muster/internal/hardware/fleet"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"

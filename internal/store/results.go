@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 
-	"muster/internal/fleet"
-	"muster/internal/plan"
+	"muster/internal/hardware/fleet"
+	"muster/internal/node/plan"
 	"muster/internal/platform/jsondoc"
 )
 

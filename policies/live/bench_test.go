@@ -10,8 +10,8 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/config"
+	"muster/internal/hardware/inventory"
 	"muster/internal/hooks"
-	"muster/internal/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/cputime"
 	"muster/internal/platform/jsondoc"

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/processing"
 	"muster/internal/store"
 	"muster/policies"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/fleet"
+	"muster/internal/hardware/fleet"
 )
 
 func fleetCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
-	"muster/internal/inventory"
 )
 
 func historyCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
+	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
-	"muster/internal/inventory"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )

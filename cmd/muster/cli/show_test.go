@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 func TestAnUnknownCPUCountIsLeftOut(t *testing.T) {

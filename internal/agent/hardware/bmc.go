@@ -9,7 +9,7 @@ import (
 	ipmi "github.com/bougou/go-ipmi/pkg/client"
 	"github.com/bougou/go-ipmi/pkg/types"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // addBMC asks the BMC for its address through the kernel's IPMI device, if there is one.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"muster/internal/agent"
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // Options say how to collect.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // sysfs counts sizes in these, whatever the disk's own sectors.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // plant makes a tree of links, which point into the tree, and then of files.

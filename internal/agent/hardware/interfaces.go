@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // The first bytes of an InfiniBand port's DHCP client ID.

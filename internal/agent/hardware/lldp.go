@@ -15,7 +15,7 @@ import (
 
 	"github.com/mdlayher/packet"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // listenLLDP waits until every NIC with a link has heard its switch, or the time is up.

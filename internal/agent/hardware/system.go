@@ -12,7 +12,7 @@ import (
 	"github.com/jaypipes/ghw"
 	"golang.org/x/sys/unix"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 func (t tree) cpu() (inventory.CPU, error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"
 )

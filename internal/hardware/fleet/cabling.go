@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // Link is a NIC that is plugged in, and what it heard from the other end.

@@ -3,7 +3,7 @@ package inventory_test
 import (
 	"testing"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 func TestF22SecretsAreMaskedInExports(t *testing.T) {

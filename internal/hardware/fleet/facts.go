@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 const (

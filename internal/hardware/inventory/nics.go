@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/lldp"
+	"muster/internal/hardware/lldp"
 )
 
 // ByMAC groups the interfaces that have a usable MAC. Bonds and VLANs borrow the MAC

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/fleet"
-	"muster/internal/inventory"
+	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/inventory"
 )
 
 // machine is a report, before it is sent.

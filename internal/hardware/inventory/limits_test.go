@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/inventory"
+	"muster/internal/hardware/inventory"
 )
 
 // repeated joins n items, each with its number for every %[1]d or %[1]x.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"muster/internal/lldp"
+	"muster/internal/hardware/lldp"
 	"muster/internal/platform/jsondoc"
 )
 

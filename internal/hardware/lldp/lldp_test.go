@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"muster/internal/lldp"
+	"muster/internal/hardware/lldp"
 	"muster/internal/platform/jsondoc"
 )
 

@@ -5,7 +5,7 @@ package inventory
 import (
 	"encoding/json"
 
-	"muster/internal/lldp"
+	"muster/internal/hardware/lldp"
 )
 
 // Inventory is a typed view of ironic-python-agent's inventory. A value that the

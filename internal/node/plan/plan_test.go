@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"muster/internal/node"
-	"muster/internal/plan"
+	"muster/internal/node/plan"
 	"muster/internal/platform/jsondoc"
 )
 
