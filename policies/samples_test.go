@@ -11,9 +11,9 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/hooks"
 	"muster/internal/testenv/inventorytest"
 	"muster/internal/testenv/needs"
 	"muster/policies"

@@ -11,13 +11,13 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/platform/secret"
+	"muster/internal/processing/policyset"
 	"muster/policies"
-	"muster/policies/live"
 )
 
 // Policies serves the state of the policies, and the questions that they answer about nodes.
 type Policies struct {
-	Fleet live.Fleet
+	Fleet policyset.Fleet
 	Names interface {
 		NodeUUID(ctx context.Context, ident string) (string, error)
 	}
@@ -74,7 +74,7 @@ func (h Policies) plan(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return stream(c, func(each func(live.NodePlan) error) (live.Totals, error) {
+	return stream(c, func(each func(policyset.NodePlan) error) (policyset.Totals, error) {
 		return h.Fleet.Plan(c.Request.Context(), candidate, each)
 	})
 }
@@ -92,7 +92,7 @@ func (h Policies) find(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return stream(c, func(each func(live.Match) error) (live.Found, error) {
+	return stream(c, func(each func(policyset.Match) error) (policyset.Found, error) {
 		return h.Fleet.Find(c.Request.Context(), search, each)
 	})
 }

@@ -7,12 +7,12 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/policies/live"
+	"muster/internal/processing/policyset"
 	"muster/policies/rules"
 )
 
 // Rules serves the JSON rules. Even reading them is for admins, as a rule may hold a password.
-type Rules struct{ Engine *live.Engine }
+type Rules struct{ Engine *policyset.Engine }
 
 // Routes returns the routes.
 func (h Rules) Routes() []api.Route {

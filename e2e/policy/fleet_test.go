@@ -7,13 +7,13 @@ import (
 	"muster/api/introspection"
 	"muster/e2e/harness"
 	"muster/internal/node"
+	"muster/internal/processing/policyset"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/testenv/gittest"
-	"muster/policies/live"
 )
 
-type planReply = introspection.Survey[live.NodePlan, live.Totals]
+type planReply = introspection.Survey[policyset.NodePlan, policyset.Totals]
 
 func TestPlanForetellsARealRun(t *testing.T) {
 	site := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\ntraits contains \"CUSTOM_OLD\""})

@@ -10,9 +10,9 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/node"
+	"muster/internal/processing/policyset"
 	"muster/internal/store"
 	"muster/internal/testenv/gittest"
-	"muster/policies/live"
 )
 
 // machine is an enrolled node and what its ramdisk sends.
@@ -50,10 +50,10 @@ func equal(t testing.TB, what string, got, want any) {
 	}
 }
 
-func awaitStatus(s harness.Service, done func(live.Status) bool) {
+func awaitStatus(s harness.Service, done func(policyset.Status) bool) {
 	s.T.Helper()
 	harness.Eventually(s.T, "the policies' status to change", func() bool {
-		return done(harness.Decode[live.Status](s.T, s.CLI("policy", "status", "-o", "json").Stdout))
+		return done(harness.Decode[policyset.Status](s.T, s.CLI("policy", "status", "-o", "json").Stdout))
 	})
 }
 
@@ -69,13 +69,13 @@ func TestPushesChangeTheNextInspectionAndBrokenOnesDoNot(t *testing.T) {
 	equal(t, "traits", m.inspected().Traits, []string{"CUSTOM_ONE"})
 
 	good := repo.Push(trait("CUSTOM_TWO"))
-	awaitStatus(dev.Service, func(s live.Status) bool { return s.Revision == good })
+	awaitStatus(dev.Service, func(s policyset.Status) bool { return s.Revision == good })
 	equal(t, "traits after a push", m.inspected().Traits, []string{"CUSTOM_TWO"})
 	harness.Contains(t, dev.CLI("policy", "explain", "n1").OK(t), "revision "+good,
 		"changed  policy muster.p (p.rego:3)  trait CUSTOM_TWO", "undone   policy muster.p (p.rego:3)  trait CUSTOM_ONE")
 
 	broken := repo.Push(map[string]string{"site/p.rego": "package muster.p\n\ntrait contains \"CUSTOM_THREE\"\n"})
-	awaitStatus(dev.Service, func(s live.Status) bool { return s.RefusedRevision == broken })
+	awaitStatus(dev.Service, func(s policyset.Status) bool { return s.RefusedRevision == broken })
 	equal(t, "traits after a broken push", m.inspected().Traits, []string{"CUSTOM_TWO"})
 	status := dev.CLI("policy", "status")
 	equal(t, "exit status", status.Status, 1)
@@ -88,7 +88,7 @@ func TestPushesChangeTheNextInspectionAndBrokenOnesDoNot(t *testing.T) {
 	dev.Restart()
 	equal(t, "traits after a restart without git", enrol(dev.Service, 2).inspected().Traits, []string{"CUSTOM_TWO"})
 	harness.Contains(t, dev.CLI("timeline", "n2").OK(t), "policy revision "+good)
-	awaitStatus(dev.Service, func(s live.Status) bool { return strings.Contains(s.Error, "git ls-remote") && s.Revision == good })
+	awaitStatus(dev.Service, func(s policyset.Status) bool { return strings.Contains(s.Error, "git ls-remote") && s.Revision == good })
 }
 
 func TestADirectoryIsCheckedOfflineAndAtStart(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/processing/hooks"
 	"muster/internal/store"
 )
 

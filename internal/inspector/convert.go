@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/hooks"
+	"muster/internal/processing/hooks"
 )
 
 // renamed lists the options whose value a setting takes as it is.

@@ -12,10 +12,10 @@ import (
 
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/hooks"
 	"muster/internal/store"
 	"muster/policies"
 )

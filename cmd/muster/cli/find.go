@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/policies/live"
+	"muster/internal/processing/policyset"
 )
 
 func findCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func findCommand() *cobra.Command {
 		Example: `  muster fleet find 'input.inventory.cpu.count < 32'
   muster fleet find 'some d in input.inventory.disks; not d.rotational; model := d.model' -o csv`,
 	}, func(s session, args []string) error {
-		found, err := survey[live.Match, live.Found](s, "/v1/fleet/find", introspection.FindRequest{Expression: args[0]})
+		found, err := survey[policyset.Match, policyset.Found](s, "/v1/fleet/find", introspection.FindRequest{Expression: args[0]})
 		if err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func findCommand() *cobra.Command {
 	}, "csv")
 }
 
-func (s session) printMatches(matches []live.Match, totals live.Found) error {
+func (s session) printMatches(matches []policyset.Match, totals policyset.Found) error {
 	var variables []string
 	var rows [][]string
 	for _, match := range matches {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/policies/live"
+	"muster/internal/processing/policyset"
 )
 
 // survey puts a question about every node, whose answer may end in an error.
@@ -31,12 +31,12 @@ func policyPlanCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := survey[live.NodePlan, live.Totals](s, "/v1/policies/plan", introspection.PlanRequest{Files: files})
+		plan, err := survey[policyset.NodePlan, policyset.Totals](s, "/v1/policies/plan", introspection.PlanRequest{Files: files})
 		if err != nil {
 			return err
 		}
 		if summary {
-			plan.Nodes = []live.NodePlan{}
+			plan.Nodes = []policyset.NodePlan{}
 		}
 		return s.print(plan, func() error { return s.printPlan(plan.Nodes, *plan.Totals) })
 	})
@@ -44,7 +44,7 @@ func policyPlanCommand() *cobra.Command {
 	return cmd
 }
 
-func (s session) printPlan(nodes []live.NodePlan, totals live.Totals) error {
+func (s session) printPlan(nodes []policyset.NodePlan, totals policyset.Totals) error {
 	var each, counted [][]string
 	for _, n := range nodes {
 		label := cmp.Or(n.Name, n.UUID)

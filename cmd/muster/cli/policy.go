@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/processing/policyset"
 	"muster/policies"
-	"muster/policies/live"
 )
 
 func policyCommand() *cobra.Command {
@@ -82,7 +82,7 @@ func policyStatusCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
 		Use: "status", Short: "Show the policy revision in force; fails if the source has a problem", Args: cobra.NoArgs,
 	}, func(s session, _ []string) error {
-		var status live.Status
+		var status policyset.Status
 		if err := s.get("/v1/policies", &status); err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func policyStatusCommand() *cobra.Command {
 	})
 }
 
-func policyStatusRows(status live.Status) [][]string {
+func policyStatusRows(status policyset.Status) [][]string {
 	rows := [][]string{{"Source", "none; set policies.source"}}
 	if status.Source != "" {
 		rows = [][]string{{"Source", status.Source}, {"Checked", clock(status.CheckedAt)}, {"In force", "nothing, so every inspection fails"}}
@@ -116,7 +116,7 @@ func policyExplainCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
 		Use: "explain NODE", Short: "Show which policy or rule did what in a node's last run", Args: cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		var explanation live.Explanation
+		var explanation policyset.Explanation
 		if err := s.get(nodePath(args[0], "explain"), &explanation); err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func policyExplainCommand() *cobra.Command {
 	})
 }
 
-func (s session) printExplanation(label string, x live.Explanation) error {
+func (s session) printExplanation(label string, x policyset.Explanation) error {
 	s.line("%s: run %s of %s, policy revision %s", label, x.Run, clock(x.StartedAt), orDash(x.Revision))
 	if !x.Applied {
 		s.line("These changes have not reached the node. %s", x.Error)

@@ -5,14 +5,14 @@ import (
 
 	"muster/api"
 	"muster/api/introspection"
-	"muster/policies/live"
+	"muster/internal/processing/policyset"
 )
 
 func policyFeature(p *Parts, roles Set) (feature, error) {
-	engine := live.New(p.Store, p.Config, p.Log)
+	engine := policyset.New(p.Store, p.Config, p.Log)
 	p.Judge = engine
 	routes := introspection.Policies{
-		Fleet: live.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
+		Fleet: policyset.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
 		Names: p.Service, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}

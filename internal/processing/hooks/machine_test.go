@@ -14,10 +14,10 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/hooks"
 )
 
 const (

@@ -1,4 +1,4 @@
-package live_test
+package policyset_test
 
 import (
 	"encoding/json"
@@ -11,15 +11,15 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/node"
 	"muster/internal/platform/cputime"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/hooks"
+	"muster/internal/processing/policyset"
 	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
-	"muster/policies/live"
 )
 
 // report is a server with 4 NICs, 4 disks and 24 PCI devices: about 6 KB.
@@ -51,7 +51,7 @@ func report(n int) []byte {
 }
 
 // inspectedFleet is nodes on SQLite that have each been inspected once, without policies.
-func inspectedFleet(t testing.TB, size int) live.Fleet {
+func inspectedFleet(t testing.TB, size int) policyset.Fleet {
 	ctx, db := t.Context(), storetest.SQLite(t)
 	pipeline, err := hooks.New(config.Default().Inspection.Processing)
 	must(t, err)
@@ -79,7 +79,7 @@ func inspectedFleet(t testing.TB, size int) live.Fleet {
 		}
 		return nil
 	}))
-	return live.Fleet{Engine: engine(db, ""), Registry: &registry.Registry{Store: db}, Hooks: pipeline}
+	return policyset.Fleet{Engine: engine(db, ""), Registry: &registry.Registry{Store: db}, Hooks: pipeline}
 }
 
 func must(t testing.TB, err error) {
@@ -98,7 +98,7 @@ func examples(t testing.TB) *policies.Set {
 func TestPlanReachesEveryPageInOrder(t *testing.T) {
 	const size = 250
 	seen := 0
-	totals, err := inspectedFleet(t, size).Plan(t.Context(), examples(t), func(p live.NodePlan) error {
+	totals, err := inspectedFleet(t, size).Plan(t.Context(), examples(t), func(p policyset.NodePlan) error {
 		if want := fmt.Sprint("n", seen); p.Name != want {
 			return fmt.Errorf("got %s, want %s", p.Name, want)
 		}
@@ -115,7 +115,7 @@ func TestPlanForeseesANameThatIsTaken(t *testing.T) {
 attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[input.node.name]`})
 	must(t, err)
 	failures := map[string]string{}
-	totals, err := inspectedFleet(t, 4).Plan(t.Context(), set, func(p live.NodePlan) error {
+	totals, err := inspectedFleet(t, 4).Plan(t.Context(), set, func(p policyset.NodePlan) error {
 		for _, e := range p.Failed {
 			failures[p.Name] = e.Key
 		}
@@ -144,7 +144,7 @@ func BenchmarkFleet(b *testing.B) {
 		heap := map[int]float64{}
 		for b.Loop() {
 			seen := 0
-			totals, err := fleet.Plan(b.Context(), set, func(live.NodePlan) error {
+			totals, err := fleet.Plan(b.Context(), set, func(policyset.NodePlan) error {
 				if seen++; seen == 1000 || seen == size {
 					heap[seen] = liveHeapMiB()
 				}
@@ -166,7 +166,7 @@ func BenchmarkFleet(b *testing.B) {
 			must(b, err)
 			defer cputime.Report(b)()
 			for b.Loop() {
-				if found, err := fleet.Find(b.Context(), search, func(live.Match) error { return nil }); err != nil || found.Matched != size {
+				if found, err := fleet.Find(b.Context(), search, func(policyset.Match) error { return nil }); err != nil || found.Matched != size {
 					b.Fatal(found, err)
 				}
 			}

@@ -10,7 +10,7 @@ import (
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/roothint"
+	"muster/internal/processing/roothint"
 )
 
 var disk = inventory.Disk{

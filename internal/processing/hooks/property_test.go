@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/hooks"
 )
 
 // richReport has something for every hook.

@@ -10,7 +10,7 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/roothint"
+	"muster/internal/processing/roothint"
 )
 
 // rootDevice picks the root disk by the node's hints, and sets local_gb from its size.

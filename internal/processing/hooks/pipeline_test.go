@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"muster/internal/config"
-	"muster/internal/hooks"
+	"muster/internal/processing/hooks"
 )
 
 func TestHookLists(t *testing.T) {

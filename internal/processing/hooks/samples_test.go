@@ -9,10 +9,10 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/baremetalintrospection/v1/introspection"
 
 	"muster/internal/hardware/inventory"
-	"muster/internal/hooks"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
+	"muster/internal/processing/hooks"
 	"muster/internal/testenv/inventorytest"
 )
 

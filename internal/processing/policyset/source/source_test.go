@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"muster/internal/config"
+	"muster/internal/processing/policyset/source"
 	"muster/internal/testenv/gittest"
 	"muster/policies"
-	"muster/policies/source"
 )
 
 func fetches(t *testing.T, s *source.Source, want source.Revision) {

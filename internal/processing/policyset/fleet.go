@@ -1,4 +1,4 @@
-package live
+package policyset
 
 import (
 	"context"
@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/hooks"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/processing/hooks"
 	"muster/internal/store"
 )
 

@@ -1,4 +1,4 @@
-package live_test
+package policyset_test
 
 import (
 	"context"
@@ -15,23 +15,23 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/policyset"
 	"muster/internal/store"
 	"muster/internal/testenv/gittest"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
-	"muster/policies/live"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }
 
-func engine(db *store.Store, source string) *live.Engine {
+func engine(db *store.Store, source string) *policyset.Engine {
 	settings := config.Default()
 	settings.Policies.Source, settings.Policies.PollPeriod = source, 20*time.Millisecond
-	return live.New(db, settings, slog.New(slog.DiscardHandler))
+	return policyset.New(db, settings, slog.New(slog.DiscardHandler))
 }
 
 // worker is an engine that watches its source until it is stopped.
-func worker(t *testing.T, db *store.Store, source string) (e *live.Engine, stop func()) {
+func worker(t *testing.T, db *store.Store, source string) (e *policyset.Engine, stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	e = engine(db, source)
@@ -47,7 +47,7 @@ func marking(mark string) map[string]string {
 
 var machine = policies.Input{Node: node.Node{Driver: "ipmi"}, Legacy: func() jsondoc.Object { return nil }}
 
-func marks(t *testing.T, e *live.Engine, want any) policies.Verdict {
+func marks(t *testing.T, e *policyset.Engine, want any) policies.Verdict {
 	t.Helper()
 	v, err := e.Judge(t.Context(), machine)
 	if err != nil || v.Node.Extra["mark"] != want {
@@ -56,7 +56,7 @@ func marks(t *testing.T, e *live.Engine, want any) policies.Verdict {
 	return v
 }
 
-func await(t *testing.T, e *live.Engine, done func(live.Status) bool) live.Status {
+func await(t *testing.T, e *policyset.Engine, done func(policyset.Status) bool) policyset.Status {
 	t.Helper()
 	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		status, err := e.Status(t.Context())
@@ -76,9 +76,9 @@ func TestTheLastGoodRevisionStaysInForce(t *testing.T) {
 		marks(t, e, "one")
 
 		good := repo.Push(marking("two"))
-		await(t, e, func(s live.Status) bool { return s.Revision == good })
+		await(t, e, func(s policyset.Status) bool { return s.Revision == good })
 		broken := repo.Push(map[string]string{"p_test.rego": "package t\ntest_it if false"})
-		status := await(t, e, func(s live.Status) bool { return s.RefusedRevision == broken })
+		status := await(t, e, func(s policyset.Status) bool { return s.RefusedRevision == broken })
 		if v := marks(t, e, "two"); v.Revision != good || status.Error != "p_test.rego:2: test_it failed" {
 			t.Errorf("judged by %s, with the status %+v", v.Revision, status)
 		}
@@ -88,7 +88,7 @@ func TestTheLastGoodRevisionStaysInForce(t *testing.T) {
 			t.Fatal(err)
 		}
 		e, stop = worker(t, db, repo.Path)
-		await(t, e, func(s live.Status) bool { return s.RefusedRevision == "" && s.Error != "" })
+		await(t, e, func(s policyset.Status) bool { return s.RefusedRevision == "" && s.Error != "" })
 		marks(t, e, "two")
 
 		stop()
@@ -106,7 +106,7 @@ func TestWorkersWithDifferentFilesJudgeAlike(t *testing.T) {
 	for range 5 {
 		marks(t, second, "new")
 		marks(t, first, "new")
-		checked = await(t, first, func(s live.Status) bool { return s.CheckedAt.After(checked) }).CheckedAt
+		checked = await(t, first, func(s policyset.Status) bool { return s.CheckedAt.After(checked) }).CheckedAt
 	}
 }
 
@@ -158,7 +158,7 @@ func TestRevertDefaultsToWhatEachRegistrysUsersExpect(t *testing.T) {
 	}{{"", nil, true}, {"http://ironic.invalid", nil, false}, {"http://ironic.invalid", new(true), true}, {"", new(false), false}} {
 		settings := config.Default()
 		settings.Ironic.URL, settings.Rules.Revert = c.ironic, c.setting
-		rule, err := live.New(db, settings, slog.Default()).CreateRule(t.Context(), []byte(`{"actions": [{"action": "fail", "message": "m"}]}`))
+		rule, err := policyset.New(db, settings, slog.Default()).CreateRule(t.Context(), []byte(`{"actions": [{"action": "fail", "message": "m"}]}`))
 		if err != nil || rule.Revert != c.want {
 			t.Errorf("%+v: got %v, %v", c, rule.Revert, err)
 		}

@@ -1,6 +1,6 @@
-// Package live keeps the policies and rules in force. The database says which those
+// Package policyset keeps the policies and rules in force. The database says which those
 // are, so every process judges alike, and a restart needs no source.
-package live
+package policyset
 
 import (
 	"context"
@@ -13,10 +13,10 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/platform/fault"
+	"muster/internal/processing/policyset/source"
 	"muster/internal/store"
 	"muster/policies"
 	"muster/policies/rules"
-	"muster/policies/source"
 )
 
 // Engine is safe for concurrent use.

@@ -5,7 +5,7 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/roothint"
+	"muster/internal/processing/roothint"
 )
 
 // raidDevice makes the one disk that is new since the previous inspection the root
