@@ -16,7 +16,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -51,7 +51,7 @@ func newFixture(t *testing.T, configure func(*config.Config)) *fixture {
 	}
 	db := storetest.SQLite(t)
 	quiet := slog.New(slog.DiscardHandler)
-	nodes := &spyRegistry{Registry: &registry.Registry{Store: db}, on: map[string]func() error{}}
+	nodes := &spyRegistry{Registry: &builtin.Registry{Store: db}, on: map[string]func() error{}}
 	processor := &fakeProcessor{}
 	leader := &fakeLeader{}
 	n, err := nodes.CreateNode(t.Context(), node.Node{Name: "n1", Driver: "fake-hardware"})
@@ -74,7 +74,7 @@ func newFixture(t *testing.T, configure func(*config.Config)) *fixture {
 
 // spyRegistry lists the calls that change a machine or a node. It switches no machine.
 type spyRegistry struct {
-	*registry.Registry
+	*builtin.Registry
 	calls []string
 	on    map[string]func() error // runs during the call of that name, and can fail it
 }

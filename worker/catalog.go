@@ -6,17 +6,17 @@ import (
 	"muster/activities"
 	"muster/internal/inspection"
 	"muster/internal/network"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/workflows"
 )
 
 // Workflows are all the workflows, by name.
 var Workflows = map[string]any{
-	inspection.Workflow:     workflows.Inspect,
-	registry.PowerWorkflow:  workflows.Operate,
-	registry.VerifyWorkflow: workflows.Operate,
-	network.Workflow:        workflows.ChangeNetwork,
-	workflows.UpkeepName:    workflows.Upkeep,
+	inspection.Workflow:    workflows.Inspect,
+	builtin.PowerWorkflow:  workflows.Operate,
+	builtin.VerifyWorkflow: workflows.Operate,
+	network.Workflow:       workflows.ChangeNetwork,
+	workflows.UpkeepName:   workflows.Upkeep,
 }
 
 // Inspections is the catalog of the workflows and of an inspection's steps.
@@ -34,7 +34,7 @@ func Inspections(runs *activities.Runs, power *activities.Power, reports *activi
 }
 
 // Operations is the catalog of the built-in registry's background work.
-func Operations(nodes *registry.Registry) Catalog {
+func Operations(nodes *builtin.Registry) Catalog {
 	return Catalog{
 		Activities: map[string]any{activities.Operate: nodes.Operate, activities.EndOperation: nodes.EndOperation},
 	}

@@ -22,7 +22,7 @@ import (
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/worker"
@@ -33,7 +33,7 @@ import (
 
 // world notes each effect, and can make one fail.
 type world struct {
-	*registry.Registry
+	*builtin.Registry
 	mu      sync.Mutex
 	effects []string
 	faults  map[string]func() error
@@ -93,7 +93,7 @@ func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *r
 	if filter {
 		settings.PXEFilter.Driver = "iptables"
 	}
-	w := &world{Registry: &registry.Registry{Store: db}, faults: map[string]func() error{}}
+	w := &world{Registry: &builtin.Registry{Store: db}, faults: map[string]func() error{}}
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(quiet))
 	r := &rig{world: w, t: t, env: suite.NewTestWorkflowEnvironment()}

@@ -13,7 +13,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 )
 
 // The routes of the ramdisk's agent. All are open to anyone.
@@ -84,7 +84,7 @@ func (h API) heartbeat(c *gin.Context) error {
 		value, _ := req[key].(string)
 		return value[:min(len(value), 255)]
 	}
-	beat := registry.Heartbeat{CallbackURL: text("callback_url"), Version: text("agent_version"), Token: text("agent_token")}
+	beat := builtin.Heartbeat{CallbackURL: text("callback_url"), Version: text("agent_version"), Token: text("agent_token")}
 	if callback, err := url.Parse(beat.CallbackURL); err != nil || callback.Host == "" {
 		return fault.Invalid.Errorf("callback_url must be a URL")
 	}

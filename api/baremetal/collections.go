@@ -16,7 +16,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 )
 
@@ -156,7 +156,7 @@ func created(c *gin.Context, doc jsondoc.Object) error {
 
 var patchPath = regexp.MustCompile(`^(/[\w-]+){1,32}$`)
 
-func readPatch(c *gin.Context) (registry.Patch, error) {
+func readPatch(c *gin.Context) (builtin.Patch, error) {
 	var steps []struct {
 		Op    string          `json:"op"`
 		Path  string          `json:"path"`
@@ -165,9 +165,9 @@ func readPatch(c *gin.Context) (registry.Patch, error) {
 	if err := api.ReadJSON(c, &steps); err != nil {
 		return nil, err
 	}
-	patch := make(registry.Patch, len(steps))
+	patch := make(builtin.Patch, len(steps))
 	for i, step := range steps {
-		patch[i] = registry.PatchOp{Op: step.Op, Path: step.Path}
+		patch[i] = builtin.PatchOp{Op: step.Op, Path: step.Path}
 		switch {
 		case !patchPath.MatchString(step.Path):
 			return nil, fault.Invalid.Errorf("path %.255q is not valid: write /field or /field/key, in letters, digits, _ and -", step.Path)

@@ -10,12 +10,12 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 )
 
 // API is the Bare Metal API.
 type API struct {
-	Registry    *registry.Registry // nil when nodes live in Ironic
+	Registry    *builtin.Registry // nil when nodes live in Ironic
 	Inspections *inspection.Service
 	Spool       *api.Spool
 }

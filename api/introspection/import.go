@@ -8,12 +8,12 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/nodefile"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 )
 
 // Import enrols the nodes of a file.
 type Import struct {
-	BuiltIn *registry.Registry // nil when nodes live in Ironic
+	BuiltIn *builtin.Registry // nil when nodes live in Ironic
 	Spool   *api.Spool
 }
 
@@ -21,12 +21,12 @@ type Import struct {
 type NodeFile struct {
 	Name    string `json:"name"`    // its extension tells the format
 	Content []byte `json:"content"` // base64, as a spreadsheet may have saved it in any encoding
-	registry.ImportOptions
+	builtin.ImportOptions
 }
 
 // ImportResult says what became of each node of a file.
 type ImportResult struct {
-	Nodes []registry.Imported `json:"nodes"`
+	Nodes []builtin.Imported `json:"nodes"`
 }
 
 // Routes returns the routes.

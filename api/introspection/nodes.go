@@ -11,7 +11,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 )
 
@@ -21,7 +21,7 @@ type Nodes struct {
 		Node(ctx context.Context, ident string) (node.Node, error)
 		Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
 	}
-	BuiltIn *registry.Registry // nil when nodes live in Ironic
+	BuiltIn *builtin.Registry // nil when nodes live in Ironic
 	Store   *store.Store
 }
 

@@ -20,7 +20,7 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/node"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
@@ -40,7 +40,7 @@ func fleetOf(b *testing.B, count int) (*Dev, []string) {
 		check(b, db.Atomically(b.Context(), func(tx *store.Store) error {
 			for i := first; i < first+200; i++ {
 				ports := []node.Port{{Address: mac(i, 0), PXEEnabled: true}, {Address: mac(i, 1)}, {Address: mac(i, 2)}, {Address: mac(i, 3)}}
-				n, nodeErr := (&registry.Registry{Store: tx}).CreateMachine(b.Context(), node.Node{Name: fmt.Sprint("n", i), Driver: "fake-hardware"}, ports)
+				n, nodeErr := (&builtin.Registry{Store: tx}).CreateMachine(b.Context(), node.Node{Name: fmt.Sprint("n", i), Driver: "fake-hardware"}, ports)
 				_, runErr := tx.AddRun(b.Context(), store.Run{
 					ID: uuid.NewString(), NodeUUID: n.UUID, State: store.Finished, Outcome: store.Reported, StartedAt: store.Now(), FinishedAt: store.Now(),
 				}, store.Run{}, nil)

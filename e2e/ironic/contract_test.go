@@ -6,8 +6,8 @@ import (
 	"muster/e2e/harness"
 	"muster/e2e/ironic/peer"
 	"muster/internal/config"
-	"muster/internal/ironic"
 	"muster/internal/node"
+	"muster/internal/registry/ironic"
 	"muster/internal/registry/registrytest"
 	"muster/internal/testenv/storetest"
 )

@@ -16,7 +16,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -44,7 +44,7 @@ func (h hosts) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, err
 type rig struct {
 	*inspection.Service
 	t     *testing.T
-	nodes *registry.Registry
+	nodes *builtin.Registry
 }
 
 func newRig(t *testing.T, db *store.Store, settings ...string) rig {
@@ -52,7 +52,7 @@ func newRig(t *testing.T, db *store.Store, settings ...string) rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	nodes := &registry.Registry{Store: db}
+	nodes := &builtin.Registry{Store: db}
 	return rig{t: t, nodes: nodes, Service: &inspection.Service{
 		Store: db, Registry: nodes, Courier: noCourier{}, Resolver: hosts{"bmc-a.example": "192.0.2.11"}, Config: loaded, Log: slog.New(slog.DiscardHandler),
 	}}

@@ -12,7 +12,7 @@ import (
 	"muster/internal/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/internal/testenv/networktest"
 	"muster/internal/testenv/storetest"
@@ -42,7 +42,7 @@ type rig struct {
 // each runs a test on both databases, with a node that has one port to boot from and one other.
 func each(t *testing.T, test func(r rig)) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
-		settings, quiet, nodes := config.Default(), slog.New(slog.DiscardHandler), &registry.Registry{Store: db}
+		settings, quiet, nodes := config.Default(), slog.New(slog.DiscardHandler), &builtin.Registry{Store: db}
 		settings.Neutron.URL, settings.Neutron.InspectionNetwork, settings.Neutron.CleaningNetwork = "http://neutron.example", "a", "b"
 		r := rig{t: t, neutron: &networktest.Neutron{After: func(string) error { return nil }}}
 		r.Service = &network.Service{Store: db, Neutron: r.neutron, Courier: noCourier{}, Config: settings.Neutron, Log: quiet}
@@ -173,7 +173,7 @@ func TestAFailedTeardownLeavesTheNodeInServiceAndCanBeRepeated(t *testing.T) {
 		r.ok(errors.Join(err, r.End(t.Context(), op, "")))
 		_, err = r.Store.UpdateNode(t.Context(), "n1", func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
 		r.ok(err)
-		nodes := registry.Registry{Store: r.Store, Courier: noCourier{}}
+		nodes := builtin.Registry{Store: r.Store, Courier: noCourier{}}
 		for range 2 {
 			r.ok(nodes.Provision(t.Context(), "n1", "deleted"))
 			op, err := r.Store.OperationOn(t.Context(), r.node)

@@ -12,7 +12,7 @@ import (
 	"muster/internal/nodefile"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -22,15 +22,15 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 // site is a registry that files are imported into.
 type site struct {
 	*testing.T
-	*registry.Registry
+	*builtin.Registry
 }
 
 func eachSite(t *testing.T, test func(site)) {
-	storetest.Each(t, func(t *testing.T, s *store.Store) { test(site{t, &registry.Registry{Store: s}}) })
+	storetest.Each(t, func(t *testing.T, s *store.Store) { test(site{t, &builtin.Registry{Store: s}}) })
 }
 
 // imports returns the action and notes of each row, or the error.
-func (s site) imports(text string, options registry.ImportOptions) string {
+func (s site) imports(text string, options builtin.ImportOptions) string {
 	s.Helper()
 	entries, err := nodefile.Read("-", []byte(text))
 	if err != nil {
@@ -72,16 +72,16 @@ const (
 		",1BE26C0B-03F2-4D2E-AE87-C02D7F33C123,ipmi,192.0.2.2\n,,ipmi,192.0.2.3,,525400000003\n,,ipmi,192.0.2.4\n"
 )
 
-var plainImport registry.ImportOptions
+var plainImport builtin.ImportOptions
 
 func TestRepeatingAnImportChangesNothing(t *testing.T) {
 	eachSite(t, func(s site) {
-		s.expect("added, added, added, added", s.imports(sheet, registry.ImportOptions{DryRun: true}))
+		s.expect("added, added, added, added", s.imports(sheet, builtin.ImportOptions{DryRun: true}))
 		s.expect("[] []", s.contents())
 		s.expect("added, added, added, added", s.imports(sheet, plainImport))
 		imported := s.contents()
 		s.expect("unchanged, unchanged, unchanged, unchanged", s.imports(sheet, plainImport))
-		s.expect("unchanged, unchanged, unchanged, unchanged", s.imports(sheet, registry.ImportOptions{Update: true}))
+		s.expect("unchanged, unchanged, unchanged, unchanged", s.imports(sheet, builtin.ImportOptions{Update: true}))
 		s.expect(imported, s.contents())
 
 		_, err := s.Store.UpdateNode(s.Context(), "a", func(n *node.Node) error { // as an inspection would
@@ -118,7 +118,7 @@ func TestUpdateRemovesNothing(t *testing.T) {
 	eachSite(t, func(s site) {
 		s.imports(sheet, plainImport)
 		s.expect("updated driver_info.ipmi_password properties.capabilities traits port 52:54:00:00:00:09",
-			s.imports(sheetHeader+"a,,ipmi,,new,525400000009,,rack:1,CUSTOM_B", registry.ImportOptions{Update: true}))
+			s.imports(sheetHeader+"a,,ipmi,,new,525400000009,,rack:1,CUSTOM_B", builtin.ImportOptions{Update: true}))
 		n, err := s.Node(s.Context(), "a")
 		s.expect(nil, err)
 		s.expect(jsondoc.Object{"ipmi_address": "192.0.2.1", "ipmi_password": "new"}, n.DriverInfo)

@@ -12,7 +12,7 @@ import (
 
 	"muster/api/introspection"
 	"muster/internal/platform/fault"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 )
 
 func nodeImportCommand() *cobra.Command {
@@ -55,9 +55,9 @@ func readNodeFile(path string) (content []byte, err error) {
 	return content, err
 }
 
-func (s session) printImport(nodes []registry.Imported, dryRun bool) error {
+func (s session) printImport(nodes []builtin.Imported, dryRun bool) error {
 	var rows [][]string
-	counts := map[registry.ImportAction]int{}
+	counts := map[builtin.ImportAction]int{}
 	for _, n := range nodes {
 		counts[n.Action]++
 		notes := n.Warnings
@@ -70,7 +70,7 @@ func (s session) printImport(nodes []registry.Imported, dryRun bool) error {
 		return err
 	}
 	s.line("")
-	s.line("%d added, %d updated, %d unchanged.", counts[registry.Added], counts[registry.Updated], counts[registry.Unchanged])
+	s.line("%d added, %d updated, %d unchanged.", counts[builtin.Added], counts[builtin.Updated], counts[builtin.Unchanged])
 	if dryRun {
 		s.line("That was a dry run: nothing has changed.")
 	}

@@ -20,7 +20,7 @@ import (
 	"muster/internal/platform/secret"
 	"muster/internal/processing"
 	"muster/internal/processing/hooks"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/worker"
 )
@@ -43,7 +43,7 @@ type Parts struct {
 	Temporal client.Client
 	Courier  *inspection.Courier
 	Registry Registry
-	BuiltIn  *registry.Registry // nil when nodes live in Ironic
+	BuiltIn  *builtin.Registry // nil when nodes live in Ironic
 	Service  *inspection.Service
 	Hooks    *hooks.Pipeline
 	Judge    processing.Judge

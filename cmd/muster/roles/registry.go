@@ -7,8 +7,8 @@ import (
 	"muster/api/introspection"
 	"muster/internal/bmc"
 	"muster/internal/inspector"
-	"muster/internal/ironic"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
+	"muster/internal/registry/ironic"
 	"muster/worker"
 )
 
@@ -22,7 +22,7 @@ func (p *Parts) chooseRegistry() (err error) {
 			return fmt.Errorf("setting auto_discovery.driver: %w", err)
 		}
 	}
-	p.BuiltIn = &registry.Registry{Store: p.Store, BMC: p.Config.BMC, Courier: p.Courier, Inspections: p.Service}
+	p.BuiltIn = &builtin.Registry{Store: p.Store, BMC: p.Config.BMC, Courier: p.Courier, Inspections: p.Service}
 	p.Registry = p.BuiltIn
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/processing/hooks"
 	"muster/internal/processing/policyset"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
@@ -79,7 +79,7 @@ func inspectedFleet(t testing.TB, size int) policyset.Fleet {
 		}
 		return nil
 	}))
-	return policyset.Fleet{Engine: engine(db, ""), Registry: &registry.Registry{Store: db}, Hooks: pipeline}
+	return policyset.Fleet{Engine: engine(db, ""), Registry: &builtin.Registry{Store: db}, Hooks: pipeline}
 }
 
 func must(t testing.TB, err error) {

@@ -1,6 +1,6 @@
-// Package registry is the built-in registry: it keeps nodes and ports in our database
+// Package builtin is the built-in registry: it keeps nodes and ports in our database
 // and drives their BMCs.
-package registry
+package builtin
 
 import (
 	"context"

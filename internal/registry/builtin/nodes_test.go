@@ -1,4 +1,4 @@
-package registry_test
+package builtin_test
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/testenv/storetest"
 )
 
@@ -48,7 +48,7 @@ func TestARefusedMachineLeavesNothingBehind(t *testing.T) {
 func TestPatchNode(t *testing.T) {
 	f := newFixture(t, storetest.SQLite(t))
 	f.addNode(t, node.Node{Name: "old", Extra: jsondoc.Object{"a": "1", "b": "2"}})
-	_, err := f.registry.PatchNode(t.Context(), "old", registry.Patch{
+	_, err := f.registry.PatchNode(t.Context(), "old", builtin.Patch{
 		{Op: "replace", Path: "/name", Value: "new"},
 		{Op: "remove", Path: "/extra/a"},
 		{Op: "add", Path: "/extra/c", Value: "3"},
@@ -62,22 +62,22 @@ func TestARefusedPatchChangesNothing(t *testing.T) {
 	f.addNode(t, node.Node{Name: "taken"})
 	tests := map[string]struct {
 		state node.ProvisionState
-		op    registry.PatchOp
+		op    builtin.PatchOp
 		want  fault.Kind
 	}{
-		"unknown field":    {op: registry.PatchOp{Op: "add", Path: "/colour", Value: "red"}, want: fault.Invalid},
-		"read-only field":  {op: registry.PatchOp{Op: "add", Path: "/provision_state", Value: "active"}, want: fault.Invalid},
-		"absent key":       {op: registry.PatchOp{Op: "remove", Path: "/extra/absent"}, want: fault.Invalid},
-		"wrong type":       {op: registry.PatchOp{Op: "add", Path: "/properties", Value: "text"}, want: fault.Invalid},
-		"unknown driver":   {op: registry.PatchOp{Op: "add", Path: "/driver", Value: "abacus"}, want: fault.Invalid},
-		"taken name":       {op: registry.PatchOp{Op: "add", Path: "/name", Value: "taken"}, want: fault.Conflict},
-		"while inspecting": {state: node.Inspecting, op: registry.PatchOp{Op: "add", Path: "/name", Value: "free"}, want: fault.Conflict},
+		"unknown field":    {op: builtin.PatchOp{Op: "add", Path: "/colour", Value: "red"}, want: fault.Invalid},
+		"read-only field":  {op: builtin.PatchOp{Op: "add", Path: "/provision_state", Value: "active"}, want: fault.Invalid},
+		"absent key":       {op: builtin.PatchOp{Op: "remove", Path: "/extra/absent"}, want: fault.Invalid},
+		"wrong type":       {op: builtin.PatchOp{Op: "add", Path: "/properties", Value: "text"}, want: fault.Invalid},
+		"unknown driver":   {op: builtin.PatchOp{Op: "add", Path: "/driver", Value: "abacus"}, want: fault.Invalid},
+		"taken name":       {op: builtin.PatchOp{Op: "add", Path: "/name", Value: "taken"}, want: fault.Conflict},
+		"while inspecting": {state: node.Inspecting, op: builtin.PatchOp{Op: "add", Path: "/name", Value: "free"}, want: fault.Conflict},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			before := f.addNode(t, node.Node{ProvisionState: test.state})
-			valid := registry.PatchOp{Op: "add", Path: "/extra/a", Value: "1"}
-			_, err := f.registry.PatchNode(t.Context(), before.UUID, registry.Patch{valid, test.op})
+			valid := builtin.PatchOp{Op: "add", Path: "/extra/a", Value: "1"}
+			_, err := f.registry.PatchNode(t.Context(), before.UUID, builtin.Patch{valid, test.op})
 			wantKind(t, err, test.want)
 			equal(t, "node", f.node(t, before.UUID), before)
 		})
@@ -119,7 +119,7 @@ func TestEndingMaintenanceByPatchClearsTheReason(t *testing.T) {
 	equal(t, "maintenance", n.Maintenance, true)
 	equal(t, "reason", n.MaintenanceReason, "new disks")
 
-	n, err := f.registry.PatchNode(t.Context(), n.UUID, registry.Patch{{Op: "replace", Path: "/maintenance", Value: false}})
+	n, err := f.registry.PatchNode(t.Context(), n.UUID, builtin.Patch{{Op: "replace", Path: "/maintenance", Value: false}})
 	must(t, err)
 	equal(t, "maintenance after the patch", n.Maintenance, false)
 	equal(t, "reason after the patch", n.MaintenanceReason, "")

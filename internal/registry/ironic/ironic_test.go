@@ -16,11 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"muster/internal/config"
-	"muster/internal/ironic"
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/registry/ironic"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )

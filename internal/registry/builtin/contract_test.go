@@ -1,4 +1,4 @@
-package registry_test
+package builtin_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package registry_test
+package builtin_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/secret"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/testenv/storetest"
 )
 
@@ -68,7 +68,7 @@ func TestHeartbeat(t *testing.T) {
 	f := newFixture(t, storetest.SQLite(t))
 	id := f.addNode(t, node.Node{}).UUID
 	beat := func(token, url string) error {
-		return f.registry.Heartbeat(t.Context(), id, registry.Heartbeat{Token: token, CallbackURL: url, Version: "9.1"})
+		return f.registry.Heartbeat(t.Context(), id, builtin.Heartbeat{Token: token, CallbackURL: url, Version: "9.1"})
 	}
 	wantKind(t, beat("", firstURL), fault.Invalid)
 

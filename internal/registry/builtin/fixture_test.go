@@ -1,4 +1,4 @@
-package registry_test
+package builtin_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/store"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // fixture is a registry, and stands in for the services that it calls.
 type fixture struct {
-	registry *registry.Registry
+	registry *builtin.Registry
 	store    *store.Store
 	sent     []string // nodes whose operation was passed on
 	aborted  []string // nodes whose inspection was aborted
@@ -33,7 +33,7 @@ type fixture struct {
 func newFixture(t *testing.T, db *store.Store) *fixture {
 	t.Helper()
 	f := &fixture{store: db}
-	f.registry = &registry.Registry{Store: db, BMC: config.Default().BMC, Courier: f, Inspections: f}
+	f.registry = &builtin.Registry{Store: db, BMC: config.Default().BMC, Courier: f, Inspections: f}
 	return f
 }
 

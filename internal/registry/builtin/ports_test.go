@@ -1,4 +1,4 @@
-package registry_test
+package builtin_test
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry"
+	"muster/internal/registry/builtin"
 	"muster/internal/testenv/storetest"
 )
 
@@ -60,7 +60,7 @@ func TestPatchPort(t *testing.T) {
 			f := newFixture(t, storetest.SQLite(t))
 			id := f.addNode(t, test.owner, mac1).UUID
 			before := f.ports(t, id)[0]
-			_, err := f.registry.PatchPort(t.Context(), before.UUID, registry.Patch{{Op: "add", Path: test.path, Value: "new"}})
+			_, err := f.registry.PatchPort(t.Context(), before.UUID, builtin.Patch{{Op: "add", Path: test.path, Value: "new"}})
 			wantKind(t, err, test.want)
 			after := f.ports(t, id)[0]
 			if test.want != "" {
