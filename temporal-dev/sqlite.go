@@ -11,7 +11,7 @@ import (
 	plugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
 	schema "go.temporal.io/server/schema/sqlite"
 
-	"muster/internal/cluster"
+	"muster/internal/outbox/cluster"
 )
 
 // SQLite prepares the server's files in a directory, with our namespace in them. The

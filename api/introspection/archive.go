@@ -7,7 +7,7 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/inspector"
+	"muster/internal/importers/inspector"
 )
 
 // Archive takes in what ironic-inspector has stored, a node at a time.

@@ -10,8 +10,8 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
+	"muster/internal/boot/ramdisk"
 	"muster/internal/inspection"
-	"muster/internal/ramdisk"
 	"muster/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
-	"muster/internal/nodefile"
+	"muster/internal/importers/nodefile"
 	"muster/internal/registry/builtin"
 )
 

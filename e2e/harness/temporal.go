@@ -8,8 +8,8 @@ import (
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/sdk/client"
 
-	"muster/internal/cluster"
 	"muster/internal/config"
+	"muster/internal/outbox/cluster"
 )
 
 // Temporal returns a client of the default namespace.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"muster/e2e/harness"
+	"muster/internal/boot/ramdisk"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
-	"muster/internal/ramdisk"
 	"muster/internal/store"
 	"muster/internal/testenv/lab"
 )

@@ -8,7 +8,7 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/network"
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"

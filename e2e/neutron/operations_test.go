@@ -5,7 +5,7 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/network"
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 )

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	. "muster/e2e/harness"
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/testenv/needs"
 )

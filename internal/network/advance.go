@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )

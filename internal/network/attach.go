@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/store"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/store"
 )
 

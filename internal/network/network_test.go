@@ -9,7 +9,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/network"
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/inspector"
+	"muster/internal/importers/inspector"
 	"muster/internal/platform/fault"
 )
 

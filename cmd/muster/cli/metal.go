@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/cmd/muster/roles"
+	"muster/internal/boot/pxefilter"
+	"muster/internal/boot/ramdisk"
 	"muster/internal/config"
 	"muster/internal/platform/fault"
-	"muster/internal/pxefilter"
-	"muster/internal/ramdisk"
 )
 
 func pxeFilterCommand() *cobra.Command {

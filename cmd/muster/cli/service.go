@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/cmd/muster/roles"
-	"muster/internal/cluster"
 	"muster/internal/config"
+	"muster/internal/outbox/cluster"
 	"muster/internal/platform/secret"
 )
 

@@ -2,7 +2,7 @@ package roles
 
 import (
 	"muster/api/introspection"
-	"muster/internal/ramdisk"
+	"muster/internal/boot/ramdisk"
 )
 
 func bootFeature(p *Parts, roles Set) (feature, error) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"muster/activities"
+	"muster/internal/boot/pxefilter"
 	"muster/internal/inspection"
-	"muster/internal/pxefilter"
 	"muster/worker"
 )
 

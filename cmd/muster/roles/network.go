@@ -6,7 +6,7 @@ import (
 	"muster/api/baremetal"
 	"muster/api/introspection"
 	"muster/internal/network"
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/worker"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"muster/activities"
 	"muster/api"
-	"muster/internal/cluster"
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/outbox/cluster"
 	"muster/internal/platform/secret"
 	"muster/internal/processing"
 	"muster/internal/processing/hooks"

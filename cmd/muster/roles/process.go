@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"muster/api"
-	"muster/internal/cluster"
 	"muster/internal/inspection"
+	"muster/internal/outbox/cluster"
 	"muster/internal/store"
 	"muster/worker"
 )

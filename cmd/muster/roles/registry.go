@@ -6,7 +6,7 @@ import (
 
 	"muster/api/introspection"
 	"muster/internal/bmc"
-	"muster/internal/inspector"
+	"muster/internal/importers/inspector"
 	"muster/internal/registry/builtin"
 	"muster/internal/registry/ironic"
 	"muster/worker"

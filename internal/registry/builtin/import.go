@@ -6,8 +6,8 @@ import (
 	"errors"
 	"math"
 
+	"muster/internal/importers/nodefile"
 	"muster/internal/node"
-	"muster/internal/nodefile"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )

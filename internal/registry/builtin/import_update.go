@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/importers/nodefile"
 	"muster/internal/node"
-	"muster/internal/nodefile"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/store"

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/network"
-	"muster/internal/neutron"
+	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"muster/internal/importers/nodefile"
 	"muster/internal/node"
-	"muster/internal/nodefile"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/builtin"

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"muster/internal/config"
-	"muster/internal/inspector"
+	"muster/internal/importers/inspector"
 )
 
 func write(t *testing.T, text string) string {

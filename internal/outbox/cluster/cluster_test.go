@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"muster/internal/cluster"
 	"muster/internal/config"
+	"muster/internal/outbox/cluster"
 )
 
 // Temporal's own server checks no API keys, so this looks at what would reach one that does.

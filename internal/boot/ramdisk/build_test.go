@@ -16,7 +16,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"muster/internal/agent/modules"
-	"muster/internal/ramdisk"
+	"muster/internal/boot/ramdisk"
 	"muster/internal/testenv/lab"
 	"muster/internal/testenv/needs"
 )

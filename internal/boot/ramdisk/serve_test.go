@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/boot/ramdisk"
 	"muster/internal/config"
 	"muster/internal/platform/fault"
-	"muster/internal/ramdisk"
 )
 
 func must(t *testing.T, err error) {

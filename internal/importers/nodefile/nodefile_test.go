@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"muster/internal/importers/nodefile"
 	"muster/internal/node"
-	"muster/internal/nodefile"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 )
