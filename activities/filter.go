@@ -3,7 +3,7 @@ package activities
 import (
 	"context"
 
-	"muster/internal/inspection"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -16,16 +16,16 @@ type Filter struct {
 }
 
 // Open lets the run's machine get a DHCP lease.
-func (a *Filter) Open(ctx context.Context, req inspection.Request) error {
-	return a.sync(ctx, req, store.Event{Step: OpenFilter, Message: "the PXE filter on " + a.Host + " is open"})
+func (a *Filter) Open(ctx context.Context, req run.Request) error {
+	return a.sync(ctx, req, run.Event{Step: OpenFilter, Message: "the PXE filter on " + a.Host + " is open"})
 }
 
 // Close blocks the machine again.
-func (a *Filter) Close(ctx context.Context, req inspection.Request) error {
-	return a.sync(ctx, req, store.Event{Step: CloseFilter, Message: "the PXE filter on " + a.Host + " is closed"})
+func (a *Filter) Close(ctx context.Context, req run.Request) error {
+	return a.sync(ctx, req, run.Event{Step: CloseFilter, Message: "the PXE filter on " + a.Host + " is closed"})
 }
 
-func (a *Filter) sync(ctx context.Context, req inspection.Request, done store.Event) error {
+func (a *Filter) sync(ctx context.Context, req run.Request, done run.Event) error {
 	if err := a.Leader.Sync(ctx); err != nil {
 		return err
 	}

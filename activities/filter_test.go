@@ -4,12 +4,12 @@ import (
 	"testing"
 
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func TestFilterRecordsOnlyTheSyncsThatSucceed(t *testing.T) {
 	f := newFixture(t, nil)
-	req := f.addRun(store.Run{})
+	req := f.addRun(run.Run{})
 	must(t, f.filter.Open(t.Context(), req))
 	must(t, f.filter.Close(t.Context(), req))
 

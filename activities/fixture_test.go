@@ -12,11 +12,11 @@ import (
 
 	"muster/activities"
 	"muster/internal/config"
-	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -104,7 +104,7 @@ type fakeProcessor struct {
 	calls    int
 }
 
-func (p *fakeProcessor) Process(context.Context, store.Run, plan.Machine) (store.Result, []string, error) {
+func (p *fakeProcessor) Process(context.Context, run.Run, plan.Machine) (store.Result, []string, error) {
 	p.calls++
 	return p.result, p.warnings, nil
 }
@@ -120,29 +120,29 @@ func (l *fakeLeader) Sync(context.Context) error {
 }
 
 // addRun stores a node's latest run. By default it is a starting inspection of the fixture's node.
-func (f *fixture) addRun(row store.Run) inspection.Request {
+func (f *fixture) addRun(row run.Run) run.Request {
 	f.t.Helper()
 	row.ID = uuid.NewString()
 	if row.NodeUUID == "" {
 		row.NodeUUID = f.nodeUUID
 	}
 	if row.Kind == "" {
-		row.Kind = store.Inspection
+		row.Kind = run.Inspection
 	}
 	if row.State == "" {
-		row.State = store.Starting
+		row.State = run.Starting
 	}
 	previous, err := f.store.LockLatestRun(f.t.Context(), row.NodeUUID)
 	must(f.t, err)
 	if row.StartedAt == 0 {
-		row.StartedAt = max(store.Now(), previous.StartedAt+1)
+		row.StartedAt = max(run.Now(), previous.StartedAt+1)
 	}
 	_, err = f.store.AddRun(f.t.Context(), row, previous, nil)
 	must(f.t, err)
-	return inspection.Request{Run: row.ID, Node: row.NodeUUID}
+	return run.Request{Run: row.ID, Node: row.NodeUUID}
 }
 
-func (f *fixture) storedRun(req inspection.Request) store.Run {
+func (f *fixture) storedRun(req run.Request) run.Run {
 	f.t.Helper()
 	row, err := f.store.Run(f.t.Context(), req.Run)
 	must(f.t, err)
@@ -170,7 +170,7 @@ func (f *fixture) putInService() {
 }
 
 // timeline returns a run's events, each as "level step: message".
-func (f *fixture) timeline(req inspection.Request) []string {
+func (f *fixture) timeline(req run.Request) []string {
 	f.t.Helper()
 	events, err := f.store.Events(f.t.Context(), req.Run)
 	must(f.t, err)

@@ -11,9 +11,9 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
-	"muster/internal/inspection"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/secret"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -92,9 +92,9 @@ func heartbeat(ctx context.Context) (stop func()) {
 func (i *Interceptor) noteRetry(ctx context.Context, info activity.Info, args []any, text string) {
 	name := info.ActivityType.Name
 	failedAttempts.WithLabelValues(name).Inc()
-	var req inspection.Request
+	var req run.Request
 	if len(args) > 0 {
-		req, _ = args[0].(inspection.Request)
+		req, _ = args[0].(run.Request)
 	}
 	i.Log.Warn("attempt failed", "activity", name, "attempt", info.Attempt, "node", req.Node, "run", req.Run, "error", text)
 	if req.Run == "" || info.IsLocalActivity {
@@ -102,7 +102,7 @@ func (i *Interceptor) noteRetry(ctx context.Context, info activity.Info, args []
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second) // the database may be what failed
 	defer cancel()
-	event := store.Event{Level: store.Retry, Step: name, Message: fmt.Sprintf("attempt %d failed: %s", info.Attempt, text)}
+	event := run.Event{Level: run.Retry, Step: name, Message: fmt.Sprintf("attempt %d failed: %s", info.Attempt, text)}
 	if err := i.Store.Record(ctx, req.Run, event); err != nil {
 		i.Log.Debug("the retry is missing from the timeline", "node", req.Node, "run", req.Run, "error", err)
 	}

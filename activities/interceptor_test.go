@@ -15,20 +15,20 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"muster/activities"
-	"muster/internal/inspection"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/secret"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
 // intercept runs an activity named "step" that fails with cause, and returns what Temporal is told.
-func (f *fixture) intercept(req inspection.Request, cause error) *temporal.ApplicationError {
+func (f *fixture) intercept(req run.Request, cause error) *temporal.ApplicationError {
 	f.t.Helper()
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestActivityEnvironment()
 	env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{f.interceptor}})
-	step := func(context.Context, inspection.Request) error { return cause }
+	step := func(context.Context, run.Request) error { return cause }
 	env.RegisterActivityWithOptions(step, activity.RegisterOptions{Name: "step"})
 	_, err := env.ExecuteActivity("step", req)
 	failure, ok := errors.AsType[*temporal.ApplicationError](err)
@@ -56,7 +56,7 @@ func TestInterceptorTellsTemporalWhetherToRetry(t *testing.T) {
 	}
 	f := newFixture(t, nil)
 	for name, test := range tests {
-		req := f.addRun(store.Run{})
+		req := f.addRun(run.Run{})
 		failure := f.intercept(req, test.cause)
 		equal(t, name+": type", failure.Type(), test.wantType)
 		equal(t, name+": retried", !failure.NonRetryable(), test.wantRetry)
@@ -77,7 +77,7 @@ func TestInterceptorCleansTheErrorText(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, nil)
-			failure := f.intercept(f.addRun(store.Run{}), errors.New(test.text))
+			failure := f.intercept(f.addRun(run.Run{}), errors.New(test.text))
 			equal(t, "message", failure.Message(), test.want)
 			if cause := failure.Unwrap(); cause != nil {
 				t.Errorf("the history would also hold the cause: %v", cause)

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 var (
@@ -22,18 +22,18 @@ var (
 	}, []string{"activity"})
 )
 
-func observe(run store.Run) {
-	endedRuns.WithLabelValues(string(run.State), string(run.Outcome)).Inc()
-	spent := func(state store.State, from, to store.Time) {
+func observe(r run.Run) {
+	endedRuns.WithLabelValues(string(r.State), string(r.Outcome)).Inc()
+	spent := func(state run.State, from, to run.Time) {
 		stateSeconds.WithLabelValues(string(state)).Observe(to.Sub(from).Seconds())
 	}
-	if run.Kind == store.Inspection {
-		spent(store.Starting, run.StartedAt, cmp.Or(run.WaitingAt, run.ReportedAt, run.FinishedAt))
+	if r.Kind == run.Inspection {
+		spent(run.Starting, r.StartedAt, cmp.Or(r.WaitingAt, r.ReportedAt, r.FinishedAt))
 	}
-	if run.WaitingAt != 0 {
-		spent(store.Waiting, run.WaitingAt, cmp.Or(run.ReportedAt, run.FinishedAt))
+	if r.WaitingAt != 0 {
+		spent(run.Waiting, r.WaitingAt, cmp.Or(r.ReportedAt, r.FinishedAt))
 	}
-	if run.Outcome == store.Reported {
-		spent(store.Processing, max(run.StartedAt, run.ReportedAt), run.FinishedAt)
+	if r.Outcome == run.Reported {
+		spent(run.Processing, max(r.StartedAt, r.ReportedAt), r.FinishedAt)
 	}
 }

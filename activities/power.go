@@ -10,6 +10,7 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -35,45 +36,45 @@ type Power struct {
 
 // Boot network-boots the machine and moves the run to waiting. It returns a run that is
 // still starting, and undecided, if the power-on slot stayed taken.
-func (a *Power) Boot(ctx context.Context, req inspection.Request) (Status, error) {
-	run, err := a.Store.Run(ctx, req.Run)
-	if err != nil || run.Outcome != store.Undecided || run.State != store.Starting {
-		return statusOf(run, err)
+func (a *Power) Boot(ctx context.Context, req run.Request) (Status, error) {
+	r, err := a.Store.Run(ctx, req.Run)
+	if err != nil || r.Outcome != run.Undecided || r.State != run.Starting {
+		return statusOf(r, err)
 	}
-	n, err := a.inspectable(ctx, run)
+	n, err := a.inspectable(ctx, r)
 	if err != nil {
 		return Status{}, err
 	}
 	// Past the marker the machine may be booting, and must not be switched off again.
-	if run.BootedAt == 0 {
+	if r.BootedAt == 0 {
 		if err := a.Machines.PrepareBoot(ctx, n); err != nil {
 			return Status{}, err
 		}
 	}
 	if a.Config.PowerOnDelay > 0 {
 		if claimed, err := a.claimSlot(ctx); err != nil || !claimed {
-			return statusOf(run, err)
+			return statusOf(r, err)
 		}
 	}
 	// A BMC can take a minute to switch off, and the node may have gone into service meanwhile.
 	if a.Config.PowerOnDelay > 0 || !a.ViaIronic {
-		if n, err = a.inspectable(ctx, run); err != nil {
+		if n, err = a.inspectable(ctx, r); err != nil {
 			return Status{}, err
 		}
 	}
-	return a.powerOn(ctx, run, n)
+	return a.powerOn(ctx, r, n)
 }
 
-func (a *Power) powerOn(ctx context.Context, run store.Run, n node.Node) (Status, error) {
+func (a *Power) powerOn(ctx context.Context, r run.Run, n node.Node) (Status, error) {
 	began := time.Now()
-	wanted, err := a.Store.MarkBooted(ctx, run.ID)
+	wanted, err := a.Store.MarkBooted(ctx, r.ID)
 	if err != nil {
 		return Status{}, err
 	}
 	if !wanted {
-		return statusOf(a.Store.Run(ctx, run.ID))
+		return statusOf(a.Store.Run(ctx, r.ID))
 	}
-	poweredAt := store.Now()
+	poweredAt := run.Now()
 	if err := a.Machines.Boot(ctx, n); err != nil {
 		return Status{}, err
 	}
@@ -83,13 +84,13 @@ func (a *Power) powerOn(ctx context.Context, run store.Run, n node.Node) (Status
 			return Status{}, err
 		}
 	}
-	return statusOf(a.Store.MarkWaiting(ctx, run.ID, a.Config.Timeout, store.Event{
+	return statusOf(a.Store.MarkWaiting(ctx, r.ID, a.Config.Timeout, run.Event{
 		At: poweredAt, Step: "power-on", Message: fmt.Sprintf("set to boot from the network and powered on; waiting up to %s for the ramdisk", a.Config.Timeout),
 	}))
 }
 
-func (a *Power) inspectable(ctx context.Context, run store.Run) (node.Node, error) {
-	n, err := a.Machines.Node(ctx, run.NodeUUID)
+func (a *Power) inspectable(ctx context.Context, r run.Run) (node.Node, error) {
+	n, err := a.Machines.Node(ctx, r.NodeUUID)
 	if err == nil && !n.ProvisionState.Inspectable() {
 		err = inspection.NotInspectable(n)
 	}
@@ -114,24 +115,24 @@ func (a *Power) claimSlot(ctx context.Context) (bool, error) {
 }
 
 // PowerOff switches off a machine that this run booted, unless the node has moved on.
-func (a *Power) PowerOff(ctx context.Context, req inspection.Request) error {
-	run, err := a.Store.Run(ctx, req.Run)
-	if err != nil || !run.Latest || !run.Open() || !run.OwesPowerOff() {
+func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
+	r, err := a.Store.Run(ctx, req.Run)
+	if err != nil || !r.Latest || !r.Open() || !r.OwesPowerOff() {
 		return err
 	}
-	n, err := a.Machines.Node(ctx, run.NodeUUID)
-	event := store.Event{Step: "power-off", Message: "powered off"}
+	n, err := a.Machines.Node(ctx, r.NodeUUID)
+	event := run.Event{Step: "power-off", Message: "powered off"}
 	switch {
 	case errors.Is(err, fault.NotFound):
-		event.Level, event.Message = store.Warning, "not powered off: the node has been deleted"
+		event.Level, event.Message = run.Warning, "not powered off: the node has been deleted"
 	case err != nil:
 		return err
 	case !n.ProvisionState.Inspectable():
-		event.Level, event.Message = store.Warning, "not powered off: "+inspection.NotInspectable(n).Error()
+		event.Level, event.Message = run.Warning, "not powered off: "+inspection.NotInspectable(n).Error()
 	default:
 		if err := a.Machines.PowerOff(ctx, n); err != nil {
 			return err
 		}
 	}
-	return a.Store.Record(ctx, run.ID, event)
+	return a.Store.Record(ctx, r.ID, event)
 }

@@ -6,19 +6,19 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func TestBoot(t *testing.T) {
 	tests := map[string]struct {
-		row       store.Run
+		row       run.Run
 		wantCalls []string
-		wantState store.State
+		wantState run.State
 	}{
-		"first attempt":               {wantCalls: []string{"prepare", "boot"}, wantState: store.Waiting},
-		"retry after BootedAt is set": {row: store.Run{BootedAt: 1}, wantCalls: []string{"boot"}, wantState: store.Waiting},
-		"already waiting":             {row: store.Run{State: store.Waiting}, wantState: store.Waiting},
-		"already failed":              {row: store.Run{Outcome: store.Failed}, wantState: store.Starting},
+		"first attempt":               {wantCalls: []string{"prepare", "boot"}, wantState: run.Waiting},
+		"retry after BootedAt is set": {row: run.Run{BootedAt: 1}, wantCalls: []string{"boot"}, wantState: run.Waiting},
+		"already waiting":             {row: run.Run{State: run.Waiting}, wantState: run.Waiting},
+		"already failed":              {row: run.Run{Outcome: run.Failed}, wantState: run.Starting},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -33,7 +33,7 @@ func TestBoot(t *testing.T) {
 
 func TestBootSetsBootedAtBetweenPreparingAndPowerOn(t *testing.T) {
 	f := newFixture(t, nil)
-	req := f.addRun(store.Run{})
+	req := f.addRun(run.Run{})
 	var marked []bool
 	look := func() error {
 		marked = append(marked, f.storedRun(req).BootedAt != 0)
@@ -50,14 +50,14 @@ func TestBootSetsBootedAtBetweenPreparingAndPowerOn(t *testing.T) {
 
 func TestBootStopsIfTheRunIsAbortedWhilePreparing(t *testing.T) {
 	f := newFixture(t, nil)
-	req := f.addRun(store.Run{})
+	req := f.addRun(run.Run{})
 	f.registry.on["prepare"] = func() error {
-		_, err := f.store.Decide(t.Context(), req.Run, store.Aborted, "aborted")
+		_, err := f.store.Decide(t.Context(), req.Run, run.Aborted, "aborted")
 		return err
 	}
 	status, err := f.power.Boot(t.Context(), req)
 	must(t, err)
-	equal(t, "outcome", status.Outcome, store.Aborted)
+	equal(t, "outcome", status.Outcome, run.Aborted)
 	equal(t, "calls", f.registry.calls, []string{"prepare"})
 }
 
@@ -65,7 +65,7 @@ func TestBootRefusesANodeInService(t *testing.T) {
 	t.Run("from the start", func(t *testing.T) {
 		f := newFixture(t, nil)
 		f.putInService()
-		_, err := f.power.Boot(t.Context(), f.addRun(store.Run{}))
+		_, err := f.power.Boot(t.Context(), f.addRun(run.Run{}))
 		wantError(t, err, fault.Conflict, `"active"`)
 		equal(t, "calls", f.registry.calls, nil)
 	})
@@ -75,7 +75,7 @@ func TestBootRefusesANodeInService(t *testing.T) {
 			f.putInService()
 			return nil
 		}
-		_, err := f.power.Boot(t.Context(), f.addRun(store.Run{}))
+		_, err := f.power.Boot(t.Context(), f.addRun(run.Run{}))
 		wantError(t, err, fault.Conflict, `"active"`)
 		equal(t, "calls", f.registry.calls, []string{"prepare"})
 	})
@@ -83,44 +83,44 @@ func TestBootRefusesANodeInService(t *testing.T) {
 
 func TestBootLeavesARunStartingWhileThePowerOnSlotIsTaken(t *testing.T) {
 	f := newFixture(t, func(c *config.Config) { c.Inspection.PowerOnDelay = time.Hour })
-	first, err := f.power.Boot(t.Context(), f.addRun(store.Run{}))
+	first, err := f.power.Boot(t.Context(), f.addRun(run.Run{}))
 	must(t, err)
-	equal(t, "first state", first.State, store.Waiting)
+	equal(t, "first state", first.State, run.Waiting)
 
-	req := f.addRun(store.Run{})
+	req := f.addRun(run.Run{})
 	second, err := f.power.Boot(t.Context(), req)
 	must(t, err)
-	equal(t, "second state", second.State, store.Starting)
+	equal(t, "second state", second.State, run.Starting)
 	equal(t, "second BootedAt", f.storedRun(req).BootedAt, 0)
 	equal(t, "calls", f.registry.calls, []string{"prepare", "boot", "prepare"})
 }
 
 func TestPowerOff(t *testing.T) {
-	booted := store.Run{ManageBoot: true, BootedAt: 1}
+	booted := run.Run{ManageBoot: true, BootedAt: 1}
 	poweredOff := []string{"info power-off: powered off"}
 	tests := map[string]struct {
-		row          store.Run
+		row          run.Run
 		before       func(*fixture)
 		wantCalls    []string
 		wantTimeline []string
 	}{
 		"booted": {row: booted, wantCalls: []string{"power off"}, wantTimeline: poweredOff},
 		"left on by an earlier run": {
-			row:          store.Run{ManageBoot: true, LeftOn: true},
+			row:          run.Run{ManageBoot: true, LeftOn: true},
 			wantCalls:    []string{"power off"},
 			wantTimeline: poweredOff,
 		},
 		"reported before the boot": {
-			row:          store.Run{ManageBoot: true, Outcome: store.Reported},
+			row:          run.Run{ManageBoot: true, Outcome: run.Reported},
 			wantCalls:    []string{"power off"},
 			wantTimeline: poweredOff,
 		},
-		"never booted":         {row: store.Run{ManageBoot: true}},
-		"booted by the caller": {row: store.Run{Outcome: store.Reported}},
-		"finished":             {row: store.Run{ManageBoot: true, BootedAt: 1, FinishedAt: 2}},
-		"no longer latest":     {row: booted, before: func(f *fixture) { f.addRun(store.Run{}) }},
+		"never booted":         {row: run.Run{ManageBoot: true}},
+		"booted by the caller": {row: run.Run{Outcome: run.Reported}},
+		"finished":             {row: run.Run{ManageBoot: true, BootedAt: 1, FinishedAt: 2}},
+		"no longer latest":     {row: booted, before: func(f *fixture) { f.addRun(run.Run{}) }},
 		"node deleted": {
-			row:          store.Run{NodeUUID: unknownUUID, ManageBoot: true, BootedAt: 1},
+			row:          run.Run{NodeUUID: unknownUUID, ManageBoot: true, BootedAt: 1},
 			wantTimeline: []string{"warning power-off: not powered off: the node has been deleted"},
 		},
 		"node in service": {

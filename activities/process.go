@@ -10,6 +10,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -26,7 +27,7 @@ type Nodes interface {
 
 // Processor turns a run's report into its result. It changes nothing.
 type Processor interface {
-	Process(ctx context.Context, run store.Run, machine plan.Machine) (result store.Result, warnings []string, err error)
+	Process(ctx context.Context, r run.Run, machine plan.Machine) (result store.Result, warnings []string, err error)
 }
 
 // Reports are the steps that act on a stored report.
@@ -38,12 +39,12 @@ type Reports struct {
 }
 
 // Enroll adds the node of a discovered machine.
-func (a *Reports) Enroll(ctx context.Context, req inspection.Request) error {
-	run, err := a.Store.Run(ctx, req.Run)
-	if err != nil || run.State != store.Enrolling {
+func (a *Reports) Enroll(ctx context.Context, req run.Request) error {
+	r, err := a.Store.Run(ctx, req.Run)
+	if err != nil || r.State != run.Enrolling {
 		return err
 	}
-	body, err := a.Store.ReportBody(ctx, run.ReportID)
+	body, err := a.Store.ReportBody(ctx, r.ReportID)
 	if err != nil {
 		return err
 	}
@@ -51,33 +52,33 @@ func (a *Reports) Enroll(ctx context.Context, req inspection.Request) error {
 	if err != nil {
 		return err
 	}
-	n := inspection.DiscoveredNode(run.NodeUUID, a.Config.AutoDiscovery.Driver, report)
+	n := inspection.DiscoveredNode(r.NodeUUID, a.Config.AutoDiscovery.Driver, report)
 	if err := a.Nodes.Enroll(ctx, n); err != nil {
 		return err
 	}
-	return a.Store.MarkEnrolled(ctx, run.ID, store.Event{Step: "enroll", Message: "enrolled as a new node with the driver " + n.Driver})
+	return a.Store.MarkEnrolled(ctx, r.ID, run.Event{Step: "enroll", Message: "enrolled as a new node with the driver " + n.Driver})
 }
 
 // Process runs the hooks and policies, stores their plan, and applies it to the node and
 // its ports. A retry replays the stored plan. A node that fails is a final error.
-func (a *Reports) Process(ctx context.Context, req inspection.Request) error {
-	run, err := a.Store.Run(ctx, req.Run)
-	if err != nil || !run.Open() {
+func (a *Reports) Process(ctx context.Context, req run.Request) error {
+	r, err := a.Store.Run(ctx, req.Run)
+	if err != nil || !r.Open() {
 		return err
 	}
-	n, err := a.Nodes.Node(ctx, run.NodeUUID)
+	n, err := a.Nodes.Node(ctx, r.NodeUUID)
 	if err != nil {
 		return err
 	}
-	if err := inspection.MayProcess(n, run, a.Config.Inspection.PermitActive); err != nil && !run.Applied {
+	if err := inspection.MayProcess(n, r, a.Config.Inspection.PermitActive); err != nil && !r.Applied {
 		return err
 	}
-	result, err := a.Store.Result(ctx, run.ID)
+	result, err := a.Store.Result(ctx, r.ID)
 	if errors.Is(err, fault.NotFound) {
-		result, err = a.judge(ctx, run, n)
+		result, err = a.judge(ctx, r, n)
 	}
-	if err == nil && result.PluginData != nil && !run.Applied {
-		err = a.apply(ctx, run, n, result)
+	if err == nil && result.PluginData != nil && !r.Applied {
+		err = a.apply(ctx, r, n, result)
 	}
 	if err == nil && result.Failure != "" {
 		err = fault.Invalid.Errorf("%s", result.Failure)
@@ -85,30 +86,30 @@ func (a *Reports) Process(ctx context.Context, req inspection.Request) error {
 	return err
 }
 
-func (a *Reports) judge(ctx context.Context, run store.Run, n node.Node) (store.Result, error) {
+func (a *Reports) judge(ctx context.Context, r run.Run, n node.Node) (store.Result, error) {
 	ports, err := a.Nodes.Ports(ctx, n.UUID)
 	if err != nil {
 		return store.Result{}, err
 	}
-	result, warnings, err := a.Processor.Process(ctx, run, plan.Machine{Node: n, Ports: ports})
+	result, warnings, err := a.Processor.Process(ctx, r, plan.Machine{Node: n, Ports: ports})
 	if err != nil {
 		return result, err
 	}
 	events := warningEvents("process", warnings)
 	if result.Revision != "" {
-		events = append(events, store.Event{Step: "process", Message: "hooks run; judged by policy revision " + result.Revision})
+		events = append(events, run.Event{Step: "process", Message: "hooks run; judged by policy revision " + result.Revision})
 	}
-	if saved, err := a.Store.SaveResult(ctx, run.ID, result, events); saved || err != nil {
+	if saved, err := a.Store.SaveResult(ctx, r.ID, result, events); saved || err != nil {
 		return result, err
 	}
-	return a.Store.Result(ctx, run.ID) // another attempt was faster
+	return a.Store.Result(ctx, r.ID) // another attempt was faster
 }
 
-func (a *Reports) apply(ctx context.Context, run store.Run, n node.Node, result store.Result) error {
-	warnings, err := a.Nodes.Apply(ctx, run.ID, n, result.Plan)
+func (a *Reports) apply(ctx context.Context, r run.Run, n node.Node, result store.Result) error {
+	warnings, err := a.Nodes.Apply(ctx, r.ID, n, result.Plan)
 	if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.Conflict {
 		// What the policies asked for is refused whole, but what the hooks found is kept.
-		if _, err := a.Nodes.Apply(ctx, run.ID, n, result.Plan.WithoutPolicies()); err != nil {
+		if _, err := a.Nodes.Apply(ctx, r.ID, n, result.Plan.WithoutPolicies()); err != nil {
 			return err
 		}
 		return kind.Errorf("the registry refused what the policies asked for: %w", err)
@@ -116,14 +117,14 @@ func (a *Reports) apply(ctx context.Context, run store.Run, n node.Node, result 
 	if err != nil {
 		return err
 	}
-	events := append(warningEvents("apply", warnings), store.Event{Step: "apply", Message: result.Plan.Summary()})
-	return a.Store.MarkApplied(ctx, run.ID, result.Failure == "", events)
+	events := append(warningEvents("apply", warnings), run.Event{Step: "apply", Message: result.Plan.Summary()})
+	return a.Store.MarkApplied(ctx, r.ID, result.Failure == "", events)
 }
 
-func warningEvents(step string, warnings []string) []store.Event {
-	events := make([]store.Event, len(warnings))
+func warningEvents(step string, warnings []string) []run.Event {
+	events := make([]run.Event, len(warnings))
 	for i, warning := range warnings {
-		events[i] = store.Event{Level: store.Warning, Step: step, Message: warning}
+		events[i] = run.Event{Level: run.Warning, Step: step, Message: warning}
 	}
 	return events
 }

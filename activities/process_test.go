@@ -8,6 +8,7 @@ import (
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -20,13 +21,13 @@ func resultWith(fromPolicies ...plan.Change) store.Result {
 	}
 }
 
-var reported = store.Run{State: store.Processing, Outcome: store.Reported}
+var reported = run.Run{State: run.Processing, Outcome: run.Reported}
 
 func TestEnrollAddsTheDiscoveredNodeOnce(t *testing.T) {
 	f := newFixture(t, func(c *config.Config) { c.AutoDiscovery.Driver = "ipmi" })
-	row := store.Run{NodeUUID: unknownUUID, Kind: store.Discovery, State: store.Enrolling}
+	row := run.Run{NodeUUID: unknownUUID, Kind: run.Discovery, State: run.Enrolling}
 	body := `{"inventory": {"bmc_address": "192.0.2.7", "interfaces": [{"name": "eth0", "mac_address": "52:54:00:00:00:01"}]}}`
-	must(t, f.store.AddReport(t.Context(), &row, store.Report{Body: []byte(body)}))
+	must(t, f.store.AddReport(t.Context(), &row, run.Report{Body: []byte(body)}))
 	req := f.addRun(row)
 
 	must(t, f.reports.Enroll(t.Context(), req))
@@ -36,7 +37,7 @@ func TestEnrollAddsTheDiscoveredNodeOnce(t *testing.T) {
 	must(t, err)
 	equal(t, "auto_discovered", n.AutoDiscovered, true)
 	equal(t, "driver_info", n.DriverInfo, jsondoc.Object{"ipmi_address": "192.0.2.7"})
-	equal(t, "state", f.storedRun(req).State, store.Processing)
+	equal(t, "state", f.storedRun(req).State, run.Processing)
 	equal(t, "timeline", f.timeline(req), []string{"info enroll: enrolled as a new node with the driver ipmi"})
 }
 
@@ -107,20 +108,20 @@ func TestProcessFailures(t *testing.T) {
 
 func TestProcessOfANodeInService(t *testing.T) {
 	tests := map[string]struct {
-		kind         store.Kind
+		kind         run.Kind
 		permitActive bool
 		wantRefused  bool
 	}{
-		"inspection":               {kind: store.Inspection, wantRefused: true},
-		"inspection, if permitted": {kind: store.Inspection, permitActive: true},
-		"reapply":                  {kind: store.Reapply},
+		"inspection":               {kind: run.Inspection, wantRefused: true},
+		"inspection, if permitted": {kind: run.Inspection, permitActive: true},
+		"reapply":                  {kind: run.Reapply},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, func(c *config.Config) { c.Inspection.PermitActive = test.permitActive })
 			f.processor.result = resultWith()
 			f.putInService()
-			err := f.reports.Process(t.Context(), f.addRun(store.Run{Kind: test.kind, Outcome: store.Reported}))
+			err := f.reports.Process(t.Context(), f.addRun(run.Run{Kind: test.kind, Outcome: run.Reported}))
 			if test.wantRefused {
 				wantError(t, err, fault.Conflict, string(node.Active))
 				equal(t, "calls", f.registry.calls, nil)

@@ -7,9 +7,8 @@ import (
 
 	"muster/activities"
 	"muster/internal/config"
-	"muster/internal/inspection"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func TestBeginChoosesTheSteps(t *testing.T) {
@@ -19,11 +18,11 @@ func TestBeginChoosesTheSteps(t *testing.T) {
 	tests := map[string]struct {
 		configure func(*config.Config)
 		before    func(*fixture)
-		row       store.Run
+		row       run.Run
 		want      activities.Steps
 	}{
 		"the caller boots": {},
-		"we boot":          {row: store.Run{ManageBoot: true}, want: activities.Steps{Boot: true}},
+		"we boot":          {row: run.Run{ManageBoot: true}, want: activities.Steps{Boot: true}},
 		"PXE filter": {
 			configure: func(c *config.Config) { c.PXEFilter.Driver = "iptables" },
 			want:      activities.Steps{Filter: true},
@@ -37,7 +36,7 @@ func TestBeginChoosesTheSteps(t *testing.T) {
 			want:      activities.Steps{KeepOn: true},
 		},
 		"an earlier run is open": {
-			before: func(f *fixture) { f.addRun(store.Run{}) },
+			before: func(f *fixture) { f.addRun(run.Run{}) },
 			want:   activities.Steps{AwaitEarlier: true},
 		},
 		"Neutron": {before: useNeutron, want: activities.Steps{Network: true}},
@@ -45,9 +44,9 @@ func TestBeginChoosesTheSteps(t *testing.T) {
 			configure: func(c *config.Config) { c.Ironic.URL = "http://ironic.invalid" },
 			before:    useNeutron,
 		},
-		"Neutron, decided before attaching": {before: useNeutron, row: store.Run{Outcome: store.Aborted}},
-		"node deleted":                      {row: store.Run{NodeUUID: unknownUUID}},
-		"a reapply has no steps":            {before: useNeutron, row: store.Run{Kind: store.Reapply, ManageBoot: true}},
+		"Neutron, decided before attaching": {before: useNeutron, row: run.Run{Outcome: run.Aborted}},
+		"node deleted":                      {row: run.Run{NodeUUID: unknownUUID}},
+		"a reapply has no steps":            {before: useNeutron, row: run.Run{Kind: run.Reapply, ManageBoot: true}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -64,10 +63,10 @@ func TestBeginChoosesTheSteps(t *testing.T) {
 
 func TestTheFirstDecisionWins(t *testing.T) {
 	f := newFixture(t, nil)
-	req := f.addRun(store.Run{})
-	want := activities.Status{State: store.Aborting, Outcome: store.Aborted, Error: "by the operator"}
+	req := f.addRun(run.Run{})
+	want := activities.Status{State: run.Aborting, Outcome: run.Aborted, Error: "by the operator"}
 
-	first, err := f.runs.Decide(t.Context(), req, store.Aborted, "by the operator")
+	first, err := f.runs.Decide(t.Context(), req, run.Aborted, "by the operator")
 	must(t, err)
 	equal(t, "after the abort", first, want)
 	second, err := f.runs.TimeOut(t.Context(), req)
@@ -78,14 +77,14 @@ func TestTheFirstDecisionWins(t *testing.T) {
 
 func TestTimeOutSaysHowFarTheMachineGot(t *testing.T) {
 	f := newFixture(t, nil)
-	req := f.addRun(store.Run{ManageBoot: true})
+	req := f.addRun(run.Run{ManageBoot: true})
 	_, err := f.runs.MarkWaiting(t.Context(), req)
 	must(t, err)
-	must(t, f.store.Record(t.Context(), req.Run, store.Event{Step: inspection.StepKernel}))
+	must(t, f.store.Record(t.Context(), req.Run, run.Event{Step: run.StepKernel}))
 
 	status, err := f.runs.TimeOut(t.Context(), req)
 	must(t, err)
-	equal(t, "outcome", status.Outcome, store.TimedOut)
+	equal(t, "outcome", status.Outcome, run.TimedOut)
 	if want := "after 15m0s: powered on, fetched the kernel, never the ramdisk"; !strings.Contains(status.Error, want) {
 		t.Errorf("error %q lacks %q", status.Error, want)
 	}
@@ -93,25 +92,25 @@ func TestTimeOutSaysHowFarTheMachineGot(t *testing.T) {
 
 func TestFinish(t *testing.T) {
 	tests := map[string]struct {
-		row       store.Run
+		row       run.Run
 		failure   string
 		want      activities.Status
 		wantEvent string
 	}{
 		"success": {
-			row:       store.Run{Outcome: store.Reported},
-			want:      activities.Status{State: store.Finished, Outcome: store.Reported},
+			row:       run.Run{Outcome: run.Reported},
+			want:      activities.Status{State: run.Finished, Outcome: run.Reported},
 			wantEvent: "info finished: inspection finished",
 		},
 		"failure": {
 			failure:   "no power",
-			want:      activities.Status{State: store.Errored, Outcome: store.Failed, Error: "no power"},
+			want:      activities.Status{State: run.Errored, Outcome: run.Failed, Error: "no power"},
 			wantEvent: "error error: no power",
 		},
 		"the outcome's error comes first": {
-			row:       store.Run{Outcome: store.TimedOut, Error: "no report"},
+			row:       run.Run{Outcome: run.TimedOut, Error: "no report"},
 			failure:   "no power",
-			want:      activities.Status{State: store.Errored, Outcome: store.TimedOut, Error: "no report"},
+			want:      activities.Status{State: run.Errored, Outcome: run.TimedOut, Error: "no report"},
 			wantEvent: "error error: no report",
 		},
 	}

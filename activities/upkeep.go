@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/internal/config"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -23,9 +24,9 @@ func (a *Upkeep) Repair(ctx context.Context) (repaired int, err error) {
 
 // Prune removes the runs that retention no longer keeps.
 func (a *Upkeep) Prune(ctx context.Context) (removed int, err error) {
-	var before store.Time
+	var before run.Time
 	if a.Retention.MaxAge > 0 {
-		before = store.Now().Add(-a.Retention.MaxAge)
+		before = run.Now().Add(-a.Retention.MaxAge)
 	}
 	return a.Store.Prune(ctx, before, a.Retention.RunsPerNode)
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func TestPrune(t *testing.T) {
@@ -23,8 +23,8 @@ func TestPrune(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, func(c *config.Config) { c.Retention = test.retention })
 			for _, age := range []time.Duration{30 * day, 20 * day, 10 * day} {
-				at := store.Now().Add(-age)
-				f.addRun(store.Run{State: store.Errored, StartedAt: at, FinishedAt: at})
+				at := run.Now().Add(-age)
+				f.addRun(run.Run{State: run.Errored, StartedAt: at, FinishedAt: at})
 			}
 			removed, err := f.upkeep.Prune(t.Context())
 			must(t, err)

@@ -4,15 +4,15 @@ import (
 	"time"
 
 	"muster/activities"
-	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/workflows"
 )
 
 // Workflows are all the workflows, by name.
 var Workflows = map[string]any{
-	inspection.Workflow:    workflows.Inspect,
+	run.InspectWorkflow:    workflows.Inspect,
 	builtin.PowerWorkflow:  workflows.Operate,
 	builtin.VerifyWorkflow: workflows.Operate,
 	network.Workflow:       workflows.ChangeNetwork,

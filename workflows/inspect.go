@@ -13,14 +13,13 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/activities"
-	"muster/internal/inspection"
 	"muster/internal/network"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Inspect takes one node through starting → waiting → processing → finished.
 // A run that begins with its report skips the first two.
-func Inspect(ctx workflow.Context, req inspection.Request) error {
+func Inspect(ctx workflow.Context, req run.Request) error {
 	r, err := begin(ctx, req)
 	if err != nil {
 		return err
@@ -36,21 +35,21 @@ func Inspect(ctx workflow.Context, req inspection.Request) error {
 		}
 	}
 	var failure error
-	if r.status.Outcome == store.Reported {
+	if r.status.Outcome == run.Reported {
 		failure = r.process()
 	}
 	return r.settle(failure)
 }
 
 // start readies the network and boots the machine. A step that fails decides the run.
-func (r *run) start() error {
+func (r *inspect) start() error {
 	if err := r.startSteps(r.starting); err != nil && r.undecided() {
-		return r.update(activities.Decide, store.Failed, reason(err))
+		return r.update(activities.Decide, run.Failed, reason(err))
 	}
 	return nil
 }
 
-func (r *run) startSteps(ctx workflow.Context) error {
+func (r *inspect) startSteps(ctx workflow.Context) error {
 	if r.steps.AwaitEarlier {
 		if err := r.awaitEarlierRun(ctx); err != nil {
 			return err
@@ -76,7 +75,7 @@ func (r *run) startSteps(ctx workflow.Context) error {
 const earlierRunBound = 30 * time.Minute
 
 // awaitEarlierRun keeps us from switching the machine while the run we replaced still may.
-func (r *run) awaitEarlierRun(ctx workflow.Context) error {
+func (r *inspect) awaitEarlierRun(ctx workflow.Context) error {
 	r.show(r.status.State, "Waiting for the run that this one replaces to end.")
 	giveUp := workflow.Now(ctx).Add(earlierRunBound)
 	for pause := time.Second; workflow.Now(ctx).Before(giveUp); pause = min(pause*5/4, 30*time.Second) {
@@ -93,8 +92,8 @@ func (r *run) awaitEarlierRun(ctx workflow.Context) error {
 	return errors.New("the inspection that this one replaces has not ended; see its workflow in Temporal")
 }
 
-func (r *run) openFilter(ctx workflow.Context) error {
-	r.show(store.Starting, "Opening the PXE filter.")
+func (r *inspect) openFilter(ctx workflow.Context) error {
+	r.show(run.Starting, "Opening the PXE filter.")
 	err := regular(ctx, filterOptions(openFilterBound), activities.OpenFilter, r.req).Get(ctx, nil)
 	if timedOut(err) {
 		return errors.New("no PXE filter host answered within " + openFilterBound.String() + "; check that `muster pxe-filter` is running")
@@ -105,37 +104,37 @@ func (r *run) openFilter(ctx workflow.Context) error {
 // maxTurns bounds how often a run can find the power-on slot taken at its turn.
 const maxTurns = 200
 
-func (r *run) boot(ctx workflow.Context) error {
+func (r *inspect) boot(ctx workflow.Context) error {
 	for range maxTurns {
 		if r.steps.Throttle {
 			if err := r.awaitTurn(ctx); err != nil {
 				return err
 			}
 		}
-		r.show(store.Starting, "Setting the boot device and powering on.")
+		r.show(run.Starting, "Setting the boot device and powering on.")
 		var status activities.Status
 		if err := onBMC(ctx, activities.Boot, r.req, &status); err != nil {
 			return failed("boot the node", err)
 		}
-		if r.learn(status); status.State != store.Starting || !r.undecided() {
+		if r.learn(status); status.State != run.Starting || !r.undecided() {
 			return nil
 		}
 	}
 	return errors.New("the power-on slot was never free; lower inspection.power_on_delay")
 }
 
-func (r *run) awaitTurn(ctx workflow.Context) error {
+func (r *inspect) awaitTurn(ctx workflow.Context) error {
 	var wait time.Duration
 	if err := local(r.ctx, activities.TakeTurn, r.req).Get(r.ctx, &wait); err != nil {
 		return err
 	}
-	r.show(store.Starting, "Queued to power on. The timeout has not begun.")
+	r.show(run.Starting, "Queued to power on. The timeout has not begun.")
 	return workflow.Sleep(ctx, wait)
 }
 
 // waitForRamdisk ends on the report, an abort or the deadline.
-func (r *run) waitForRamdisk() error {
-	r.show(store.Waiting, "Waiting for the ramdisk's report until "+r.status.Deadline.Format(time.RFC3339)+".")
+func (r *inspect) waitForRamdisk() error {
+	r.show(run.Waiting, "Waiting for the ramdisk's report until "+r.status.Deadline.Format(time.RFC3339)+".")
 	remaining := max(time.Millisecond, r.status.Deadline.Sub(workflow.Now(r.ctx)))
 	decided, err := workflow.AwaitWithTimeout(r.ctx, remaining, func() bool { return !r.undecided() })
 	if err != nil || decided {
@@ -144,21 +143,21 @@ func (r *run) waitForRamdisk() error {
 	return r.update(activities.TimeOut)
 }
 
-func (r *run) process() error {
-	if r.status.State == store.Enrolling {
-		r.show(store.Enrolling, "Enrolling the discovered machine.")
+func (r *inspect) process() error {
+	if r.status.State == run.Enrolling {
+		r.show(run.Enrolling, "Enrolling the discovered machine.")
 		if err := regular(r.ctx, registryOptions, activities.Enroll, r.req).Get(r.ctx, nil); err != nil {
 			return failed("enrol the machine", err)
 		}
-		r.status.State = store.Processing
+		r.status.State = run.Processing
 	}
 	r.show(r.status.State, "Running the hooks and policies, then updating the node and its ports.")
 	return regular(r.ctx, registryOptions, activities.Process, r.req).Get(r.ctx, nil)
 }
 
 // settle undoes the start, whatever the ending. Only then does the end show.
-func (r *run) settle(failure error) error {
-	succeeded := failure == nil && r.status.Outcome == store.Reported
+func (r *inspect) settle(failure error) error {
+	succeeded := failure == nil && r.status.Outcome == run.Reported
 	if r.steps.AwaitEarlier && r.steps.Boot {
 		// Its power-on may still be on the way, and only we will power off.
 		r.warn(activities.CheckClear, r.awaitEarlierRun(r.ctx))
@@ -184,7 +183,7 @@ func (r *run) settle(failure error) error {
 	return r.finish(failure)
 }
 
-func (r *run) finish(failure error) error {
+func (r *inspect) finish(failure error) error {
 	var end activities.Status
 	if err := local(r.ctx, activities.Finish, r.req, reason(failure)).Get(r.ctx, &end); err != nil {
 		return err
@@ -193,7 +192,7 @@ func (r *run) finish(failure error) error {
 	switch {
 	case end.Error == "":
 		return nil
-	case r.cancelled && end.Outcome == store.Aborted:
+	case r.cancelled && end.Outcome == run.Aborted:
 		return temporal.NewCanceledError()
 	}
 	return temporal.NewNonRetryableApplicationError(end.Error, string(end.Outcome), nil)

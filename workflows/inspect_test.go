@@ -23,6 +23,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/worker"
@@ -54,7 +55,7 @@ func (w *world) Boot(context.Context, node.Node) error        { return w.do("on"
 func (w *world) PowerOff(context.Context, node.Node) error    { return w.do("off") }
 func (w *world) Send(string)                                  {}
 
-func (w *world) Process(context.Context, store.Run, plan.Machine) (store.Result, []string, error) {
+func (w *world) Process(context.Context, run.Run, plan.Machine) (store.Result, []string, error) {
 	changes := plan.Plan{Node: []plan.Change{{Path: "/extra/seen", Value: true}, {Path: "/name", Value: "wanted"}}}
 	changes.FromHooks = changes.Node[:1]
 	return store.Result{Plan: changes, PluginData: jsondoc.Object{}}, nil, w.do("judge")
@@ -65,7 +66,7 @@ type rig struct {
 	t       *testing.T
 	env     *testsuite.TestWorkflowEnvironment
 	service *inspection.Service
-	run     store.Run
+	run     run.Run
 }
 
 // twice runs every step two times, as a crash just after it would.
@@ -105,7 +106,7 @@ func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *r
 		&activities.Power{Store: db, Machines: w, Config: settings.Inspection},
 		&activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings}).Activities
 	for _, name := range []string{activities.OpenFilter, activities.CloseFilter} {
-		steps[name] = func(context.Context, inspection.Request) error { return w.do(name) }
+		steps[name] = func(context.Context, run.Request) error { return w.do(name) }
 	}
 	for name, step := range steps {
 		r.env.RegisterActivityWithOptions(step, activity.RegisterOptions{Name: name})
@@ -131,7 +132,7 @@ func (r *rig) storeReport() error {
 
 func (r *rig) report() {
 	r.ok(r.storeReport())
-	r.env.SignalWorkflow(inspection.SignalContinue, nil)
+	r.env.SignalWorkflow(run.SignalContinue, nil)
 }
 
 func (r *rig) adopt() {
@@ -155,14 +156,14 @@ func (r *rig) failing(effect string, times int, kind fault.Kind) {
 // ends runs the workflow, and checks what it did to the world and what the status then says.
 func (r *rig) ends(effects, failure string) {
 	r.t.Helper()
-	r.env.ExecuteWorkflow(workflows.Inspect, inspection.Request{Run: r.run.ID, Node: r.run.NodeUUID})
-	run, err := r.Store.Run(r.t.Context(), r.run.ID)
+	r.env.ExecuteWorkflow(workflows.Inspect, run.Request{Run: r.run.ID, Node: r.run.NodeUUID})
+	current, err := r.Store.Run(r.t.Context(), r.run.ID)
 	r.ok(err)
 	if got := strings.Join(r.effects, " "); got != effects {
 		r.t.Errorf("effects: %q, want %q", got, effects)
 	}
-	if run.Open() || (run.Error == "") != (failure == "") || !strings.Contains(run.Error, failure) || (r.env.GetWorkflowError() == nil) != (failure == "") {
-		r.t.Errorf("the run is %s with error %q, want %q; the workflow: %v", run.State, run.Error, failure, r.env.GetWorkflowError())
+	if current.Open() || (current.Error == "") != (failure == "") || !strings.Contains(current.Error, failure) || (r.env.GetWorkflowError() == nil) != (failure == "") {
+		r.t.Errorf("the run is %s with error %q, want %q; the workflow: %v", current.State, current.Error, failure, r.env.GetWorkflowError())
 	}
 }
 
@@ -170,8 +171,8 @@ func TestFilterOpensBeforePowerOnAndTheEndShowsLast(t *testing.T) {
 	r := newRig(t, true)
 	r.whileWaiting(r.report)
 	r.faults["off"] = func() error {
-		if run, err := r.Store.Run(t.Context(), r.run.ID); err != nil || run.State != store.Processing || !run.Accepted {
-			t.Errorf("at power-off the data must be stored and the end not shown: %+v, %v", run, err)
+		if current, err := r.Store.Run(t.Context(), r.run.ID); err != nil || current.State != run.Processing || !current.Accepted {
+			t.Errorf("at power-off the data must be stored and the end not shown: %+v, %v", current, err)
 		}
 		return nil
 	}
@@ -201,13 +202,13 @@ func TestAReportWhoseSignalIsLostStillWins(t *testing.T) {
 
 func TestASignalAloneIsNoReport(t *testing.T) {
 	r := newRig(t, false)
-	r.whileWaiting(func() { r.env.SignalWorkflow(inspection.SignalContinue, nil) })
+	r.whileWaiting(func() { r.env.SignalWorkflow(run.SignalContinue, nil) })
 	r.ends("prepare on off", "Introspection timeout")
 }
 
 func TestAbortSignalSentByHand(t *testing.T) {
 	r := newRig(t, false)
-	r.whileWaiting(func() { r.env.SignalWorkflow(inspection.SignalAbort, nil) })
+	r.whileWaiting(func() { r.env.SignalWorkflow(run.SignalAbort, nil) })
 	r.ends("prepare on off", "Canceled by operator")
 }
 
@@ -267,13 +268,13 @@ func TestASupersededRunLeavesTheMachineToItsSuccessor(t *testing.T) {
 		r.ok(err)
 		_, err = r.service.Start(t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
 		r.ok(err)
-		r.env.SignalWorkflow(inspection.SignalAbort, nil)
+		r.env.SignalWorkflow(run.SignalAbort, nil)
 	})
 	r.ends("prepare on", "Canceled by operator")
 }
 
 // replaceRun aborts the run, which has yet to settle, and makes a new one the rig's.
-func (r *rig) replaceRun() (earlier store.Run) {
+func (r *rig) replaceRun() (earlier run.Run) {
 	earlier, err := r.service.Abort(r.t.Context(), "n1")
 	r.ok(err)
 	r.run, err = r.service.Start(r.t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
@@ -281,7 +282,7 @@ func (r *rig) replaceRun() (earlier store.Run) {
 	return earlier
 }
 
-func (r *rig) endWhileWaiting(earlier store.Run) {
+func (r *rig) endWhileWaiting(earlier run.Run) {
 	r.whileWaiting(func() {
 		_, _, err := r.Store.Finish(r.t.Context(), earlier.ID, "")
 		r.ok(errors.Join(err, r.do("earlier-ends")))
@@ -325,7 +326,7 @@ func TestAnAbortedSuccessorPowersOffOnlyOnceTheEarlierRunHasEnded(t *testing.T) 
 	_, err := r.Store.MarkBooted(t.Context(), r.run.ID)
 	r.ok(err)
 	earlier := r.replaceRun()
-	r.env.RegisterDelayedCallback(func() { r.env.SignalWorkflow(inspection.SignalAbort, nil) }, time.Minute)
+	r.env.RegisterDelayedCallback(func() { r.env.SignalWorkflow(run.SignalAbort, nil) }, time.Minute)
 	r.endWhileWaiting(earlier)
 	r.ends("earlier-ends off", "Canceled by operator")
 }

@@ -9,14 +9,13 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/activities"
-	"muster/internal/inspection"
 	"muster/internal/network"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // ChangeNetwork carries out any of network.Actions. An attach that fails or is cancelled
 // takes its ports back before its end shows.
-func ChangeNetwork(ctx workflow.Context, op store.Operation) error {
+func ChangeNetwork(ctx workflow.Context, op run.Operation) error {
 	failure := awaitNeutron(ctx, op)
 	text := reason(failure)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
@@ -31,12 +30,12 @@ func ChangeNetwork(ctx workflow.Context, op store.Operation) error {
 	if failure == nil || temporal.IsCanceledError(failure) {
 		return failure
 	}
-	return temporal.NewNonRetryableApplicationError(text, string(store.Failed), nil)
+	return temporal.NewNonRetryableApplicationError(text, string(run.Failed), nil)
 }
 
 // awaitNeutron looks at Neutron after each event, and now and then without one, as events get
 // lost. It looks once more when the time is up, so that our own downtime fails nothing.
-func awaitNeutron(ctx workflow.Context, op store.Operation) error {
+func awaitNeutron(ctx workflow.Context, op run.Operation) error {
 	events := workflow.GetSignalChannel(ctx, network.SignalEvent)
 	var giveUp time.Time
 	for {
@@ -60,22 +59,22 @@ func awaitNeutron(ctx workflow.Context, op store.Operation) error {
 	}
 }
 
-func (r *run) attach(ctx workflow.Context) error {
-	r.show(store.Starting, "Attaching to the inspection network.")
+func (r *inspect) attach(ctx workflow.Context) error {
+	r.show(run.Starting, "Attaching to the inspection network.")
 	return failed("attach the node to the inspection network", r.changeNetwork(ctx, network.AddInspection))
 }
 
-func (r *run) detach() error {
+func (r *inspect) detach() error {
 	return failed("detach the node from the inspection network", r.changeNetwork(r.ctx, network.RemoveInspection))
 }
 
 // changeNetwork runs ChangeNetwork as a child, which ends if this workflow is terminated.
-func (r *run) changeNetwork(ctx workflow.Context, action string) error {
-	var op store.Operation
+func (r *inspect) changeNetwork(ctx workflow.Context, action string) error {
+	var op run.Operation
 	if err := local(r.ctx, activities.BeginNetwork, r.req, action).Get(r.ctx, &op); err != nil || op.ID == "" {
 		return err
 	}
-	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: inspection.OperationID(op), WaitForCancellation: true})
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: run.OperationID(op), WaitForCancellation: true})
 	failure := workflow.ExecuteChildWorkflow(ctx, network.Workflow, op).Get(r.ctx, nil)
 	if failure == nil {
 		return nil

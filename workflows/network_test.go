@@ -9,11 +9,11 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/internal/config"
-	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/testenv/networktest"
 	"muster/worker"
 	"muster/workflows"
@@ -70,7 +70,7 @@ func TestAPortThatStaysDownKeepsTheMachineOff(t *testing.T) {
 
 func TestAbortStopsTheAttach(t *testing.T) {
 	r, peer := newNeutronRig(t, neutron.Down)
-	r.env.RegisterDelayedCallback(func() { r.env.SignalWorkflow(inspection.SignalAbort, nil) }, 25*time.Second)
+	r.env.RegisterDelayedCallback(func() { r.env.SignalWorkflow(run.SignalAbort, nil) }, 25*time.Second)
 	r.ends("create delete close-filter", "Canceled by operator")
 	if ports := peer.Ports(); len(ports) > 0 {
 		t.Errorf("left: %+v", ports)

@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/activities"
-	"muster/internal/inspection"
+	"muster/internal/run"
 )
 
 // Steps are bounded by attempts rather than by the clock, so that time spent without
@@ -59,7 +59,7 @@ const (
 
 func filterOptions(bound time.Duration) workflow.ActivityOptions {
 	return workflow.ActivityOptions{
-		TaskQueue:              inspection.FilterQueue,
+		TaskQueue:              run.FilterQueue,
 		ScheduleToCloseTimeout: bound,
 		HeartbeatTimeout:       heartbeatTimeout / 2,
 		RetryPolicy:            attempts(20, 2*time.Second),

@@ -4,13 +4,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/activities"
-	"muster/internal/inspection"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
-// run is a workflow's view of its row in the database, which has the last word.
-type run struct {
-	req    inspection.Request
+// inspect is a workflow's view of its row in the database, which has the last word.
+type inspect struct {
+	req    run.Request
 	steps  activities.Steps
 	status activities.Status
 
@@ -22,8 +21,8 @@ type run struct {
 	cancelled    bool
 }
 
-func begin(ctx workflow.Context, req inspection.Request) (*run, error) {
-	r := &run{req: req}
+func begin(ctx workflow.Context, req run.Request) (*inspect, error) {
+	r := &inspect{req: req}
 	r.ctx, _ = workflow.NewDisconnectedContext(ctx)
 	r.starting, r.stopStarting = workflow.WithCancel(r.ctx)
 	var begun activities.Begun
@@ -36,18 +35,18 @@ func begin(ctx workflow.Context, req inspection.Request) (*run, error) {
 	return r, nil
 }
 
-func (r *run) undecided() bool { return r.status.Outcome == store.Undecided }
+func (r *inspect) undecided() bool { return r.status.Outcome == run.Undecided }
 
 // listen looks at the row whenever a signal comes. Cancelling the workflow, or
 // sending it the abort signal by hand, is an abort.
-func (r *run) listen(ctx workflow.Context, cancellation workflow.ReceiveChannel) {
+func (r *inspect) listen(ctx workflow.Context, cancellation workflow.ReceiveChannel) {
 	var abort bool
 	on := func(isAbort bool) func(workflow.ReceiveChannel, bool) {
 		return func(c workflow.ReceiveChannel, _ bool) { c.Receive(ctx, nil); abort = isAbort }
 	}
 	news := workflow.NewSelector(ctx).
-		AddReceive(workflow.GetSignalChannel(ctx, inspection.SignalContinue), on(false)).
-		AddReceive(workflow.GetSignalChannel(ctx, inspection.SignalAbort), on(true)).
+		AddReceive(workflow.GetSignalChannel(ctx, run.SignalContinue), on(false)).
+		AddReceive(workflow.GetSignalChannel(ctx, run.SignalAbort), on(true)).
 		AddReceive(cancellation, func(workflow.ReceiveChannel, bool) { abort, r.cancelled = true, true })
 	for {
 		news.Select(ctx)
@@ -61,17 +60,17 @@ func (r *run) listen(ctx workflow.Context, cancellation workflow.ReceiveChannel)
 	}
 }
 
-func (r *run) hear(ctx workflow.Context, abort bool) error {
+func (r *inspect) hear(ctx workflow.Context, abort bool) error {
 	if abort {
-		return r.ask(ctx, activities.Decide, store.Aborted, inspection.AbortedText)
+		return r.ask(ctx, activities.Decide, run.Aborted, run.AbortedText)
 	}
 	return r.ask(ctx, activities.Check)
 }
 
 // update runs a step that returns the run's status.
-func (r *run) update(step string, args ...any) error { return r.ask(r.ctx, step, args...) }
+func (r *inspect) update(step string, args ...any) error { return r.ask(r.ctx, step, args...) }
 
-func (r *run) ask(ctx workflow.Context, step string, args ...any) error {
+func (r *inspect) ask(ctx workflow.Context, step string, args ...any) error {
 	var status activities.Status
 	if err := local(ctx, step, append([]any{r.req}, args...)...).Get(ctx, &status); err != nil {
 		return err
@@ -81,8 +80,8 @@ func (r *run) ask(ctx workflow.Context, step string, args ...any) error {
 }
 
 // learn takes in a status. Answers can arrive out of order, so it never steps back.
-func (r *run) learn(status activities.Status) {
-	if !r.undecided() || status.Outcome == store.Undecided && status.State == store.Starting {
+func (r *inspect) learn(status activities.Status) {
+	if !r.undecided() || status.Outcome == run.Undecided && status.State == run.Starting {
 		return
 	}
 	if r.status = status; !r.undecided() {
@@ -91,18 +90,18 @@ func (r *run) learn(status activities.Status) {
 }
 
 // show tells the Temporal UI what the run is doing.
-func (r *run) show(state store.State, details string) {
+func (r *inspect) show(state run.State, details string) {
 	workflow.SetCurrentDetails(r.ctx, details)
-	if shown, _ := workflow.GetTypedSearchAttributes(r.ctx).GetKeyword(inspection.StateAttribute); shown == string(state) {
+	if shown, _ := workflow.GetTypedSearchAttributes(r.ctx).GetKeyword(run.StateAttribute); shown == string(state) {
 		return
 	}
-	if err := workflow.UpsertTypedSearchAttributes(r.ctx, inspection.StateAttribute.ValueSet(string(state))); err != nil {
+	if err := workflow.UpsertTypedSearchAttributes(r.ctx, run.StateAttribute.ValueSet(string(state))); err != nil {
 		workflow.GetLogger(r.ctx).Warn("cannot show the state", "error", err)
 	}
 }
 
 // warn puts a failed clean-up in the timeline, where it is seen even if another error ends the run.
-func (r *run) warn(step string, failure error) {
+func (r *inspect) warn(step string, failure error) {
 	if failure == nil {
 		return
 	}

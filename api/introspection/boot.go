@@ -11,7 +11,7 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/boot/ramdisk"
-	"muster/internal/inspection"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -25,15 +25,15 @@ type Boot struct {
 // Routes lists the files in the order in which they are fetched.
 func (b Boot) Routes() []api.Route {
 	return []api.Route{
-		api.Get("/boot/inspect.ipxe", auth.Anyone, b.serve(b.Files.Script, inspection.StepBootScript, "the boot script")),
-		api.Get("/boot/kernel", auth.Anyone, b.serve(b.Files.Kernel, inspection.StepKernel, "the kernel")),
-		api.Get("/boot/ramdisk", auth.Anyone, b.serve(b.Files.Ramdisk, inspection.StepRamdisk, "the ramdisk")),
+		api.Get("/boot/inspect.ipxe", auth.Anyone, b.serve(b.Files.Script, run.StepBootScript, "the boot script")),
+		api.Get("/boot/kernel", auth.Anyone, b.serve(b.Files.Kernel, run.StepKernel, "the kernel")),
+		api.Get("/boot/ramdisk", auth.Anyone, b.serve(b.Files.Ramdisk, run.StepRamdisk, "the ramdisk")),
 	}
 }
 
 func (b Boot) serve(send func(http.ResponseWriter, *http.Request) error, step, what string) api.Handler {
 	return func(c *gin.Context) error {
-		asked := store.Now()
+		asked := run.Now()
 		if err := send(c.Writer, c.Request); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (b Boot) serve(send func(http.ResponseWriter, *http.Request) error, step, w
 			c.Writer.Flush()
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request.Context()), 2*time.Second)
 			defer cancel()
-			if err := b.Store.RecordBootStep(ctx, mac, store.Event{At: asked, Step: step, Message: mac + " fetched " + what}); err != nil {
+			if err := b.Store.RecordBootStep(ctx, mac, run.Event{At: asked, Step: step, Message: mac + " fetched " + what}); err != nil {
 				b.Log.Warn("a fetch is missing from the timeline", "mac", mac, "step", step, "error", err)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"muster/internal/auth"
 	"muster/internal/inspection"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Inspections serves discovery, the callback and all under /v1/introspection that a run produces.
@@ -104,7 +104,7 @@ func (h Inspections) timeline(c *gin.Context) error {
 
 // RefusedList is the reply of /v1/refused.
 type RefusedList struct {
-	Refused []store.Refusal `json:"refused"`
+	Refused []run.Refusal `json:"refused"`
 }
 
 func (h Inspections) refused(c *gin.Context) error {

@@ -12,6 +12,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -70,14 +71,14 @@ type NewNode struct {
 var ErrNodesInIronic = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
 
 // Summarise joins a node and its latest run, which is the zero Run if there is none.
-func Summarise(n node.Node, run store.Run, baseURL string) NodeSummary {
+func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
 	summary := NodeSummary{
 		UUID: n.UUID, Name: n.Name, Driver: n.Driver, ProvisionState: n.ProvisionState, PowerState: n.PowerState,
 		Maintenance: n.Maintenance, MaintenanceReason: n.MaintenanceReason, AutoDiscovered: n.AutoDiscovered,
 		Properties: jsondoc.CloneObject(n.Properties), Traits: append([]string{}, n.Traits...),
 	}
-	if run.ID != "" {
-		summary.Inspection = new(statusOf(run, baseURL))
+	if r.ID != "" {
+		summary.Inspection = new(statusOf(r, baseURL))
 	}
 	return summary
 }

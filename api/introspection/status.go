@@ -10,18 +10,18 @@ import (
 	"muster/api"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Status is a node's latest run, as ironic-inspector shows it.
 type Status struct {
-	UUID       string      `json:"uuid"`
-	State      store.State `json:"state"`
-	Finished   bool        `json:"finished"`
-	Error      *string     `json:"error"`
-	StartedAt  string      `json:"started_at"`
-	FinishedAt *string     `json:"finished_at"`
-	Links      []api.Link  `json:"links"`
+	UUID       string     `json:"uuid"`
+	State      run.State  `json:"state"`
+	Finished   bool       `json:"finished"`
+	Error      *string    `json:"error"`
+	StartedAt  string     `json:"started_at"`
+	FinishedAt *string    `json:"finished_at"`
+	Links      []api.Link `json:"links"`
 }
 
 // StatusList is a page of statuses.
@@ -33,23 +33,23 @@ type StatusList struct {
 const TimeLayout = "2006-01-02T15:04:05.000000"
 
 // statusOf holds the error back until the run has settled, since Ironic acts on it at once.
-func statusOf(run store.Run, baseURL string) Status {
+func statusOf(r run.Run, baseURL string) Status {
 	status := Status{
-		UUID: run.NodeUUID, State: run.State, Finished: !run.Open(), StartedAt: run.StartedAt.Time().Format(TimeLayout),
-		Links: selfLink(baseURL + "/v1/introspection/" + run.NodeUUID),
+		UUID: r.NodeUUID, State: r.State, Finished: !r.Open(), StartedAt: r.StartedAt.Time().Format(TimeLayout),
+		Links: selfLink(baseURL + "/v1/introspection/" + r.NodeUUID),
 	}
 	if status.Finished {
-		status.FinishedAt = new(run.FinishedAt.Time().Format(TimeLayout))
+		status.FinishedAt = new(r.FinishedAt.Time().Format(TimeLayout))
 	}
-	if run.State == store.Errored {
-		status.Error = &run.Error
+	if r.State == run.Errored {
+		status.Error = &r.Error
 	}
 	return status
 }
 
 func (h Inspections) status(c *gin.Context) error {
-	run, err := h.Service.ShownStatus(c.Request.Context(), c.Param("node"))
-	return api.Reply(c, http.StatusOK, statusOf(run, api.BaseURL(c)), err)
+	r, err := h.Service.ShownStatus(c.Request.Context(), c.Param("node"))
+	return api.Reply(c, http.StatusOK, statusOf(r, api.BaseURL(c)), err)
 }
 
 func (h Inspections) list(c *gin.Context) error {
@@ -63,8 +63,8 @@ func (h Inspections) list(c *gin.Context) error {
 	}
 	runs, err := h.Service.Store.LatestRuns(c.Request.Context(), states, marker, limit)
 	list, baseURL := StatusList{make([]Status, len(runs))}, api.BaseURL(c)
-	for i, run := range runs {
-		list.Introspection[i] = statusOf(run, baseURL)
+	for i, r := range runs {
+		list.Introspection[i] = statusOf(r, baseURL)
 	}
 	return api.Reply(c, http.StatusOK, list, err)
 }
@@ -81,15 +81,15 @@ func queryPage(c *gin.Context) (marker string, limit int, err error) {
 }
 
 // ParseStates reads the names of states, and skips empty and repeated ones.
-func ParseStates(names []string) ([]store.State, error) {
-	var states []store.State
+func ParseStates(names []string) ([]run.State, error) {
+	var states []run.State
 	for _, name := range names {
-		switch state := store.State(strings.TrimSpace(name)); {
+		switch state := run.State(strings.TrimSpace(name)); {
 		case state == "" || slices.Contains(states, state):
-		case slices.Contains(store.States, state):
+		case slices.Contains(run.States, state):
 			states = append(states, state)
 		default:
-			return nil, fault.Invalid.Errorf("%.40q is not a state; use any of %v", state, store.States)
+			return nil, fault.Invalid.Errorf("%.40q is not a state; use any of %v", state, run.States)
 		}
 	}
 	return states, nil

@@ -21,6 +21,7 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
@@ -41,9 +42,9 @@ func fleetOf(b *testing.B, count int) (*Dev, []string) {
 			for i := first; i < first+200; i++ {
 				ports := []node.Port{{Address: mac(i, 0), PXEEnabled: true}, {Address: mac(i, 1)}, {Address: mac(i, 2)}, {Address: mac(i, 3)}}
 				n, nodeErr := (&builtin.Registry{Store: tx}).CreateMachine(b.Context(), node.Node{Name: fmt.Sprint("n", i), Driver: "fake-hardware"}, ports)
-				_, runErr := tx.AddRun(b.Context(), store.Run{
-					ID: uuid.NewString(), NodeUUID: n.UUID, State: store.Finished, Outcome: store.Reported, StartedAt: store.Now(), FinishedAt: store.Now(),
-				}, store.Run{}, nil)
+				_, runErr := tx.AddRun(b.Context(), run.Run{
+					ID: uuid.NewString(), NodeUUID: n.UUID, State: run.Finished, Outcome: run.Reported, StartedAt: run.Now(), FinishedAt: run.Now(),
+				}, run.Run{}, nil)
 				if uuids[i] = n.UUID; errors.Join(nodeErr, runErr) != nil {
 					return errors.Join(nodeErr, runErr)
 				}
@@ -126,7 +127,7 @@ func BenchmarkLargeReports(b *testing.B) {
 	posts.Wait()
 	b.ReportMetric(time.Since(began).Seconds(), "s-to-accept-all")
 	for _, server := range servers {
-		d.Await(server.Node().Name, store.Finished)
+		d.Await(server.Node().Name, run.Finished)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(PeakMB(b, d.PID()), "peak-MB")
@@ -148,7 +149,7 @@ func BenchmarkWorkerDeath(b *testing.B) {
 	killed := time.Now()
 	var slowest time.Duration
 	for _, server := range servers {
-		top.Await(server.Node().Name, store.Finished)
+		top.Await(server.Node().Name, run.Finished)
 		// A machine reports on its own, so it is the processing that shows a worker at work again.
 		for _, event := range top.Timeline(server.Node().Name).Events {
 			if event.Step == "apply" {

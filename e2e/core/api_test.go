@@ -16,7 +16,7 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/needs"
 )
 
@@ -83,7 +83,7 @@ func testIntrospectionAPI(t *testing.T, s Service) {
 		{request: "POST /v1/continue", body: "{", status: 400},
 		{request: "POST /v1/continue", body: report(t, []string{mac}, nil), status: 202, text: uuid},
 	})
-	status := s.Await("i1", store.Finished)
+	status := s.Await("i1", run.Finished)
 	equal(t, "time without a zone", regexp.MustCompile(`^[-\d]{10}T[:\d]{8}\.\d{6}$`).MatchString(*status.FinishedAt), true)
 	converse(t, s.Introspection, "Accept: */*", []exchange{
 		{request: "GET /v1/introspection/i1/data", status: 200, text: `"macs":["` + mac},
@@ -103,7 +103,7 @@ func testIntrospectionAPI(t *testing.T, s Service) {
 		{request: "POST /v1/introspection/i1/data/unprocessed", body: "[1]", status: 400},
 		{request: "POST /v1/introspection/i1/data/unprocessed", body: report(t, []string{mac}, object{"/inventory/cpu/architecture": "aarch64"}), status: 202},
 	})
-	s.Await("i1", store.Finished)
+	s.Await("i1", run.Finished)
 	equal(t, "cpu_arch after reapplying a new body", s.Node("i1").Properties["cpu_arch"], "aarch64")
 }
 
@@ -205,11 +205,11 @@ func testAgentRoutes(t *testing.T, s Service) {
 		{request: "POST /v1/continue_inspection", body: `{"inventory":{}}`, header: "Accept: */*", status: 400},
 		{request: "POST /v1/continue_inspection", body: body, header: "Accept: */*", status: 202, text: `{"uuid":"` + uuid},
 	})
-	s.Await("a1", store.Finished)
+	s.Await("a1", run.Finished)
 	s.Begin("a1")
 	reply := Expect(t, http.StatusAccepted, http.MethodPost, s.Baremetal+"/v1/continue_inspection?node_uuid="+uuid, body, version+"1.84")
 	equal(t, "a new token for the new run", regexp.MustCompile(`"agent_token":"[-\w]{43}"`).Match(reply.Body), true)
-	s.Await("a1", store.Finished)
+	s.Await("a1", run.Finished)
 }
 
 // testLimits sends only the start of each body: the answer must not wait for the rest.
@@ -241,7 +241,7 @@ func testLimits(t *testing.T, s Service) {
 	const mac = "52:54:00:00:53:01"
 	s.Enrol(named("deep"), mac)
 	s.Inspect("deep", report(t, []string{mac}, object{"/a": Decode[any](t, strings.Repeat("[", 63)+strings.Repeat("]", 63)), "/b": `\"` + strings.Repeat("[", 100)}))
-	s.Await("deep", store.Finished)
+	s.Await("deep", run.Finished)
 }
 
 // testNothingGives500 sends odd values in the path, the query and the body of every described route.

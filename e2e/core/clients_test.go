@@ -15,8 +15,8 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/node"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 	"muster/internal/testenv/needs"
 )
 
@@ -59,34 +59,34 @@ func useBaremetalCLI(t *testing.T, cloud []string, server *sim.Server) {
 	try := func(command string) Result {
 		return Run(t, cloud, append([]string{program}, strings.Fields(command)...)...)
 	}
-	run := func(command string) string { t.Helper(); return try(command).OK(t) }
+	r := func(command string) string { t.Helper(); return try(command).OK(t) }
 
 	create, mac := "node create --driver redfish --name cli", server.Ports()[0].Address
 	for key, value := range server.Node().DriverInfo {
 		create += fmt.Sprintf(" --driver-info %s=%v", key, value)
 	}
-	uuid := strings.TrimSpace(run(create + " -f value -c uuid"))
-	run("port create --node " + uuid + " " + mac)
-	Contains(t, run("driver list --long"), "redfish", "ipmi", "fake-hardware")
-	Contains(t, run("node validate cli"), "power")
-	run("node manage cli --wait")
-	run("node inspect cli --wait")
-	run("node set cli --extra rack=7 --resource-class big")
-	run("node add trait cli CUSTOM_BY_HAND")
-	run("node maintenance set cli --reason cabling")
-	Contains(t, run("node show cli -f json"), `"rack": 7`, "CUSTOM_BY_HAND", "cabling", `"memory_mb": 262144`, `"redfish_password": "******"`)
-	Contains(t, run("node list --long --maintenance --sort name:desc"), uuid)
-	Contains(t, run("port show --address "+mac), "tor-a1")
-	run("node boot device set cli disk")
-	Contains(t, run("node boot device show cli"), "disk")
-	run("node maintenance unset cli")
-	run("node provide cli --wait")
+	uuid := strings.TrimSpace(r(create + " -f value -c uuid"))
+	r("port create --node " + uuid + " " + mac)
+	Contains(t, r("driver list --long"), "redfish", "ipmi", "fake-hardware")
+	Contains(t, r("node validate cli"), "power")
+	r("node manage cli --wait")
+	r("node inspect cli --wait")
+	r("node set cli --extra rack=7 --resource-class big")
+	r("node add trait cli CUSTOM_BY_HAND")
+	r("node maintenance set cli --reason cabling")
+	Contains(t, r("node show cli -f json"), `"rack": 7`, "CUSTOM_BY_HAND", "cabling", `"memory_mb": 262144`, `"redfish_password": "******"`)
+	Contains(t, r("node list --long --maintenance --sort name:desc"), uuid)
+	Contains(t, r("port show --address "+mac), "tor-a1")
+	r("node boot device set cli disk")
+	Contains(t, r("node boot device show cli"), "disk")
+	r("node maintenance unset cli")
+	r("node provide cli --wait")
 	if deploy := try("node deploy cli"); deploy.Status == 0 || !strings.Contains(deploy.Stderr, "does not deploy") {
 		t.Errorf("%+v", deploy)
 	}
-	run("node delete cli")
-	run("create " + WriteFile(t, "nodes.yaml", "nodes: [{name: from-file, driver: fake-hardware, ports: [{address: '52:54:00:00:40:01'}]}]"))
-	Contains(t, run("port list --node from-file"), "52:54:00:00:40:01")
+	r("node delete cli")
+	r("create " + WriteFile(t, "nodes.yaml", "nodes: [{name: from-file, driver: fake-hardware, ports: [{address: '52:54:00:00:40:01'}]}]"))
+	Contains(t, r("port list --node from-file"), "52:54:00:00:40:01")
 }
 
 func useGophercloud(t *testing.T, s Service, server *sim.Server) {
@@ -102,7 +102,7 @@ func useGophercloud(t *testing.T, s Service, server *sim.Server) {
 	equal(t, "power validates", must(nodes.Validate(ctx, metal, uuid).Extract())(t).Power.Result, true)
 
 	check(t, introspection.StartIntrospection(ctx, inspect, uuid, introspection.StartOpts{}).ExtractErr())
-	s.Await(uuid, store.Finished)
+	s.Await(uuid, run.Finished)
 	status := must(introspection.GetIntrospectionStatus(ctx, inspect, uuid).Extract())(t)
 	equal(t, "finished, after it started", status.Finished && status.FinishedAt.After(status.StartedAt), true)
 	data := must(introspection.GetIntrospectionData(ctx, inspect, uuid).Extract())(t)
@@ -111,7 +111,7 @@ func useGophercloud(t *testing.T, s Service, server *sim.Server) {
 	inventory := must(nodes.GetInventory(ctx, metal, uuid).Extract())(t)
 	equal(t, "MACs in plugin_data", len(must(inventory.PluginData.AsStandardData())(t).MACs), len(inventory.Inventory.Interfaces))
 	check(t, introspection.ReApplyIntrospection(ctx, inspect, uuid).ExtractErr())
-	s.Await(uuid, store.Finished)
+	s.Await(uuid, run.Finished)
 	check(t, introspection.AbortIntrospection(ctx, inspect, uuid).ExtractErr())
 
 	paged := must(ports.ExtractPorts(must(ports.ListDetail(metal, ports.ListOpts{Node: "gopher", Limit: 1}).AllPages(ctx))(t)))(t)

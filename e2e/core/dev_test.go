@@ -12,7 +12,7 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func TestDemoInspectsTwelveServersAndKeepsServing(t *testing.T) {
@@ -41,9 +41,9 @@ func TestRealAgentsFinishAnInspection(t *testing.T) {
 
 	uuid := d.Enrol(named("captured"), capturedMAC)
 	d.Begin("captured")
-	d.Await("captured", store.Waiting)
+	d.Await("captured", run.Waiting)
 	equal(t, "the reply's uuid", d.Report(captured(t)), uuid)
-	d.Await("captured", store.Finished)
+	d.Await("captured", run.Finished)
 	equal(t, "memory_mb", d.Node("captured").Properties["memory_mb"], Decode[any](t, "24576"))
 
 	agent := Build(t, "./cmd/muster-agent")
@@ -53,9 +53,9 @@ func TestRealAgentsFinishAnInspection(t *testing.T) {
 	}
 	d.CLI("node", "add", "this-machine", "--driver", "fake-hardware", "--mac", own.MACs()[0]).OK(t)
 	d.CLI("inspect", "this-machine").OK(t)
-	d.Await("this-machine", store.Waiting)
+	d.Await("this-machine", run.Waiting)
 	Run(t, nil, agent, "--url", d.Introspection+"/v1/continue").OK(t)
-	d.Await("this-machine", store.Finished)
+	d.Await("this-machine", run.Finished)
 	Contains(t, d.CLI("show", "this-machine").OK(t), own.Inventory.CPU.ModelName, own.MACs()[0])
 
 	d.CLI("node", "delete", "this-machine").OK(t)
@@ -74,14 +74,14 @@ func TestKillKeepsWaitingRunsAndTheirDeadlines(t *testing.T) {
 	d := StartDev(t, "inspection.timeout=10m")
 	d.Enrol(named("patient"), capturedMAC)
 	d.Begin("patient")
-	d.Await("patient", store.Waiting)
+	d.Await("patient", run.Waiting)
 	patientDeadline := *d.Timeline("patient").Deadline
 
 	d.Argv = append(d.Argv, Set("inspection.timeout=8s")...)
 	d.Restart()
 	d.Enrol(named("doomed"), "52:54:00:00:05:02")
 	d.Begin("doomed")
-	d.Await("doomed", store.Waiting)
+	d.Await("doomed", run.Waiting)
 	doomedDeadline := *d.Timeline("doomed").Deadline
 
 	// If a restart began the wait anew, this run would not end for an hour.
@@ -96,7 +96,7 @@ func TestKillKeepsWaitingRunsAndTheirDeadlines(t *testing.T) {
 
 	equal(t, "deadline", *d.Timeline("patient").Deadline, patientDeadline)
 	d.Report(captured(t))
-	d.Await("patient", store.Finished)
+	d.Await("patient", run.Finished)
 }
 
 func TestStartUpProblemsGetOneLine(t *testing.T) {

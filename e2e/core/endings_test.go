@@ -11,8 +11,8 @@ import (
 
 	. "muster/e2e/harness"
 	"muster/internal/node"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 )
 
 // rack hands each subtest a simulated server of its own, enrolled.
@@ -31,7 +31,7 @@ func rack(d *Dev, count int) func(s Service) (*sim.Server, string) {
 func waiting(s Service, server *sim.Server, uuid string) (*sim.Server, string) {
 	server.SetNeverReport(true)
 	s.Begin(uuid)
-	s.Await(uuid, store.Waiting)
+	s.Await(uuid, run.Waiting)
 	return server, uuid
 }
 
@@ -146,14 +146,14 @@ capabilities["site"] := "ours"`))
 			starts.Go(func() { s.Begin(uuid) })
 		}
 		starts.Wait()
-		s.Await(uuid, store.Waiting)
+		s.Await(uuid, run.Waiting)
 		s.CLI("abort", uuid).OK(t)
 		s.AwaitError(uuid)
 		equal(t, "boots", server.Boots(), 1)
 		server.SetNeverReport(false)
 		s.Begin(uuid)
 		equal(t, "error of the new run", s.Status(uuid).Error, nil)
-		s.Await(uuid, store.Finished)
+		s.Await(uuid, run.Finished)
 	})
 	parallel(t, d, "F30 a machine that went into service is left alone", func(t *testing.T, s Service) {
 		server, uuid := next(s)
@@ -169,9 +169,9 @@ capabilities["site"] := "ours"`))
 	parallel(t, d, "a start for a caller that boots replaces a managed run, and touches no power", func(t *testing.T, s Service) {
 		server, uuid := hung(s)
 		s.API(http.StatusAccepted, http.MethodPost, "/v1/introspection/"+uuid+"?manage_boot=False", nil)
-		equal(t, "state at the reply", s.Status(uuid).State, store.Waiting)
+		equal(t, "state at the reply", s.Status(uuid).State, run.Waiting)
 		s.Report(server.Report())
-		s.Await(uuid, store.Finished)
+		s.Await(uuid, run.Finished)
 		equal(t, "power", server.Power(), node.PowerOn)
 	})
 	parallel(t, d, "Temporal finds a run by node name and state", func(t *testing.T, s Service) {
@@ -207,7 +207,7 @@ func TestTimeoutSaysHowFarTheNodeGot(t *testing.T) {
 		s.Begin(uuid)
 		Eventually(t, "a retry", func() bool { return strings.Contains(s.CLI("timeline", uuid).OK(t), "attempt 1 failed") })
 		server.SetSilent(false)
-		s.Await(uuid, store.Finished)
+		s.Await(uuid, run.Finished)
 		equal(t, "boots", server.Boots(), 1)
 	})
 }
@@ -217,7 +217,7 @@ func TestQueuedNodeHasNoDeadlineAndCanBeAborted(t *testing.T) {
 	next := rack(d, 2)
 	_, first := next(d.Service)
 	d.Begin(first)
-	d.Await(first, store.Finished)
+	d.Await(first, run.Finished)
 
 	server, second := next(d.Service)
 	d.Begin(second)

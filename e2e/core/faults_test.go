@@ -15,7 +15,7 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/inventorytest"
 )
 
@@ -41,7 +41,7 @@ func TestFaultsFromTheField(t *testing.T) {
 			s.Begin("f06-b")
 			for _, name := range order {
 				s.Report(report(t, []string{macs[name], shared}, object{"/inventory/hostname": name}))
-				s.Await(name, store.Finished)
+				s.Await(name, run.Finished)
 				Contains(t, string(s.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/"+name+"/inventory", nil).Body), name)
 			}
 		}
@@ -59,8 +59,8 @@ func TestFaultsFromTheField(t *testing.T) {
 			t.Errorf("the caller learnt of nodes: %s", replies)
 		}
 		Contains(t, s.CLI("refused").OK(t), "f07-a (52:54:00:00:07:01)", "f07-b (52:54:00:00:07:02)")
-		s.Await("f07-a", store.Waiting)
-		s.Await("f07-b", store.Waiting)
+		s.Await("f07-a", run.Waiting)
+		s.Await("f07-b", run.Waiting)
 	})
 	parallel(t, d, "F21 large logs are kept though processing fails", func(t *testing.T, s Service) {
 		const mac = "52:54:00:00:15:01"
@@ -78,7 +78,7 @@ func TestFaultsFromTheField(t *testing.T) {
 		const mac, hash = "52:54:00:00:16:01", "$6$salt$plantedhash"
 		s.Enrol(named("f22"), mac)
 		s.Inspect("f22", report(t, []string{mac}, object{"/data": []any{[]any{"system", "kernel", "cmdline", "quiet rootpwd=" + hash + " nofb"}}}))
-		s.Await("f22", store.Finished)
+		s.Await("f22", run.Finished)
 		shown := d.Output() + string(s.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/f22/inventory", nil).Body)
 		for _, path := range []string{"data", "data/unprocessed"} {
 			body := string(s.API(http.StatusOK, http.MethodGet, "/v1/introspection/f22/"+path, nil).Body)
@@ -96,7 +96,7 @@ func TestFaultsFromTheField(t *testing.T) {
 			posts.Go(func() { equal(t, "uuid", s.Report(report(t, macs, nil)), uuid) })
 		}
 		posts.Wait()
-		s.Await(uuid, store.Finished)
+		s.Await(uuid, run.Finished)
 		before := s.Timeline(uuid)
 		equal(t, "uuid", s.Report(report(t, macs, nil)), uuid)
 		s.API(http.StatusBadRequest, http.MethodPost, "/v1/continue", report(t, macs, object{"/inventory/hostname": "other"}))
@@ -113,12 +113,12 @@ func TestFaultsFromTheField(t *testing.T) {
 		uuid := s.Enrol(named("f30"), macs[1], macs[2])
 		s.Provision(uuid, "manage", node.Manageable)
 		s.Begin(uuid)
-		s.Await(uuid, store.Waiting)
+		s.Await(uuid, run.Waiting)
 		s.Provision(uuid, "adopt", node.Active)
 		before := s.Ports(uuid)
 		for _, hostname := range []string{"while waiting", "unasked"} {
 			s.Report(report(t, macs[:2], object{"/inventory/hostname": hostname}))
-			s.Await(uuid, store.Finished)
+			s.Await(uuid, run.Finished)
 			Contains(t, string(s.API(http.StatusOK, http.MethodGet, "/v1/introspection/f30/data", nil).Body), hostname)
 		}
 		after := s.Ports(uuid)
@@ -151,7 +151,7 @@ func TestAReportIsOnlyData(t *testing.T) {
 			t.Fatalf("discovered %d nodes", len(found))
 		}
 		uuid := found[0].UUID
-		s.Await(uuid, store.Finished)
+		s.Await(uuid, run.Finished)
 		equal(t, "ports", len(s.Ports(uuid)), 2)
 		equal(t, "ipmi_address", s.Node(uuid).DriverInfo["ipmi_address"], "192.0.2.48")
 		s.Metal(http.StatusBadRequest, http.MethodPatch, "/v1/nodes/"+uuid, `[{"op":"replace","path":"/auto_discovered","value":false}]`)
@@ -160,7 +160,7 @@ func TestAReportIsOnlyData(t *testing.T) {
 		const mac, hostile = "52:54:00:00:31:01", "x\x1b[2J\u009b\x00\nlevel=ERROR forged"
 		s.Enrol(named("hostile"), mac)
 		s.Inspect("hostile", report(t, []string{mac}, object{"/inventory/system_vendor/serial_number": hostile, "/inventory/cpu/model_name": hostile}))
-		s.Await("hostile", store.Finished)
+		s.Await("hostile", run.Finished)
 		s.Inspect("hostile", report(t, []string{mac}, object{"/error": hostile}))
 		s.AwaitError("hostile")
 		s.API(http.StatusBadRequest, http.MethodPost, "/v1/continue", report(t, []string{mac}, object{"/inventory/system_vendor/serial_number": hostile}))
@@ -177,7 +177,7 @@ func TestAReportIsOnlyData(t *testing.T) {
 			"cpu": {"architecture": "x86_64"}, "disks": [{"name": "/dev/sda", "size": 9007199254740993}]}, "vendor_key": [1e3]}`
 		s.Enrol(named("exact"), "52:54:00:00:32:01")
 		s.Inspect("exact", body)
-		s.Await("exact", store.Finished)
+		s.Await("exact", run.Finished)
 		s.Begin("exact")
 		equal(t, "unprocessed data", string(s.API(http.StatusOK, http.MethodGet, "/v1/introspection/exact/data/unprocessed", nil).Body), body)
 		Contains(t, string(s.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/exact/inventory", nil).Body), "9007199254740993", "1.50", "vendor_key")
@@ -197,7 +197,7 @@ func TestRealInventoriesFinishWithAllHooks(t *testing.T) {
 			}
 			uuid := s.Enrol(node.Node{}, parsed.MACs()[0])
 			s.Inspect(uuid, body)
-			s.Await(uuid, store.Finished)
+			s.Await(uuid, run.Finished)
 			equal(t, "cpus", s.Node(uuid).Properties["cpus"], any(json.Number(fmt.Sprint(parsed.Inventory.CPU.Count))))
 			equal(t, "ports", len(s.Ports(uuid)), len(parsed.MACs()))
 

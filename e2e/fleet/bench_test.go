@@ -14,6 +14,7 @@ import (
 	"muster/e2e/harness"
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/inventory"
+	"muster/internal/run"
 	"muster/internal/sim"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
@@ -72,16 +73,16 @@ func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) e
 	body := server.Report()
 	report, parseErr := inventory.Parse(body)
 	n, nodeErr := tx.Node(ctx, server.Node().Name)
-	run := store.Run{
-		ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: store.Inspection, State: store.Finished,
-		StartedAt: store.Now(), FinishedAt: store.Now(),
+	r := run.Run{
+		ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: run.Inspection, State: run.Finished,
+		StartedAt: run.Now(), FinishedAt: run.Now(),
 	}
-	if err := errors.Join(parseErr, nodeErr, tx.AddReport(ctx, &run, store.Report{Digest: run.ID, Body: body})); err != nil {
+	if err := errors.Join(parseErr, nodeErr, tx.AddReport(ctx, &r, run.Report{Digest: r.ID, Body: body})); err != nil {
 		return err
 	}
-	_, runErr := tx.AddRun(ctx, run, store.Run{}, nil)
-	_, resultErr := tx.SaveResult(ctx, run.ID, store.Result{PluginData: report.Extras, Facts: fleet.FactsOf(report)}, nil)
-	return errors.Join(runErr, resultErr, tx.MarkApplied(ctx, run.ID, true, nil))
+	_, runErr := tx.AddRun(ctx, r, run.Run{}, nil)
+	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{PluginData: report.Extras, Facts: fleet.FactsOf(report)}, nil)
+	return errors.Join(runErr, resultErr, tx.MarkApplied(ctx, r.ID, true, nil))
 }
 
 // cpuSeconds adds the service's CPU time to that of the commands that have ended.

@@ -16,8 +16,8 @@ import (
 	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 	"muster/internal/testenv/inventorytest"
 )
 
@@ -67,7 +67,7 @@ func importAndInspect(t *testing.T, s harness.Service, servers []*sim.Server) {
 		s.Begin(server.Node().Name)
 	}
 	for _, server := range servers {
-		s.Await(server.Node().Name, store.Finished)
+		s.Await(server.Node().Name, run.Finished)
 	}
 	inspected := s.Node("sim-001")
 	harness.Contains(t, s.CLI("node", "import", file).OK(t), "0 added, 0 updated, 12 unchanged")
@@ -111,7 +111,7 @@ func loseADisk(t *testing.T, s harness.Service, servers []*sim.Server) {
 	harness.Contains(t, s.CLI("diff", name).OK(t), "nothing to compare")
 	equal(t, []string(nil), diffOf(t, s, name))
 	s.CLI("inspect", name).OK(t)
-	s.Await(name, store.Finished)
+	s.Await(name, run.Finished)
 	equal(t, []string{"disk removed"}, diffOf(t, s, name))
 
 	// A run that fails still shows its hardware, but is not what later ones are compared with.
@@ -121,15 +121,15 @@ func loseADisk(t *testing.T, s harness.Service, servers []*sim.Server) {
 	s.AwaitError(name)
 	servers[1].SetRamdiskError("")
 	s.Begin(name)
-	s.Await(name, store.Finished)
+	s.Await(name, run.Finished)
 	servers[1].SetNeverReport(true)
 	s.Begin(name)
 	equal(t, []string{"memory changed"}, diffOf(t, s, name))
 
 	runs := harness.Decode[inspection.History](t, s.CLI("history", name, "-o", "json").OK(t)).Runs
 	var changes []int
-	for _, run := range runs {
-		changes = append(changes, len(run.Changes))
+	for _, r := range runs {
+		changes = append(changes, len(r.Changes))
 	}
 	equal(t, []int{0, 1, 1, 1, 0}, changes)
 	equal(t, runs[3].Run, *runs[1].ComparedWith)
@@ -149,7 +149,7 @@ func reportAFormula(t *testing.T, s harness.Service, _ []*sim.Server) {
 		Name: "@eth0", MACAddress: mac, HasCarrier: true,
 		LLDP: []inventory.TLV{{Type: 2, Value: "05" + hex.EncodeToString([]byte("-1\x1b[2J"))}, {Type: 5, Value: hex.EncodeToString([]byte("\t=1+1"))}},
 	}}}})
-	s.Await("odd", store.Finished)
+	s.Await("odd", run.Finished)
 	rows, err := csv.NewReader(strings.NewReader(s.CLI("fleet", "cabling", "-o", "csv").OK(t))).ReadAll()
 	equal(t, nil, err)
 	equal(t, [][]string{{"node", "nic", "mac", "switch", "port", "vlan", "problem"}, {"odd", "'@eth0", mac, "'=1+1", "'-1 [2J", "", ""}}, rows[:2])
@@ -160,7 +160,7 @@ func reportTheR650(t *testing.T, s harness.Service, _ []*sim.Server) {
 	s.Enrol(node.Node{Name: "r650"}, "b8:3f:d2:97:1f:e0")
 	for _, sample := range []string{"dell-r650-gpu-extra", "dell-r650-blank-vendor-null-memory"} {
 		s.Inspect("r650", samples[sample])
-		s.Await("r650", store.Finished)
+		s.Await("r650", run.Finished)
 	}
 	harness.Contains(t, s.CLI("diff", "r650").OK(t), "Nothing changed.")
 }

@@ -13,8 +13,8 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 )
 
 // Reply is an HTTP reply.
@@ -187,7 +187,7 @@ func (s Service) Status(ident string) introspection.Status {
 }
 
 // Await waits for a state, and fails if the run ends in another.
-func (s Service) Await(ident string, state store.State) (status introspection.Status) {
+func (s Service) Await(ident string, state run.State) (status introspection.Status) {
 	s.T.Helper()
 	Eventually(s.T, fmt.Sprintf("%s to be %s", ident, state), func() bool {
 		status = s.Status(ident)
@@ -202,7 +202,7 @@ func (s Service) Await(ident string, state store.State) (status introspection.St
 // AwaitError waits for a run to fail, and returns its message.
 func (s Service) AwaitError(ident string) string {
 	s.T.Helper()
-	return *s.Await(ident, store.Errored).Error
+	return *s.Await(ident, run.Errored).Error
 }
 
 // Report posts a report that must be accepted, and returns the node's UUID.
@@ -215,7 +215,7 @@ func (s Service) Report(body any) string {
 func (s Service) Inspect(ident string, report any) {
 	s.T.Helper()
 	s.Begin(ident)
-	s.Await(ident, store.Waiting)
+	s.Await(ident, run.Waiting)
 	s.Report(report)
 }
 

@@ -12,13 +12,13 @@ import (
 	. "muster/e2e/harness"
 	"muster/e2e/ironic/peer"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // inspectAtInspector has the real ironic-inspector take a report, which it processes before it answers.
 func inspectAtInspector(old site, m machine, edits object, status int) {
 	old.Begin(m.uuid)
-	old.Await(m.uuid, store.Waiting)
+	old.Await(m.uuid, run.Waiting)
 	postToInspector(old, m, edits, status)
 }
 
@@ -26,7 +26,7 @@ func postToInspector(old site, m machine, edits object, status int) (uuid string
 	reply := old.API(status, http.MethodPost, "/v1/continue", m.report(edits))
 	if status == http.StatusOK {
 		uuid = Decode[struct{ UUID string }](old.T, reply.Body).UUID
-		old.Await(uuid, store.Finished)
+		old.Await(uuid, run.Finished)
 	}
 	return uuid
 }
@@ -61,7 +61,7 @@ func testImport(t *testing.T, ironic peer.Ironic) {
 	found.uuid = postToInspector(old, found, nil, http.StatusOK)
 	for _, m := range []machine{aborted, waiting} {
 		old.Begin(m.uuid)
-		old.Await(m.uuid, store.Waiting)
+		old.Await(m.uuid, run.Waiting)
 	}
 	Eventually(t, "the abort to be taken", func() bool { // the start holds a lock a little longer
 		reply, _ := Try(http.MethodPost, old.Introspection+"/v1/introspection/"+aborted.uuid+"/abort", nil)

@@ -17,7 +17,7 @@ import (
 	"muster/e2e/ironic/peer"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 var burstSize = flag.Int("burst", 30, "how many nodes each burst inspects")
@@ -160,7 +160,7 @@ func testIronicsOwnInspections(t *testing.T, s site) {
 		s.Provision(m.uuid, "inspect", node.InspectWait)
 		<-arrived
 		status := s.Status(m.uuid)
-		equal(t, "status", []any{status.State, status.Finished}, []any{store.Starting, false})
+		equal(t, "status", []any{status.State, status.Finished}, []any{run.Starting, false})
 		release()
 		s.awaitWaiting(m)
 		s.Report(m.report(object{"/inventory/memory/physical_mb": 8192}))
@@ -225,7 +225,7 @@ func (s site) manageable(n node.Node) machine {
 func (s site) inspect(m machine, edits object) {
 	s.T.Helper()
 	s.Inspect(m.uuid, m.report(edits))
-	s.Await(m.uuid, store.Finished)
+	s.Await(m.uuid, run.Finished)
 }
 
 // awaitWaiting is for a start that Ironic makes, some time after it has answered.

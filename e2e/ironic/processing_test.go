@@ -9,8 +9,8 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 )
 
 // sitePolicy acts only on the nodes that ask for it.
@@ -58,7 +58,7 @@ func testProcessing(t *testing.T, s site) {
 		m := newMachine()
 		report := m.report(object{"/inventory/bmc_address": "198.18.6.1"})
 		m.uuid = s.Report(report)
-		s.Await(m.uuid, store.Finished)
+		s.Await(m.uuid, run.Finished)
 		n := s.Node(m.uuid)
 		equal(t, "node", []any{n.ProvisionState, n.DriverInfo, n.Extra, len(s.Ports(m.uuid))},
 			[]any{node.Enroll, object{"ipmi_address": "198.18.6.1"}, object{"found": true}, 2})
@@ -191,7 +191,7 @@ func (s site) reportOnceActive() machine {
 	m := s.manageable(node.Node{})
 	s.Metal(http.StatusCreated, http.MethodPost, "/v1/ports", object{"node_uuid": m.uuid, "address": strings.Replace(m.macs[1], "52", "56", 1)})
 	s.Begin(m.uuid)
-	s.Await(m.uuid, store.Waiting)
+	s.Await(m.uuid, run.Waiting)
 	s.awaitPower(m, node.PowerOn)
 	s.Provision(m.uuid, "adopt", node.Active)
 	s.Report(m.report(object{"/inventory/interfaces/0/lldp": fullLLDP}))

@@ -10,7 +10,7 @@ import (
 	. "muster/e2e/harness"
 	"muster/e2e/ironic/peer"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func testUpkeep(t *testing.T, ironic peer.Ironic) {
@@ -33,10 +33,10 @@ func testUpkeep(t *testing.T, ironic peer.Ironic) {
 		late := s.enrol(node.Node{})
 		equal(t, "blocked while the list fails", isBlocked(known.macs[0]), true)
 		s.Begin(known.uuid)
-		s.Await(known.uuid, store.Waiting)
+		s.Await(known.uuid, run.Waiting)
 		equal(t, "host file while waiting", strings.TrimSpace(hostFile(known.macs[0])), known.macs[0])
 		s.Report(known.report(nil))
-		s.Await(known.uuid, store.Finished)
+		s.Await(known.uuid, run.Finished)
 		equal(t, "blocked afterwards, and the unlisted port's file", []any{isBlocked(known.macs[0]), hostFile(late.macs[0])}, []any{true, ""})
 
 		mend()
@@ -52,7 +52,7 @@ func testUpkeep(t *testing.T, ironic peer.Ironic) {
 	})
 	s.run(t, "F30 with permit_active", func(t *testing.T, s site) {
 		m := s.reportOnceActive()
-		s.Await(m.uuid, store.Finished)
+		s.Await(m.uuid, run.Finished)
 		n, ports := s.Node(m.uuid), s.Ports(m.uuid)
 		equal(t, "power, cpu_arch, ports and link", []any{n.PowerState, n.Properties["cpu_arch"], len(ports), len(ports[m.macs[0]].LocalLinkConnection)},
 			[]any{node.PowerOn, "x86_64", 2, 0})
@@ -75,7 +75,7 @@ func testUpkeep(t *testing.T, ironic peer.Ironic) {
 		awaitListings() // those that began earlier have ended
 		s.Metal(http.StatusNoContent, http.MethodDelete, "/v1/nodes/"+deleted.uuid, nil)
 		awaitListings()
-		equal(t, "state after a partial listing", s.Status(deleted.uuid).State, store.Finished)
+		equal(t, "state after a partial listing", s.Status(deleted.uuid).State, run.Finished)
 
 		mend()
 		Eventually(t, "the deleted node to be forgotten", func() bool {

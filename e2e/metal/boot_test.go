@@ -13,7 +13,7 @@ import (
 	"muster/internal/boot/ramdisk"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/lab"
 )
 
@@ -64,7 +64,7 @@ func TestBootVirtualMachines(t *testing.T) {
 	client.Expect(macs(unknown), macs(enrolled.MAC))
 
 	discovered := awaitPort(t, service, stranger.MAC).NodeUUID
-	service.Await(discovered, store.Finished)
+	service.Await(discovered, run.Finished)
 	checkMachine(t, service, discovered, stranger, "uefi")
 }
 

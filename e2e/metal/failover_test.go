@@ -12,7 +12,7 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/lab"
 )
 
@@ -79,7 +79,7 @@ func TestDHCPMovesToTheStandby(t *testing.T) {
 
 	// The last leader takes the workflow's requests too.
 	c.Report(report(inspected))
-	c.Await("inspected", store.Finished)
+	c.Await("inspected", run.Finished)
 	harness.Contains(t, fmt.Sprint(c.Timeline("inspected").Events), "is open", "is closed")
 
 	// Two hosts that answered at once would answer one request twice, or take turns.

@@ -10,7 +10,7 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/lab"
 )
 
@@ -33,7 +33,7 @@ func startSite(t *testing.T, driver string, settings ...string) site {
 
 func (s site) begin() {
 	s.Begin("inspected")
-	s.Await("inspected", store.Waiting)
+	s.Await("inspected", run.Waiting)
 }
 
 func eachDriver(t *testing.T, test func(t *testing.T, driver string)) {
@@ -54,7 +54,7 @@ func TestOnlyANodeUnderInspectionGetsALease(t *testing.T) {
 		const secondNIC = "52:54:00:00:1f:0b"
 		s.Begin("idle")
 		s.Report(report(inspected, secondNIC))
-		s.Await("inspected", store.Finished)
+		s.Await("inspected", run.Finished)
 		s.client.Expect(nil, macs(inspected, secondNIC))
 		s.client.Expect(macs(idle, unknown), nil)
 

@@ -11,7 +11,7 @@ import (
 	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // beginStalled starts an inspection whose port never comes up, and returns the port.
@@ -34,10 +34,10 @@ func (c scene) unstall(vif string) {
 // finish posts the report of a machine that has booted once, and checks that the run leaves nothing.
 func (c scene) finish() {
 	c.t.Helper()
-	c.Await(c.uuid, store.Waiting)
+	c.Await(c.uuid, run.Waiting)
 	c.expect("status in Neutron", c.neutron.expectPorts(c.t, c.uuid, 1)[0].Status, neutron.Active)
 	c.Report(c.server.Report())
-	c.Await(c.uuid, store.Finished)
+	c.Await(c.uuid, run.Finished)
 	c.expectDetached()
 	c.expect("boots", c.server.Boots(), 1)
 	c.expect("power", c.server.Power(), node.PowerOff)
@@ -48,7 +48,7 @@ func powerOnWaitsForThePort(c scene) {
 		`[{"op": "add", "path": "/local_link_connection", "value": {"switch_id": "02:00:00:00:00:aa", "port_id": "Eth1/7"}}]`)
 	vif := c.beginStalled()
 	c.expect("waiting_for", c.waitingFor(), "[network.add_inspection_network]")
-	c.expect("state", c.Status(c.uuid).State, store.Starting)
+	c.expect("state", c.Status(c.uuid).State, run.Starting)
 	Contains(c.t, string(Expect(c.t, http.StatusOK, http.MethodGet, c.neutron.url("ports/"+vif), nil).Body), "Eth1/7", "ipxe.efi")
 
 	c.unstall(vif)
@@ -99,7 +99,7 @@ func terminatedWorkflow(c scene) {
 
 func deletedDuringAnInspection(c scene) {
 	c.Begin(c.uuid)
-	c.Await(c.uuid, store.Waiting)
+	c.Await(c.uuid, run.Waiting)
 	c.neutron.expectPorts(c.t, c.uuid, 1)
 	Eventually(c.t, "the deletion", func() bool { return c.CLI("node", "delete", c.uuid).Status == 0 })
 	c.neutron.expectPorts(c.t, c.uuid, 0)
@@ -118,7 +118,7 @@ func callerBoots(c scene) {
 	c.expect("status at the reply", first.Status, neutron.Active)
 
 	c.Begin(c.uuid)
-	c.Await(c.uuid, store.Waiting)
+	c.Await(c.uuid, run.Waiting)
 	c.expect("the successor has the first run's port", c.neutron.expectPorts(c.t, c.uuid, 1)[0].ID == first.ID, false)
 	c.finish()
 }
@@ -131,7 +131,7 @@ func restartWhileWaiting(c scene) {
 	Eventually(c.t, "the port to come up", func() bool { return c.neutron.portsOn(c.t, c.uuid)[0].Status == neutron.Active })
 	c.expect("boots", c.server.Boots(), 0)
 	c.dev.Restart()
-	c.Await(c.uuid, store.Waiting)
+	c.Await(c.uuid, run.Waiting)
 	c.expect("port", c.neutron.expectPorts(c.t, c.uuid, 1)[0].ID, vif)
 	c.finish()
 }

@@ -8,8 +8,8 @@ import (
 	"muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/processing/policyset"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 	"muster/internal/testenv/gittest"
 )
 
@@ -71,7 +71,7 @@ func TestALostDiskPutsTheNodeInMaintenance(t *testing.T) {
 			dev.Begin(server.Node().Name)
 		}
 		for _, server := range servers {
-			dev.Await(server.Node().Name, store.Finished)
+			dev.Await(server.Node().Name, run.Finished)
 			nodes = append(nodes, dev.Node(server.Node().Name))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"muster/api/introspection"
 	"muster/e2e/harness"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/gittest"
 	"muster/internal/testenv/needs"
 )
@@ -107,7 +107,7 @@ func publishedRules(t *testing.T, s harness.Service) {
 	harness.Contains(t, s.AwaitError(m.name), "Memory too low, expected at least 4 GiB")
 
 	stranger := s.Report((&machine{name: "n3", mac: "52:54:00:00:00:03", vendor: "HPE", memoryMB: 8192}).report())
-	s.Await(stranger, store.Finished)
+	s.Await(stranger, run.Finished)
 	equal(t, "a discovered node's user", s.Node(stranger).DriverInfo["ipmi_username"], "admin")
 }
 

@@ -11,7 +11,7 @@ import (
 	"muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/processing/policyset"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/gittest"
 )
 
@@ -39,7 +39,7 @@ func (m *machine) report() string {
 func (m *machine) inspected() node.Node {
 	m.T.Helper()
 	m.Inspect(m.name, m.report())
-	m.Await(m.name, store.Finished)
+	m.Await(m.name, run.Finished)
 	return m.Node(m.name)
 }
 

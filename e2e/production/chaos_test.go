@@ -15,8 +15,8 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 )
 
 var (
@@ -92,7 +92,7 @@ func inspectUnder(t *testing.T, s Service, blows []blow) {
 
 	for _, server := range servers {
 		name := server.Node().Name
-		s.Await(name, store.Finished)
+		s.Await(name, run.Finished)
 		stored, err := inventory.Parse(s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+name+"/data", nil).Body)
 		check(t, err)
 		sent, err := inventory.Parse(server.Report())
@@ -129,7 +129,7 @@ func openRuns(s Service) string {
 	if err != nil || reply.Status != http.StatusOK {
 		return "no answer"
 	}
-	counts := map[store.State]int{}
+	counts := map[run.State]int{}
 	for _, status := range Decode[introspection.StatusList](s.T, reply.Body).Introspection {
 		counts[status.State]++
 	}

@@ -17,8 +17,8 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/platform/secret"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 	"muster/internal/testenv/needs"
 )
 
@@ -79,13 +79,13 @@ func testOutage(t *testing.T, top *Topology, server *sim.Server) {
 	s, name := top.On(t), server.Node().Name
 	server.SetNeverReport(true)
 	s.Begin(name)
-	s.Await(name, store.Waiting)
+	s.Await(name, run.Waiting)
 	down := append([]*Member{top.Temporal}, top.Workers...)
 	for _, member := range down {
 		member.Kill()
 	}
 	s.Report(server.Report())
-	s.Await(name, store.Processing)
+	s.Await(name, run.Processing)
 	Contains(t, string(Expect(t, http.StatusServiceUnavailable, http.MethodGet, top.APIs[0].URL+"/readyz", nil).Body), `"temporal":false`)
 
 	// The API that took the report dies too, before it can pass it on.
@@ -99,7 +99,7 @@ func testOutage(t *testing.T, top *Topology, server *sim.Server) {
 		AwaitReady(t, member.Process, member.URL)
 	}
 	Eventually(t, "HAProxy to find the APIs", func() bool { _, err := Try(http.MethodGet, s.Baremetal, nil); return err == nil })
-	s.Await(name, store.Finished)
+	s.Await(name, run.Finished)
 	if server.Power() != node.PowerOff {
 		t.Error("the machine is still on")
 	}

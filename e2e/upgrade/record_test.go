@@ -22,8 +22,8 @@ import (
 	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 	"muster/internal/testenv/needs"
 	"muster/internal/testenv/storetest"
 )
@@ -53,12 +53,12 @@ func populate(t *testing.T, d *Dev, repliesFile string) {
 	d.Enrol(node.Node{Name: "done", DriverInfo: jsondoc.Object{"ipmi_password": "example"}, Extra: jsondoc.Object{"rack": "r1"}}, doneMAC)
 	for _, memoryMB := range []int{131072, 262144} {
 		d.Inspect("done", report(doneMAC, memoryMB))
-		d.Await("done", store.Finished)
+		d.Await("done", run.Finished)
 	}
 	d.API(http.StatusBadRequest, http.MethodPost, "/v1/continue", report(waitingMAC, 1))
 	d.Enrol(node.Node{Name: "waiting"}, waitingMAC)
 	d.Begin("waiting")
-	d.Await("waiting", store.Waiting)
+	d.Await("waiting", run.Waiting)
 	text, err := json.Marshal(replies(d.Service))
 	check(t, errors.Join(err, os.WriteFile(repliesFile, text, 0o644)))
 	d.Terminate()
@@ -74,7 +74,7 @@ func recordInspections(t *testing.T, dir string) {
 		server.SetNeverReport(true)
 		uuid := d.EnrolServer(server)
 		d.Begin(uuid)
-		d.Await(uuid, store.Waiting)
+		d.Await(uuid, run.Waiting)
 		note(name, uuid)
 		return uuid
 	}
@@ -116,7 +116,7 @@ func recordNetworks(t *testing.T, dir string) {
 	d.Enrol(node.Node{Name: "wired", NetworkInterface: "neutron"}, doneMAC)
 
 	d.Inspect("wired", report(doneMAC, 65536))
-	d.Await("wired", store.Finished)
+	d.Await("wired", run.Finished)
 	workflows["attached"] = d.Timeline("wired").WorkflowID
 	for _, action := range []string{"add-inspection", "remove-inspection"} {
 		d.CLI("network", action, "wired", "--wait").OK(t)

@@ -13,7 +13,7 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/internal/testenv/needs"
 	"muster/internal/testenv/storetest"
 )
@@ -89,7 +89,7 @@ func goesOn(t *testing.T, d *Dev, repliesFile string) {
 	holds(t, "", Decode[any](t, then), replies(d.Service))
 
 	d.Report(report(waitingMAC, 65536))
-	d.Await("waiting", store.Finished)
+	d.Await("waiting", run.Finished)
 	if power := d.Node("waiting").PowerState; power != node.PowerOff {
 		t.Errorf("the run in flight left its machine in %s", power)
 	}

@@ -7,24 +7,24 @@ import (
 	"time"
 
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Abort ends a run that is starting or waiting. For any other run it changes nothing.
 // It does not wait, as Ironic holds the node's lock until we answer.
-func (s *Service) Abort(ctx context.Context, ident string) (store.Run, error) {
-	run, err := s.CommittedStatus(ctx, ident)
-	if err != nil || run.Outcome != store.Undecided {
-		return run, err
+func (s *Service) Abort(ctx context.Context, ident string) (run.Run, error) {
+	r, err := s.CommittedStatus(ctx, ident)
+	if err != nil || r.Outcome != run.Undecided {
+		return r, err
 	}
-	if run, err = s.Store.Decide(ctx, run.ID, store.Aborted, AbortedText); err != nil {
-		return run, err
+	if r, err = s.Store.Decide(ctx, r.ID, run.Aborted, run.AbortedText); err != nil {
+		return r, err
 	}
-	if run.Outcome == store.Superseded {
-		return s.Abort(ctx, run.NodeUUID)
+	if r.Outcome == run.Superseded {
+		return s.Abort(ctx, r.NodeUUID)
 	}
-	s.Courier.Send(run.ID)
-	return run, nil
+	s.Courier.Send(r.ID)
+	return r, nil
 }
 
 // AbortAndSettle aborts a node's run, if it has one, and waits up to limit until the

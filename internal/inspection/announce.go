@@ -7,7 +7,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Ironic polls a node's status while its own start request is still under way, and takes
@@ -23,7 +23,7 @@ func (s *Service) Announce(ctx context.Context, ident string) (withdraw func()) 
 	if !ok || s.ownsNodes() {
 		return func() {}
 	}
-	at := store.Now()
+	at := run.Now()
 	if err := s.Store.AnnounceStart(ctx, uuid, at); err != nil {
 		s.Log.Warn("cannot announce a start", "node", uuid, "error", err)
 	}
@@ -37,32 +37,32 @@ func (s *Service) Announce(ctx context.Context, ident string) (withdraw func()) 
 }
 
 // ShownStatus is Status for those who poll. A start that is only announced shows as a run without an ID.
-func (s *Service) ShownStatus(ctx context.Context, ident string) (store.Run, error) {
+func (s *Service) ShownStatus(ctx context.Context, ident string) (run.Run, error) {
 	if s.ownsNodes() {
 		return s.Status(ctx, ident)
 	}
-	return s.find(ctx, ident, func(ctx context.Context, uuid string) (store.Run, error) {
+	return s.find(ctx, ident, func(ctx context.Context, uuid string) (run.Run, error) {
 		// In this order, since a start commits its run before it withdraws.
-		at, err := s.Store.AnnouncedStart(ctx, uuid, store.Now().Add(-announcementLife))
+		at, err := s.Store.AnnouncedStart(ctx, uuid, run.Now().Add(-announcementLife))
 		if err != nil {
-			return store.Run{}, err
+			return run.Run{}, err
 		}
-		run, err := s.Store.LatestRun(ctx, uuid)
-		if at != 0 && (errors.Is(err, fault.NotFound) || err == nil && !run.Open() && run.StartedAt < at) {
-			return store.Run{NodeUUID: uuid, State: store.Starting, StartedAt: at}, nil
+		r, err := s.Store.LatestRun(ctx, uuid)
+		if at != 0 && (errors.Is(err, fault.NotFound) || err == nil && !r.Open() && r.StartedAt < at) {
+			return run.Run{NodeUUID: uuid, State: run.Starting, StartedAt: at}, nil
 		}
-		return run, err
+		return r, err
 	})
 }
 
 // CommittedStatus is Status once an announced start has its run, so that an abort cannot overtake it.
-func (s *Service) CommittedStatus(ctx context.Context, ident string) (run store.Run, err error) {
+func (s *Service) CommittedStatus(ctx context.Context, ident string) (r run.Run, err error) {
 	committed, err := await(ctx, readyWait, func() (done bool, err error) {
-		run, err = s.ShownStatus(ctx, ident)
-		return run.ID != "", err
+		r, err = s.ShownStatus(ctx, ident)
+		return r.ID != "", err
 	})
 	if err == nil && !committed {
 		err = fault.Locked.Errorf("the start of node %s is still waiting for Ironic; try again shortly", ident)
 	}
-	return run, err
+	return r, err
 }

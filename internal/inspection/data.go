@@ -7,20 +7,20 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Status returns a node's latest run.
-func (s *Service) Status(ctx context.Context, ident string) (store.Run, error) {
+func (s *Service) Status(ctx context.Context, ident string) (run.Run, error) {
 	return s.find(ctx, ident, s.Store.LatestRun)
 }
 
-func (s *Service) find(ctx context.Context, ident string, run func(context.Context, string) (store.Run, error)) (store.Run, error) {
+func (s *Service) find(ctx context.Context, ident string, r func(context.Context, string) (run.Run, error)) (run.Run, error) {
 	uuid, err := s.NodeUUID(ctx, ident)
 	if err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
-	return run(ctx, uuid)
+	return r(ctx, uuid)
 }
 
 // Data is a processed report.
@@ -31,24 +31,24 @@ type Data struct {
 
 // Processed returns the node's last report that the hooks passed, even if a policy then failed the node.
 func (s *Service) Processed(ctx context.Context, ident string) (Data, error) {
-	run, err := s.find(ctx, ident, s.Store.LastProcessed)
+	r, err := s.find(ctx, ident, s.Store.LastProcessed)
 	if err != nil {
 		return Data{}, err
 	}
-	return s.dataOf(ctx, run)
+	return s.dataOf(ctx, r)
 }
 
 // Accepted returns the data of the node's last successful inspection.
 func (s *Service) Accepted(ctx context.Context, nodeUUID string) (Data, error) {
-	run, err := s.Store.LastAccepted(ctx, nodeUUID, math.MaxInt64)
+	r, err := s.Store.LastAccepted(ctx, nodeUUID, math.MaxInt64)
 	if err != nil {
 		return Data{}, err
 	}
-	return s.dataOf(ctx, run)
+	return s.dataOf(ctx, r)
 }
 
-func (s *Service) dataOf(ctx context.Context, run store.Run) (Data, error) {
-	body, err := s.Store.ReportBody(ctx, run.ReportID)
+func (s *Service) dataOf(ctx context.Context, r run.Run) (Data, error) {
+	body, err := s.Store.ReportBody(ctx, r.ReportID)
 	if err != nil {
 		return Data{}, err
 	}
@@ -56,25 +56,25 @@ func (s *Service) dataOf(ctx context.Context, run store.Run) (Data, error) {
 	if err != nil {
 		return Data{}, err
 	}
-	result, err := s.Store.Result(ctx, run.ID)
+	result, err := s.Store.Result(ctx, r.ID)
 	return Data{Inventory: inventory.MaskSecrets(report.RawInventory), PluginData: result.PluginData}, err
 }
 
 // Unprocessed returns the node's last report as it was received, without its logs and with its secrets masked.
 func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error) {
-	run, err := s.find(ctx, ident, s.Store.LastReported)
+	r, err := s.find(ctx, ident, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
-	body, err := s.Store.ReportBody(ctx, run.ReportID)
+	body, err := s.Store.ReportBody(ctx, r.ReportID)
 	return inventory.MaskSecrets(body), err
 }
 
 // RamdiskLogs returns the tar.gz of the node's last report.
 func (s *Service) RamdiskLogs(ctx context.Context, ident string) ([]byte, error) {
-	run, err := s.find(ctx, ident, s.Store.LastReported)
+	r, err := s.find(ctx, ident, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.RamdiskLogs(ctx, run.ReportID)
+	return s.Store.RamdiskLogs(ctx, r.ReportID)
 }

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func (c *Courier) deliver(ctx context.Context, p parcel) error {
@@ -24,44 +24,44 @@ func (c *Courier) deliver(ctx context.Context, p parcel) error {
 		}
 		return c.startOperation(ctx, op)
 	}
-	run, err := c.store.Run(ctx, p.runID)
-	if err != nil || !run.Open() || run.Delivered == run.News {
+	r, err := c.store.Run(ctx, p.runID)
+	if err != nil || !r.Open() || r.Delivered == r.News {
 		return err
 	}
-	if err := c.tell(ctx, run); err != nil {
+	if err := c.tell(ctx, r); err != nil {
 		return err
 	}
-	return c.store.MarkDelivered(ctx, run)
+	return c.store.MarkDelivered(ctx, r)
 }
 
 // tell starts a run's workflow or wakes it. A new workflow reads the row, and needs no signal.
-func (c *Courier) tell(ctx context.Context, run store.Run) error {
-	if run.Delivered == 0 {
-		if started, err := c.startRun(ctx, run); started || err != nil || run.Outcome == store.Undecided {
+func (c *Courier) tell(ctx context.Context, r run.Run) error {
+	if r.Delivered == 0 {
+		if started, err := c.startRun(ctx, r); started || err != nil || r.Outcome == run.Undecided {
 			return err
 		}
 	}
-	signal := SignalAbort
-	if run.Outcome == store.Reported {
-		signal = SignalContinue
+	signal := run.SignalAbort
+	if r.Outcome == run.Reported {
+		signal = run.SignalContinue
 	}
-	err := c.temporal.SignalWorkflow(ctx, WorkflowID(run), "", signal, nil)
+	err := c.temporal.SignalWorkflow(ctx, run.WorkflowID(r), "", signal, nil)
 	if isNotFound(err) {
-		_, err = c.revive(ctx, run.ID, "has gone")
+		_, err = c.revive(ctx, r.ID, "has gone")
 	}
 	return err
 }
 
-func (c *Courier) startRun(ctx context.Context, run store.Run) (bool, error) {
-	return c.start(ctx, Workflow, Request{Run: run.ID, Node: run.NodeUUID}, client.StartWorkflowOptions{
-		ID:                    WorkflowID(run),
-		StaticSummary:         fmt.Sprintf("%s of %s", run.Kind, run.Label()),
-		TypedSearchAttributes: temporal.NewSearchAttributes(NodeAttribute.ValueSet(run.Label()), StateAttribute.ValueSet(string(run.State))),
+func (c *Courier) startRun(ctx context.Context, r run.Run) (bool, error) {
+	return c.start(ctx, run.InspectWorkflow, run.Request{Run: r.ID, Node: r.NodeUUID}, client.StartWorkflowOptions{
+		ID:                    run.WorkflowID(r),
+		StaticSummary:         fmt.Sprintf("%s of %s", r.Kind, r.Label()),
+		TypedSearchAttributes: temporal.NewSearchAttributes(run.NodeAttribute.ValueSet(r.Label()), run.StateAttribute.ValueSet(string(r.State))),
 	})
 }
 
-func (c *Courier) startOperation(ctx context.Context, op store.Operation) error {
-	if _, err := c.start(ctx, op.Workflow, op, client.StartWorkflowOptions{ID: OperationID(op)}); err != nil {
+func (c *Courier) startOperation(ctx context.Context, op run.Operation) error {
+	if _, err := c.start(ctx, op.Workflow, op, client.StartWorkflowOptions{ID: run.OperationID(op)}); err != nil {
 		return err
 	}
 	return c.store.MarkOperationDelivered(ctx, op.ID)
@@ -80,7 +80,7 @@ func (c *Courier) Nudge(workflowID, signal string) {
 
 // start reports false if the workflow is running already.
 func (c *Courier) start(ctx context.Context, workflow string, input any, options client.StartWorkflowOptions) (bool, error) {
-	options.TaskQueue, options.EnableEagerStart, options.WorkflowExecutionErrorWhenAlreadyStarted = TaskQueue, true, true
+	options.TaskQueue, options.EnableEagerStart, options.WorkflowExecutionErrorWhenAlreadyStarted = run.TaskQueue, true, true
 	_, err := c.temporal.ExecuteWorkflow(ctx, options, workflow, input)
 	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 		return false, nil
@@ -97,21 +97,21 @@ func (c *Courier) Repair(ctx context.Context) (repaired int, err error) {
 	runs, runsErr := c.store.OpenRuns(ctx)
 	operations, operationsErr := c.store.Operations(ctx)
 	problems := []error{runsErr, operationsErr}
-	for _, run := range runs {
-		if run.Delivered == 0 {
+	for _, r := range runs {
+		if r.Delivered == 0 {
 			continue
 		}
-		fate, err := c.fate(ctx, WorkflowID(run))
+		fate, err := c.fate(ctx, run.WorkflowID(r))
 		if fate != "" {
 			var revived bool
-			if revived, err = c.revive(ctx, run.ID, fate); revived {
+			if revived, err = c.revive(ctx, r.ID, fate); revived {
 				repaired++
 			}
 		}
 		problems = append(problems, err)
 	}
 	for _, op := range operations {
-		fate, err := c.fate(ctx, OperationID(op))
+		fate, err := c.fate(ctx, run.OperationID(op))
 		if fate != "" && op.Delivered {
 			err = c.startOperation(ctx, op) // its workflow does nothing if it has ended meanwhile
 			repaired++
@@ -137,12 +137,12 @@ func (c *Courier) fate(ctx context.Context, workflowID string) (string, error) {
 // revive fails a run that was still waiting, and starts a workflow that settles it.
 // A run that has its report is processed after all.
 func (c *Courier) revive(ctx context.Context, runID, fate string) (bool, error) {
-	run, err := c.store.Decide(ctx, runID, store.Failed, fmt.Sprintf("its Temporal workflow %s before the inspection did; start it again", fate))
-	if err != nil || !run.Open() {
+	r, err := c.store.Decide(ctx, runID, run.Failed, fmt.Sprintf("its Temporal workflow %s before the inspection did; start it again", fate))
+	if err != nil || !r.Open() {
 		return false, err
 	}
-	c.log.Warn("settling a run whose workflow "+fate, "node", run.Label(), "run", run.ID)
-	return c.startRun(ctx, run)
+	c.log.Warn("settling a run whose workflow "+fate, "node", r.Label(), "run", r.ID)
+	return c.startRun(ctx, r)
 }
 
 func isNotFound(err error) bool {

@@ -15,48 +15,49 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
 // discover begins a run for an unknown machine. The run, with the UUID that the node
 // will have, is committed first, so that two reports cannot make two nodes.
-func (s *Service) discover(ctx context.Context, a arrival) (store.Run, error) {
+func (s *Service) discover(ctx context.Context, a arrival) (run.Run, error) {
 	if err := s.checkDiscoverable(ctx, a); err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
 	n := DiscoveredNode(uuid.NewString(), s.Config.AutoDiscovery.Driver, a.report)
-	wanted := newRun(n, store.Discovery, store.Enrolling)
+	wanted := newRun(n, run.Discovery, run.Enrolling)
 	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(a.clues.macs)), ",")))
 	wanted.DiscoveryKey = hex.EncodeToString(sum[:])
 	if err := s.forgetIfDeleted(ctx, wanted.DiscoveryKey); err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
 
 	ports := make([]node.Port, len(a.clues.macs))
 	for i, mac := range a.clues.macs {
 		ports[i] = node.Port{Address: mac, PXEEnabled: mac == a.report.PXEMAC()}
 	}
-	run, err := s.addReported(ctx, wanted, portKeys(ports), a.event(), func(tx *store.Store, run *store.Run) error {
-		first, err := tx.RunThatDiscovered(ctx, run.DiscoveryKey)
+	r, err := s.addReported(ctx, wanted, portKeys(ports), a.event(), func(tx *store.Store, r *run.Run) error {
+		first, err := tx.RunThatDiscovered(ctx, r.DiscoveryKey)
 		if err == nil {
 			return refuse([]suspect{{uuid: first.NodeUUID}}, "this machine was already discovered, as node %s", first.NodeUUID)
 		}
 		if !errors.Is(err, fault.NotFound) {
 			return err
 		}
-		return tx.AddReport(ctx, run, a.stored)
+		return tx.AddReport(ctx, r, a.stored)
 	})
 	if err != nil {
-		return run, err
+		return r, err
 	}
-	s.Log.Info("machine discovered", "node", n.UUID, "run", run.ID)
+	s.Log.Info("machine discovered", "node", n.UUID, "run", r.ID)
 	// The workflow enrols it too. This lets the caller read the node as soon as it has the UUID.
 	if s.ownsNodes() {
 		if err := s.Registry.Enroll(ctx, n); err != nil {
-			s.Log.Warn("enrolment is left to the workflow", "node", n.UUID, "run", run.ID, "error", err)
+			s.Log.Warn("enrolment is left to the workflow", "node", n.UUID, "run", r.ID, "error", err)
 		}
 	}
-	return run, nil
+	return r, nil
 }
 
 func (s *Service) checkDiscoverable(ctx context.Context, a arrival) error {

@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -21,8 +22,8 @@ type History struct {
 // PastRun is one run, with what changed since the last accepted inventory before it.
 type PastRun struct {
 	Run          string             `json:"run"`
-	Kind         store.Kind         `json:"kind"`
-	State        store.State        `json:"state"`
+	Kind         run.Kind           `json:"kind"`
+	State        run.State          `json:"state"`
 	Error        *string            `json:"error"`
 	StartedAt    time.Time          `json:"started_at"`
 	FinishedAt   *time.Time         `json:"finished_at"`
@@ -52,15 +53,15 @@ func (s *Service) History(ctx context.Context, ident string, limit int) (History
 		return History{}, err
 	}
 	history := History{Node: past.runs[0].NodeUUID}
-	for _, run := range past.runs[:min(limit, len(past.runs))] {
-		entry := PastRun{Run: run.ID, Kind: run.Kind, State: run.State, StartedAt: run.StartedAt.Time(), Accepted: run.Accepted, Changes: []inventory.Change{}}
-		if !run.Open() {
-			entry.FinishedAt = new(run.FinishedAt.Time())
+	for _, r := range past.runs[:min(limit, len(past.runs))] {
+		entry := PastRun{Run: r.ID, Kind: r.Kind, State: r.State, StartedAt: r.StartedAt.Time(), Accepted: r.Accepted, Changes: []inventory.Change{}}
+		if !r.Open() {
+			entry.FinishedAt = new(r.FinishedAt.Time())
 		}
-		if run.State == store.Errored {
-			entry.Error = &run.Error
+		if r.State == run.Errored {
+			entry.Error = &r.Error
 		}
-		switch diff, err := past.sinceAccepted(ctx, run); {
+		switch diff, err := past.sinceAccepted(ctx, r); {
 		case errors.Is(err, fault.NotFound): // it has no inventory
 		case err != nil:
 			return History{}, err
@@ -98,7 +99,7 @@ func (s *Service) Diff(ctx context.Context, ident, from, to string) (Diff, error
 // past reads one node's runs and reports.
 type past struct {
 	store *store.Store
-	runs  []store.Run // newest first; never empty
+	runs  []run.Run // newest first; never empty
 
 	// Going back in time, the report just compared with is the next one to be wanted.
 	lastID string
@@ -117,41 +118,41 @@ func (s *Service) pastOf(ctx context.Context, ident string) (*past, error) {
 	return &past{store: s.Store, runs: runs}, err
 }
 
-func (p *past) find(ctx context.Context, prefix string) (store.Run, error) {
+func (p *past) find(ctx context.Context, prefix string) (run.Run, error) {
 	if prefix == "" {
 		return p.newestWithInventory(ctx)
 	}
-	matches := slices.DeleteFunc(slices.Clone(p.runs), func(r store.Run) bool { return !strings.HasPrefix(r.ID, strings.ToLower(prefix)) })
+	matches := slices.DeleteFunc(slices.Clone(p.runs), func(r run.Run) bool { return !strings.HasPrefix(r.ID, strings.ToLower(prefix)) })
 	switch len(matches) {
 	case 0:
-		return store.Run{}, fault.NotFound.Errorf("node %s has no run %.64q; its history lists them", p.runs[0].Label(), prefix)
+		return run.Run{}, fault.NotFound.Errorf("node %s has no run %.64q; its history lists them", p.runs[0].Label(), prefix)
 	case 1:
 		return matches[0], nil
 	}
-	return store.Run{}, fault.Invalid.Errorf("%d runs begin with %q; give more of the ID", len(matches), prefix)
+	return run.Run{}, fault.Invalid.Errorf("%d runs begin with %q; give more of the ID", len(matches), prefix)
 }
 
-func (p *past) newestWithInventory(ctx context.Context) (store.Run, error) {
-	for _, run := range p.runs {
-		if _, err := p.report(ctx, run); !errors.Is(err, fault.NotFound) {
-			return run, err
+func (p *past) newestWithInventory(ctx context.Context) (run.Run, error) {
+	for _, r := range p.runs {
+		if _, err := p.report(ctx, r); !errors.Is(err, fault.NotFound) {
+			return r, err
 		}
 	}
-	return store.Run{}, fault.NotFound.Errorf("no inventory is stored for node %s", p.runs[0].Label())
+	return run.Run{}, fault.NotFound.Errorf("no inventory is stored for node %s", p.runs[0].Label())
 }
 
-func (p *past) sinceAccepted(ctx context.Context, run store.Run) (Diff, error) {
-	accepted, err := p.store.LastAccepted(ctx, run.NodeUUID, run.ReportedAt)
+func (p *past) sinceAccepted(ctx context.Context, r run.Run) (Diff, error) {
+	accepted, err := p.store.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
 	switch {
 	case errors.Is(err, fault.NotFound):
-		return p.compare(ctx, nil, run)
+		return p.compare(ctx, nil, r)
 	case err != nil:
 		return Diff{}, err
 	}
-	return p.compare(ctx, &accepted, run)
+	return p.compare(ctx, &accepted, r)
 }
 
-func (p *past) compare(ctx context.Context, from *store.Run, to store.Run) (Diff, error) {
+func (p *past) compare(ctx context.Context, from *run.Run, to run.Run) (Diff, error) {
 	diff := Diff{To: DiffEnd{to.ID, to.ReportedAt.Time()}}
 	var before *inventory.Report
 	after, err := p.report(ctx, to)
@@ -164,9 +165,9 @@ func (p *past) compare(ctx context.Context, from *store.Run, to store.Run) (Diff
 }
 
 // report returns fault.NotFound for a run without an inventory.
-func (p *past) report(ctx context.Context, run store.Run) (*inventory.Report, error) {
-	if run.ReportID != "" && run.ReportID != p.lastID {
-		body, err := p.store.ReportBody(ctx, run.ReportID)
+func (p *past) report(ctx context.Context, r run.Run) (*inventory.Report, error) {
+	if r.ReportID != "" && r.ReportID != p.lastID {
+		body, err := p.store.ReportBody(ctx, r.ReportID)
 		if err != nil {
 			return nil, err
 		}
@@ -174,10 +175,10 @@ func (p *past) report(ctx context.Context, run store.Run) (*inventory.Report, er
 		if err != nil {
 			return nil, err
 		}
-		p.lastID, p.last = run.ReportID, report
+		p.lastID, p.last = r.ReportID, report
 	}
-	if run.ReportID == "" || p.last.RawInventory == nil {
-		return nil, fault.NotFound.Errorf("run %.8s has no inventory", run.ID)
+	if r.ReportID == "" || p.last.RawInventory == nil {
+		return nil, fault.NotFound.Errorf("run %.8s has no inventory", r.ID)
 	}
 	return p.last, nil
 }

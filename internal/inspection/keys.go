@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"muster/internal/node"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Resolver looks host names up. *net.Resolver is one.
@@ -23,7 +23,7 @@ type Resolver interface {
 const resolveTimeout = 3 * time.Second
 
 // lookupKeys returns the values by which the node's report will be recognised.
-func (s *Service) lookupKeys(ctx context.Context, n node.Node) (keys []store.LookupKey, warnings []store.Event, err error) {
+func (s *Service) lookupKeys(ctx context.Context, n node.Node) (keys []run.LookupKey, warnings []run.Event, err error) {
 	ports, err := s.Registry.Ports(ctx, n.UUID)
 	if err != nil {
 		return nil, nil, err
@@ -34,7 +34,7 @@ func (s *Service) lookupKeys(ctx context.Context, n node.Node) (keys []store.Loo
 	for _, host := range bmcHosts(n) {
 		addresses, err := s.resolve(ctx, host)
 		if err != nil {
-			warnings = append(warnings, store.Event{Level: store.Warning, Step: "start",
+			warnings = append(warnings, run.Event{Level: run.Warning, Step: "start",
 				Message: fmt.Sprintf("the BMC's name %q does not resolve, so a report cannot be matched by it", host)})
 		}
 		keys = append(keys, bmcKeys(addresses...)...)
@@ -43,7 +43,7 @@ func (s *Service) lookupKeys(ctx context.Context, n node.Node) (keys []store.Loo
 }
 
 // literalBMCKeys resolves no names, as an anonymous report must not make us wait for DNS.
-func literalBMCKeys(n node.Node) (keys []store.LookupKey) {
+func literalBMCKeys(n node.Node) (keys []run.LookupKey) {
 	for _, host := range bmcHosts(n) {
 		if address, err := netip.ParseAddr(host); err == nil {
 			keys = append(keys, bmcKeys(address)...)
@@ -52,11 +52,11 @@ func literalBMCKeys(n node.Node) (keys []store.LookupKey) {
 	return keys
 }
 
-func bmcKeys(addresses ...netip.Addr) (keys []store.LookupKey) {
+func bmcKeys(addresses ...netip.Addr) (keys []run.LookupKey) {
 	for _, address := range addresses {
 		// Loopback is a tunnel or a virtual BMC, never what the machine itself reports.
 		if address = address.Unmap().WithZone(""); !address.IsLoopback() && !address.IsUnspecified() {
-			keys = append(keys, store.LookupKey{Kind: store.BMC, Value: address.String()})
+			keys = append(keys, run.LookupKey{Kind: run.BMC, Value: address.String()})
 		}
 	}
 	return keys
@@ -70,7 +70,7 @@ func (s *Service) resolve(ctx context.Context, host string) ([]netip.Addr, error
 }
 
 // DescribeKeys lists lookup keys for an operator.
-func DescribeKeys(keys []store.LookupKey) string {
+func DescribeKeys(keys []run.LookupKey) string {
 	if len(keys) == 0 {
 		return "the node's UUID only"
 	}
@@ -89,13 +89,13 @@ func abridge(values []string) string {
 	return strings.Join(values, ", ")
 }
 
-func portKeys(ports []node.Port) []store.LookupKey {
-	keys := make([]store.LookupKey, len(ports))
+func portKeys(ports []node.Port) []run.LookupKey {
+	keys := make([]run.LookupKey, len(ports))
 	for i, port := range ports {
-		keys[i] = store.LookupKey{Kind: store.OtherMAC, Value: port.Address}
+		keys[i] = run.LookupKey{Kind: run.OtherMAC, Value: port.Address}
 		// Several vendors give every BMC's virtual NIC one MAC that begins with fa.
 		if port.PXEEnabled && !strings.HasPrefix(port.Address, "fa:") {
-			keys[i].Kind = store.PXEMAC
+			keys[i].Kind = run.PXEMAC
 		}
 	}
 	return keys

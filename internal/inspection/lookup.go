@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/internal/hardware/inventory"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // clues are what a report says about its sender. A serial number is none: vendors repeat them.
@@ -42,17 +42,17 @@ type suspect struct {
 // weigh compares a node's keys with a report. A BMC's USB NIC has the same MAC on many
 // machines, and gets a port like any NIC, so only a port that may boot, or the whole
 // set of ports, is proof.
-func (c clues) weigh(uuid, label string, keys []store.LookupKey) suspect {
+func (c clues) weigh(uuid, label string, keys []run.LookupKey) suspect {
 	s := suspect{uuid: uuid, label: label}
 	missing, hasBMC := 0, false
 	for _, key := range keys {
 		switch {
-		case key.Kind == store.BMC:
+		case key.Kind == run.BMC:
 			hasBMC = true
 			s.sameBMC = s.sameBMC || slices.Contains(c.bmcs, key.Value)
 		case slices.Contains(c.macs, key.Value):
 			s.macs = append(s.macs, key.Value)
-			s.sure = s.sure || key.Kind == store.PXEMAC
+			s.sure = s.sure || key.Kind == run.PXEMAC
 			s.likely = s.likely || isVendorAssigned(key.Value)
 		default:
 			missing++
@@ -106,11 +106,11 @@ func (s *Service) beingInspected(ctx context.Context, c clues) ([]suspect, error
 	if err != nil {
 		return nil, err
 	}
-	byNode := map[string][]store.LookupKey{}
+	byNode := map[string][]run.LookupKey{}
 	labels := map[string]string{}
 	for _, key := range keys {
 		byNode[key.NodeUUID] = append(byNode[key.NodeUUID], key.LookupKey)
-		labels[key.NodeUUID] = store.Run{NodeUUID: key.NodeUUID, NodeName: key.NodeName}.Label()
+		labels[key.NodeUUID] = run.Run{NodeUUID: key.NodeUUID, NodeName: key.NodeName}.Label()
 	}
 	var suspects []suspect
 	for _, uuid := range slices.Sorted(maps.Keys(byNode)) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -25,7 +26,7 @@ func (c StateCollector) Collect(metrics chan<- prometheus.Metric) {
 	if err != nil {
 		return
 	}
-	for _, state := range store.States {
+	for _, state := range run.States {
 		metrics <- prometheus.MustNewConstMetric(runsByState, prometheus.GaugeValue, float64(counts[state]), string(state))
 	}
 }

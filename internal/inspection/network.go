@@ -6,7 +6,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // NeutronInterface is the network_interface of a node whose switch ports Neutron sets.
@@ -24,18 +24,18 @@ func (s *Service) attaches(n node.Node, req Start) bool {
 
 // awaitAttached keeps a caller that boots the node itself waiting until the node's port is
 // ACTIVE, and tells it not to boot if that never happens.
-func (s *Service) awaitAttached(ctx context.Context, run store.Run) (store.Run, error) {
-	id, limit := run.ID, s.Config.Neutron.Timeout+time.Minute
+func (s *Service) awaitAttached(ctx context.Context, r run.Run) (run.Run, error) {
+	id, limit := r.ID, s.Config.Neutron.Timeout+time.Minute
 	ended, err := await(ctx, limit, func() (done bool, err error) {
-		run, err = s.Store.Run(ctx, id)
-		return run.State != store.Starting || run.Outcome != store.Undecided, err
+		r, err = s.Store.Run(ctx, id)
+		return r.State != run.Starting || r.Outcome != run.Undecided, err
 	})
 	if err == nil && !ended {
-		run, err = s.Store.Decide(ctx, id, store.Failed, "the node was not on the inspection network after "+limit.String()+"; check that a worker is running")
+		r, err = s.Store.Decide(ctx, id, run.Failed, "the node was not on the inspection network after "+limit.String()+"; check that a worker is running")
 		s.Courier.Send(id)
 	}
-	if err == nil && run.Error != "" {
-		err = fault.Unavailable.Errorf("%s", run.Error)
+	if err == nil && r.Error != "" {
+		err = fault.Unavailable.Errorf("%s", r.Error)
 	}
-	return run, err
+	return r, err
 }

@@ -15,6 +15,7 @@ import (
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -35,7 +36,7 @@ var refusedReports = promauto.NewCounter(prometheus.CounterOpts{
 // arrival is a report on its way in.
 type arrival struct {
 	report *inventory.Report
-	stored store.Report
+	stored run.Report
 	clues  clues
 	from   string
 }
@@ -48,9 +49,9 @@ func (s *Service) Report(ctx context.Context, callback Callback) (string, error)
 		s.remember(ctx, a, &refusal{reason: err.Error()})
 		return "", err
 	}
-	run, err := s.Store.RunWithReport(ctx, a.stored.Digest)
+	r, err := s.Store.RunWithReport(ctx, a.stored.Digest)
 	if errors.Is(err, fault.NotFound) {
-		run, err = s.place(ctx, a)
+		r, err = s.place(ctx, a)
 	}
 	var refused *refusal
 	if errors.As(err, &refused) {
@@ -61,7 +62,7 @@ func (s *Service) Report(ctx context.Context, callback Callback) (string, error)
 		s.remember(ctx, a, refused)
 		return "", ErrRefused
 	}
-	return run.NodeUUID, err
+	return r.NodeUUID, err
 }
 
 func readCallback(callback Callback) (a arrival, err error) {
@@ -80,81 +81,81 @@ func readCallback(callback Callback) (a arrival, err error) {
 	return a, nil
 }
 
-func readReport(body []byte, nodeUUID string) (*inventory.Report, store.Report, error) {
+func readReport(body []byte, nodeUUID string) (*inventory.Report, run.Report, error) {
 	rest, logs, err := inventory.SplitLogs(body)
 	if err != nil {
-		return nil, store.Report{}, err
+		return nil, run.Report{}, err
 	}
 	report, err := inventory.Parse(rest)
 	// Two machines whose ramdisks failed alike differ only in the UUID they were given.
 	digest := sha256.New()
 	digest.Write([]byte(nodeUUID))
 	digest.Write(body)
-	return report, store.Report{Digest: hex.EncodeToString(digest.Sum(nil)), Body: rest, Logs: logs}, err
+	return report, run.Report{Digest: hex.EncodeToString(digest.Sum(nil)), Body: rest, Logs: logs}, err
 }
 
-func (a arrival) event() store.Event {
-	return store.Event{Step: "report", Message: fmt.Sprintf("report received from %s (%d KiB)", a.from, (len(a.stored.Body)+1023)/1024)}
+func (a arrival) event() run.Event {
+	return run.Event{Step: "report", Message: fmt.Sprintf("report received from %s (%d KiB)", a.from, (len(a.stored.Body)+1023)/1024)}
 }
 
 // place gives a new report to its run, or begins one for it.
-func (s *Service) place(ctx context.Context, a arrival) (store.Run, error) {
+func (s *Service) place(ctx context.Context, a arrival) (run.Run, error) {
 	found, err := s.lookup(ctx, a.clues)
 	if err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
 	if found.uuid == "" {
 		return s.discover(ctx, a)
 	}
-	run, err := s.Store.LatestRun(ctx, found.uuid)
+	r, err := s.Store.LatestRun(ctx, found.uuid)
 	switch {
-	case errors.Is(err, fault.NotFound), err == nil && !run.Open():
-		return s.unasked(ctx, a, found, run)
+	case errors.Is(err, fault.NotFound), err == nil && !r.Open():
+		return s.unasked(ctx, a, found, r)
 	case err != nil:
-		return run, err
+		return r, err
 	}
-	if err := s.checkStillInspectable(ctx, run, found); err != nil {
-		return run, err
+	if err := s.checkStillInspectable(ctx, r, found); err != nil {
+		return r, err
 	}
-	run, won, err := s.Store.AcceptReport(ctx, run.ID, a.stored, a.event())
+	r, won, err := s.Store.AcceptReport(ctx, r.ID, a.stored, a.event())
 	switch {
 	case err != nil:
-		return run, err
+		return r, err
 	case won:
-		s.Courier.Send(run.ID)
-		return run, nil
-	case run.Outcome == store.Superseded:
+		s.Courier.Send(r.ID)
+		return r, nil
+	case r.Outcome == run.Superseded:
 		return s.place(ctx, a)
-	case run.Outcome == store.Reported:
-		return run, refuse([]suspect{found}, "node %s already has a different report", found.label)
+	case r.Outcome == run.Reported:
+		return r, refuse([]suspect{found}, "node %s already has a different report", found.label)
 	}
-	return run, refuse([]suspect{found}, "the inspection of node %s had already ended: %s", found.label, run.Outcome)
+	return r, refuse([]suspect{found}, "the inspection of node %s had already ended: %s", found.label, r.Outcome)
 }
 
 // checkStillInspectable ends the run of a node that has gone into service. With Ironic
 // that would cost a call, so processing finds it out instead.
-func (s *Service) checkStillInspectable(ctx context.Context, run store.Run, found suspect) error {
-	if !s.ownsNodes() || run.Outcome != store.Undecided {
+func (s *Service) checkStillInspectable(ctx context.Context, r run.Run, found suspect) error {
+	if !s.ownsNodes() || r.Outcome != run.Undecided {
 		return nil
 	}
-	n, err := s.Registry.Node(ctx, run.NodeUUID)
+	n, err := s.Registry.Node(ctx, r.NodeUUID)
 	if err != nil {
 		return err
 	}
-	problem := MayProcess(n, run, s.Config.Inspection.PermitActive)
+	problem := MayProcess(n, r, s.Config.Inspection.PermitActive)
 	if problem == nil {
 		return nil
 	}
-	if _, err := s.Store.Decide(ctx, run.ID, store.Failed, problem.Error()); err != nil {
+	if _, err := s.Store.Decide(ctx, r.ID, run.Failed, problem.Error()); err != nil {
 		return err
 	}
-	s.Courier.Send(run.ID)
+	s.Courier.Send(r.ID)
 	return refuse([]suspect{found}, "%s", problem)
 }
 
 // MayProcess reports whether a run's report may change a node in its present state.
-func MayProcess(n node.Node, run store.Run, permitActive bool) error {
-	if n.ProvisionState.Inspectable() || run.Kind == store.Reapply || permitActive && n.ProvisionState.InService() {
+func MayProcess(n node.Node, r run.Run, permitActive bool) error {
+	if n.ProvisionState.Inspectable() || r.Kind == run.Reapply || permitActive && n.ProvisionState.InService() {
 		return nil
 	}
 	return NotInspectable(n)
@@ -169,7 +170,7 @@ func NotInspectable(n node.Node) error {
 const maxUnaskedPerHour = 60
 
 // unasked handles the report of a known node that is not being inspected.
-func (s *Service) unasked(ctx context.Context, a arrival, found suspect, last store.Run) (store.Run, error) {
+func (s *Service) unasked(ctx context.Context, a arrival, found suspect, last run.Run) (run.Run, error) {
 	near := []suspect{found}
 	idle := refuse(near, "node %s is not being inspected", found.label)
 	if last.ID != "" {
@@ -185,58 +186,58 @@ func (s *Service) unasked(ctx context.Context, a arrival, found suspect, last st
 	if err != nil {
 		return last, err
 	}
-	recent, err := s.Store.CountRunsSince(ctx, n.UUID, store.Now().Add(-time.Hour))
+	recent, err := s.Store.CountRunsSince(ctx, n.UUID, run.Now().Add(-time.Hour))
 	if err != nil {
 		return last, err
 	}
 	if recent >= maxUnaskedPerHour {
 		return last, refuse(near, "node %s has sent %d reports within the hour", found.label, recent)
 	}
-	run, err := s.addReported(ctx, newRun(n, store.InService, store.Processing), nil, a.event(), func(tx *store.Store, run *store.Run) error {
-		return tx.AddReport(ctx, run, a.stored)
+	r, err := s.addReported(ctx, newRun(n, run.InService, run.Processing), nil, a.event(), func(tx *store.Store, r *run.Run) error {
+		return tx.AddReport(ctx, r, a.stored)
 	})
 	if errors.Is(err, fault.Conflict) {
 		err = refuse(near, "%s", err)
 	}
-	return run, err
+	return r, err
 }
 
 // addReported begins a run that has its report from the outset. Attach gives it the report.
-func (s *Service) addReported(ctx context.Context, wanted store.Run, keys []store.LookupKey, event store.Event, attach func(*store.Store, *store.Run) error) (run store.Run, err error) {
+func (s *Service) addReported(ctx context.Context, wanted run.Run, keys []run.LookupKey, event run.Event, attach func(*store.Store, *run.Run) error) (r run.Run, err error) {
 	err = s.Store.Atomically(ctx, func(tx *store.Store) error {
-		run = wanted
-		last, err := tx.LockLatestRun(ctx, run.NodeUUID)
+		r = wanted
+		last, err := tx.LockLatestRun(ctx, r.NodeUUID)
 		if err != nil {
 			return err
 		}
-		if s.ownsNodes() && run.Kind != store.Discovery { // a deletion must see the run, or we the deletion
-			if _, err := tx.LockNode(ctx, run.NodeUUID); err != nil {
+		if s.ownsNodes() && r.Kind != run.Discovery { // a deletion must see the run, or we the deletion
+			if _, err := tx.LockNode(ctx, r.NodeUUID); err != nil {
 				return err
 			}
 		}
 		if isOpen(last) {
-			return fault.Conflict.Errorf("node %s has an inspection in state %s; try again when it has ended", run.Label(), last.State)
+			return fault.Conflict.Errorf("node %s has an inspection in state %s; try again when it has ended", r.Label(), last.State)
 		}
-		run.StartedAt = max(store.Now(), last.StartedAt+1)
-		if err := attach(tx, &run); err != nil {
+		r.StartedAt = max(run.Now(), last.StartedAt+1)
+		if err := attach(tx, &r); err != nil {
 			return err
 		}
-		if run, err = tx.AddRun(ctx, run, last, keys); err != nil {
+		if r, err = tx.AddRun(ctx, r, last, keys); err != nil {
 			return err
 		}
-		return tx.Record(ctx, run.ID, event)
+		return tx.Record(ctx, r.ID, event)
 	})
 	if err == nil {
-		s.Courier.Send(run.ID)
+		s.Courier.Send(r.ID)
 	}
-	return run, err
+	return r, err
 }
 
 // remember keeps a refusal for the operator. Failing to do so changes nothing for the caller.
 func (s *Service) remember(ctx context.Context, a arrival, r *refusal) {
 	const maxValues, maxText = 16, 1024
 	clip := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxText)], "") }
-	entry := store.Refusal{
+	entry := run.Refusal{
 		Reason: clip(r.reason), From: a.from,
 		MACs:         append([]string{}, a.clues.macs[:min(len(a.clues.macs), maxValues)]...),
 		BMCAddresses: append([]string{}, a.clues.bmcs...),

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/node"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -49,8 +50,8 @@ func (s *Service) NodeUUID(ctx context.Context, ident string) (string, error) {
 // ownsNodes reports whether the registry is our own database, which a request can afford to consult.
 func (s *Service) ownsNodes() bool { return s.Config.Ironic.URL == "" }
 
-func newRun(n node.Node, kind store.Kind, state store.State) store.Run {
-	return store.Run{ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: kind, State: state, StartedAt: store.Now()}
+func newRun(n node.Node, kind run.Kind, state run.State) run.Run {
+	return run.Run{ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: kind, State: state, StartedAt: run.Now()}
 }
 
 // await polls until done says so, and reports false if that takes longer than limit.

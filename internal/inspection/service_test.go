@@ -17,6 +17,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -83,22 +84,22 @@ func (r rig) enrol(name string, m machine) string {
 	return n.UUID
 }
 
-func (r rig) start(name string) store.Run {
+func (r rig) start(name string) run.Run {
 	r.t.Helper()
-	run, err := r.Start(r.t.Context(), inspection.Start{Node: name, ManageBoot: true})
+	current, err := r.Start(r.t.Context(), inspection.Start{Node: name, ManageBoot: true})
 	if err != nil {
 		r.t.Error(err)
 	}
-	return run
+	return current
 }
 
-func (r rig) status(name string) store.Run {
+func (r rig) status(name string) run.Run {
 	r.t.Helper()
-	run, err := r.Status(r.t.Context(), name)
+	current, err := r.Status(r.t.Context(), name)
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	return run
+	return current
 }
 
 func body(inventory object, macs ...any) []byte {
@@ -195,7 +196,7 @@ func TestLookup(t *testing.T) {
 				t.Errorf("refused because %q, want %q", r.lastRefusal(), c.refused)
 			}
 			for name, m := range c.nodes {
-				if !m.idle && (r.status(name).State == store.Processing) != (name == c.want) {
+				if !m.idle && (r.status(name).State == run.Processing) != (name == c.want) {
 					t.Errorf("node %s is %s", name, r.status(name).State)
 				}
 			}
@@ -207,8 +208,8 @@ func TestF03AnUnresolvedNameIsOnlyAWarning(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t), discovery...)
 	strict := newRig(t, r.Store)
 	strict.enrol("b", machine{info: object{"ipmi_address": "nowhere.example"}})
-	if run := r.status("b"); run.Outcome != store.Undecided {
-		t.Errorf("the run has ended: %s", run.Error)
+	if current := r.status("b"); current.Outcome != run.Undecided {
+		t.Errorf("the run has ended: %s", current.Error)
 	}
 	timeline, err := r.Timeline(t.Context(), "b", "")
 	if err != nil || !strings.Contains(fmt.Sprint(timeline.Events), `"nowhere.example" does not resolve`) {
@@ -304,17 +305,17 @@ func TestStartJoinsAYoungRunAndSupersedesAnOldOne(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		r, ctx := newRig(t, db), t.Context()
 		uuid := r.enrol("a", machine{ports: list(macA), idle: true})
-		old, err := db.AddRun(ctx, store.Run{
-			ID: "old", NodeUUID: uuid, State: store.Waiting, ManageBoot: true, StartedAt: 1, BootedAt: 1, WaitingAt: store.Now().Add(-31e9),
-		}, store.Run{}, nil)
+		old, err := db.AddRun(ctx, run.Run{
+			ID: "old", NodeUUID: uuid, State: run.Waiting, ManageBoot: true, StartedAt: 1, BootedAt: 1, WaitingAt: run.Now().Add(-31e9),
+		}, run.Run{}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		young := r.start("a")
-		if old, _ = db.Run(ctx, old.ID); old.Outcome != store.Superseded || old.Latest || !young.OwesPowerOff() {
+		if old, _ = db.Run(ctx, old.ID); old.Outcome != run.Superseded || old.Latest || !young.OwesPowerOff() {
 			t.Errorf("old: %+v\nnew: %+v", old, young)
 		}
-		if _, err := db.MarkWaiting(ctx, young.ID, 0, store.Event{}); err != nil || r.start("a").ID != young.ID {
+		if _, err := db.MarkWaiting(ctx, young.ID, 0, run.Event{}); err != nil || r.start("a").ID != young.ID {
 			t.Errorf("a run that has just begun to wait was not joined: %v", err)
 		}
 	})
@@ -324,8 +325,8 @@ func TestANodeThatCouldNotBeRecognisedFailsAtOnce(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t))
 	r.enrol("a", machine{})
 	_, err := r.Start(t.Context(), inspection.Start{Node: "a"})
-	if run := r.status("a"); run.Outcome != store.Failed || !strings.Contains(run.Error, "add a port") || !errors.Is(err, fault.Invalid) {
-		t.Errorf("managed: %+v\nunmanaged: %v", run, err)
+	if current := r.status("a"); current.Outcome != run.Failed || !strings.Contains(current.Error, "add a port") || !errors.Is(err, fault.Invalid) {
+		t.Errorf("managed: %+v\nunmanaged: %v", current, err)
 	}
 }
 
@@ -333,10 +334,10 @@ func TestTimeoutFollowsTheBootFiles(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t))
 	r.enrol("a", machine{ports: list(macA)})
 	for _, c := range [][2]string{
-		{"power-on", "powered on, never fetched the boot script"}, {inspection.StepBootScript, "never the kernel"},
-		{inspection.StepKernel, "never the ramdisk"}, {inspection.StepRamdisk, "fetched the ramdisk, never reported"},
+		{"power-on", "powered on, never fetched the boot script"}, {run.StepBootScript, "never the kernel"},
+		{run.StepKernel, "never the ramdisk"}, {run.StepRamdisk, "fetched the ramdisk, never reported"},
 	} {
-		recorded := r.Store.Record(t.Context(), r.status("a").ID, store.Event{Step: c[0]})
+		recorded := r.Store.Record(t.Context(), r.status("a").ID, run.Event{Step: c[0]})
 		text, err := inspection.ExplainTimeout(t.Context(), r.Store, r.status("a"), true)
 		if errors.Join(recorded, err) != nil || !strings.HasPrefix(text, "Introspection timeout") || !strings.Contains(text, c[1]) {
 			t.Errorf("after %s: %q, %v", c[0], text, err)
@@ -347,19 +348,19 @@ func TestTimeoutFollowsTheBootFiles(t *testing.T) {
 func TestTimelineSaysWhenTheServiceHoldsARunUp(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t))
 	for i, c := range []struct {
-		state     store.State
+		state     run.State
 		step      string
 		delivered bool
 		want      string
 	}{
-		{store.Starting, "start", false, "Temporal has not taken it"}, {store.Starting, "start", true, "no worker is running"},
-		{store.Starting, inspection.StepQueued, true, ""}, {store.Waiting, "power-on", true, ""},
+		{run.Starting, "start", false, "Temporal has not taken it"}, {run.Starting, "start", true, "no worker is running"},
+		{run.Starting, run.StepQueued, true, ""}, {run.Waiting, "power-on", true, ""},
 	} {
 		uuid := r.enrol(fmt.Sprint("n", i), machine{idle: true})
-		run, err := r.Store.AddRun(t.Context(), store.Run{ID: uuid, NodeUUID: uuid, State: c.state, Deadline: store.Now().Add(60e9)}, store.Run{}, nil)
-		err = errors.Join(err, r.Store.Record(t.Context(), run.ID, store.Event{At: store.Now().Add(-60e9), Step: c.step}))
+		current, err := r.Store.AddRun(t.Context(), run.Run{ID: uuid, NodeUUID: uuid, State: c.state, Deadline: run.Now().Add(60e9)}, run.Run{}, nil)
+		err = errors.Join(err, r.Store.Record(t.Context(), current.ID, run.Event{At: run.Now().Add(-60e9), Step: c.step}))
 		if c.delivered {
-			err = errors.Join(err, r.Store.MarkDelivered(t.Context(), run))
+			err = errors.Join(err, r.Store.MarkDelivered(t.Context(), current))
 		}
 		timeline, readErr := r.Timeline(t.Context(), uuid, "")
 		if errors.Join(err, readErr) != nil || !strings.Contains(timeline.HeldUpBy, c.want) || (timeline.HeldUpBy == "") != (c.want == "") {

@@ -7,6 +7,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -26,37 +27,37 @@ type Start struct {
 
 // Start begins an inspection, or joins one that has just begun. It writes nothing to
 // Ironic, which may hold the node's lock until we answer.
-func (s *Service) Start(ctx context.Context, req Start) (store.Run, error) {
+func (s *Service) Start(ctx context.Context, req Start) (run.Run, error) {
 	defer s.Announce(ctx, req.Node)()
 	n, err := s.Registry.Node(ctx, req.Node)
 	if err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
 	if err := s.checkStart(ctx, n, req); err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
 	keys, warnings, err := s.lookupKeys(ctx, n)
 	if err != nil {
-		return store.Run{}, err
+		return run.Run{}, err
 	}
-	run := newRun(n, store.Inspection, store.Starting)
-	run.ManageBoot, run.ByVerb = req.ManageBoot, req.ByVerb
-	events := append([]store.Event{{Step: "start", Message: "inspection started; a report is recognised by " + DescribeKeys(keys)}}, warnings...)
+	r := newRun(n, run.Inspection, run.Starting)
+	r.ManageBoot, r.ByVerb = req.ManageBoot, req.ByVerb
+	events := append([]run.Event{{Step: "start", Message: "inspection started; a report is recognised by " + DescribeKeys(keys)}}, warnings...)
 	// A name that does not resolve is only a warning.
 	if len(keys) == 0 && len(warnings) == 0 && !req.ByVerb && !s.Config.AutoDiscovery.Enabled {
-		run.Outcome = store.Failed
-		run.Error = fmt.Sprintf("node %s has no port and no usable BMC address, so its report could not be recognised; add a port with the MAC it boots from", n.Label())
+		r.Outcome = run.Failed
+		r.Error = fmt.Sprintf("node %s has no port and no usable BMC address, so its report could not be recognised; add a port with the MAC it boots from", n.Label())
 		if !req.ManageBoot {
-			return store.Run{}, fault.Invalid.Errorf("%s", run.Error)
+			return run.Run{}, fault.Invalid.Errorf("%s", r.Error)
 		}
 	}
-	if run, err = s.commitStart(ctx, run, keys, events); err != nil || run.ManageBoot {
-		return run, err
+	if r, err = s.commitStart(ctx, r, keys, events); err != nil || r.ManageBoot {
+		return r, err
 	}
 	if s.attaches(n, req) {
-		return s.awaitAttached(ctx, run)
+		return s.awaitAttached(ctx, r)
 	}
-	return s.awaitReady(ctx, run)
+	return s.awaitReady(ctx, r)
 }
 
 func (s *Service) checkStart(ctx context.Context, n node.Node, req Start) error {
@@ -74,8 +75,8 @@ func (s *Service) checkStart(ctx context.Context, n node.Node, req Start) error 
 }
 
 // commitStart stores the new run, or returns the one it joins.
-func (s *Service) commitStart(ctx context.Context, wanted store.Run, keys []store.LookupKey, events []store.Event) (run store.Run, err error) {
-	var last store.Run
+func (s *Service) commitStart(ctx context.Context, wanted run.Run, keys []run.LookupKey, events []run.Event) (r run.Run, err error) {
+	var last run.Run
 	err = s.Store.Atomically(ctx, func(tx *store.Store) error {
 		if last, err = tx.LockLatestRun(ctx, wanted.NodeUUID); err != nil {
 			return err
@@ -91,75 +92,75 @@ func (s *Service) commitStart(ctx context.Context, wanted store.Run, keys []stor
 			}
 		}
 		if !joins(wanted, last) {
-			run, err = s.replace(ctx, tx, wanted, last, keys, events)
-		} else if run = last; wanted.ByVerb {
-			run, err = tx.Follow(ctx, last.ID)
+			r, err = s.replace(ctx, tx, wanted, last, keys, events)
+		} else if r = last; wanted.ByVerb {
+			r, err = tx.Follow(ctx, last.ID)
 		}
 		return err
 	})
-	if err != nil || run.ID == last.ID {
-		return run, err
+	if err != nil || r.ID == last.ID {
+		return r, err
 	}
 	if isOpen(last) {
 		s.Courier.Send(last.ID)
 	}
-	s.Courier.Send(run.ID)
-	s.Log.Info("inspection started", "node", run.Label(), "run", run.ID)
-	return run, nil
+	s.Courier.Send(r.ID)
+	s.Log.Info("inspection started", "node", r.Label(), "run", r.ID)
+	return r, nil
 }
 
-func isOpen(run store.Run) bool { return run.ID != "" && run.Open() }
+func isOpen(r run.Run) bool { return r.ID != "" && r.Open() }
 
-func joins(wanted, last store.Run) bool {
-	if !isOpen(last) || last.Outcome != store.Undecided || last.ManageBoot != wanted.ManageBoot {
+func joins(wanted, last run.Run) bool {
+	if !isOpen(last) || last.Outcome != run.Undecided || last.ManageBoot != wanted.ManageBoot {
 		return false
 	}
-	return last.State == store.Starting || store.Now().Sub(last.WaitingAt) < joinWindow
+	return last.State == run.Starting || run.Now().Sub(last.WaitingAt) < joinWindow
 }
 
-func (s *Service) replace(ctx context.Context, tx *store.Store, run, last store.Run, keys []store.LookupKey, events []store.Event) (store.Run, error) {
-	run.StartedAt = max(store.Now(), last.StartedAt+1) // other hosts have other clocks
+func (s *Service) replace(ctx context.Context, tx *store.Store, r, last run.Run, keys []run.LookupKey, events []run.Event) (run.Run, error) {
+	r.StartedAt = max(run.Now(), last.StartedAt+1) // other hosts have other clocks
 	if isOpen(last) {
-		if last.Outcome == store.Reported {
-			return run, fault.Invalid.Errorf("node %s is still %s its last report; start again when that has finished", run.Label(), last.State)
+		if last.Outcome == run.Reported {
+			return r, fault.Invalid.Errorf("node %s is still %s its last report; start again when that has finished", r.Label(), last.State)
 		}
-		if _, err := tx.Decide(ctx, last.ID, store.Superseded, "Superseded by a newer inspection"); err != nil {
-			return run, err
+		if _, err := tx.Decide(ctx, last.ID, run.Superseded, "Superseded by a newer inspection"); err != nil {
+			return r, err
 		}
 		// The replaced run may no longer touch the node, so its duties pass on.
-		run.LeftOn, run.ByVerb = last.OwesPowerOff(), run.ByVerb || last.ByVerb
+		r.LeftOn, r.ByVerb = last.OwesPowerOff(), r.ByVerb || last.ByVerb
 	}
-	run, err := tx.AddRun(ctx, run, last, keys)
+	r, err := tx.AddRun(ctx, r, last, keys)
 	if err == nil {
-		err = tx.Record(ctx, run.ID, events...)
+		err = tx.Record(ctx, r.ID, events...)
 	}
-	if err != nil || run.ManageBoot || isOpen(last) || s.preparesNetwork() {
-		return run, err
+	if err != nil || r.ManageBoot || isOpen(last) || s.preparesNetwork() {
+		return r, err
 	}
-	return tx.MarkWaiting(ctx, run.ID, s.Config.Inspection.Timeout, CallerBoots)
+	return tx.MarkWaiting(ctx, r.ID, s.Config.Inspection.Timeout, CallerBoots)
 }
 
 // CallerBoots is the event that ends a start with manage_boot=false.
-var CallerBoots = store.Event{Step: "waiting", Message: "waiting for the ramdisk; the caller boots the machine"}
+var CallerBoots = run.Event{Step: "waiting", Message: "waiting for the ramdisk; the caller boots the machine"}
 
 func (s *Service) preparesNetwork() bool {
 	return s.Config.PXEFilter.Enabled() || s.ownsNodes() && s.Config.Neutron.InspectionNetwork != ""
 }
 
 // awaitReady gives the workflow time to open the filter, since the caller powers on as soon as we answer.
-func (s *Service) awaitReady(ctx context.Context, run store.Run) (store.Run, error) {
-	id := run.ID
+func (s *Service) awaitReady(ctx context.Context, r run.Run) (run.Run, error) {
+	id := r.ID
 	ready, err := await(ctx, readyWait, func() (done bool, err error) {
-		if run.State == store.Starting {
-			run, err = s.Store.Run(ctx, id)
+		if r.State == run.Starting {
+			r, err = s.Store.Run(ctx, id)
 		}
-		return run.State != store.Starting, err
+		return r.State != run.Starting, err
 	})
 	if ready || err != nil {
-		return run, err
+		return r, err
 	}
-	return s.Store.MarkWaiting(ctx, id, s.Config.Inspection.Timeout, store.Event{
-		Level: store.Warning, Step: "waiting",
+	return s.Store.MarkWaiting(ctx, id, s.Config.Inspection.Timeout, run.Event{
+		Level: run.Warning, Step: "waiting",
 		Message: fmt.Sprintf("the network was not ready after %s; the caller boots the machine all the same", readyWait),
 	})
 }
@@ -172,7 +173,7 @@ func enterInspecting(ctx context.Context, tx *store.Store, nodeUUID string) erro
 		if n.ProvisionState != node.Manageable && n.ProvisionState != node.InspectFailed {
 			return fault.Invalid.Errorf("node %s is %q; inspect needs it manageable or inspect failed", n.Label(), n.ProvisionState)
 		}
-		now := store.Now().Time()
+		now := run.Now().Time()
 		n.MoveTo(node.Inspecting, node.Manageable, now)
 		n.InspectionStartedAt, n.InspectionFinishedAt, n.LastError = now, time.Time{}, ""
 		return nil

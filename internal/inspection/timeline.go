@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Timeline is the story of one run.
@@ -17,8 +17,8 @@ type Timeline struct {
 	Node        string         `json:"uuid"`
 	Name        string         `json:"name"`
 	Run         string         `json:"run"`
-	Kind        store.Kind     `json:"kind"`
-	State       store.State    `json:"state"`
+	Kind        run.Kind       `json:"kind"`
+	State       run.State      `json:"state"`
 	StartedAt   time.Time      `json:"started_at"`
 	Deadline    *time.Time     `json:"deadline"`
 	HeldUpBy    string         `json:"held_up_by"` // empty unless the service itself is the reason that nothing happens
@@ -29,40 +29,40 @@ type Timeline struct {
 
 // TimelineStep is one thing that happened in a run.
 type TimelineStep struct {
-	At      time.Time   `json:"at"`
-	Level   store.Level `json:"level"`
-	Step    string      `json:"step"`
-	Message string      `json:"message"`
+	At      time.Time `json:"at"`
+	Level   run.Level `json:"level"`
+	Step    string    `json:"step"`
+	Message string    `json:"message"`
 }
 
 // Timeline tells of the node's run with this ID or prefix of it; with none, of its latest.
 func (s *Service) Timeline(ctx context.Context, ident, runID string) (Timeline, error) {
-	run, err := s.find(ctx, ident, func(ctx context.Context, uuid string) (store.Run, error) {
+	current, err := s.find(ctx, ident, func(ctx context.Context, uuid string) (run.Run, error) {
 		if runID == "" {
 			return s.Store.LatestRun(ctx, uuid)
 		}
 		runs, err := s.Store.RunsOf(ctx, uuid)
 		if err != nil {
-			return store.Run{}, err
+			return run.Run{}, err
 		}
-		if i := slices.IndexFunc(runs, func(r store.Run) bool { return strings.HasPrefix(r.ID, runID) }); i >= 0 {
+		if i := slices.IndexFunc(runs, func(r run.Run) bool { return strings.HasPrefix(r.ID, runID) }); i >= 0 {
 			return runs[i], nil
 		}
-		return store.Run{}, fault.NotFound.Errorf("node %s has no run %.64s", ident, runID)
+		return run.Run{}, fault.NotFound.Errorf("node %s has no run %.64s", ident, runID)
 	})
 	if err != nil {
 		return Timeline{}, err
 	}
-	events, err := s.Store.Events(ctx, run.ID)
+	events, err := s.Store.Events(ctx, current.ID)
 	timeline := Timeline{
-		Node: run.NodeUUID, Name: run.NodeName, Run: run.ID, Kind: run.Kind, State: run.State,
-		StartedAt: run.StartedAt.Time(), WorkflowID: WorkflowID(run), Events: make([]TimelineStep, len(events)),
+		Node: current.NodeUUID, Name: current.NodeName, Run: current.ID, Kind: current.Kind, State: current.State,
+		StartedAt: current.StartedAt.Time(), WorkflowID: run.WorkflowID(current), Events: make([]TimelineStep, len(events)),
 	}
 	if len(events) > 0 {
-		timeline.HeldUpBy = heldUpBy(run, events[len(events)-1])
+		timeline.HeldUpBy = heldUpBy(current, events[len(events)-1])
 	}
-	if run.Deadline != 0 {
-		timeline.Deadline = new(run.Deadline.Time())
+	if current.Deadline != 0 {
+		timeline.Deadline = new(current.Deadline.Time())
 	}
 	if ui := strings.TrimSuffix(s.Config.Temporal.UIURL, "/"); ui != "" {
 		timeline.TemporalURL = fmt.Sprintf("%s/namespaces/%s/workflows/%s", ui, s.Config.Temporal.Namespace, url.PathEscape(timeline.WorkflowID))
@@ -74,13 +74,13 @@ func (s *Service) Timeline(ctx context.Context, ident, runID string) (Timeline, 
 }
 
 // heldUpBy explains a run whose timeline has gone quiet when it should not have.
-func heldUpBy(run store.Run, last store.Event) string {
-	now := store.Now()
+func heldUpBy(r run.Run, last run.Event) string {
+	now := run.Now()
 	quiet := now.Sub(last.At).Round(time.Second)
-	waitsByDesign := run.Outcome == store.Undecided && (last.Step == StepQueued || run.State == store.Waiting && now < run.Deadline.Add(time.Minute))
+	waitsByDesign := r.Outcome == run.Undecided && (last.Step == run.StepQueued || r.State == run.Waiting && now < r.Deadline.Add(time.Minute))
 	switch {
-	case !run.Open():
-	case run.News > run.Delivered && quiet >= 10*time.Second:
+	case !r.Open():
+	case r.News > r.Delivered && quiet >= 10*time.Second:
 		return "The request is stored, but Temporal has not taken it. Check /readyz and the API's log."
 	case !waitsByDesign && quiet >= 30*time.Second:
 		return fmt.Sprintf("Nothing has happened for %s. A BMC may be slow, or no worker is running; the workflow shows which step is pending.", quiet)

@@ -5,62 +5,53 @@ import (
 	"fmt"
 	"slices"
 
+	"muster/internal/run"
 	"muster/internal/store"
-)
-
-// StepQueued is the timeline step of a run that waits for its turn to power on.
-const StepQueued = "queued"
-
-// The timeline steps for the boot files that we serve, in the order a machine fetches them.
-const (
-	StepBootScript = "boot-script"
-	StepKernel     = "kernel"
-	StepRamdisk    = "ramdisk"
 )
 
 // ExplainTimeout says how far a run got and what to check. The fetches of boot files
 // are known only if we serve them.
-func ExplainTimeout(ctx context.Context, db *store.Store, run store.Run, servesBootFiles bool) (string, error) {
-	events, err := db.Events(ctx, run.ID)
+func ExplainTimeout(ctx context.Context, db *store.Store, current run.Run, servesBootFiles bool) (string, error) {
+	events, err := db.Events(ctx, current.ID)
 	if err != nil {
 		return "", err
 	}
-	keys, err := db.KeysOf(ctx, run.ID)
+	keys, err := db.KeysOf(ctx, current.ID)
 	if err != nil {
 		return "", err
 	}
-	refusals, err := db.Refusals(ctx, run.StartedAt, 1000)
+	refusals, err := db.Refusals(ctx, current.StartedAt, 1000)
 	if err != nil {
 		return "", err
 	}
-	text := fmt.Sprintf("%s after %s: ", TimeoutText, run.Deadline.Sub(run.WaitingAt))
-	if i := slices.IndexFunc(refusals, func(r store.Refusal) bool { return slices.Contains(r.Nodes, run.NodeUUID) }); i >= 0 {
+	text := fmt.Sprintf("%s after %s: ", run.TimeoutText, current.Deadline.Sub(current.WaitingAt))
+	if i := slices.IndexFunc(refusals, func(r run.Refusal) bool { return slices.Contains(r.Nodes, current.NodeUUID) }); i >= 0 {
 		return text + "a report came close to matching, but was refused because " + refusals[i].Reason, nil
 	}
 	// A fetch is known to be this node's by its MAC.
-	hasMAC := slices.ContainsFunc(keys, func(key store.LookupKey) bool { return key.Kind != store.BMC })
-	text += progress(run, events, servesBootFiles && hasMAC)
-	strangers := slices.DeleteFunc(refusals, func(r store.Refusal) bool { return len(r.Nodes) > 0 })
+	hasMAC := slices.ContainsFunc(keys, func(key run.LookupKey) bool { return key.Kind != run.BMC })
+	text += progress(current, events, servesBootFiles && hasMAC)
+	strangers := slices.DeleteFunc(refusals, func(r run.Refusal) bool { return len(r.Nodes) > 0 })
 	if len(strangers) == 0 {
 		return text + ". No unmatched report arrived", nil
 	}
 	return fmt.Sprintf("%s. Unmatched reports meanwhile: %d; compare `muster refused` with this node's %s", text, len(strangers), DescribeKeys(keys)), nil
 }
 
-func progress(run store.Run, events []store.Event, servesBootFiles bool) string {
+func progress(r run.Run, events []run.Event, servesBootFiles bool) string {
 	reached := func(step string) bool {
-		return slices.ContainsFunc(events, func(e store.Event) bool { return e.Step == step })
+		return slices.ContainsFunc(events, func(e run.Event) bool { return e.Step == step })
 	}
 	began := "powered on"
-	if !run.ManageBoot {
+	if !r.ManageBoot {
 		began = "the caller was to boot it"
 	}
 	switch {
-	case reached(StepRamdisk):
+	case reached(run.StepRamdisk):
 		return began + ", fetched the ramdisk, never reported; check the console, the ramdisk's NIC drivers and its route to the callback URL"
-	case reached(StepKernel):
+	case reached(run.StepKernel):
 		return began + ", fetched the kernel, never the ramdisk; check the console and the machine's memory"
-	case reached(StepBootScript):
+	case reached(run.StepBootScript):
 		return began + ", fetched the boot script, never the kernel; check the console and the URLs in the script"
 	case servesBootFiles:
 		return began + ", never fetched the boot script; check the cabling, the VLAN, DHCP and the boot order"

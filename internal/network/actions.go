@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"muster/internal/config"
-	"muster/internal/inspection"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -106,8 +106,8 @@ type Service struct {
 var errNoNeutron = fault.Invalid.Errorf("setting neutron.url is missing")
 
 // operation is the input of a change's workflow.
-func operation(c store.NetworkChange) store.Operation {
-	return store.Operation{ID: c.ID, NodeUUID: c.NodeUUID, Workflow: Workflow, Argument: c.Action}
+func operation(c store.NetworkChange) run.Operation {
+	return run.Operation{ID: c.ID, NodeUUID: c.NodeUUID, Workflow: Workflow, Argument: c.Action}
 }
 
-func workflowID(c store.NetworkChange) string { return inspection.OperationID(operation(c)) }
+func workflowID(c store.NetworkChange) string { return run.OperationID(operation(c)) }

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -36,7 +37,7 @@ type Progress struct {
 
 // Advance asks Neutron for whatever a change still lacks, and says how the change then stands.
 // Trouble with Neutron that may pass is no error: the change goes on until its time is up.
-func (s *Service) Advance(ctx context.Context, op store.Operation) (Progress, error) {
+func (s *Service) Advance(ctx context.Context, op run.Operation) (Progress, error) {
 	progress := Progress{Timeout: s.Config.Timeout, PollPeriod: s.Config.PollPeriod}
 	change, err := s.Store.NetworkChange(ctx, op.ID)
 	if err != nil || !change.Open() {
@@ -45,12 +46,12 @@ func (s *Service) Advance(ctx context.Context, op store.Operation) (Progress, er
 		}
 		return progress, err
 	}
-	event := store.Event{Step: Step}
+	event := run.Event{Step: Step}
 	if progress.Done, progress.Detail, err = s.advance(ctx, change); err != nil {
 		if !fault.KindOf(err).Passing() || ctx.Err() != nil {
 			return progress, err
 		}
-		progress.Done, progress.Detail, event.Level = false, err.Error(), store.Retry
+		progress.Done, progress.Detail, event.Level = false, err.Error(), run.Retry
 	}
 	if progress.Detail == change.Detail {
 		return progress, nil
@@ -92,7 +93,7 @@ func (s *Service) advance(ctx context.Context, change store.NetworkChange) (done
 }
 
 // Undo removes the ports of a change that has failed.
-func (s *Service) Undo(ctx context.Context, op store.Operation) error {
+func (s *Service) Undo(ctx context.Context, op run.Operation) error {
 	change, err := s.Store.NetworkChange(ctx, op.ID)
 	if err != nil || !change.Open() {
 		return err
@@ -119,7 +120,7 @@ func (s *Service) Repair(ctx context.Context) (cleared int, err error) {
 	if err := s.Store.ReleaseOrphans(ctx); err != nil {
 		return 0, err
 	}
-	settled := store.Now().Add(-lateness * s.Config.RequestTimeout)
+	settled := run.Now().Add(-lateness * s.Config.RequestTimeout)
 	leftovers, err := s.Store.Leftovers(ctx, settled)
 	problems := []error{err}
 	for _, a := range leftovers {

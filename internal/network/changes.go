@@ -8,15 +8,16 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
 // BeginForRun commits an inspection's AddInspection or RemoveInspection, and returns the
 // input of its workflow: the zero Operation if there is nothing to do.
-func (s *Service) BeginForRun(ctx context.Context, req inspection.Request, action string) (op store.Operation, err error) {
+func (s *Service) BeginForRun(ctx context.Context, req run.Request, action string) (op run.Operation, err error) {
 	change := store.NetworkChange{
 		ID: req.Run + "/" + action, NodeUUID: req.Node, RunID: req.Run, Action: action,
-		AttachmentID: req.Run, StartedAt: store.Now(),
+		AttachmentID: req.Run, StartedAt: run.Now(),
 	}
 	err = editNode(ctx, s.Store, req.Node, func(tx *store.Store, n *node.Node) error {
 		op = operation(change)
@@ -28,7 +29,7 @@ func (s *Service) BeginForRun(ctx context.Context, req inspection.Request, actio
 			prepare = s.holdForRun
 		}
 		if needed, err := prepare(ctx, tx, *n, req.Run); err != nil || !needed {
-			op = store.Operation{}
+			op = run.Operation{}
 			return err
 		}
 		return tx.AddNetworkChange(ctx, change)
@@ -38,7 +39,7 @@ func (s *Service) BeginForRun(ctx context.Context, req inspection.Request, actio
 
 // holdForRun gives the run an attachment of its own, so that no other run can remove its ports.
 func (s *Service) holdForRun(ctx context.Context, tx *store.Store, n node.Node, runID string) (bool, error) {
-	if run, err := tx.Run(ctx, runID); err != nil || run.Outcome != store.Undecided {
+	if r, err := tx.Run(ctx, runID); err != nil || r.Outcome != run.Undecided {
 		return false, err
 	}
 	if !n.ProvisionState.Inspectable() {
@@ -76,7 +77,7 @@ func releaseForRun(ctx context.Context, tx *store.Store, n node.Node, runID stri
 }
 
 // End shows a change's result, and unlocks the node.
-func (s *Service) End(ctx context.Context, op store.Operation, failure string) error {
+func (s *Service) End(ctx context.Context, op run.Operation, failure string) error {
 	err := editNode(ctx, s.Store, op.NodeUUID, func(tx *store.Store, n *node.Node) error {
 		if first, err := tx.FinishNetworkChange(ctx, op.ID, failure); err != nil || !first {
 			return err
@@ -95,7 +96,7 @@ func (s *Service) End(ctx context.Context, op store.Operation, failure string) e
 			}
 		}
 		if change.ResumeState != "" {
-			n.MoveTo(next, "", store.Now().Time())
+			n.MoveTo(next, "", run.Now().Time())
 		}
 		_, err = tx.EndOperation(ctx, op.ID)
 		return err

@@ -13,6 +13,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/networktest"
 	"muster/internal/testenv/storetest"
@@ -63,7 +64,7 @@ func (r rig) ok(err error) {
 }
 
 // complete takes a change to its end, as its workflow would.
-func (r rig) complete(op store.Operation, err error) {
+func (r rig) complete(op run.Operation, err error) {
 	r.t.Helper()
 	r.ok(err)
 	if progress, err := r.Advance(r.t.Context(), op); err != nil || !progress.Done {
@@ -72,17 +73,17 @@ func (r rig) complete(op store.Operation, err error) {
 	r.ok(r.End(r.t.Context(), op, ""))
 }
 
-func (r rig) request(action string, vifs ...network.VIF) (store.Operation, error) {
+func (r rig) request(action string, vifs ...network.VIF) (run.Operation, error) {
 	if _, err := r.Request(r.t.Context(), "n1", network.Request{Action: action, VIFs: vifs}); err != nil {
-		return store.Operation{}, err
+		return run.Operation{}, err
 	}
 	return r.Store.OperationOn(r.t.Context(), r.node)
 }
 
-func (r rig) inspect() inspection.Request {
-	run, err := r.inspections.Start(r.t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
+func (r rig) inspect() run.Request {
+	current, err := r.inspections.Start(r.t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
 	r.ok(err)
-	req := inspection.Request{Run: run.ID, Node: r.node}
+	req := run.Request{Run: current.ID, Node: r.node}
 	r.complete(r.BeginForRun(r.t.Context(), req, network.AddInspection))
 	return req
 }

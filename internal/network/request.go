@@ -9,6 +9,7 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -102,13 +103,13 @@ func beginOperation(ctx context.Context, tx *store.Store, n *node.Node, action A
 	if err != nil {
 		return change, err
 	}
-	change = store.NetworkChange{ID: op.ID, NodeUUID: n.UUID, Action: action.Name, StartedAt: store.Now()}
+	change = store.NetworkChange{ID: op.ID, NodeUUID: n.UUID, Action: action.Name, StartedAt: run.Now()}
 	if change.AttachmentID, err = intend(ctx, tx, *n, action, op.ID, vifs); err != nil {
 		return change, err
 	}
 	if n.LastError = ""; action.Name == unconfigureTenant {
 		change.ResumeState = n.ProvisionState
-		n.MoveTo(node.DeleteWait, next, store.Now().Time())
+		n.MoveTo(node.DeleteWait, next, run.Now().Time())
 	}
 	return change, tx.AddNetworkChange(ctx, change)
 }

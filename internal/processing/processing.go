@@ -16,6 +16,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/processing/hooks"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/policies"
 )
@@ -46,8 +47,8 @@ func New(db *store.Store, pipeline *hooks.Pipeline, judge Judge) *Processor {
 
 // Process works out what a run's report means for its machine. A node that the hooks
 // or policies fail is a result; an error means that the work could not be done.
-func (p *Processor) Process(ctx context.Context, run store.Run, machine plan.Machine) (store.Result, []string, error) {
-	size, err := p.store.ReportSize(ctx, run.ReportID)
+func (p *Processor) Process(ctx context.Context, r run.Run, machine plan.Machine) (store.Result, []string, error) {
+	size, err := p.store.ReportSize(ctx, r.ReportID)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
@@ -57,11 +58,11 @@ func (p *Processor) Process(ctx context.Context, run store.Run, machine plan.Mac
 	}
 	defer p.memory.Release(weight)
 
-	past, err := p.load(ctx, run)
+	past, err := p.load(ctx, r)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
-	return p.evaluate(ctx, run, machine, past)
+	return p.evaluate(ctx, r, machine, past)
 }
 
 // record is what the database knows for one run.
@@ -71,11 +72,11 @@ type record struct {
 	owned    []policies.Effect
 }
 
-func (p *Processor) load(ctx context.Context, run store.Run) (r record, err error) {
-	if r.report, r.previous, err = Reports(ctx, p.store, run); err != nil {
+func (p *Processor) load(ctx context.Context, current run.Run) (r record, err error) {
+	if r.report, r.previous, err = Reports(ctx, p.store, current); err != nil {
 		return r, err
 	}
-	applied, err := p.store.LastApplied(ctx, run.NodeUUID)
+	applied, err := p.store.LastApplied(ctx, current.NodeUUID)
 	if errors.Is(err, fault.NotFound) {
 		return r, nil
 	}
@@ -86,11 +87,11 @@ func (p *Processor) load(ctx context.Context, run store.Run) (r record, err erro
 }
 
 // Reports returns a run's report, and the last accepted one before it or nil.
-func Reports(ctx context.Context, db *store.Store, run store.Run) (report, previous *inventory.Report, err error) {
-	if report, err = reportOf(ctx, db, run); err != nil {
+func Reports(ctx context.Context, db *store.Store, r run.Run) (report, previous *inventory.Report, err error) {
+	if report, err = reportOf(ctx, db, r); err != nil {
 		return nil, nil, err
 	}
-	accepted, err := db.LastAccepted(ctx, run.NodeUUID, run.ReportedAt)
+	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
 	if err == nil {
 		previous, err = reportOf(ctx, db, accepted)
 	}
@@ -100,18 +101,18 @@ func Reports(ctx context.Context, db *store.Store, run store.Run) (report, previ
 	return report, previous, err
 }
 
-func reportOf(ctx context.Context, db *store.Store, run store.Run) (*inventory.Report, error) {
-	body, err := db.ReportBody(ctx, run.ReportID)
+func reportOf(ctx context.Context, db *store.Store, r run.Run) (*inventory.Report, error) {
+	body, err := db.ReportBody(ctx, r.ReportID)
 	if err != nil {
 		return nil, err
 	}
 	return inventory.Parse(body)
 }
 
-func (p *Processor) evaluate(ctx context.Context, run store.Run, machine plan.Machine, r record) (store.Result, []string, error) {
+func (p *Processor) evaluate(ctx context.Context, current run.Run, machine plan.Machine, r record) (store.Result, []string, error) {
 	forHooks := hooks.Input{
 		Report: r.report, Node: machine.Node, Ports: machine.Ports,
-		InService: !machine.Node.ProvisionState.Inspectable(), AutoDiscovered: run.Kind == store.Discovery,
+		InService: !machine.Node.ProvisionState.Inspectable(), AutoDiscovered: current.Kind == run.Discovery,
 	}
 	if r.previous != nil {
 		forHooks.Previous = &r.previous.Inventory

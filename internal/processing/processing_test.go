@@ -22,6 +22,7 @@ import (
 	"muster/internal/platform/secret"
 	"muster/internal/processing"
 	"muster/internal/processing/hooks"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
@@ -87,15 +88,15 @@ func newProcessor(t *testing.T, db *store.Store, judge processing.Judge, moreHoo
 }
 
 // addRun stores a new run of the node with its report.
-func addRun(t *testing.T, db *store.Store, body string) store.Run {
+func addRun(t *testing.T, db *store.Store, body string) run.Run {
 	t.Helper()
 	ctx := t.Context()
-	added := store.Run{
+	added := run.Run{
 		ID:        uuid.NewString(),
 		NodeUUID:  nodeUUID,
-		Kind:      store.Inspection,
-		State:     store.Starting,
-		StartedAt: store.Now(),
+		Kind:      run.Inspection,
+		State:     run.Starting,
+		StartedAt: run.Now(),
 	}
 	must(t, db.Atomically(ctx, func(tx *store.Store) error {
 		last, err := tx.LockLatestRun(ctx, nodeUUID)
@@ -105,7 +106,7 @@ func addRun(t *testing.T, db *store.Store, body string) store.Run {
 		_, err = tx.AddRun(ctx, added, last, nil)
 		return err
 	}))
-	reported, _, err := db.AcceptReport(ctx, added.ID, store.Report{Digest: added.ID, Body: []byte(body)}, store.Event{})
+	reported, _, err := db.AcceptReport(ctx, added.ID, run.Report{Digest: added.ID, Body: []byte(body)}, run.Event{})
 	must(t, err)
 	return reported
 }
@@ -243,14 +244,14 @@ func TestHooksAreToldOfTheRunAndTheNode(t *testing.T) {
 	reported := addRun(t, db, report("now"))
 	for _, c := range []struct {
 		name           string
-		kind           store.Kind
+		kind           run.Kind
 		state          node.ProvisionState
 		wantDeleted    int
 		wantDiscovered bool
 	}{
-		{name: "inspection", kind: store.Inspection, state: node.Manageable, wantDeleted: 1},
-		{name: "discovery", kind: store.Discovery, state: node.Enroll, wantDeleted: 1, wantDiscovered: true},
-		{name: "a node in service keeps its ports", kind: store.Reapply, state: node.Active, wantDeleted: 0},
+		{name: "inspection", kind: run.Inspection, state: node.Manageable, wantDeleted: 1},
+		{name: "discovery", kind: run.Discovery, state: node.Enroll, wantDeleted: 1, wantDiscovered: true},
+		{name: "a node in service keeps its ports", kind: run.Reapply, state: node.Active, wantDeleted: 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			reported.Kind = c.kind
@@ -286,7 +287,7 @@ func TestAJudgesErrorIsPassedOn(t *testing.T) {
 
 func TestAMissingReportIsAnError(t *testing.T) {
 	processor := newProcessor(t, storetest.SQLite(t), &fakeJudge{})
-	_, _, err := processor.Process(t.Context(), store.Run{NodeUUID: nodeUUID, ReportID: "gone"}, machine())
+	_, _, err := processor.Process(t.Context(), run.Run{NodeUUID: nodeUUID, ReportID: "gone"}, machine())
 	same(t, "kind of error", fault.KindOf(err), fault.NotFound)
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"muster/internal/run"
 )
 
 // ClaimFilterLease takes or extends the right to serve DHCP. It reports false if another host has it.
@@ -27,13 +29,13 @@ func (s *Store) clock() string {
 }
 
 // awaitingBoot selects the runs, as r, whose machines are expected to boot from the network.
-const awaitingBoot = "r.finished_at = 0 AND r.outcome = '' AND r.kind = '" + string(Inspection) + "'"
+const awaitingBoot = "r.finished_at = 0 AND r.outcome = '' AND r.kind = '" + string(run.Inspection) + "'"
 
 // BootingMACs returns the MACs of the machines that are expected to boot, and whether there
 // is any such machine: one that is known only by its BMC has no MAC.
 func (s *Store) BootingMACs(ctx context.Context) (macs []string, expected bool, err error) {
 	var values []string
-	err = s.list(ctx, &values, "SELECT COALESCE(k.value, '') FROM runs r LEFT JOIN lookup_keys k ON k.run_id = r.id AND k.kind <> ? WHERE "+awaitingBoot, BMC)
+	err = s.list(ctx, &values, "SELECT COALESCE(k.value, '') FROM runs r LEFT JOIN lookup_keys k ON k.run_id = r.id AND k.kind <> ? WHERE "+awaitingBoot, run.BMC)
 	for _, value := range values {
 		if value != "" {
 			macs = append(macs, value)
@@ -50,7 +52,7 @@ func (s *Store) PortAddresses(ctx context.Context) (macs []string, err error) {
 
 // RecordBootStep adds an event to the timeline of the run that expects this MAC to boot,
 // if there is one. Only the first of each step is kept, as anyone can fetch a boot file.
-func (s *Store) RecordBootStep(ctx context.Context, mac string, event Event) error {
+func (s *Store) RecordBootStep(ctx context.Context, mac string, event run.Event) error {
 	var runs []string
 	err := s.list(ctx, &runs, "SELECT r.id FROM lookup_keys k JOIN runs r ON r.id = k.run_id WHERE k.value = ? AND "+awaitingBoot+
 		" AND NOT EXISTS (SELECT 1 FROM events e WHERE e.run_id = r.id AND e.step = ?)", mac, event.Step)

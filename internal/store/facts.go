@@ -6,17 +6,18 @@ import (
 	"encoding/json"
 
 	"muster/internal/hardware/fleet"
+	"muster/internal/run"
 )
 
 // saveFacts replaces a node's facts, unless a later run has written them.
-func (s *Store) saveFacts(ctx context.Context, run Run, facts fleet.Facts) error {
+func (s *Store) saveFacts(ctx context.Context, r run.Run, facts fleet.Facts) error {
 	document, err := json.Marshal(facts)
 	if err != nil {
 		return err
 	}
 	return s.do(ctx, `INSERT INTO facts VALUES (?, ?, ?, ?) ON CONFLICT (node_uuid) DO UPDATE
 		SET run_id = excluded.run_id, started_at = excluded.started_at, document = excluded.document
-		WHERE facts.started_at <= excluded.started_at`, run.NodeUUID, run.ID, run.StartedAt, string(document))
+		WHERE facts.started_at <= excluded.started_at`, r.NodeUUID, r.ID, r.StartedAt, string(document))
 }
 
 // Servers returns the facts of every node that has some. A node in Ironic has the name it had at its latest run.

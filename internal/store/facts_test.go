@@ -9,6 +9,7 @@ import (
 	"muster/internal/hardware/fleet"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -29,16 +30,16 @@ func TestFactsAreThoseOfTheNewestProcessedRun(t *testing.T) {
 				t.Errorf("%v\n%s", err, diff)
 			}
 		}
-		runs := []store.Run{{}}
+		runs := []run.Run{{}}
 		for i, name := range []string{"first", "second", "in-ironic"} {
-			run := store.Run{ID: name, NodeUUID: id, NodeName: name, StartedAt: store.Time(i + 1), FinishedAt: store.Time(i + 1)}
-			check(s.AddRun(ctx, run, runs[i], nil))
-			runs = append(runs, run)
+			r := run.Run{ID: name, NodeUUID: id, NodeName: name, StartedAt: run.Time(i + 1), FinishedAt: run.Time(i + 1)}
+			check(s.AddRun(ctx, r, runs[i], nil))
+			runs = append(runs, r)
 		}
 		check(s.SaveResult(ctx, "second", store.Result{PluginData: jsondoc.Object{}, Facts: fleet.Facts{Model: "new"}}, nil))
 		check(s.SaveResult(ctx, "first", store.Result{PluginData: jsondoc.Object{}, Facts: fleet.Facts{Model: "late"}}, nil))
 		check(s.SaveResult(ctx, "in-ironic", store.Result{Failure: "a hook failed"}, nil))
-		check(s.Prune(ctx, store.Now(), 1))
+		check(s.Prune(ctx, run.Now(), 1))
 		expect(fleet.Server{UUID: id, Label: "in-ironic", Facts: fleet.Facts{Model: "new"}})
 
 		check(s.AddNode(ctx, node.Node{UUID: id, Name: "built-in"}))

@@ -5,15 +5,16 @@ import (
 	"errors"
 
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 )
 
 // Imported is a finished run that ironic-inspector made.
 type Imported struct {
-	Run      Run
-	Event    Event
-	Report   *Report // nil if no report was stored
-	Result   *Result // nil if no processed data was
-	Document []byte  // the processed data
+	Run      run.Run
+	Event    run.Event
+	Report   *run.Report // nil if no report was stored
+	Result   *Result     // nil if no processed data was
+	Document []byte      // the processed data
 }
 
 // ImportRun makes a run its node's latest. It reports false, and changes nothing, if the
@@ -37,37 +38,37 @@ func (s *Store) ImportRun(ctx context.Context, in Imported) (added bool, err err
 	return added && err == nil, err
 }
 
-func (s *Store) addImported(ctx context.Context, in Imported, last Run) error {
-	run := in.Run
+func (s *Store) addImported(ctx context.Context, in Imported, last run.Run) error {
+	r := in.Run
 	if in.Report != nil {
-		if err := s.AddReport(ctx, &run, *in.Report); err != nil {
+		if err := s.AddReport(ctx, &r, *in.Report); err != nil {
 			return err
 		}
-		run.ReportedAt = run.FinishedAt
+		r.ReportedAt = r.FinishedAt
 	}
-	if run.Kind == Discovery {
+	if r.Kind == run.Discovery {
 		// The key keeps retention from forgetting how the node came to be. A node has one such run.
-		if known, err := s.DiscoveredAmong(ctx, []string{run.NodeUUID}); err != nil {
+		if known, err := s.DiscoveredAmong(ctx, []string{r.NodeUUID}); err != nil {
 			return err
 		} else if len(known) == 0 {
-			run.DiscoveryKey = "imported/" + run.NodeUUID
+			r.DiscoveryKey = "imported/" + r.NodeUUID
 		}
 	}
-	if run.CurrentData = run.Accepted; run.Accepted {
-		if err := s.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", run.NodeUUID); err != nil {
+	if r.CurrentData = r.Accepted; r.Accepted {
+		if err := s.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", r.NodeUUID); err != nil {
 			return err
 		}
 	}
-	if _, err := s.AddRun(ctx, run, last, nil); err != nil {
+	if _, err := s.AddRun(ctx, r, last, nil); err != nil {
 		return err
 	}
 	if in.Result == nil {
-		return s.Record(ctx, run.ID, in.Event)
+		return s.Record(ctx, r.ID, in.Event)
 	}
-	if _, err := s.SaveResult(ctx, run.ID, *in.Result, []Event{in.Event}); err != nil {
+	if _, err := s.SaveResult(ctx, r.ID, *in.Result, []run.Event{in.Event}); err != nil {
 		return err
 	}
-	return s.do(ctx, "INSERT INTO imported_data VALUES (?, ?)", run.ID, in.Document)
+	return s.do(ctx, "INSERT INTO imported_data VALUES (?, ?)", r.ID, in.Document)
 }
 
 // ImportedData returns the processed data that a run was imported with. Any other run is fault.NotFound.

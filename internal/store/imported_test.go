@@ -7,21 +7,22 @@ import (
 
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
 
 func TestImportRunKeepsTheNewest(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		add := func(id string, started store.Time) (bool, error) {
+		add := func(id string, started run.Time) (bool, error) {
 			return s.ImportRun(t.Context(), store.Imported{
-				Run:    store.Run{ID: id, NodeUUID: "n", Kind: store.Discovery, State: store.Finished, StartedAt: started, FinishedAt: started + 1, Accepted: true},
-				Report: &store.Report{Body: []byte("{}")}, Result: &store.Result{PluginData: jsondoc.Object{}}, Document: []byte(id),
+				Run:    run.Run{ID: id, NodeUUID: "n", Kind: run.Discovery, State: run.Finished, StartedAt: started, FinishedAt: started + 1, Accepted: true},
+				Report: &run.Report{Body: []byte("{}")}, Result: &store.Result{PluginData: jsondoc.Object{}}, Document: []byte(id),
 			})
 		}
 		for _, step := range []struct {
 			id      string
-			started store.Time
+			started run.Time
 			added   bool
 			err     error
 		}{{"a", 10, true, nil}, {"a", 10, false, nil}, {"b", 20, true, nil}, {"a", 10, false, nil}, {"c", 15, false, fault.Conflict}} {
@@ -29,11 +30,11 @@ func TestImportRunKeepsTheNewest(t *testing.T) {
 				t.Fatalf("%+v: got %v, %v", step, added, err)
 			}
 		}
-		run, runErr := s.LastProcessed(t.Context(), "n")
-		document, dataErr := s.ImportedData(t.Context(), run.ID)
+		r, runErr := s.LastProcessed(t.Context(), "n")
+		document, dataErr := s.ImportedData(t.Context(), r.ID)
 		discovered, err := s.DiscoveredAmong(t.Context(), []string{"other", "n"})
-		if err := errors.Join(runErr, dataErr, err); err != nil || string(document) != "b" || !run.CurrentData || !slices.Equal(discovered, []string{"n"}) {
-			t.Errorf("run %+v with data %q; discovered %v (%v)", run, document, discovered, err)
+		if err := errors.Join(runErr, dataErr, err); err != nil || string(document) != "b" || !r.CurrentData || !slices.Equal(discovered, []string{"n"}) {
+			t.Errorf("run %+v with data %q; discovered %v (%v)", r, document, discovered, err)
 		}
 	})
 }
@@ -41,7 +42,7 @@ func TestImportRunKeepsTheNewest(t *testing.T) {
 func TestAnAnnouncementEndsByItsOwnStartOrByAge(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
-		expect := func(err error, node string, since, want store.Time) {
+		expect := func(err error, node string, since, want run.Time) {
 			t.Helper()
 			if at, readErr := s.AnnouncedStart(ctx, node, since); err != nil || readErr != nil || at != want {
 				t.Fatalf("announced at %d, want %d (%v, %v)", at, want, err, readErr)

@@ -4,25 +4,11 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"muster/internal/run"
 )
 
-// KeyKind says how much a lookup key proves.
-type KeyKind string
-
-// The kinds of lookup key.
-const (
-	PXEMAC   KeyKind = "pxe-mac"   // of a port that may boot
-	OtherMAC KeyKind = "other-mac" // of any other port; a BMC's USB NIC has the same one on many machines
-	BMC      KeyKind = "bmc"
-)
-
-// LookupKey is a value by which an open run recognises its machine's report.
-type LookupKey struct {
-	Kind  KeyKind `db:"kind"`
-	Value string  `db:"value"`
-}
-
-func (s *Store) addKeys(ctx context.Context, runID string, keys []LookupKey) error {
+func (s *Store) addKeys(ctx context.Context, runID string, keys []run.LookupKey) error {
 	for batch := range slices.Chunk(keys, 500) {
 		var args []any
 		for _, key := range batch {
@@ -42,7 +28,7 @@ func (s *Store) dropKeys(ctx context.Context, runID string) error {
 
 // NodeKey is a lookup key with the node it leads to.
 type NodeKey struct {
-	LookupKey
+	run.LookupKey
 	NodeUUID string `db:"node_uuid"`
 	NodeName string `db:"node_name"`
 }
@@ -58,7 +44,7 @@ func (s *Store) KeysMatching(ctx context.Context, values []string) (keys []NodeK
 }
 
 // KeysOf returns an open run's lookup keys.
-func (s *Store) KeysOf(ctx context.Context, runID string) (keys []LookupKey, err error) {
+func (s *Store) KeysOf(ctx context.Context, runID string) (keys []run.LookupKey, err error) {
 	err = s.list(ctx, &keys, "SELECT kind, value FROM lookup_keys WHERE run_id = ? ORDER BY kind DESC, value", runID)
 	return keys, err
 }

@@ -7,18 +7,19 @@ import (
 	"fmt"
 
 	"muster/internal/node"
+	"muster/internal/run"
 )
 
 // Attachment is a node's place on one network. Its ID marks its ports in Neutron. It goes
 // one way, from held to released, so whoever finds it released may remove those ports.
 type Attachment struct {
-	ID         string `db:"id"`
-	NodeUUID   string `db:"node_uuid"`
-	RunID      string `db:"run_id"`  // of the inspection that holds it, if one does
-	Network    string `db:"network"` // inspection, provisioning, cleaning or tenant
-	VIFs       VIFs   `db:"vifs"`    // of a tenant
-	ReleasedAt Time   `db:"released_at"`
-	Cleared    bool   `db:"cleared"` // since the release, Neutron was seen to have none of its ports
+	ID         string   `db:"id"`
+	NodeUUID   string   `db:"node_uuid"`
+	RunID      string   `db:"run_id"`  // of the inspection that holds it, if one does
+	Network    string   `db:"network"` // inspection, provisioning, cleaning or tenant
+	VIFs       VIFs     `db:"vifs"`    // of a tenant
+	ReleasedAt run.Time `db:"released_at"`
+	Cleared    bool     `db:"cleared"` // since the release, Neutron was seen to have none of its ports
 }
 
 // Held reports whether the node is meant to be on the network.
@@ -53,7 +54,7 @@ func (s *Store) Attachments(ctx context.Context, nodeUUID string) (all []Attachm
 
 // ReleaseAttachment says that an attachment's ports are to go.
 func (s *Store) ReleaseAttachment(ctx context.Context, id string) error {
-	return s.do(ctx, "UPDATE attachments SET released_at = ? WHERE id = ? AND released_at = 0", Now(), id)
+	return s.do(ctx, "UPDATE attachments SET released_at = ? WHERE id = ? AND released_at = 0", run.Now(), id)
 }
 
 // MarkCleared records that a released attachment's ports have gone. It reports false if that was known.
@@ -66,11 +67,11 @@ func (s *Store) MarkCleared(ctx context.Context, id string) (bool, error) {
 func (s *Store) ReleaseOrphans(ctx context.Context) error {
 	return s.do(ctx, `UPDATE attachments SET released_at = ? WHERE released_at = 0 AND (
 		NOT EXISTS (SELECT 1 FROM nodes WHERE uuid = attachments.node_uuid) OR
-		run_id <> '' AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = attachments.run_id AND finished_at = 0))`, Now())
+		run_id <> '' AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = attachments.run_id AND finished_at = 0))`, run.Now())
 }
 
 // Leftovers returns the released attachments that are not cleared, and all that were released before a time.
-func (s *Store) Leftovers(ctx context.Context, before Time) (all []Attachment, err error) {
+func (s *Store) Leftovers(ctx context.Context, before run.Time) (all []Attachment, err error) {
 	err = s.list(ctx, &all, "SELECT * FROM attachments WHERE released_at <> 0 AND (NOT cleared OR released_at < ?) ORDER BY cleared, released_at", before)
 	return all, err
 }
@@ -90,8 +91,8 @@ type NetworkChange struct {
 	ResumeState  node.ProvisionState `db:"resume_state"` // where a failed teardown leaves the node
 	Detail       string              `db:"detail"`       // what Neutron last said
 	Error        string              `db:"error"`
-	StartedAt    Time                `db:"started_at"`
-	FinishedAt   Time                `db:"finished_at"`
+	StartedAt    run.Time            `db:"started_at"`
+	FinishedAt   run.Time            `db:"finished_at"`
 }
 
 // Open reports whether the change has yet to end.
@@ -127,6 +128,6 @@ func (s *Store) NoteNetworkChange(ctx context.Context, id, detail string) error 
 
 // FinishNetworkChange shows a change's end. It reports false if the change had already ended.
 func (s *Store) FinishNetworkChange(ctx context.Context, id, failure string) (bool, error) {
-	ended, err := s.exec(ctx, "UPDATE network_changes SET error = ?, finished_at = ? WHERE id = ? AND finished_at = 0", failure, Now(), id)
+	ended, err := s.exec(ctx, "UPDATE network_changes SET error = ?, finished_at = ? WHERE id = ? AND finished_at = 0", failure, run.Now(), id)
 	return ended == 1, err
 }

@@ -11,29 +11,30 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 )
 
 type nodeRow struct {
-	UUID           string `db:"uuid"`
-	Name           string `db:"name"`
-	Driver         string `db:"driver"`
-	ProvisionState string `db:"provision_state"`
-	PowerState     string `db:"power_state"`
-	Maintenance    bool   `db:"maintenance"`
-	AutoDiscovered bool   `db:"auto_discovered"`
-	Retired        bool   `db:"retired"`
-	InstanceUUID   string `db:"instance_uuid"`
-	ChassisUUID    string `db:"chassis_uuid"`
-	ResourceClass  string `db:"resource_class"`
-	ConductorGroup string `db:"conductor_group"`
-	Owner          string `db:"owner"`
-	Lessee         string `db:"lessee"`
-	Shard          string `db:"shard"`
-	Description    string `db:"description"`
-	CreatedAt      Time   `db:"created_at"`
-	UpdatedAt      Time   `db:"updated_at"`
-	Document       string `db:"document"`
-	Secrets        string `db:"secrets"`
+	UUID           string   `db:"uuid"`
+	Name           string   `db:"name"`
+	Driver         string   `db:"driver"`
+	ProvisionState string   `db:"provision_state"`
+	PowerState     string   `db:"power_state"`
+	Maintenance    bool     `db:"maintenance"`
+	AutoDiscovered bool     `db:"auto_discovered"`
+	Retired        bool     `db:"retired"`
+	InstanceUUID   string   `db:"instance_uuid"`
+	ChassisUUID    string   `db:"chassis_uuid"`
+	ResourceClass  string   `db:"resource_class"`
+	ConductorGroup string   `db:"conductor_group"`
+	Owner          string   `db:"owner"`
+	Lessee         string   `db:"lessee"`
+	Shard          string   `db:"shard"`
+	Description    string   `db:"description"`
+	CreatedAt      run.Time `db:"created_at"`
+	UpdatedAt      run.Time `db:"updated_at"`
+	Document       string   `db:"document"`
+	Secrets        string   `db:"secrets"`
 }
 
 // nodeColumns are those that a list may be filtered and sorted by.
@@ -62,7 +63,7 @@ func (s *Store) nodeToRow(n node.Node) (nodeRow, error) {
 		InstanceUUID: n.InstanceUUID, ChassisUUID: n.Text("chassis_uuid"), ResourceClass: n.Text("resource_class"),
 		ConductorGroup: n.Text("conductor_group"), Owner: n.Text("owner"), Lessee: n.Text("lessee"),
 		Shard: n.Text("shard"), Description: n.Text("description"),
-		CreatedAt: At(n.CreatedAt), UpdatedAt: At(n.UpdatedAt), Document: string(document), Secrets: secrets,
+		CreatedAt: run.At(n.CreatedAt), UpdatedAt: run.At(n.UpdatedAt), Document: string(document), Secrets: secrets,
 	}, err
 }
 
@@ -81,7 +82,7 @@ func (s *Store) nodeFromRow(row nodeRow) (node.Node, error) {
 
 // AddNode stores a new node and returns it with its time of creation.
 func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
-	n.CreatedAt = Now().Time()
+	n.CreatedAt = run.Now().Time()
 	row, err := s.nodeToRow(n)
 	if err != nil {
 		return n, err
@@ -131,7 +132,7 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		if err := change(&n); err != nil {
 			return err
 		}
-		n.UpdatedAt = Now().Time()
+		n.UpdatedAt = run.Now().Time()
 		row, err := tx.nodeToRow(n)
 		if err != nil {
 			return err

@@ -7,21 +7,12 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 )
 
-// Operation is background work on a node of the built-in registry, such as a power
-// change. A node has one at a time, and is locked meanwhile.
-type Operation struct {
-	ID        string `db:"id" json:"id"`
-	NodeUUID  string `db:"node_uuid" json:"node"`
-	Workflow  string `db:"workflow" json:"workflow"`
-	Argument  string `db:"argument" json:"argument,omitempty"`
-	Delivered bool   `db:"delivered" json:"-"`
-}
-
 // BeginOperation locks a node for a workflow. The caller holds the node's row.
-func (s *Store) BeginOperation(ctx context.Context, nodeUUID, workflow, argument string) (Operation, error) {
-	op := Operation{ID: uuid.NewString(), NodeUUID: nodeUUID, Workflow: workflow, Argument: argument}
+func (s *Store) BeginOperation(ctx context.Context, nodeUUID, workflow, argument string) (run.Operation, error) {
+	op := run.Operation{ID: uuid.NewString(), NodeUUID: nodeUUID, Workflow: workflow, Argument: argument}
 	if err := s.CheckIdle(ctx, nodeUUID); err != nil {
 		return op, err
 	}
@@ -45,13 +36,13 @@ func (s *Store) CheckIdle(ctx context.Context, nodeUUID string) error {
 }
 
 // OperationOn returns the node's operation.
-func (s *Store) OperationOn(ctx context.Context, nodeUUID string) (op Operation, err error) {
+func (s *Store) OperationOn(ctx context.Context, nodeUUID string) (op run.Operation, err error) {
 	err = s.get(ctx, &op, "SELECT * FROM operations WHERE node_uuid = ?", nodeUUID)
 	return op, missing(err, "node %s has no operation under way", nodeUUID)
 }
 
 // Operations returns those under way.
-func (s *Store) Operations(ctx context.Context) (ops []Operation, err error) {
+func (s *Store) Operations(ctx context.Context) (ops []run.Operation, err error) {
 	err = s.list(ctx, &ops, "SELECT * FROM operations")
 	return ops, err
 }

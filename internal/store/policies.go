@@ -3,19 +3,21 @@ package store
 import (
 	"context"
 	"encoding/json"
+
+	"muster/internal/run"
 )
 
 // PolicyState says which policies and rules are in force, and what was last found at the policies' source.
 type PolicyState struct {
-	ID           int    `db:"id"`
-	RulesVersion int64  `db:"rules_version"` // rises with each change to the rules
-	Revision     string `db:"revision"`      // in force; empty if none is
-	AcceptedAt   Time   `db:"accepted_at"`
+	ID           int      `db:"id"`
+	RulesVersion int64    `db:"rules_version"` // rises with each change to the rules
+	Revision     string   `db:"revision"`      // in force; empty if none is
+	AcceptedAt   run.Time `db:"accepted_at"`
 
-	Source    string `db:"source"`
-	Seen      string `db:"seen"`  // the revision at the source; empty if it could not be read
-	Error     string `db:"error"` // why that one is not in force
-	CheckedAt Time   `db:"checked_at"`
+	Source    string   `db:"source"`
+	Seen      string   `db:"seen"`  // the revision at the source; empty if it could not be read
+	Error     string   `db:"error"` // why that one is not in force
+	CheckedAt run.Time `db:"checked_at"`
 }
 
 // PolicyState returns the one state.

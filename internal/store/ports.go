@@ -9,23 +9,24 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 )
 
 type portRow struct {
-	UUID       string `db:"uuid"`
-	NodeUUID   string `db:"node_uuid"`
-	Address    string `db:"address"`
-	PXEEnabled bool   `db:"pxe_enabled"`
-	CreatedAt  Time   `db:"created_at"`
-	UpdatedAt  Time   `db:"updated_at"`
-	Document   string `db:"document"`
+	UUID       string   `db:"uuid"`
+	NodeUUID   string   `db:"node_uuid"`
+	Address    string   `db:"address"`
+	PXEEnabled bool     `db:"pxe_enabled"`
+	CreatedAt  run.Time `db:"created_at"`
+	UpdatedAt  run.Time `db:"updated_at"`
+	Document   string   `db:"document"`
 }
 
 var portColumns = []string{"uuid", "node_uuid", "address", "pxe_enabled", "created_at", "updated_at"}
 
 func portToRow(p node.Port) (portRow, error) {
 	document, err := json.Marshal(p)
-	return portRow{p.UUID, p.NodeUUID, p.Address, p.PXEEnabled, At(p.CreatedAt), At(p.UpdatedAt), string(document)}, err
+	return portRow{p.UUID, p.NodeUUID, p.Address, p.PXEEnabled, run.At(p.CreatedAt), run.At(p.UpdatedAt), string(document)}, err
 }
 
 func portFrom(document string) (node.Port, error) {
@@ -36,7 +37,7 @@ func portFrom(document string) (node.Port, error) {
 
 // AddPort stores a new port. A Conflict leaves the transaction usable.
 func (s *Store) AddPort(ctx context.Context, p node.Port) (node.Port, error) {
-	p.CreatedAt = Now().Time()
+	p.CreatedAt = run.Now().Time()
 	row, err := portToRow(p)
 	if err != nil {
 		return p, err
@@ -61,7 +62,7 @@ func (s *Store) AddPort(ctx context.Context, p node.Port) (node.Port, error) {
 
 // SavePort overwrites a port. The caller holds its node's lock.
 func (s *Store) SavePort(ctx context.Context, p node.Port) (node.Port, error) {
-	p.UpdatedAt = Now().Time()
+	p.UpdatedAt = run.Now().Time()
 	row, err := portToRow(p)
 	if err != nil {
 		return p, err

@@ -3,23 +3,13 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"time"
+
+	"muster/internal/run"
 )
 
-// Refusal is a report that no run took. Only the operator sees it.
-type Refusal struct {
-	At           time.Time `json:"at"`
-	Reason       string    `json:"reason"`
-	From         string    `json:"from"` // the caller's address
-	MACs         []string  `json:"macs"`
-	BMCAddresses []string  `json:"bmc_addresses"`
-	Serial       string    `json:"serial"`
-	Nodes        []string  `json:"nodes"` // the UUIDs of those it came close to
-}
-
 // AddRefusal remembers a refused report, and forgets all but the newest keep.
-func (s *Store) AddRefusal(ctx context.Context, refusal Refusal, keep int) error {
-	now := Now()
+func (s *Store) AddRefusal(ctx context.Context, refusal run.Refusal, keep int) error {
+	now := run.Now()
 	refusal.At = now.Time()
 	document, err := json.Marshal(refusal)
 	if err != nil {
@@ -34,12 +24,12 @@ func (s *Store) AddRefusal(ctx context.Context, refusal Refusal, keep int) error
 }
 
 // Refusals returns the reports refused since a time, newest first.
-func (s *Store) Refusals(ctx context.Context, since Time, limit int) ([]Refusal, error) {
+func (s *Store) Refusals(ctx context.Context, since run.Time, limit int) ([]run.Refusal, error) {
 	var documents []string
 	if err := s.list(ctx, &documents, "SELECT document FROM refused_reports WHERE at >= ? ORDER BY at DESC LIMIT ?", since, limit); err != nil {
 		return nil, err
 	}
-	return convert(documents, func(document string) (refusal Refusal, err error) {
+	return convert(documents, func(document string) (refusal run.Refusal, err error) {
 		err = json.Unmarshal([]byte(document), &refusal)
 		return refusal, err
 	})

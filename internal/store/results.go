@@ -8,6 +8,7 @@ import (
 	"muster/internal/hardware/fleet"
 	"muster/internal/node/plan"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 )
 
 // Result is what processing made of a report. It is stored before it is applied, so that a retry replays it.
@@ -33,7 +34,7 @@ type resultRow struct {
 
 // SaveResult stores a run's result with the events that led to it. It reports false,
 // and stores nothing, if the run already has one.
-func (s *Store) SaveResult(ctx context.Context, runID string, result Result, events []Event) (bool, error) {
+func (s *Store) SaveResult(ctx context.Context, runID string, result Result, events []run.Event) (bool, error) {
 	sealedPlan, planErr := s.seal(result.Plan)
 	effects, effectsErr := s.seal(result.Effects)
 	trace, traceErr := json.Marshal(result.Trace)
@@ -42,13 +43,13 @@ func (s *Store) SaveResult(ctx context.Context, runID string, result Result, eve
 		return false, err
 	}
 	row := resultRow{runID, result.Revision, result.Failure, sealedPlan, effects, string(trace), string(pluginData)}
-	_, saved, err := s.change(ctx, runID, func(tx *Store, run *Run) (bool, error) {
+	_, saved, err := s.change(ctx, runID, func(tx *Store, r *run.Run) (bool, error) {
 		added, err := tx.insert(ctx, "results", row)
 		if err != nil || !added {
 			return false, err
 		}
-		if run.Processed = result.PluginData != nil; run.Processed {
-			if err := tx.saveFacts(ctx, *run, result.Facts); err != nil {
+		if r.Processed = result.PluginData != nil; r.Processed {
+			if err := tx.saveFacts(ctx, *r, result.Facts); err != nil {
 				return false, err
 			}
 		}
@@ -79,14 +80,14 @@ func (s *Store) Effects(ctx context.Context, runID string, into any) error {
 }
 
 // MarkApplied records that a run's plan has reached the registry.
-func (s *Store) MarkApplied(ctx context.Context, runID string, accepted bool, events []Event) error {
-	_, _, err := s.change(ctx, runID, func(tx *Store, run *Run) (bool, error) {
-		if run.Applied || !run.Latest {
+func (s *Store) MarkApplied(ctx context.Context, runID string, accepted bool, events []run.Event) error {
+	_, _, err := s.change(ctx, runID, func(tx *Store, r *run.Run) (bool, error) {
+		if r.Applied || !r.Latest {
 			return false, nil
 		}
-		run.Applied, run.Accepted, run.CurrentData = true, accepted, accepted
+		r.Applied, r.Accepted, r.CurrentData = true, accepted, accepted
 		if accepted {
-			if err := tx.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", run.NodeUUID); err != nil {
+			if err := tx.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", r.NodeUUID); err != nil {
 				return false, err
 			}
 		}

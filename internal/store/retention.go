@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"slices"
+
+	"muster/internal/run"
 )
 
 // expired selects finished runs that are too old or too many. It spares a node's latest
@@ -22,15 +24,15 @@ WHERE finished_at <> 0 AND NOT latest AND NOT current_data AND discovery_key = '
 
 // Prune removes the runs that finished before a time, or that lie beyond a node's newest
 // keep (0: any number), with their reports. It returns how many.
-func (s *Store) Prune(ctx context.Context, before Time, keep int) (int, error) {
-	var runs []Run
+func (s *Store) Prune(ctx context.Context, before run.Time, keep int) (int, error) {
+	var runs []run.Run
 	if err := s.list(ctx, &runs, expired, before, keep, keep); err != nil {
 		return 0, err
 	}
 	for batch := range slices.Chunk(runs, 100) {
 		var ids, nodes []any
-		for _, run := range batch {
-			ids, nodes = append(ids, run.ID), append(nodes, run.NodeUUID)
+		for _, r := range batch {
+			ids, nodes = append(ids, r.ID), append(nodes, r.NodeUUID)
 		}
 		err := s.Atomically(ctx, func(tx *Store) error {
 			if err := tx.do(ctx, "DELETE FROM runs WHERE id IN "+marks(len(ids)), ids...); err != nil {

@@ -4,28 +4,29 @@ import (
 	"context"
 
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 )
 
 // Run finds a run by its ID.
-func (s *Store) Run(ctx context.Context, id string) (run Run, err error) {
-	err = s.get(ctx, &run, "SELECT * FROM runs WHERE id = ?", id)
-	return run, missing(err, "run %.255s was not found", id)
+func (s *Store) Run(ctx context.Context, id string) (r run.Run, err error) {
+	err = s.get(ctx, &r, "SELECT * FROM runs WHERE id = ?", id)
+	return r, missing(err, "run %.255s was not found", id)
 }
 
 // LatestRun returns the run that a node's status shows.
-func (s *Store) LatestRun(ctx context.Context, nodeUUID string) (run Run, err error) {
-	err = s.get(ctx, &run, "SELECT * FROM runs WHERE node_uuid = ? AND latest", nodeUUID)
-	return run, missing(err, "node %s has never been inspected", nodeUUID)
+func (s *Store) LatestRun(ctx context.Context, nodeUUID string) (r run.Run, err error) {
+	err = s.get(ctx, &r, "SELECT * FROM runs WHERE node_uuid = ? AND latest", nodeUUID)
+	return r, missing(err, "node %s has never been inspected", nodeUUID)
 }
 
 // RunsOf returns a node's runs, newest first.
-func (s *Store) RunsOf(ctx context.Context, nodeUUID string) (runs []Run, err error) {
+func (s *Store) RunsOf(ctx context.Context, nodeUUID string) (runs []run.Run, err error) {
 	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE node_uuid = ? ORDER BY started_at DESC", nodeUUID)
 	return runs, err
 }
 
 // LatestRuns returns one page of statuses, newest first. The marker is a node's UUID.
-func (s *Store) LatestRuns(ctx context.Context, states []State, marker string, limit int) (runs []Run, err error) {
+func (s *Store) LatestRuns(ctx context.Context, states []run.State, marker string, limit int) (runs []run.Run, err error) {
 	var w where
 	w.and("latest")
 	if len(states) > 0 {
@@ -43,26 +44,26 @@ func (s *Store) LatestRuns(ctx context.Context, states []State, marker string, l
 }
 
 // OpenRuns returns every run that has not finished.
-func (s *Store) OpenRuns(ctx context.Context) (runs []Run, err error) {
+func (s *Store) OpenRuns(ctx context.Context) (runs []run.Run, err error) {
 	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE finished_at = 0")
 	return runs, err
 }
 
 // CountOpenRuns counts a node's unfinished runs that began before a time. There can
 // be several, while a replaced run settles.
-func (s *Store) CountOpenRuns(ctx context.Context, nodeUUID string, before Time) (count int, err error) {
+func (s *Store) CountOpenRuns(ctx context.Context, nodeUUID string, before run.Time) (count int, err error) {
 	err = s.get(ctx, &count, "SELECT COUNT(*) FROM runs WHERE node_uuid = ? AND started_at < ? AND finished_at = 0", nodeUUID, before)
 	return count, err
 }
 
 // CountByState counts nodes by the state of their latest run.
-func (s *Store) CountByState(ctx context.Context) (map[State]int, error) {
+func (s *Store) CountByState(ctx context.Context) (map[run.State]int, error) {
 	var rows []struct {
-		State State
+		State run.State
 		Count int
 	}
 	err := s.list(ctx, &rows, "SELECT state, COUNT(*) AS count FROM runs WHERE latest GROUP BY state")
-	counts := make(map[State]int, len(rows))
+	counts := make(map[run.State]int, len(rows))
 	for _, row := range rows {
 		counts[row.State] = row.Count
 	}
@@ -70,15 +71,15 @@ func (s *Store) CountByState(ctx context.Context) (map[State]int, error) {
 }
 
 // RunWithReport finds the latest run of any node that holds this very report.
-func (s *Store) RunWithReport(ctx context.Context, digest string) (run Run, err error) {
-	err = s.get(ctx, &run, "SELECT * FROM runs WHERE report_digest = ? AND latest", digest)
-	return run, err
+func (s *Store) RunWithReport(ctx context.Context, digest string) (r run.Run, err error) {
+	err = s.get(ctx, &r, "SELECT * FROM runs WHERE report_digest = ? AND latest", digest)
+	return r, err
 }
 
 // RunThatDiscovered finds the run that enrolled a machine.
-func (s *Store) RunThatDiscovered(ctx context.Context, key string) (run Run, err error) {
-	err = s.get(ctx, &run, "SELECT * FROM runs WHERE discovery_key = ? AND discovery_key <> ''", key)
-	return run, err
+func (s *Store) RunThatDiscovered(ctx context.Context, key string) (r run.Run, err error) {
+	err = s.get(ctx, &r, "SELECT * FROM runs WHERE discovery_key = ? AND discovery_key <> ''", key)
+	return r, err
 }
 
 // Discovered is how much discovery has stored.
@@ -92,7 +93,7 @@ func (s *Store) CountDiscovered(ctx context.Context) (total Discovered, err erro
 }
 
 // CountRunsSince counts the runs that a node has begun since a time.
-func (s *Store) CountRunsSince(ctx context.Context, nodeUUID string, since Time) (count int, err error) {
+func (s *Store) CountRunsSince(ctx context.Context, nodeUUID string, since run.Time) (count int, err error) {
 	err = s.get(ctx, &count, "SELECT COUNT(*) FROM runs WHERE node_uuid = ? AND started_at >= ?", nodeUUID, since)
 	return count, err
 }
@@ -104,12 +105,12 @@ func (s *Store) UndeliveredRuns(ctx context.Context) (ids []string, err error) {
 }
 
 // MarkDelivered records that Temporal has heard all that run says.
-func (s *Store) MarkDelivered(ctx context.Context, run Run) error {
-	return s.do(ctx, "UPDATE runs SET delivered = ? WHERE id = ? AND delivered < ?", run.News, run.ID, run.News)
+func (s *Store) MarkDelivered(ctx context.Context, r run.Run) error {
+	return s.do(ctx, "UPDATE runs SET delivered = ? WHERE id = ? AND delivered < ?", r.News, r.ID, r.News)
 }
 
 // InspectedNodes returns the UUID of every node whose latest run finished before a time.
-func (s *Store) InspectedNodes(ctx context.Context, before Time) (uuids []string, err error) {
+func (s *Store) InspectedNodes(ctx context.Context, before run.Time) (uuids []string, err error) {
 	err = s.list(ctx, &uuids, "SELECT node_uuid FROM runs WHERE latest AND finished_at <> 0 AND finished_at < ?", before)
 	return uuids, err
 }
@@ -132,15 +133,15 @@ func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 }
 
 // LatestRunsOf returns the latest run of each of these nodes that has one.
-func (s *Store) LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]Run, error) {
-	byNode := map[string]Run{}
+func (s *Store) LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]run.Run, error) {
+	byNode := map[string]run.Run{}
 	if len(nodeUUIDs) == 0 {
 		return byNode, nil
 	}
-	var runs []Run
+	var runs []run.Run
 	err := s.list(ctx, &runs, "SELECT * FROM runs WHERE latest AND node_uuid IN "+marks(len(nodeUUIDs)), anys(nodeUUIDs)...)
-	for _, run := range runs {
-		byNode[run.NodeUUID] = run
+	for _, r := range runs {
+		byNode[r.NodeUUID] = r
 	}
 	return byNode, err
 }

@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -31,31 +32,31 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func beginRun(t *testing.T, s *store.Store, nodeUUID string, keys ...store.LookupKey) (run store.Run) {
+func beginRun(t *testing.T, s *store.Store, nodeUUID string, keys ...run.LookupKey) (r run.Run) {
 	t.Helper()
 	ok(t, s.Atomically(t.Context(), func(tx *store.Store) error {
 		last, err := tx.LockLatestRun(t.Context(), nodeUUID)
 		if err == nil {
-			run, err = tx.AddRun(t.Context(), store.Run{
-				ID: uuid.NewString(), NodeUUID: nodeUUID, Kind: store.Inspection, State: store.Starting, StartedAt: store.Now(),
+			r, err = tx.AddRun(t.Context(), run.Run{
+				ID: uuid.NewString(), NodeUUID: nodeUUID, Kind: run.Inspection, State: run.Starting, StartedAt: run.Now(),
 			}, last, keys)
 		}
 		return err
 	}))
-	return run
+	return r
 }
 
 // wholeRun stores a run from its start to its end. A failure is a policy's.
-func wholeRun(t *testing.T, s *store.Store, nodeUUID, failure string) store.Run {
+func wholeRun(t *testing.T, s *store.Store, nodeUUID, failure string) run.Run {
 	t.Helper()
 	ctx, id := t.Context(), beginRun(t, s, nodeUUID).ID
-	_, _, err := s.AcceptReport(ctx, id, store.Report{Digest: id, Body: []byte(`{}`)}, store.Event{})
+	_, _, err := s.AcceptReport(ctx, id, run.Report{Digest: id, Body: []byte(`{}`)}, run.Event{})
 	ok(t, err)
 	_, err = s.SaveResult(ctx, id, store.Result{Failure: failure, PluginData: jsondoc.Object{}}, nil)
 	ok(t, errors.Join(err, s.MarkApplied(ctx, id, failure == "", nil)))
-	run, _, err := s.Finish(ctx, id, failure)
+	r, _, err := s.Finish(ctx, id, failure)
 	ok(t, err)
-	return run
+	return r
 }
 
 func TestOneOfRacingOutcomesWins(t *testing.T) {
@@ -63,26 +64,26 @@ func TestOneOfRacingOutcomesWins(t *testing.T) {
 		for range 20 {
 			id := beginRun(t, s, uuid.NewString()).ID
 			var racers sync.WaitGroup
-			told := make([]store.Outcome, 4)
-			for i, outcome := range []store.Outcome{store.Reported, store.Aborted, store.TimedOut, store.Superseded} {
+			told := make([]run.Outcome, 4)
+			for i, outcome := range []run.Outcome{run.Reported, run.Aborted, run.TimedOut, run.Superseded} {
 				racers.Go(func() {
-					var run store.Run
+					var r run.Run
 					var err error
-					if outcome == store.Reported {
-						run, _, err = s.AcceptReport(t.Context(), id, store.Report{Body: []byte(`{}`)}, store.Event{})
+					if outcome == run.Reported {
+						r, _, err = s.AcceptReport(t.Context(), id, run.Report{Body: []byte(`{}`)}, run.Event{})
 					} else {
-						run, err = s.Decide(t.Context(), id, outcome, string(outcome))
+						r, err = s.Decide(t.Context(), id, outcome, string(outcome))
 					}
-					if told[i] = run.Outcome; err != nil {
+					if told[i] = r.Outcome; err != nil {
 						t.Error(err)
 					}
 				})
 			}
 			racers.Wait()
-			run, err := s.Run(t.Context(), id)
+			r, err := s.Run(t.Context(), id)
 			ok(t, err)
-			same(t, "the winner as each racer was told", told, []store.Outcome{run.Outcome, run.Outcome, run.Outcome, run.Outcome})
-			same(t, "has a report", run.ReportID != "", run.Outcome == store.Reported)
+			same(t, "the winner as each racer was told", told, []run.Outcome{r.Outcome, r.Outcome, r.Outcome, r.Outcome})
+			same(t, "has a report", r.ReportID != "", r.Outcome == run.Reported)
 		}
 	})
 }
@@ -96,16 +97,16 @@ func TestRacingRunsLeaveOneLatest(t *testing.T) {
 		racers.Wait()
 		counts, err := s.CountByState(t.Context())
 		ok(t, err)
-		same(t, "latest runs", counts, map[store.State]int{store.Starting: 1})
+		same(t, "latest runs", counts, map[run.State]int{run.Starting: 1})
 	})
 }
 
 func TestRepeatedStepsChangeNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		ctx, id := t.Context(), beginRun(t, s, "node", store.LookupKey{Kind: store.PXEMAC, Value: "mac"}).ID
-		first, err := s.MarkWaiting(ctx, id, time.Minute, store.Event{})
+		ctx, id := t.Context(), beginRun(t, s, "node", run.LookupKey{Kind: run.PXEMAC, Value: "mac"}).ID
+		first, err := s.MarkWaiting(ctx, id, time.Minute, run.Event{})
 		ok(t, err)
-		again, err := s.MarkWaiting(ctx, id, time.Hour, store.Event{})
+		again, err := s.MarkWaiting(ctx, id, time.Hour, run.Event{})
 		ok(t, err)
 		same(t, "run", again, first)
 
@@ -123,9 +124,9 @@ func TestRepeatedStepsChangeNothing(t *testing.T) {
 func TestNewsIsUndeliveredUntilMarked(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		ctx, started := t.Context(), beginRun(t, s, "node")
-		aborted, err := s.Decide(ctx, started.ID, store.Aborted, "")
+		aborted, err := s.Decide(ctx, started.ID, run.Aborted, "")
 		ok(t, err)
-		for i, heard := range []store.Run{started, aborted} {
+		for i, heard := range []run.Run{started, aborted} {
 			ok(t, s.MarkDelivered(ctx, heard))
 			ids, err := s.UndeliveredRuns(ctx)
 			ok(t, err)
@@ -140,15 +141,15 @@ func TestStatusesPageNewestFirst(t *testing.T) {
 			beginRun(t, s, fmt.Sprint(i))
 		}
 		wholeRun(t, s, "1", "")
-		page := func(states []store.State, marker string) (nodes string) {
+		page := func(states []run.State, marker string) (nodes string) {
 			runs, err := s.LatestRuns(t.Context(), states, marker, 3)
 			ok(t, err)
-			for _, run := range runs {
-				nodes += run.NodeUUID
+			for _, r := range runs {
+				nodes += r.NodeUUID
 			}
 			return nodes
 		}
-		same(t, "pages", []string{page(nil, ""), page(nil, "3"), page([]store.State{store.Finished}, "")}, []string{"143", "20", "1"})
+		same(t, "pages", []string{page(nil, ""), page(nil, "3"), page([]run.State{run.Finished}, "")}, []string{"143", "20", "1"})
 	})
 }
 
@@ -160,13 +161,13 @@ func TestPruneSparesWhatANodeStillShows(t *testing.T) {
 		wholeRun(t, s, "node", "failed")
 		lastFailed := wholeRun(t, s, "node", "failed")
 		latest := beginRun(t, s, "node")
-		prune := func(before store.Time, keep int) (left []string) {
+		prune := func(before run.Time, keep int) (left []string) {
 			_, err := s.Prune(ctx, before, keep)
 			ok(t, err)
 			runs, err := s.RunsOf(ctx, "node")
 			ok(t, err)
-			for _, run := range runs {
-				left = append(left, run.ID)
+			for _, r := range runs {
+				left = append(left, r.ID)
 			}
 			return left
 		}
@@ -197,7 +198,7 @@ func TestForgetRefusesWhileARunIsOpen(t *testing.T) {
 func TestRefusalsAreBounded(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		for i := range 5 {
-			ok(t, s.AddRefusal(t.Context(), store.Refusal{Reason: fmt.Sprint(i)}, 2))
+			ok(t, s.AddRefusal(t.Context(), run.Refusal{Reason: fmt.Sprint(i)}, 2))
 		}
 		kept, err := s.Refusals(t.Context(), 0, 100)
 		ok(t, err)

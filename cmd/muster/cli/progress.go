@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"muster/api/introspection"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // progress shows runs as they go: redrawn in place on a terminal, and otherwise a line for each change.
@@ -58,8 +58,8 @@ func (p *progress) redraw(nodes []introspection.NodeSummary, unreachable bool) {
 			lines = append(lines, fmt.Sprintf("  %-24s %s", n.Label(), stateOf(n)))
 		}
 	}
-	summary := fmt.Sprintf("%d/%d done in %s", counts[string(store.Finished)]+counts[string(store.Errored)], len(nodes), time.Since(p.began).Round(time.Second))
-	for _, state := range store.States {
+	summary := fmt.Sprintf("%d/%d done in %s", counts[string(run.Finished)]+counts[string(run.Errored)], len(nodes), time.Since(p.began).Round(time.Second))
+	for _, state := range run.States {
 		if count := counts[string(state)]; count > 0 {
 			summary += fmt.Sprintf(", %d %s", count, state)
 		}

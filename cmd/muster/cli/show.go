@@ -13,7 +13,7 @@ import (
 	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // machine is all that show prints.
@@ -49,7 +49,7 @@ func (s session) machine(ident string) (machine, error) {
 		return m, err
 	}
 	for _, event := range timeline.Events {
-		if event.Level == store.Warning {
+		if event.Level == run.Warning {
 			m.Warnings = append(m.Warnings, event.Message)
 		}
 	}

@@ -10,27 +10,27 @@ import (
 
 	"muster/api/introspection"
 	"muster/internal/inspection"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 func timelineCommand() *cobra.Command {
-	var run string
+	var r string
 	cmd := clientCommand(&cobra.Command{
 		Use: "timeline NODE", Short: "Show each step of a node's inspection", Args: cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		var timeline inspection.Timeline
-		if err := s.get(nodePath(args[0], "timeline")+"?run="+url.QueryEscape(run), &timeline); err != nil {
+		if err := s.get(nodePath(args[0], "timeline")+"?run="+url.QueryEscape(r), &timeline); err != nil {
 			return err
 		}
 		return s.print(timeline, func() error { return s.printTimeline(args[0], timeline) })
 	})
-	cmd.Flags().StringVar(&run, "run", "", "an earlier run's `ID`, or its first characters, as muster history shows it")
+	cmd.Flags().StringVar(&r, "run", "", "an earlier run's `ID`, or its first characters, as muster history shows it")
 	return cmd
 }
 
 func (s session) printTimeline(label string, timeline inspection.Timeline) error {
 	s.line("%s: %s, run %s, is %s", label, timeline.Kind, timeline.Run, timeline.State)
-	if timeline.State == store.Waiting && timeline.Deadline != nil {
+	if timeline.State == run.Waiting && timeline.Deadline != nil {
 		s.line("It times out at %s.", clock(*timeline.Deadline))
 	}
 	if timeline.HeldUpBy != "" {
@@ -40,7 +40,7 @@ func (s session) printTimeline(label string, timeline inspection.Timeline) error
 	var rows [][]string
 	for _, e := range timeline.Events {
 		message := e.Message
-		if e.Level == store.Warning {
+		if e.Level == run.Warning {
 			message = "warning: " + message
 		}
 		after := max(0, e.At.Sub(timeline.StartedAt)).Round(100 * time.Millisecond)

@@ -9,7 +9,7 @@ import (
 	"muster/api"
 	"muster/api/introspection"
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 const (
@@ -72,7 +72,7 @@ func (b batch) beginMore() error {
 	return first(each(room, func(i int) error {
 		err := b.begin(b.session, queued[i].UUID)
 		if err == nil {
-			queued[i].Inspection = &introspection.Status{State: store.Starting}
+			queued[i].Inspection = &introspection.Status{State: run.Starting}
 		}
 		return failNode(queued[i], err)
 	}))
@@ -83,7 +83,7 @@ func failNode(n *introspection.NodeSummary, err error) error {
 	if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound && kind != fault.Conflict {
 		return err
 	}
-	n.Inspection = &introspection.Status{UUID: n.UUID, State: store.Errored, Finished: true, Error: new(err.Error())}
+	n.Inspection = &introspection.Status{UUID: n.UUID, State: run.Errored, Finished: true, Error: new(err.Error())}
 	return nil
 }
 

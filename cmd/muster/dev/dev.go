@@ -47,12 +47,12 @@ func Command() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), loaded, dir, simulated, cmd.OutOrStdout())
+		return serve(cmd.Context(), loaded, dir, simulated, cmd.OutOrStdout())
 	}
 	return cmd
 }
 
-func run(ctx context.Context, settings config.Config, dir string, simulated int, out io.Writer) error {
+func serve(ctx context.Context, settings config.Config, dir string, simulated int, out io.Writer) error {
 	boundMemory()
 	unlock, err := claim(dir)
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 )
 
 const maxSimulated = 10000
@@ -93,11 +93,11 @@ func startUnlessDone(ctx context.Context, p *roles.Process, n node.Node) error {
 	case errors.Is(err, fault.NotFound):
 	case err != nil:
 		return err
-	case last.Outcome == store.Reported:
+	case last.Outcome == run.Reported:
 		return nil
 	default:
 		// The machine that an open run waits for ended with the last process.
-		if last, err = p.Service.Abort(ctx, n.UUID); err != nil || last.Outcome == store.Reported {
+		if last, err = p.Service.Abort(ctx, n.UUID); err != nil || last.Outcome == run.Reported {
 			return err
 		}
 	}
@@ -110,13 +110,13 @@ func startUnlessDone(ctx context.Context, p *roles.Process, n node.Node) error {
 
 func awaitEnd(ctx context.Context, p *roles.Process, uuid string) (introspection.NodeSummary, error) {
 	for {
-		run, err := p.Service.Status(ctx, uuid)
+		r, err := p.Service.Status(ctx, uuid)
 		if err != nil {
 			return introspection.NodeSummary{}, err
 		}
-		if !run.Open() {
+		if !r.Open() {
 			n, err := p.Registry.Node(ctx, uuid)
-			return introspection.Summarise(n, run, p.IntrospectionURL), err
+			return introspection.Summarise(n, r, p.IntrospectionURL), err
 		}
 		select {
 		case <-ctx.Done():

@@ -8,7 +8,7 @@ import (
 
 	"muster/activities"
 	"muster/internal/boot/pxefilter"
-	"muster/internal/inspection"
+	"muster/internal/run"
 	"muster/worker"
 )
 
@@ -33,7 +33,7 @@ func filterFeature(p *Parts, roles Set) (feature, error) {
 		Lead: func(ctx context.Context, term *pxefilter.Term) {
 			steps := &activities.Filter{Leader: term, Store: p.Store, Host: host}
 			catalog := worker.Catalog{Activities: map[string]any{activities.OpenFilter: steps.Open, activities.CloseFilter: steps.Close}}
-			worker.Worker{Temporal: p.Temporal, Queue: inspection.FilterQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: time.Second}.Run(ctx)
+			worker.Worker{Temporal: p.Temporal, Queue: run.FilterQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: time.Second}.Run(ctx)
 		},
 	}
 	return feature{background: func(ctx context.Context) {

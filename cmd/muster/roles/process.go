@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"muster/api"
-	"muster/internal/inspection"
 	"muster/internal/outbox/cluster"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/worker"
 )
@@ -84,7 +84,7 @@ func (p *Process) Run(ctx context.Context) error {
 		work.Go(func() { p.Courier.Run(working) })
 	}
 	if p.roles.Worker {
-		w := worker.Worker{Temporal: p.Temporal, Queue: inspection.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainBound, Slots: p.activitySlots()}
+		w := worker.Worker{Temporal: p.Temporal, Queue: run.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainBound, Slots: p.activitySlots()}
 		work.Go(func() { w.Run(working) })
 	}
 	<-ctx.Done()

@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/node"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -40,7 +41,7 @@ func BenchmarkSync(b *testing.B) {
 	for _, name := range []string{"iptables", "dnsmasq"} {
 		b.Run(name+"/full", func(b *testing.B) {
 			s, records := newSite(b, name), fleetRecords(b)
-			startRun(b, records.Store, store.LookupKey{Kind: store.PXEMAC, Value: fleetMAC(0)})
+			startRun(b, records.Store, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(0)})
 			s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
 			filter := &Filter{Driver: s.serve(State{}), Machines: records, Settings: s.settings}
 			term := newTerm(b.Context(), filter)
@@ -67,7 +68,7 @@ func BenchmarkSync(b *testing.B) {
 			term, opened := <-terms, 0
 			must(b, term.Sync(b.Context()))
 			measure(b, func() {
-				startRun(b, records.Store, store.LookupKey{Kind: store.PXEMAC, Value: fleetMAC(opened)})
+				startRun(b, records.Store, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(opened)})
 				must(b, term.Sync(b.Context()))
 				opened++
 			})

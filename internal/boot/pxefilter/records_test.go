@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/uuid"
 
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -46,11 +47,11 @@ func TestLeaseHasOneHolder(t *testing.T) {
 	})
 }
 
-func startRun(t testing.TB, db *store.Store, keys ...store.LookupKey) store.Run {
-	run := store.Run{ID: uuid.NewString(), NodeUUID: uuid.NewString(), Kind: store.Inspection, State: store.Starting}
-	run, err := db.AddRun(t.Context(), run, store.Run{}, keys)
+func startRun(t testing.TB, db *store.Store, keys ...run.LookupKey) run.Run {
+	r := run.Run{ID: uuid.NewString(), NodeUUID: uuid.NewString(), Kind: run.Inspection, State: run.Starting}
+	r, err := db.AddRun(t.Context(), r, run.Run{}, keys)
 	must(t, err)
-	return run
+	return r
 }
 
 func TestARunIsActiveUntilItIsDecided(t *testing.T) {
@@ -62,19 +63,19 @@ func TestARunIsActiveUntilItIsDecided(t *testing.T) {
 			}
 		}
 		expect(Inspections{})
-		startRun(t, db, store.LookupKey{Kind: store.BMC, Value: "192.0.2.9"})
+		startRun(t, db, run.LookupKey{Kind: run.BMC, Value: "192.0.2.9"})
 		expect(Inspections{Open: true})
 
-		run := startRun(t, db, store.LookupKey{Kind: store.PXEMAC, Value: active})
+		r := startRun(t, db, run.LookupKey{Kind: run.PXEMAC, Value: active})
 		expect(Inspections{Open: true, MACs: []string{active}})
 		for _, mac := range []string{active, active, unknown} {
-			must(t, db.RecordBootStep(t.Context(), mac, store.Event{Step: "kernel"}))
+			must(t, db.RecordBootStep(t.Context(), mac, run.Event{Step: "kernel"}))
 		}
-		if events, err := db.Events(t.Context(), run.ID); len(events) != 1 || err != nil {
+		if events, err := db.Events(t.Context(), r.ID); len(events) != 1 || err != nil {
 			t.Errorf("events = %+v, %v; want one", events, err)
 		}
 
-		_, err := db.Decide(t.Context(), run.ID, store.Aborted, "")
+		_, err := db.Decide(t.Context(), r.ID, run.Aborted, "")
 		must(t, err)
 		expect(Inspections{Open: true})
 	})

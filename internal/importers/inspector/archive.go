@@ -9,10 +9,10 @@ import (
 
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/inventory"
-	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/processing/hooks"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -46,22 +46,22 @@ type Archive struct {
 
 // Add stores a record, unless it is there already or Muster has inspected the node since.
 func (a Archive) Add(ctx context.Context, record Record) (Outcome, error) {
-	run, err := runOf(record.Status)
+	r, err := runOf(record.Status)
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := func(result Result, reason string) Outcome { return Outcome{run.NodeUUID, result, reason} }
-	if _, err := a.Store.Run(ctx, run.ID); !errors.Is(err, fault.NotFound) {
+	outcome := func(result Result, reason string) Outcome { return Outcome{r.NodeUUID, result, reason} }
+	if _, err := a.Store.Run(ctx, r.ID); !errors.Is(err, fault.NotFound) {
 		return outcome(Unchanged, ""), err
 	}
-	n, err := a.Registry.Node(ctx, run.NodeUUID)
+	n, err := a.Registry.Node(ctx, r.NodeUUID)
 	if errors.Is(err, fault.NotFound) {
 		return outcome(Skipped, err.Error()), nil
 	} else if err != nil {
 		return Outcome{}, err
 	}
-	run.NodeName = n.Name
-	imported := store.Imported{Run: run, Event: store.Event{Step: "import", Message: "copied from ironic-inspector"}}
+	r.NodeName = n.Name
+	imported := store.Imported{Run: r, Event: run.Event{Step: "import", Message: "copied from ironic-inspector"}}
 	if err := a.addData(ctx, &imported, n, record); err != nil {
 		return Outcome{}, err
 	}
@@ -75,31 +75,31 @@ func (a Archive) Add(ctx context.Context, record Record) (Outcome, error) {
 }
 
 // runOf gives the same status the same run ID each time, which is what makes an import repeatable.
-func runOf(status Status) (store.Run, error) {
+func runOf(status Status) (run.Run, error) {
 	nodeUUID, isUUID := node.ParseUUID(status.UUID)
 	started, startErr := parseTime(status.StartedAt)
 	finished, finishErr := parseTime(status.FinishedAt)
 	if !isUUID || !status.Ended() || startErr != nil || finishErr != nil {
-		return store.Run{}, fault.Invalid.Errorf("status needs a uuid, the state finished or error, and started_at and finished_at in ISO 8601")
+		return run.Run{}, fault.Invalid.Errorf("status needs a uuid, the state finished or error, and started_at and finished_at in ISO 8601")
 	}
-	run := store.Run{
+	r := run.Run{
 		ID:       uuid.NewSHA1(uuid.MustParse(nodeUUID), []byte(status.StartedAt+" "+status.FinishedAt)).String(),
-		NodeUUID: nodeUUID, Kind: store.Inspection, State: store.State(status.State), Outcome: store.Failed, Error: status.Error,
+		NodeUUID: nodeUUID, Kind: run.Inspection, State: run.State(status.State), Outcome: run.Failed, Error: status.Error,
 		StartedAt: started, FinishedAt: finished,
 	}
 	switch {
-	case run.State == store.Finished:
-		run.Outcome = store.Reported
-	case run.Error == inspection.AbortedText:
-		run.Outcome = store.Aborted
-	case run.Error == inspection.TimeoutText:
-		run.Outcome = store.TimedOut
+	case r.State == run.Finished:
+		r.Outcome = run.Reported
+	case r.Error == run.AbortedText:
+		r.Outcome = run.Aborted
+	case r.Error == run.TimeoutText:
+		r.Outcome = run.TimedOut
 	}
-	return run, nil
+	return r, nil
 }
 
 // parseTime reads UTC without a zone, or a time with one.
-func parseTime(text string) (store.Time, error) {
+func parseTime(text string) (run.Time, error) {
 	at, err := time.Parse("2006-01-02T15:04:05", text)
 	if err != nil {
 		at, err = time.Parse(time.RFC3339, text)
@@ -107,7 +107,7 @@ func parseTime(text string) (store.Time, error) {
 	if err == nil && at.UnixMicro() <= 0 {
 		err = errors.New("too long ago")
 	}
-	return store.Time(at.UnixMicro()), err
+	return run.Time(at.UnixMicro()), err
 }
 
 // addData keeps the processed data as it came. Beside it goes what our hooks make of the
@@ -124,7 +124,7 @@ func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.N
 	if err != nil {
 		return err
 	}
-	imported.Report = &store.Report{Digest: "imported/" + imported.Run.ID, Body: body, Logs: logs}
+	imported.Report = &run.Report{Digest: "imported/" + imported.Run.ID, Body: body, Logs: logs}
 	if record.Data == nil {
 		return nil
 	}
@@ -136,14 +136,14 @@ func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.N
 	}
 	discovered := processed.Extras["auto_discovered"] == true
 	if discovered {
-		imported.Run.Kind = store.Discovery
+		imported.Run.Kind = run.Discovery
 	}
 	hooked, err := a.Hooks.Run(hooks.Input{Report: report, Node: n, Ports: ports, AutoDiscovered: discovered})
 	if err != nil {
-		imported.Event.Level = store.Warning
+		imported.Event.Level = run.Warning
 		imported.Event.Message += "; Muster's hooks would have failed the report: " + err.Error()
 	}
-	imported.Run.Accepted = imported.Run.State == store.Finished
+	imported.Run.Accepted = imported.Run.State == run.Finished
 	imported.Result, imported.Document = &store.Result{PluginData: hooked.PluginData, Facts: fleet.FactsOf(report)}, record.Data
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"muster/internal/config"
-	"muster/internal/inspection"
+	"muster/internal/run"
 )
 
 // Retention is how long a namespace that we create keeps closed workflows. Muster's
@@ -30,8 +30,8 @@ const Retention = 72 * time.Hour
 
 // SearchAttributes are those that the namespace must have.
 var SearchAttributes = map[string]enums.IndexedValueType{
-	inspection.NodeAttribute.GetName():  enums.INDEXED_VALUE_TYPE_KEYWORD,
-	inspection.StateAttribute.GetName(): enums.INDEXED_VALUE_TYPE_KEYWORD,
+	run.NodeAttribute.GetName():  enums.INDEXED_VALUE_TYPE_KEYWORD,
+	run.StateAttribute.GetName(): enums.INDEXED_VALUE_TYPE_KEYWORD,
 }
 
 // Client returns a client that connects when it is first used, so that a process can start while Temporal is down.

@@ -17,6 +17,7 @@ import (
 	"muster/internal/processing/hooks"
 	"muster/internal/processing/policyset"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
@@ -69,13 +70,13 @@ func inspectedFleet(t testing.TB, size int) policyset.Fleet {
 				_, err = tx.AddPort(ctx, port)
 				must(t, err)
 			}
-			run := store.Run{ID: uuid.NewString(), NodeUUID: n.UUID, Kind: store.Inspection, State: store.Processing, StartedAt: store.Now()}
-			must(t, tx.AddReport(ctx, &run, store.Report{Body: body}))
-			_, err = tx.AddRun(ctx, run, store.Run{}, nil)
+			r := run.Run{ID: uuid.NewString(), NodeUUID: n.UUID, Kind: run.Inspection, State: run.Processing, StartedAt: run.Now()}
+			must(t, tx.AddReport(ctx, &r, run.Report{Body: body}))
+			_, err = tx.AddRun(ctx, r, run.Run{}, nil)
 			must(t, err)
-			_, err = tx.SaveResult(ctx, run.ID, store.Result{PluginData: out.PluginData}, nil)
+			_, err = tx.SaveResult(ctx, r.ID, store.Result{PluginData: out.PluginData}, nil)
 			must(t, err)
-			must(t, tx.MarkApplied(ctx, run.ID, true, nil))
+			must(t, tx.MarkApplied(ctx, r.ID, true, nil))
 		}
 		return nil
 	}))

@@ -10,7 +10,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/processing"
-	"muster/internal/store"
+	"muster/internal/run"
 	"muster/policies"
 )
 
@@ -32,8 +32,8 @@ type Found struct {
 
 // Find tries a search on each node's last processed report.
 func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match) error) (found Found, err error) {
-	ask := func(ctx context.Context, n node.Node, run store.Run) ([]jsondoc.Object, error) {
-		in, err := f.input(ctx, search, n, run)
+	ask := func(ctx context.Context, n node.Node, r run.Run) ([]jsondoc.Object, error) {
+		in, err := f.input(ctx, search, n, r)
 		if err != nil {
 			return nil, err
 		}
@@ -60,7 +60,7 @@ func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match
 }
 
 // input loads only what the search reads: with Ironic, a node's ports cost a request.
-func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, run store.Run) (in policies.Input, err error) {
+func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r run.Run) (in policies.Input, err error) {
 	db := f.Engine.store
 	in.Node = n
 	if search.Reads("ports") {
@@ -69,7 +69,7 @@ func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r
 		}
 	}
 	if search.Reads("plugin_data") {
-		result, err := db.Result(ctx, run.ID)
+		result, err := db.Result(ctx, r.ID)
 		if err != nil {
 			return in, err
 		}
@@ -77,16 +77,16 @@ func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r
 	}
 	switch {
 	case search.Reads("previous") || search.Reads("changes"):
-		err = f.addHistory(ctx, &in, run)
+		err = f.addHistory(ctx, &in, r)
 	case search.Reads("inventory"):
-		in.Inventory, err = f.inventory(ctx, run)
+		in.Inventory, err = f.inventory(ctx, r)
 	}
 	return in, err
 }
 
 // inventory spares the cost of reading the rest of the report.
-func (f Fleet) inventory(ctx context.Context, run store.Run) (jsondoc.Object, error) {
-	body, err := f.Engine.store.ReportBody(ctx, run.ReportID)
+func (f Fleet) inventory(ctx context.Context, r run.Run) (jsondoc.Object, error) {
+	body, err := f.Engine.store.ReportBody(ctx, r.ReportID)
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +95,8 @@ func (f Fleet) inventory(ctx context.Context, run store.Run) (jsondoc.Object, er
 	return inventory.Document(parts["inventory"]), fault.Invalid.Wrap(err)
 }
 
-func (f Fleet) addHistory(ctx context.Context, in *policies.Input, run store.Run) error {
-	report, previous, err := processing.Reports(ctx, f.Engine.store, run)
+func (f Fleet) addHistory(ctx context.Context, in *policies.Input, r run.Run) error {
+	report, previous, err := processing.Reports(ctx, f.Engine.store, r)
 	if err != nil {
 		return err
 	}

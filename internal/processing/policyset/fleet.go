@@ -10,7 +10,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/processing/hooks"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // Registry is where nodes and ports live.
@@ -36,7 +36,7 @@ const (
 // on the answers in the registry's order. It holds one page of nodes in memory.
 // A node whose data is gone or cannot be evaluated comes with a problem instead.
 func survey[T any](ctx context.Context, f Fleet,
-	ask func(context.Context, node.Node, store.Run) (T, error),
+	ask func(context.Context, node.Node, run.Run) (T, error),
 	take func(n node.Node, answer T, problem error) error,
 ) (uninspected int, err error) {
 	type slot struct {
@@ -54,10 +54,10 @@ func survey[T any](ctx context.Context, f Fleet,
 		group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 		for i, n := range nodes {
 			group.Go(func() error {
-				run, err := f.Engine.store.LastProcessed(ctx, n.UUID)
+				r, err := f.Engine.store.LastProcessed(ctx, n.UUID)
 				if err == nil {
 					slots[i].asked = true
-					slots[i].answer, err = ask(ctx, n, run)
+					slots[i].answer, err = ask(ctx, n, r)
 				}
 				if ctx.Err() == nil && (errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid)) {
 					slots[i].problem, err = err, nil

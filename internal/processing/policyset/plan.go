@@ -10,6 +10,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/processing"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/policies"
 	"muster/policies/effect"
@@ -50,12 +51,12 @@ type EffectTotal struct {
 // candidate as its policies. It calls each for every node about which there is something to say.
 func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(NodePlan) error) (Totals, error) {
 	processor := processing.New(f.Engine.store, f.Hooks, candidate)
-	ask := func(ctx context.Context, n node.Node, run store.Run) (NodePlan, error) {
+	ask := func(ctx context.Context, n node.Node, r run.Run) (NodePlan, error) {
 		ports, err := f.Registry.Ports(ctx, n.UUID)
 		if err != nil {
 			return NodePlan{}, err
 		}
-		result, _, err := processor.Process(ctx, run, plan.Machine{Node: n, Ports: ports})
+		result, _, err := processor.Process(ctx, r, plan.Machine{Node: n, Ports: ports})
 		if err != nil {
 			return NodePlan{}, err
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/policies"
 )
@@ -58,7 +59,7 @@ func (w *watcher) look(ctx context.Context) error {
 		// Workers that see different things must not take turns: the latest news stands
 		// for as long as some worker confirms it.
 		confirms := found == finding{state.Source, state.Seen, state.Error}
-		abandoned := store.Now().Sub(state.CheckedAt) > 3*w.settings.PollPeriod+fetchTimeout
+		abandoned := run.Now().Sub(state.CheckedAt) > 3*w.settings.PollPeriod+fetchTimeout
 		if isNews || confirms || abandoned {
 			found.enter(state)
 		}
@@ -94,7 +95,7 @@ func (w *watcher) find(ctx context.Context) (finding, error) {
 }
 
 func (f finding) enter(state *store.PolicyState) {
-	state.Source, state.Seen, state.Error, state.CheckedAt = f.source, f.revision, f.problem, store.Now()
+	state.Source, state.Seen, state.Error, state.CheckedAt = f.source, f.revision, f.problem, run.Now()
 	if f.problem == "" && f.revision != state.Revision {
 		state.Revision, state.AcceptedAt = f.revision, state.CheckedAt
 	}

@@ -13,6 +13,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -78,12 +79,12 @@ func (f *fixture) addRun(t *testing.T, nodeUUID string) string {
 	t.Helper()
 	previous, err := f.store.LockLatestRun(t.Context(), nodeUUID)
 	must(t, err)
-	added, err := f.store.AddRun(t.Context(), store.Run{
+	added, err := f.store.AddRun(t.Context(), run.Run{
 		ID:        uuid.NewString(),
 		NodeUUID:  nodeUUID,
-		Kind:      store.Inspection,
-		State:     store.Waiting,
-		StartedAt: max(store.Now(), previous.StartedAt+1),
+		Kind:      run.Inspection,
+		State:     run.Waiting,
+		StartedAt: max(run.Now(), previous.StartedAt+1),
 	}, previous, nil)
 	must(t, err)
 	return added.ID

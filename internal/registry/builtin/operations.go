@@ -9,6 +9,7 @@ import (
 	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -73,7 +74,7 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 				return err
 			}
 		}
-		now := store.Now().Time()
+		now := run.Now().Time()
 		if n.LastError = ""; n.ProvisionState != node.Enroll || n.Driver == "fake-hardware" { // which has no BMC to verify
 			n.MoveTo(verb.to, "", now)
 			return nil
@@ -89,7 +90,7 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 }
 
 // Operate does the BMC's part of an operation, unless the operation has ended.
-func (r *Registry) Operate(ctx context.Context, op store.Operation) error {
+func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 	current, err := r.Store.OperationOn(ctx, op.NodeUUID)
 	if errors.Is(err, fault.NotFound) || err == nil && current.ID != op.ID {
 		return nil
@@ -114,7 +115,7 @@ func (r *Registry) Operate(ctx context.Context, op store.Operation) error {
 }
 
 // EndOperation unlocks the node, and shows the operation's result on it.
-func (r *Registry) EndOperation(ctx context.Context, op store.Operation, failure string) error {
+func (r *Registry) EndOperation(ctx context.Context, op run.Operation, failure string) error {
 	return r.Store.Atomically(ctx, func(tx *store.Store) error {
 		if first, err := tx.EndOperation(ctx, op.ID); err != nil || !first {
 			return err
@@ -129,7 +130,7 @@ func (r *Registry) EndOperation(ctx context.Context, op store.Operation, failure
 				n.LastError, state = "could not "+action+": "+failure, node.Enroll
 			}
 			if n.ProvisionState == node.Verifying {
-				n.MoveTo(state, "", store.Now().Time())
+				n.MoveTo(state, "", run.Now().Time())
 			}
 			return nil
 		})

@@ -5,8 +5,8 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
 
@@ -21,7 +21,7 @@ func startServer(t *testing.T) *sim.Server {
 	return server
 }
 
-func (f *fixture) operation(t *testing.T, nodeUUID string) store.Operation {
+func (f *fixture) operation(t *testing.T, nodeUUID string) run.Operation {
 	t.Helper()
 	op, err := f.store.OperationOn(t.Context(), nodeUUID)
 	must(t, err)

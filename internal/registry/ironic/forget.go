@@ -6,13 +6,13 @@ import (
 	"net/url"
 
 	"muster/internal/platform/fault"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // ForgetDeleted removes what we hold of nodes that Ironic no longer has, and returns how
 // many. It removes nothing unless Ironic has given its whole list and denied each of them.
 func (r *Registry) ForgetDeleted(ctx context.Context) (forgotten int, err error) {
-	held, err := r.store.InspectedNodes(ctx, store.Now())
+	held, err := r.store.InspectedNodes(ctx, run.Now())
 	if err != nil || len(held) == 0 {
 		return 0, err
 	}

@@ -21,6 +21,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/ironic"
+	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -59,9 +60,9 @@ func newBench(t *testing.T, answer http.HandlerFunc) *bench {
 	return b
 }
 
-func (b *bench) addRun(t *testing.T, run store.Run) {
-	run.ID, run.NodeUUID, run.StartedAt = "run", nodeUUID, 1
-	if _, err := b.db.AddRun(t.Context(), run, store.Run{}, nil); err != nil {
+func (b *bench) addRun(t *testing.T, r run.Run) {
+	r.ID, r.NodeUUID, r.StartedAt = "run", nodeUUID, 1
+	if _, err := b.db.AddRun(t.Context(), r, run.Run{}, nil); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -146,15 +147,15 @@ func TestApplyWritesWhatDiffersWhileTheRunIsDue(t *testing.T) {
 		}
 	}
 	for name, c := range map[string]struct {
-		run  store.Run
+		run  run.Run
 		node node.Node
 		plan plan.Plan
 		want []string
 	}{
-		"first":           {store.Run{}, before, p, writes("?reset_interfaces=true")},
-		"keep interfaces": {store.Run{}, before, keeping, writes("")},
-		"repeated":        {store.Run{}, after, p, nil},
-		"ended":           {store.Run{FinishedAt: 2}, before, p, nil},
+		"first":           {run.Run{}, before, p, writes("?reset_interfaces=true")},
+		"keep interfaces": {run.Run{}, before, keeping, writes("")},
+		"repeated":        {run.Run{}, after, p, nil},
+		"ended":           {run.Run{FinishedAt: 2}, before, p, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, accept)
@@ -180,7 +181,7 @@ func TestRepeatedPortChangesAreNoWarning(t *testing.T) {
 			refuse(w, http.StatusBadRequest, "unexpected")
 		}
 	})
-	b.addRun(t, store.Run{})
+	b.addRun(t, run.Run{})
 	warnings, err := b.Apply(t.Context(), "run", node.Node{UUID: nodeUUID}, plan.Plan{
 		DeletePorts: []node.Port{{UUID: "gone"}}, AddPorts: []node.Port{{Address: "52:54:00:00:00:01"}},
 		UpdatePorts: []plan.PortEdit{{UUID: "edited", Changes: []plan.Change{{Path: "/local_link_connection/switch_info", Remove: true}}}},
@@ -196,7 +197,7 @@ func TestPasswordsAreNeitherShownNorLost(t *testing.T) {
 		{"******", "never asked", "how Ironic shows a secret"},
 	} {
 		b := newBench(t, func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusBadRequest, c.refusal) })
-		b.addRun(t, store.Run{})
+		b.addRun(t, run.Run{})
 		_, err := b.Apply(t.Context(), "run", node.Node{UUID: nodeUUID}, plan.Plan{Node: []plan.Change{{Path: "/driver_info/ipmi_password", Value: c.password}}})
 		if !errors.Is(err, fault.Invalid) || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q became %v", c.refusal, err)
@@ -229,7 +230,7 @@ func TestOnlyIronicsOwnWordForgetsANode(t *testing.T) {
 					c.node(w, r)
 				}
 			})
-			b.addRun(t, store.Run{FinishedAt: 2})
+			b.addRun(t, run.Run{FinishedAt: 2})
 			forgotten, _ := b.ForgetDeleted(t.Context())
 			runs, err := b.db.RunsOf(t.Context(), nodeUUID)
 			equal(t, []any{forgotten, len(runs), err}, []any{c.forgotten, 1 - c.forgotten, nil})
@@ -239,7 +240,7 @@ func TestOnlyIronicsOwnWordForgetsANode(t *testing.T) {
 
 func TestAFailedRebootShowsInTheTimeline(t *testing.T) {
 	b := newBench(t, accept)
-	b.addRun(t, store.Run{Outcome: store.TimedOut})
+	b.addRun(t, run.Run{Outcome: run.TimedOut})
 	equal(t, b.PowerOff(t.Context(), node.Node{UUID: nodeUUID, LastError: "IPMI call failed: power on."}), nil)
 	if events, err := b.db.Events(t.Context(), "run"); !strings.Contains(fmt.Sprint(events), "IPMI call failed") {
 		t.Errorf("the timeline is %v (%v)", events, err)

@@ -11,7 +11,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // CheckPower asks Ironic to validate a node that names no BMC. Any other mistake
@@ -70,11 +70,11 @@ func (r *Registry) keepLastError(ctx context.Context, n node.Node) error {
 	if n.LastError == "" {
 		return nil
 	}
-	run, err := r.store.LatestRun(ctx, n.UUID)
-	if err != nil || run.Outcome != store.TimedOut {
+	current, err := r.store.LatestRun(ctx, n.UUID)
+	if err != nil || current.Outcome != run.TimedOut {
 		return err
 	}
-	return r.store.Record(ctx, run.ID, store.Event{Level: store.Warning, Step: "power-on", Message: "Ironic's last error for the node: " + secret.MaskText(n.LastError)})
+	return r.store.Record(ctx, current.ID, run.Event{Level: run.Warning, Step: "power-on", Message: "Ironic's last error for the node: " + secret.MaskText(n.LastError)})
 }
 
 func (r *Registry) command(ctx context.Context, n node.Node, path string, body jsondoc.Object) error {

@@ -10,7 +10,7 @@ import (
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 )
 
 // addRun makes a processing run the node's latest, and returns its ID.
@@ -18,13 +18,13 @@ func (c *contract) addRun(t *testing.T, nodeUUID string) string {
 	t.Helper()
 	previous, err := c.Store.LockLatestRun(t.Context(), nodeUUID)
 	must(t, err)
-	added, err := c.Store.AddRun(t.Context(), store.Run{
+	added, err := c.Store.AddRun(t.Context(), run.Run{
 		ID:        uuid.NewString(),
 		NodeUUID:  nodeUUID,
-		Kind:      store.Inspection,
-		State:     store.Processing,
-		Outcome:   store.Reported,
-		StartedAt: max(store.Now(), previous.StartedAt+1),
+		Kind:      run.Inspection,
+		State:     run.Processing,
+		Outcome:   run.Reported,
+		StartedAt: max(run.Now(), previous.StartedAt+1),
 	}, previous, nil)
 	must(t, err)
 	return added.ID

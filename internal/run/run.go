@@ -1,4 +1,5 @@
-package store
+// Package run is the model of an inspection: its states, outcomes and events, and its names in Temporal.
+package run
 
 // State is a run's state, as the introspection API shows it.
 type State string

@@ -1,11 +1,9 @@
-package inspection
+package run
 
 import (
 	"fmt"
 
 	"go.temporal.io/sdk/temporal"
-
-	"muster/internal/store"
 )
 
 // These names are in the histories of running workflows, and never change.
@@ -13,7 +11,7 @@ const (
 	TaskQueue   = "muster"
 	FilterQueue = "muster-pxe-filter" // polled only by the filter's leader
 
-	Workflow = "inspect"
+	InspectWorkflow = "inspect"
 
 	// A signal only wakes the workflow. What happened is in the run's row.
 	SignalContinue = "continue"
@@ -39,11 +37,11 @@ type Request struct {
 }
 
 // WorkflowID names a run's workflow.
-func WorkflowID(run store.Run) string {
-	return fmt.Sprintf("%s/%s/%s", Workflow, run.NodeUUID, run.ID)
+func WorkflowID(run Run) string {
+	return fmt.Sprintf("%s/%s/%s", InspectWorkflow, run.NodeUUID, run.ID)
 }
 
 // OperationID names an operation's workflow.
-func OperationID(op store.Operation) string {
+func OperationID(op Operation) string {
 	return fmt.Sprintf("%s/%s/%s", op.Workflow, op.NodeUUID, op.ID)
 }

@@ -1,0 +1,21 @@
+package run
+
+import "time"
+
+// Report is what a ramdisk sent.
+type Report struct {
+	Digest string
+	Body   []byte // as received, without the logs
+	Logs   []byte // a tar.gz, or nil
+}
+
+// Refusal is a report that no run took. Only the operator sees it.
+type Refusal struct {
+	At           time.Time `json:"at"`
+	Reason       string    `json:"reason"`
+	From         string    `json:"from"` // the caller's address
+	MACs         []string  `json:"macs"`
+	BMCAddresses []string  `json:"bmc_addresses"`
+	Serial       string    `json:"serial"`
+	Nodes        []string  `json:"nodes"` // the UUIDs of those it came close to
+}
