@@ -65,13 +65,13 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 		return nil, temporal.NewApplicationError("the step was interrupted: "+cause.Error(), Interrupted)
 	}
 	kind, text := fault.KindOf(err), fmt.Sprintf("%.*s", maxErrorText, secret.MaskText(err.Error()))
-	if kind.Passing() {
+	if kind.Retryable() {
 		i.root.noteRetry(ctx, info, in.Args, text)
 	}
 	if errors.Is(err, store.ErrDown) {
 		return nil, temporal.NewApplicationError(text, Interrupted)
 	}
-	return nil, temporal.NewApplicationErrorWithOptions(text, string(kind), temporal.ApplicationErrorOptions{NonRetryable: !kind.Passing()})
+	return nil, temporal.NewApplicationErrorWithOptions(text, string(kind), temporal.ApplicationErrorOptions{NonRetryable: !kind.Retryable()})
 }
 
 func heartbeat(ctx context.Context) (stop func()) {

@@ -57,7 +57,7 @@ func (c Callback) Deliver(ctx context.Context, report Report) (uuid string, err 
 	}}
 	for try, pause := 0, firstRetry; ; try, pause = try+1, min(2*pause, slowestRetry) {
 		uuid, err = post(ctx, client, c.URLs[try%len(c.URLs)], body)
-		if err == nil || !fault.KindOf(err).Passing() {
+		if err == nil || !fault.KindOf(err).Retryable() {
 			return uuid, err
 		}
 		slog.Warn("the report was not delivered; trying again", "error", err)

@@ -71,7 +71,7 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 		}
 		now, err := c.bmc.power(ctx)
 		switch {
-		case err != nil && (!requested || !fault.KindOf(err).Passing()):
+		case err != nil && (!requested || !fault.KindOf(err).Retryable()):
 			return err
 		case err != nil: // Many BMCs stall for a moment while the power changes.
 		case now == want:

@@ -48,7 +48,7 @@ func (s *Service) Advance(ctx context.Context, op run.Operation) (Progress, erro
 	}
 	event := run.Event{Step: Step}
 	if progress.Done, progress.Detail, err = s.advance(ctx, change); err != nil {
-		if !fault.KindOf(err).Passing() || ctx.Err() != nil {
+		if !fault.KindOf(err).Retryable() || ctx.Err() != nil {
 			return progress, err
 		}
 		progress.Done, progress.Detail, event.Level = false, err.Error(), run.Retry

@@ -50,7 +50,7 @@ func (s *Service) attach(ctx context.Context, a store.Attachment) ([]link, error
 			continue
 		}
 		asked = true
-		if err := s.connect(ctx, a, l.nic, ports); err != nil && fault.KindOf(err).Passing() {
+		if err := s.connect(ctx, a, l.nic, ports); err != nil && fault.KindOf(err).Retryable() {
 			return nil, err
 		} else if err != nil {
 			links[i].refusal = err.Error()

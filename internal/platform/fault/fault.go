@@ -39,8 +39,8 @@ func (k Kind) Wrap(err error) error {
 	return &kinded{kind: k, cause: err}
 }
 
-// Passing reports whether the same call may succeed if it is tried again.
-func (k Kind) Passing() bool {
+// Retryable reports whether the same call may succeed if it is tried again.
+func (k Kind) Retryable() bool {
 	return k == Locked || k == Unavailable || k == Internal
 }
 

@@ -65,7 +65,7 @@ func (e *Engine) Judge(ctx context.Context, in policies.Input) (policies.Verdict
 	if err != nil {
 		return policies.Verdict{}, err
 	}
-	// Passing a node unjudged would also undo every effect that it has.
+	// Retryable a node unjudged would also undo every effect that it has.
 	if state.Revision == "" && state.Source != "" {
 		return policies.Verdict{}, fault.Invalid.Errorf("no policies are in force, as none from %s has been accepted yet: %s", state.Source, state.Error)
 	}

@@ -91,7 +91,7 @@ func (r *Registry) SetBootDevice(ctx context.Context, n node.Node, device string
 
 // notTheCallers keeps a BMC's 401 or oddity from being read as our API's.
 func notTheCallers(err error) error {
-	if kind := fault.KindOf(err); kind.Passing() {
+	if kind := fault.KindOf(err); kind.Retryable() {
 		return fault.Unavailable.Wrap(err)
 	}
 	return fault.Invalid.Wrap(err)
