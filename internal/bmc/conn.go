@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -15,28 +16,11 @@ import (
 const (
 	firstPoll   = 100 * time.Millisecond
 	slowestPoll = 2 * time.Second
-	// logoutTime is short because a BMC drops an idle session by itself.
-	logoutTime = 2 * time.Second
 )
-
-// controller is what each protocol provides.
-type controller interface {
-	power(context.Context) (reading, error)
-	requestPower(context.Context, node.PowerState) error
-	bootDevice(context.Context) (device string, persistent bool, err error)
-	setBootDevice(ctx context.Context, device string, persistent bool) error
-	logout(context.Context)
-}
-
-// reading is a power state, or the state that the machine is on its way to.
-type reading struct {
-	state    node.PowerState
-	changing bool
-}
 
 // Conn is a session with one BMC, for one goroutine at a time.
 type Conn struct {
-	bmc         controller
+	bmc         protocol.Session
 	settings    config.BMC
 	bootDevices []string
 	closed      bool
@@ -44,8 +28,8 @@ type Conn struct {
 
 // Power reads the power state. A machine that is powering on counts as on, and likewise for off.
 func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
-	now, err := c.bmc.power(ctx)
-	return now.state, err
+	now, err := c.bmc.Power(ctx)
+	return now.State, err
 }
 
 // EnsurePower brings the machine to PowerOn, PowerOff or SoftPowerOff and waits until
@@ -54,11 +38,11 @@ func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
 // A power-on that has been sent outlives ctx until the BMC shows it. Otherwise the
 // power-off that follows an abort would find the machine off, just before it comes on.
 func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
-	want := reading{state: target}
+	want := protocol.PowerReading{State: target}
 	switch target {
 	case node.PowerOn, node.PowerOff:
 	case node.SoftPowerOff:
-		want.state = node.PowerOff
+		want.State = node.PowerOff
 	default:
 		return fault.Invalid.Errorf("%q is not a power state that can be ensured", target)
 	}
@@ -69,20 +53,20 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 		if err := sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return fault.Unavailable.Errorf("stopped waiting for %s: %w", target, err)
 		}
-		now, err := c.bmc.power(ctx)
+		now, err := c.bmc.Power(ctx)
 		switch {
 		case err != nil && (!requested || !fault.KindOf(err).Retryable()):
 			return err
 		case err != nil: // Many BMCs stall for a moment while the power changes.
 		case now == want:
 			return nil
-		case requested && now.state == want.state:
+		case requested && now.State == want.State:
 			ctx = cancellable
-		case !requested && (!now.changing || target == node.PowerOff):
+		case !requested && (!now.Changing || target == node.PowerOff):
 			if target == node.PowerOn && ctx.Err() == nil {
 				ctx = context.WithoutCancel(ctx)
 			}
-			if err := c.bmc.requestPower(ctx, target); err != nil {
+			if err := c.bmc.RequestPower(ctx, target); err != nil {
 				return c.unlessAlready(ctx, want, err)
 			}
 			requested = true
@@ -99,23 +83,16 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 
 // unlessAlready forgives a refusal, which is how some BMCs answer a request for the
 // state that the machine has reached since it was read.
-func (c *Conn) unlessAlready(ctx context.Context, want reading, refusal error) error {
-	if now, err := c.bmc.power(ctx); err == nil && now == want {
+func (c *Conn) unlessAlready(ctx context.Context, want protocol.PowerReading, refusal error) error {
+	if now, err := c.bmc.Power(ctx); err == nil && now == want {
 		return nil
 	}
 	return refusal
 }
 
-func (r reading) String() string {
-	if r.changing {
-		return "a change to " + string(r.state)
-	}
-	return string(r.state)
-}
-
 // BootDevice reads what the machine will boot from next. It is "" if nothing overrides the boot order.
 func (c *Conn) BootDevice(ctx context.Context) (device string, persistent bool, err error) {
-	return c.bmc.bootDevice(ctx)
+	return c.bmc.BootDevice(ctx)
 }
 
 // SetBootDevice chooses what the machine boots from, once or from now on.
@@ -123,7 +100,7 @@ func (c *Conn) SetBootDevice(ctx context.Context, device string, persistent bool
 	if !slices.Contains(c.bootDevices, device) {
 		return fault.Invalid.Errorf("there is no boot device %q; the devices are %s", device, strings.Join(c.bootDevices, ", "))
 	}
-	return c.bmc.setBootDevice(ctx, device, persistent)
+	return c.bmc.SetBootDevice(ctx, device, persistent)
 }
 
 // Close ends the session. BMCs allow only a few at once, so call it even after a cancellation.
@@ -132,9 +109,7 @@ func (c *Conn) Close() {
 		return
 	}
 	c.closed = true
-	ctx, cancel := context.WithTimeout(context.Background(), min(logoutTime, c.settings.Timeout))
-	defer cancel()
-	c.bmc.logout(ctx)
+	protocol.Close(c.bmc, c.settings)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
@@ -143,18 +118,4 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 	}
 	return ctx.Err()
-}
-
-func refusedLogin(address, prefix string) error {
-	return fault.Unauthorized.Errorf("the BMC at %s refused the user name or password; check %[2]s_username and %[2]s_password in driver_info", address, prefix)
-}
-
-// keyOf is the reverse of a lookup in a table of a protocol's names.
-func keyOf[V comparable](table map[string]V, value V) string {
-	for key, candidate := range table {
-		if candidate == value {
-			return key
-		}
-	}
-	return ""
 }

@@ -6,6 +6,9 @@ import (
 	"context"
 	"strings"
 
+	"muster/internal/bmc/ipmi"
+	"muster/internal/bmc/protocol"
+	"muster/internal/bmc/redfish"
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -13,10 +16,10 @@ import (
 
 // The boot devices, by Ironic's names.
 const (
-	PXE   = "pxe"
-	Disk  = "disk"
-	CDROM = "cdrom"
-	BIOS  = "bios"
+	PXE   = protocol.PXE
+	Disk  = protocol.Disk
+	CDROM = protocol.CDROM
+	BIOS  = protocol.BIOS
 )
 
 // Driver is one way of talking to a BMC.
@@ -26,12 +29,7 @@ type Driver struct {
 	BootDevices []string
 
 	// locate reads driver_info, without any I/O.
-	locate func(node.Node) (endpoint, error)
-}
-
-// endpoint is a BMC that has not been contacted yet.
-type endpoint interface {
-	connect(context.Context, config.BMC) (controller, error)
+	locate func(node.Node) (protocol.Endpoint, error)
 }
 
 // Drivers lists the drivers by name.
@@ -39,8 +37,8 @@ func Drivers() []Driver {
 	devices := []string{PXE, Disk, CDROM, BIOS}
 	return []Driver{
 		{Name: "fake-hardware", Properties: map[string]string{}, BootDevices: devices, locate: locateFake},
-		{Name: "ipmi", Properties: ipmiProperties, BootDevices: devices, locate: locateIPMI},
-		{Name: "redfish", Properties: redfishProperties, BootDevices: devices, locate: locateRedfish},
+		{Name: "ipmi", Properties: ipmi.Properties, BootDevices: devices, locate: ipmi.Locate},
+		{Name: "redfish", Properties: redfish.Properties, BootDevices: devices, locate: redfish.Locate},
 	}
 }
 
@@ -68,7 +66,7 @@ func (d Driver) Connect(ctx context.Context, settings config.BMC, n node.Node) (
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
-	bmc, err := target.connect(ctx, settings)
+	bmc, err := target.Connect(ctx, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/config"
 	"muster/internal/node"
 )
@@ -15,15 +16,17 @@ type fake struct {
 	persistent bool
 }
 
-func locateFake(n node.Node) (endpoint, error) {
+func locateFake(n node.Node) (protocol.Endpoint, error) {
 	return &fake{state: cmp.Or(n.PowerState, node.PowerOff), device: PXE}, nil
 }
 
-func (f *fake) connect(context.Context, config.BMC) (controller, error) { return f, nil }
+func (f *fake) Connect(context.Context, config.BMC) (protocol.Session, error) { return f, nil }
 
-func (f *fake) power(context.Context) (reading, error) { return reading{state: f.state}, nil }
+func (f *fake) Power(context.Context) (protocol.PowerReading, error) {
+	return protocol.PowerReading{State: f.state}, nil
+}
 
-func (f *fake) requestPower(_ context.Context, target node.PowerState) error {
+func (f *fake) RequestPower(_ context.Context, target node.PowerState) error {
 	f.state = target
 	if target == node.SoftPowerOff {
 		f.state = node.PowerOff
@@ -31,11 +34,11 @@ func (f *fake) requestPower(_ context.Context, target node.PowerState) error {
 	return nil
 }
 
-func (f *fake) bootDevice(context.Context) (string, bool, error) { return f.device, f.persistent, nil }
+func (f *fake) BootDevice(context.Context) (string, bool, error) { return f.device, f.persistent, nil }
 
-func (f *fake) setBootDevice(_ context.Context, device string, persistent bool) error {
+func (f *fake) SetBootDevice(_ context.Context, device string, persistent bool) error {
 	f.device, f.persistent = device, persistent
 	return nil
 }
 
-func (f *fake) logout(context.Context) {}
+func (f *fake) Logout(context.Context) {}

@@ -1,4 +1,4 @@
-package bmc
+package ipmi
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/bougou/go-ipmi/pkg/command/chassis"
 	"github.com/bougou/go-ipmi/pkg/types"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -20,10 +21,10 @@ import (
 const ipmiSends = 5
 
 var ipmiSelectors = map[string]types.BootDeviceSelector{
-	PXE:   types.BootDeviceSelectorForcePXE,
-	Disk:  types.BootDeviceSelectorForceHardDrive,
-	CDROM: types.BootDeviceSelectorForceCDROM,
-	BIOS:  types.BootDeviceSelectorForceBIOSSetup,
+	protocol.PXE:   types.BootDeviceSelectorForcePXE,
+	protocol.Disk:  types.BootDeviceSelectorForceHardDrive,
+	protocol.CDROM: types.BootDeviceSelectorForceCDROM,
+	protocol.BIOS:  types.BootDeviceSelectorForceBIOSSetup,
 }
 
 var ipmiControls = map[node.PowerState]chassis.ChassisControl{
@@ -43,7 +44,7 @@ type dialed struct{ net.Conn }
 
 func (d dialed) Dial(string, string) (net.Conn, error) { return d.Conn, nil }
 
-func (e ipmiEndpoint) connect(ctx context.Context, settings config.BMC) (controller, error) {
+func (e ipmiEndpoint) Connect(ctx context.Context, settings config.BMC) (protocol.Session, error) {
 	var err error
 	for _, suite := range e.cipherSuites {
 		var client *ipmi.Client
@@ -93,7 +94,7 @@ func (e ipmiEndpoint) explainLogin(err error) error {
 	switch {
 	case strings.Contains(err.Error(), ipmi.ErrRAKPAuthentication.Error()),
 		says(types.RmcpStatusCodeUnauthorizedName, types.RmcpStatusCodeInvalidIntegrityCheckValue):
-		return refusedLogin(e.address, "ipmi")
+		return protocol.LoginRefused(e.address, "ipmi")
 	case says(types.RmcpStatusCodeInvalidRole, types.RmcpStatusCodeUnauthorizedRoleOfPriLevel),
 		refused && !e.version15 && refusal.CompletionCode() == types.CodeSetSessionPrivilegeLevelExceedsLimit:
 		return fault.Unauthorized.Errorf("the BMC at %s refused the privilege level; check ipmi_priv_level and ipmi_username in driver_info", e.address)
@@ -102,7 +103,7 @@ func (e ipmiEndpoint) explainLogin(err error) error {
 		strings.Contains(err.Error(), "unpack session setup response failed"): // a refusal in a short form
 		return fault.Invalid.Errorf("the BMC at %s refused the cipher suite; enable suite 3 or 17 on it, and check driver_info.ipmi_cipher_suite", e.address)
 	case refused && e.version15 && refusal.CompletionCode() == invalidUserName:
-		return refusedLogin(e.address, "ipmi")
+		return protocol.LoginRefused(e.address, "ipmi")
 	}
 	return e.explain("log in", err)
 }
@@ -144,32 +145,32 @@ func rootCause(err error) error {
 	return err
 }
 
-func (b *ipmiBMC) power(ctx context.Context) (reading, error) {
+func (b *ipmiBMC) Power(ctx context.Context) (protocol.PowerReading, error) {
 	status, err := b.client.GetChassisStatus(ctx)
 	switch {
 	case err != nil:
-		return reading{}, b.explain("read the power state", err)
+		return protocol.PowerReading{}, b.explain("read the power state", err)
 	case status.PowerIsOn:
-		return reading{state: node.PowerOn}, nil
+		return protocol.PowerReading{State: node.PowerOn}, nil
 	default:
-		return reading{state: node.PowerOff}, nil
+		return protocol.PowerReading{State: node.PowerOff}, nil
 	}
 }
 
-func (b *ipmiBMC) requestPower(ctx context.Context, target node.PowerState) error {
+func (b *ipmiBMC) RequestPower(ctx context.Context, target node.PowerState) error {
 	_, err := b.client.ChassisControl(ctx, ipmiControls[target])
 	return b.explain(string(target), err)
 }
 
-func (b *ipmiBMC) bootDevice(ctx context.Context) (string, bool, error) {
+func (b *ipmiBMC) BootDevice(ctx context.Context) (string, bool, error) {
 	var flags types.BootOptionParam_BootFlags
 	if err := b.client.GetSystemBootOptionsParamFor(ctx, &flags); err != nil {
 		return "", false, b.explain("read the boot device", err)
 	}
-	return keyOf(ipmiSelectors, flags.BootDeviceSelector), flags.Persist, nil
+	return protocol.DeviceNamed(ipmiSelectors, flags.BootDeviceSelector), flags.Persist, nil
 }
 
-func (b *ipmiBMC) setBootDevice(ctx context.Context, device string, persistent bool) error {
+func (b *ipmiBMC) SetBootDevice(ctx context.Context, device string, persistent bool) error {
 	action := "set the boot device to " + device
 	if b.keepBootDevice {
 		// A node may wait longer than 60 s for its turn to power on. Not every BMC has the parameter.
@@ -181,6 +182,6 @@ func (b *ipmiBMC) setBootDevice(ctx context.Context, device string, persistent b
 	return b.explain(action, b.client.SetBootDevice(ctx, ipmiSelectors[device], b.bootType, persistent))
 }
 
-func (b *ipmiBMC) logout(ctx context.Context) {
+func (b *ipmiBMC) Logout(ctx context.Context) {
 	_ = b.client.Close(ctx) // The session expires by itself otherwise.
 }

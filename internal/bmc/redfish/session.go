@@ -1,4 +1,4 @@
-package bmc
+package redfish
 
 import (
 	"cmp"
@@ -15,16 +15,18 @@ import (
 	"github.com/stmcginnis/gofish/common"
 	"github.com/stmcginnis/gofish/redfish"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/secret"
 )
 
 var redfishTargets = map[string]redfish.BootSourceOverrideTarget{
-	PXE:   redfish.PxeBootSourceOverrideTarget,
-	Disk:  redfish.HddBootSourceOverrideTarget,
-	CDROM: redfish.CdBootSourceOverrideTarget,
-	BIOS:  redfish.BiosSetupBootSourceOverrideTarget,
+	protocol.PXE:   redfish.PxeBootSourceOverrideTarget,
+	protocol.Disk:  redfish.HddBootSourceOverrideTarget,
+	protocol.CDROM: redfish.CdBootSourceOverrideTarget,
+	protocol.BIOS:  redfish.BiosSetupBootSourceOverrideTarget,
 }
 
 // redfishResets lists, best first, the resets that lead to each target.
@@ -41,7 +43,7 @@ type redfishBMC struct {
 	session   string // its path, if there is one
 }
 
-func (e redfishEndpoint) connect(ctx context.Context, settings config.BMC) (controller, error) {
+func (e redfishEndpoint) Connect(ctx context.Context, settings config.BMC) (protocol.Session, error) {
 	tlsConfig, err := e.tlsConfig()
 	if err != nil {
 		return nil, err
@@ -54,7 +56,7 @@ func (e redfishEndpoint) connect(ctx context.Context, settings config.BMC) (cont
 		err = b.findSystem()
 	}
 	if err != nil {
-		(&Conn{bmc: b, settings: settings}).Close()
+		protocol.Close(b, settings)
 		return nil, err
 	}
 	return b, nil
@@ -83,7 +85,7 @@ func (b *redfishBMC) login() (err error) {
 		b.session = session.Session
 		b.transport.credentials.Set("X-Auth-Token", session.Token)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return refusedLogin(b.root.Host, "redfish")
+		return protocol.LoginRefused(b.root.Host, "redfish")
 	case errors.As(err, new(*url.Error)):
 		return b.explain("log in", err)
 	case b.authType == "auto": // It has no sessions, or none to spare.
@@ -125,22 +127,22 @@ func (b *redfishBMC) readSystem(ctx context.Context) (*redfish.ComputerSystem, e
 	return system, b.explain("read the system", err)
 }
 
-func (b *redfishBMC) power(ctx context.Context) (reading, error) {
+func (b *redfishBMC) Power(ctx context.Context) (protocol.PowerReading, error) {
 	system, err := b.readSystem(ctx)
 	if err != nil {
-		return reading{}, err
+		return protocol.PowerReading{}, err
 	}
 	switch state := system.PowerState; state {
 	case redfish.OnPowerState, redfish.PausedPowerState, redfish.PoweringOnPowerState:
-		return reading{node.PowerOn, state == redfish.PoweringOnPowerState}, nil
+		return protocol.PowerReading{node.PowerOn, state == redfish.PoweringOnPowerState}, nil
 	case redfish.OffPowerState, redfish.PoweringOffPowerState:
-		return reading{node.PowerOff, state == redfish.PoweringOffPowerState}, nil
+		return protocol.PowerReading{node.PowerOff, state == redfish.PoweringOffPowerState}, nil
 	default:
-		return reading{}, fault.Unavailable.Errorf("the BMC at %s reports the unknown power state %q", b.root.Host, state)
+		return protocol.PowerReading{}, fault.Unavailable.Errorf("the BMC at %s reports the unknown power state %q", b.root.Host, state)
 	}
 }
 
-func (b *redfishBMC) requestPower(ctx context.Context, target node.PowerState) error {
+func (b *redfishBMC) RequestPower(ctx context.Context, target node.PowerState) error {
 	system, err := b.readSystem(ctx)
 	if err != nil {
 		return err
@@ -155,16 +157,16 @@ func (b *redfishBMC) requestPower(ctx context.Context, target node.PowerState) e
 	return fault.Invalid.Errorf("the BMC at %s cannot %s; it offers only %v", b.root.Host, target, system.SupportedResetTypes)
 }
 
-func (b *redfishBMC) bootDevice(ctx context.Context) (string, bool, error) {
+func (b *redfishBMC) BootDevice(ctx context.Context) (string, bool, error) {
 	system, err := b.readSystem(ctx)
 	if err != nil || system.Boot.BootSourceOverrideEnabled == redfish.DisabledBootSourceOverrideEnabled {
 		return "", false, err
 	}
-	return keyOf(redfishTargets, system.Boot.BootSourceOverrideTarget),
+	return protocol.DeviceNamed(redfishTargets, system.Boot.BootSourceOverrideTarget),
 		system.Boot.BootSourceOverrideEnabled == redfish.ContinuousBootSourceOverrideEnabled, nil
 }
 
-func (b *redfishBMC) setBootDevice(ctx context.Context, device string, persistent bool) error {
+func (b *redfishBMC) SetBootDevice(ctx context.Context, device string, persistent bool) error {
 	system, err := b.readSystem(ctx)
 	if err != nil {
 		return err
@@ -181,7 +183,7 @@ func (b *redfishBMC) setBootDevice(ctx context.Context, device string, persisten
 	return b.explain("set the boot device to "+device, err)
 }
 
-func (b *redfishBMC) logout(ctx context.Context) {
+func (b *redfishBMC) Logout(ctx context.Context) {
 	if b.session != "" {
 		b.transport.ctx = ctx
 		_ = b.client.Service.DeleteSession(b.session) // It expires by itself otherwise.
@@ -228,7 +230,7 @@ func (b *redfishBMC) explainRefusal(action string, reply *common.Error) error {
 	case status == http.StatusUnauthorized && b.session != "":
 		return fault.Unavailable.Errorf("the BMC at %s dropped the session", b.root.Host)
 	case status == http.StatusUnauthorized:
-		return refusedLogin(b.root.Host, "redfish")
+		return protocol.LoginRefused(b.root.Host, "redfish")
 	case status == http.StatusForbidden:
 		return fault.Unauthorized.Errorf("the BMC at %s does not let this account %s; check the role of driver_info.redfish_username", b.root.Host, action)
 	case status >= 500, status == http.StatusConflict, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
@@ -238,9 +240,17 @@ func (b *redfishBMC) explainRefusal(action string, reply *common.Error) error {
 	if len(reply.ExtendedInfos) > 0 {
 		reason = cmp.Or(reply.ExtendedInfos[0].Message, reason)
 	}
-	reason = strings.Join(strings.Fields(without(b.password, reason)), " ")
+	reason = strings.Join(strings.Fields(withoutPassword(b.password, reason)), " ")
 	if action == "log in" { // An echo of that request could spell the password in any escaped form.
 		reason = ""
 	}
 	return kind.Errorf("the BMC at %s refused to %s: HTTP %d: %.200s", b.root.Host, action, status, cmp.Or(reason, http.StatusText(status)))
+}
+
+// withoutPassword removes a password from text that a BMC wrote, since some echo the request.
+func withoutPassword(password, text string) string {
+	if password == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, password, secret.Masked)
 }

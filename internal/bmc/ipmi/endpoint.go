@@ -1,4 +1,4 @@
-package bmc
+package ipmi
 
 import (
 	"cmp"
@@ -9,11 +9,12 @@ import (
 
 	"github.com/bougou/go-ipmi/pkg/types"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 )
 
-var ipmiProperties = map[string]string{
+var Properties = map[string]string{
 	"ipmi_address":              "The BMC's IP address or host name. Required.",
 	"ipmi_port":                 "The BMC's UDP port; 623 by default.",
 	"ipmi_username":             "A BMC account that may change the power and the boot device.",
@@ -44,19 +45,19 @@ type ipmiEndpoint struct {
 	bootType           types.BIOSBootType
 }
 
-func locateIPMI(n node.Node) (endpoint, error) {
-	in := info{values: n.DriverInfo}
+func Locate(n node.Node) (protocol.Endpoint, error) {
+	in := protocol.NewDriverInfo(n)
 	e := ipmiEndpoint{
-		address:      ipmiAddress(&in),
-		username:     in.text("ipmi_username"),
-		password:     in.text("ipmi_password"),
-		privilege:    ipmiPrivileges[in.oneOf("ipmi_priv_level", "ADMINISTRATOR", "OPERATOR", "USER", "CALLBACK")],
-		version15:    in.oneOf("ipmi_protocol_version", "2.0", "2", "1.5") == "1.5",
+		address:      ipmiAddress(in),
+		username:     in.Text("ipmi_username"),
+		password:     in.Text("ipmi_password"),
+		privilege:    ipmiPrivileges[in.OneOf("ipmi_priv_level", "ADMINISTRATOR", "OPERATOR", "USER", "CALLBACK")],
+		version15:    in.OneOf("ipmi_protocol_version", "2.0", "2", "1.5") == "1.5",
 		cipherSuites: []types.CipherSuiteID{types.CipherSuiteID3, types.CipherSuiteID17},
 		bootType:     types.BIOSBootTypeEFI,
 	}
-	if in.text("ipmi_cipher_suite") != "" {
-		suite, _ := strconv.Atoi(in.oneOf("ipmi_cipher_suite", "3", "17"))
+	if in.Text("ipmi_cipher_suite") != "" {
+		suite, _ := strconv.Atoi(in.OneOf("ipmi_cipher_suite", "3", "17"))
 		e.cipherSuites = []types.CipherSuiteID{types.CipherSuiteID(suite)}
 	}
 	if capabilities, err := n.Capabilities(); err == nil && capabilities["boot_mode"] == "bios" {
@@ -64,33 +65,33 @@ func locateIPMI(n node.Node) (endpoint, error) {
 	}
 
 	var ok bool
-	if e.keepBootDevice, ok = jsondoc.ParseBool(cmp.Or(in.text("ipmi_disable_boot_timeout"), "true")); !ok {
-		in.fail("ipmi_disable_boot_timeout", "must be true or false")
+	if e.keepBootDevice, ok = jsondoc.ParseBool(cmp.Or(in.Text("ipmi_disable_boot_timeout"), "true")); !ok {
+		in.Fail("ipmi_disable_boot_timeout", "must be true or false")
 	}
 	if len(e.username) > maxIPMIUsername {
-		in.fail("ipmi_username", "is longer than the %d bytes that IPMI allows", maxIPMIUsername)
+		in.Fail("ipmi_username", "is longer than the %d bytes that IPMI allows", maxIPMIUsername)
 	}
 	if len(e.password) > maxIPMIPassword {
-		in.fail("ipmi_password", "is longer than the %d bytes that IPMI allows", maxIPMIPassword)
+		in.Fail("ipmi_password", "is longer than the %d bytes that IPMI allows", maxIPMIPassword)
 	}
 	// Ignoring this key would power the chassis instead of one blade.
-	if bridging := in.text("ipmi_bridging"); bridging != "" && !strings.EqualFold(bridging, "no") {
-		in.fail("ipmi_bridging", "is not supported; use the blade's own BMC address, or the redfish driver")
+	if bridging := in.Text("ipmi_bridging"); bridging != "" && !strings.EqualFold(bridging, "no") {
+		in.Fail("ipmi_bridging", "is not supported; use the blade's own BMC address, or the redfish driver")
 	}
-	if in.text("ipmi_hex_kg_key") != "" {
-		in.fail("ipmi_hex_kg_key", "is not supported; clear the key on the BMC, or use the redfish driver")
+	if in.Text("ipmi_hex_kg_key") != "" {
+		in.Fail("ipmi_hex_kg_key", "is not supported; clear the key on the BMC, or use the redfish driver")
 	}
-	return e, in.err
+	return e, in.Err()
 }
 
-func ipmiAddress(in *info) string {
-	host := strings.Trim(in.required("ipmi_address"), "[]")
+func ipmiAddress(in *protocol.DriverInfo) string {
+	host := strings.Trim(in.Required("ipmi_address"), "[]")
 	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, ":/@ ") {
-		in.fail("ipmi_address", "must be a bare IP address or host name; a port goes in ipmi_port")
+		in.Fail("ipmi_address", "must be a bare IP address or host name; a port goes in ipmi_port")
 	}
-	port := cmp.Or(in.text("ipmi_port"), "623")
+	port := cmp.Or(in.Text("ipmi_port"), "623")
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
-		in.fail("ipmi_port", "is %q; it must be from 1 to 65535", port)
+		in.Fail("ipmi_port", "is %q; it must be from 1 to 65535", port)
 	}
 	return net.JoinHostPort(host, port)
 }

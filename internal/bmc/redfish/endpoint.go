@@ -1,4 +1,4 @@
-package bmc
+package redfish
 
 import (
 	"crypto/tls"
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -16,7 +17,7 @@ import (
 
 const systemsPath = "/redfish/v1/Systems"
 
-var redfishProperties = map[string]string{
+var Properties = map[string]string{
 	"redfish_address":   "The URL of the BMC, such as https://192.0.2.10. Without a scheme, https is used. Required.",
 	"redfish_system_id": "The path of the system, such as /redfish/v1/Systems/1. Required if the BMC manages several systems.",
 	"redfish_username":  "A BMC account that may change the power and the boot device.",
@@ -34,20 +35,20 @@ type redfishEndpoint struct {
 	caPath             string
 }
 
-func locateRedfish(n node.Node) (endpoint, error) {
-	in := info{values: n.DriverInfo}
+func Locate(n node.Node) (protocol.Endpoint, error) {
+	in := protocol.NewDriverInfo(n)
 	e := redfishEndpoint{
-		system:   in.text("redfish_system_id"),
-		username: in.text("redfish_username"),
-		password: in.text("redfish_password"),
-		authType: in.oneOf("redfish_auth_type", "auto", "session", "basic"),
+		system:   in.Text("redfish_system_id"),
+		username: in.Text("redfish_username"),
+		password: in.Text("redfish_password"),
+		authType: in.OneOf("redfish_auth_type", "auto", "session", "basic"),
 	}
 	// The address is not quoted in errors: it may hold a password.
-	switch address, ok := parseRedfishAddress(in.required("redfish_address")); {
+	switch address, ok := parseRedfishAddress(in.Required("redfish_address")); {
 	case !ok:
-		in.fail("redfish_address", "is not a host or an http(s) URL; write it like https://192.0.2.10")
+		in.Fail("redfish_address", "is not a host or an http(s) URL; write it like https://192.0.2.10")
 	case address.User != nil:
-		in.fail("redfish_address", "holds credentials; put them in redfish_username and redfish_password")
+		in.Fail("redfish_address", "holds credentials; put them in redfish_username and redfish_password")
 	default:
 		e.root = url.URL{Scheme: address.Scheme, Host: address.Host}
 		if path := strings.TrimRight(address.Path, "/"); e.system == "" && strings.HasPrefix(path, systemsPath+"/") {
@@ -60,17 +61,17 @@ func locateRedfish(n node.Node) (endpoint, error) {
 		e.system = "/" + strings.TrimLeft(e.system, "/")
 	}
 
-	switch ca := in.text("redfish_verify_ca"); {
+	switch ca := in.Text("redfish_verify_ca"); {
 	case ca == "" || filepath.IsAbs(ca):
 		e.caPath = ca
 	default:
 		verify, ok := jsondoc.ParseBool(ca)
 		if !ok {
-			in.fail("redfish_verify_ca", "is %q; it must be true, false or an absolute path", ca)
+			in.Fail("redfish_verify_ca", "is %q; it must be true, false or an absolute path", ca)
 		}
 		e.skipVerify = !verify
 	}
-	return e, in.err
+	return e, in.Err()
 }
 
 func parseRedfishAddress(text string) (*url.URL, bool) {

@@ -1,0 +1,79 @@
+// Package protocol is the contract between package bmc and its drivers, with the
+// few helpers that every driver needs. It imports neither of them.
+package protocol
+
+import (
+	"context"
+	"time"
+
+	"muster/internal/config"
+	"muster/internal/node"
+	"muster/internal/platform/fault"
+)
+
+// The boot devices, by Ironic's names.
+const (
+	PXE   = "pxe"
+	Disk  = "disk"
+	CDROM = "cdrom"
+	BIOS  = "bios"
+)
+
+// logoutTimeout is short because a BMC drops an idle session by itself.
+const logoutTimeout = 2 * time.Second
+
+// Endpoint is the address and the credentials of a BMC that has not been contacted yet.
+type Endpoint interface {
+	// Connect logs in. The context bounds only the login.
+	Connect(ctx context.Context, settings config.BMC) (Session, error)
+}
+
+// Session is a login to one BMC. One goroutine uses it at a time.
+type Session interface {
+	// Power reads the power state.
+	Power(ctx context.Context) (PowerReading, error)
+	// RequestPower asks for a power state. It does not wait for the machine to reach it.
+	RequestPower(ctx context.Context, target node.PowerState) error
+	// BootDevice reads the next boot device. It is "" if nothing overrides the boot order.
+	BootDevice(ctx context.Context) (device string, persistent bool, err error)
+	// SetBootDevice sets the device for the next boot, or for every boot if persistent is true.
+	SetBootDevice(ctx context.Context, device string, persistent bool) error
+	// Logout ends the session as far as it can.
+	Logout(ctx context.Context)
+}
+
+// PowerReading is what a BMC says about a machine's power.
+type PowerReading struct {
+	State node.PowerState
+	// Changing is true while the machine is still on its way to State.
+	Changing bool
+}
+
+func (r PowerReading) String() string {
+	if r.Changing {
+		return "a change to " + string(r.State)
+	}
+	return string(r.State)
+}
+
+// Close logs out with a timeout of its own, so that it works after the caller was cancelled.
+func Close(session Session, settings config.BMC) {
+	ctx, cancel := context.WithTimeout(context.Background(), min(logoutTimeout, settings.Timeout))
+	defer cancel()
+	session.Logout(ctx)
+}
+
+// LoginRefused is the error for wrong credentials. keyPrefix begins the driver's keys in driver_info.
+func LoginRefused(address, keyPrefix string) error {
+	return fault.Unauthorized.Errorf("the BMC at %s refused the user name or password; check %[2]s_username and %[2]s_password in driver_info", address, keyPrefix)
+}
+
+// DeviceNamed returns the boot device that a protocol calls name, or "" if there is none.
+func DeviceNamed[Name comparable](namesByDevice map[string]Name, name Name) string {
+	for device, candidate := range namesByDevice {
+		if candidate == name {
+			return device
+		}
+	}
+	return ""
+}
