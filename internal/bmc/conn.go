@@ -7,20 +7,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"muster/internal/bmc/protocol"
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 )
 
+// The pause between two readings of the power state doubles from the first of these to the second.
 const (
-	firstPoll   = 100 * time.Millisecond
-	slowestPoll = 2 * time.Second
+	firstPollInterval   = 100 * time.Millisecond
+	longestPollInterval = 2 * time.Second
 )
 
 // Conn is a session with one BMC, for one goroutine at a time.
 type Conn struct {
-	bmc         protocol.Session
+	session     protocol.Session
 	settings    config.BMC
 	bootDevices []string
 	closed      bool
@@ -28,71 +31,93 @@ type Conn struct {
 
 // Power reads the power state. A machine that is powering on counts as on, and likewise for off.
 func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
-	now, err := c.bmc.Power(ctx)
-	return now.State, err
+	reading, err := c.session.Power(ctx)
+	return reading.State, err
 }
 
 // EnsurePower brings the machine to PowerOn, PowerOff or SoftPowerOff and waits until
-// that shows. It does nothing if the machine is already there, so a retry is harmless.
+// the BMC reports it. It does nothing if the machine is already there, so a retry is harmless.
 //
-// A power-on that has been sent outlives ctx until the BMC shows it. Otherwise the
-// power-off that follows an abort would find the machine off, just before it comes on.
+// Once a power-on has been sent, cancelling ctx has no effect until the BMC reports that the
+// machine is powering on. Otherwise the power-off that follows an abort could find the
+// machine still off, do nothing, and leave it to come on a moment later.
 func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
-	want := protocol.PowerReading{State: target}
-	switch target {
-	case node.PowerOn, node.PowerOff:
-	case node.SoftPowerOff:
-		want.State = node.PowerOff
-	default:
-		return fault.Invalid.Errorf("%q is not a power state that can be ensured", target)
+	want, err := readingAfter(target)
+	if err != nil {
+		return err
 	}
-
+	callerCtx := ctx
 	deadline := time.Now().Add(c.settings.PowerTimeout)
-	requested, cancellable := false, ctx
-	for pause := time.Duration(0); ; pause = min(max(2*pause, firstPoll), slowestPoll) {
+	intervals := backoff.ExponentialBackOff{InitialInterval: firstPollInterval, Multiplier: 2, MaxInterval: longestPollInterval}
+	requested := false
+
+	for pause := time.Duration(0); ; pause = intervals.NextBackOff() {
 		if err := sleep(ctx, min(pause, time.Until(deadline))); err != nil {
 			return fault.Unavailable.Errorf("stopped waiting for %s: %w", target, err)
 		}
-		now, err := c.bmc.Power(ctx)
+		reading, err := c.session.Power(ctx)
+		// Only a hard power-off may interrupt a change that is under way.
+		mayRequest := !reading.Changing || target == node.PowerOff
 		switch {
-		case err != nil && (!requested || !fault.KindOf(err).Retryable()):
+		case err != nil && requested && fault.KindOf(err).Retryable():
+			// Many BMCs stall for a moment while the power changes, so keep polling.
+		case err != nil:
 			return err
-		case err != nil: // Many BMCs stall for a moment while the power changes.
-		case now == want:
+		case reading == want:
 			return nil
-		case requested && now.State == want.State:
-			ctx = cancellable
-		case !requested && (!now.Changing || target == node.PowerOff):
+		case requested && reading.State == want.State:
+			// The BMC reports the change, so it is safe to be cancelled again.
+			ctx = callerCtx
+		case !requested && mayRequest:
 			if target == node.PowerOn && ctx.Err() == nil {
 				ctx = context.WithoutCancel(ctx)
 			}
-			if err := c.bmc.RequestPower(ctx, target); err != nil {
-				return c.unlessAlready(ctx, want, err)
+			if err := c.session.RequestPower(ctx, target); err != nil {
+				return c.ignoreIfReached(ctx, want, err)
 			}
 			requested = true
 			continue
 		}
 		if !time.Now().Before(deadline) {
-			if err == nil {
-				err = fmt.Errorf("the BMC reports %s", now)
-			}
-			return fault.Unavailable.Errorf("%s did not show within %s (bmc.power_timeout): %w", target, c.settings.PowerTimeout, err)
+			return c.powerTimeoutError(target, reading, err)
 		}
 	}
 }
 
-// unlessAlready forgives a refusal, which is how some BMCs answer a request for the
-// state that the machine has reached since it was read.
-func (c *Conn) unlessAlready(ctx context.Context, want protocol.PowerReading, refusal error) error {
-	if now, err := c.bmc.Power(ctx); err == nil && now == want {
+// readingAfter returns what the BMC reports once the machine has reached target.
+func readingAfter(target node.PowerState) (protocol.PowerReading, error) {
+	switch target {
+	case node.PowerOn:
+		return protocol.PowerReading{State: node.PowerOn}, nil
+	case node.PowerOff, node.SoftPowerOff:
+		return protocol.PowerReading{State: node.PowerOff}, nil
+	default:
+		return protocol.PowerReading{}, fault.Invalid.Errorf("%q is not a power state that can be ensured", target)
+	}
+}
+
+// powerTimeoutError gives the last reading as the cause, or the error of that reading if it failed.
+func (c *Conn) powerTimeoutError(target node.PowerState, last protocol.PowerReading, readErr error) error {
+	cause := readErr
+	if cause == nil {
+		cause = fmt.Errorf("the BMC reports %s", last)
+	}
+	return fault.Unavailable.Errorf("%s did not show within %s (bmc.power_timeout): %w", target, c.settings.PowerTimeout, cause)
+}
+
+// ignoreIfReached returns requestErr unless the machine is now in the wanted state.
+// Some BMCs refuse a request for a state that the machine has reached since it was read.
+func (c *Conn) ignoreIfReached(ctx context.Context, want protocol.PowerReading, requestErr error) error {
+	reading, err := c.session.Power(ctx)
+	if err == nil && reading == want {
 		return nil
 	}
-	return refusal
+	return requestErr
 }
 
 // BootDevice reads what the machine will boot from next. It is "" if nothing overrides the boot order.
 func (c *Conn) BootDevice(ctx context.Context) (device string, persistent bool, err error) {
-	return c.bmc.BootDevice(ctx)
+	return c.session.BootDevice(ctx)
 }
 
 // SetBootDevice chooses what the machine boots from, once or from now on.
@@ -100,7 +125,7 @@ func (c *Conn) SetBootDevice(ctx context.Context, device string, persistent bool
 	if !slices.Contains(c.bootDevices, device) {
 		return fault.Invalid.Errorf("there is no boot device %q; the devices are %s", device, strings.Join(c.bootDevices, ", "))
 	}
-	return c.bmc.SetBootDevice(ctx, device, persistent)
+	return c.session.SetBootDevice(ctx, device, persistent)
 }
 
 // Close ends the session. BMCs allow only a few at once, so call it even after a cancellation.
@@ -109,7 +134,7 @@ func (c *Conn) Close() {
 		return
 	}
 	c.closed = true
-	protocol.Close(c.bmc, c.settings)
+	protocol.Close(c.session, c.settings)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -1,5 +1,8 @@
 // Package bmc drives the power and the boot device of servers through their
-// baseboard management controllers. The drivers take Ironic's driver_info keys.
+// baseboard management controllers (BMCs). The drivers take Ironic's driver_info keys.
+//
+// To add a driver, write a package beside ipmi and redfish that implements
+// protocol.Endpoint and protocol.Session, and list it in Drivers.
 package bmc
 
 import (
@@ -62,13 +65,13 @@ func (d Driver) Validate(n node.Node) error {
 
 // Connect logs in to the node's BMC. The context bounds only the login.
 func (d Driver) Connect(ctx context.Context, settings config.BMC, n node.Node) (*Conn, error) {
-	target, err := d.locate(n)
+	endpoint, err := d.locate(n)
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
-	bmc, err := target.Connect(ctx, settings)
+	session, err := endpoint.Connect(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{bmc: bmc, settings: settings, bootDevices: d.BootDevices}, nil
+	return &Conn{session: session, settings: settings, bootDevices: d.BootDevices}, nil
 }

@@ -37,7 +37,8 @@ func (f *fake) RequestPower(_ context.Context, target node.PowerState) error {
 func (f *fake) BootDevice(context.Context) (string, bool, error) { return f.device, f.persistent, nil }
 
 func (f *fake) SetBootDevice(_ context.Context, device string, persistent bool) error {
-	f.device, f.persistent = device, persistent
+	f.device = device
+	f.persistent = persistent
 	return nil
 }
 

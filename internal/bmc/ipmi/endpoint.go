@@ -1,3 +1,4 @@
+// Package ipmi is the BMC driver for IPMI over LAN, versions 2.0 and 1.5.
 package ipmi
 
 import (
@@ -14,6 +15,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
+// Properties describes the keys of driver_info that this driver reads.
 var Properties = map[string]string{
 	"ipmi_address":              "The BMC's IP address or host name. Required.",
 	"ipmi_port":                 "The BMC's UDP port; 623 by default.",
@@ -25,7 +27,7 @@ var Properties = map[string]string{
 	"ipmi_disable_boot_timeout": "true (the default) stops the BMC from forgetting the boot device after 60 seconds.",
 }
 
-var ipmiPrivileges = map[string]types.PrivilegeLevel{
+var privileges = map[string]types.PrivilegeLevel{
 	"ADMINISTRATOR": types.PrivilegeLevelAdministrator,
 	"OPERATOR":      types.PrivilegeLevelOperator,
 	"USER":          types.PrivilegeLevelUser,
@@ -33,31 +35,37 @@ var ipmiPrivileges = map[string]types.PrivilegeLevel{
 }
 
 // The limits of IPMI 2.0.
-const maxIPMIUsername, maxIPMIPassword = 16, 20
+const (
+	maxUsernameBytes = 16
+	maxPasswordBytes = 20
+)
 
-type ipmiEndpoint struct {
-	address            string // host:port
-	username, password string
-	privilege          types.PrivilegeLevel
-	version15          bool
-	cipherSuites       []types.CipherSuiteID
-	keepBootDevice     bool
-	bootType           types.BIOSBootType
+// endpoint implements protocol.Endpoint.
+type endpoint struct {
+	address        string // host:port
+	username       string
+	password       string
+	privilege      types.PrivilegeLevel
+	version15      bool                  // speak IPMI 1.5 instead of 2.0
+	cipherSuites   []types.CipherSuiteID // tried in this order
+	keepBootDevice bool                  // stop the BMC from forgetting the boot device after 60 s
+	bootType       types.BIOSBootType
 }
 
+// Locate reads the BMC's address and credentials from driver_info. It contacts nothing.
 func Locate(n node.Node) (protocol.Endpoint, error) {
-	in := protocol.NewDriverInfo(n)
-	e := ipmiEndpoint{
-		address:      ipmiAddress(in),
-		username:     in.Text("ipmi_username"),
-		password:     in.Text("ipmi_password"),
-		privilege:    ipmiPrivileges[in.OneOf("ipmi_priv_level", "ADMINISTRATOR", "OPERATOR", "USER", "CALLBACK")],
-		version15:    in.OneOf("ipmi_protocol_version", "2.0", "2", "1.5") == "1.5",
+	info := protocol.NewDriverInfo(n)
+	e := endpoint{
+		address:      readAddress(info),
+		username:     info.Text("ipmi_username"),
+		password:     info.Text("ipmi_password"),
+		privilege:    privileges[info.OneOf("ipmi_priv_level", "ADMINISTRATOR", "OPERATOR", "USER", "CALLBACK")],
+		version15:    info.OneOf("ipmi_protocol_version", "2.0", "2", "1.5") == "1.5",
 		cipherSuites: []types.CipherSuiteID{types.CipherSuiteID3, types.CipherSuiteID17},
 		bootType:     types.BIOSBootTypeEFI,
 	}
-	if in.Text("ipmi_cipher_suite") != "" {
-		suite, _ := strconv.Atoi(in.OneOf("ipmi_cipher_suite", "3", "17"))
+	if info.Text("ipmi_cipher_suite") != "" {
+		suite, _ := strconv.Atoi(info.OneOf("ipmi_cipher_suite", "3", "17"))
 		e.cipherSuites = []types.CipherSuiteID{types.CipherSuiteID(suite)}
 	}
 	if capabilities, err := n.Capabilities(); err == nil && capabilities["boot_mode"] == "bios" {
@@ -65,33 +73,36 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 	}
 
 	var ok bool
-	if e.keepBootDevice, ok = jsondoc.ParseBool(cmp.Or(in.Text("ipmi_disable_boot_timeout"), "true")); !ok {
-		in.Fail("ipmi_disable_boot_timeout", "must be true or false")
+	e.keepBootDevice, ok = jsondoc.ParseBool(cmp.Or(info.Text("ipmi_disable_boot_timeout"), "true"))
+	if !ok {
+		info.Fail("ipmi_disable_boot_timeout", "must be true or false")
 	}
-	if len(e.username) > maxIPMIUsername {
-		in.Fail("ipmi_username", "is longer than the %d bytes that IPMI allows", maxIPMIUsername)
+	if len(e.username) > maxUsernameBytes {
+		info.Fail("ipmi_username", "is longer than the %d bytes that IPMI allows", maxUsernameBytes)
 	}
-	if len(e.password) > maxIPMIPassword {
-		in.Fail("ipmi_password", "is longer than the %d bytes that IPMI allows", maxIPMIPassword)
+	if len(e.password) > maxPasswordBytes {
+		info.Fail("ipmi_password", "is longer than the %d bytes that IPMI allows", maxPasswordBytes)
 	}
 	// Ignoring this key would power the chassis instead of one blade.
-	if bridging := in.Text("ipmi_bridging"); bridging != "" && !strings.EqualFold(bridging, "no") {
-		in.Fail("ipmi_bridging", "is not supported; use the blade's own BMC address, or the redfish driver")
+	if bridging := info.Text("ipmi_bridging"); bridging != "" && !strings.EqualFold(bridging, "no") {
+		info.Fail("ipmi_bridging", "is not supported; use the blade's own BMC address, or the redfish driver")
 	}
-	if in.Text("ipmi_hex_kg_key") != "" {
-		in.Fail("ipmi_hex_kg_key", "is not supported; clear the key on the BMC, or use the redfish driver")
+	if info.Text("ipmi_hex_kg_key") != "" {
+		info.Fail("ipmi_hex_kg_key", "is not supported; clear the key on the BMC, or use the redfish driver")
 	}
-	return e, in.Err()
+	return e, info.Err()
 }
 
-func ipmiAddress(in *protocol.DriverInfo) string {
-	host := strings.Trim(in.Required("ipmi_address"), "[]")
-	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, ":/@ ") {
-		in.Fail("ipmi_address", "must be a bare IP address or host name; a port goes in ipmi_port")
+func readAddress(info *protocol.DriverInfo) string {
+	host := strings.Trim(info.Required("ipmi_address"), "[]")
+	_, err := netip.ParseAddr(host)
+	isIP := err == nil
+	if !isIP && strings.ContainsAny(host, ":/@ ") {
+		info.Fail("ipmi_address", "must be a bare IP address or host name; a port goes in ipmi_port")
 	}
-	port := cmp.Or(in.Text("ipmi_port"), "623")
+	port := cmp.Or(info.Text("ipmi_port"), "623")
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
-		in.Fail("ipmi_port", "is %q; it must be from 1 to 65535", port)
+		info.Fail("ipmi_port", "is %q; it must be from 1 to 65535", port)
 	}
 	return net.JoinHostPort(host, port)
 }

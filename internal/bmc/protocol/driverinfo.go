@@ -25,12 +25,14 @@ func NewDriverInfo(n node.Node) *DriverInfo {
 // Err returns the first problem, or nil.
 func (i *DriverInfo) Err() error { return i.err }
 
+// Fail records a problem with a key, unless there is an earlier problem.
 func (i *DriverInfo) Fail(key, format string, args ...any) {
 	if i.err == nil {
 		i.err = fmt.Errorf("driver_info.%s %s", key, fmt.Sprintf(format, args...))
 	}
 }
 
+// Text returns a key's value, or "" if it has none.
 func (i *DriverInfo) Text(key string) string {
 	switch value := i.values[key].(type) {
 	case nil:
@@ -43,6 +45,7 @@ func (i *DriverInfo) Text(key string) string {
 	}
 }
 
+// Required returns a key's value without surrounding space. An empty one is a problem.
 func (i *DriverInfo) Required(key string) string {
 	text := strings.TrimSpace(i.Text(key))
 	if text == "" {
@@ -51,13 +54,13 @@ func (i *DriverInfo) Required(key string) string {
 	return text
 }
 
-// OneOf returns one of the choices, in any case, and by default the first.
+// OneOf returns the choice that a key's value names, ignoring case. The first choice is the default.
 func (i *DriverInfo) OneOf(key string, choices ...string) string {
 	text := cmp.Or(i.Text(key), choices[0])
-	at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
-	if at < 0 {
+	index := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
+	if index < 0 {
 		i.Fail(key, "is %q; it must be one of %s", text, strings.Join(choices, ", "))
 		return choices[0]
 	}
-	return choices[at]
+	return choices[index]
 }

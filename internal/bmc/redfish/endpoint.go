@@ -1,3 +1,4 @@
+// Package redfish is the BMC driver for Redfish, the DMTF's HTTP API for servers.
 package redfish
 
 import (
@@ -17,6 +18,7 @@ import (
 
 const systemsPath = "/redfish/v1/Systems"
 
+// Properties describes the keys of driver_info that this driver reads.
 var Properties = map[string]string{
 	"redfish_address":   "The URL of the BMC, such as https://192.0.2.10. Without a scheme, https is used. Required.",
 	"redfish_system_id": "The path of the system, such as /redfish/v1/Systems/1. Required if the BMC manages several systems.",
@@ -26,55 +28,70 @@ var Properties = map[string]string{
 	"redfish_auth_type": "session, basic, or auto (the default): a session if the BMC offers one.",
 }
 
-type redfishEndpoint struct {
-	root               url.URL // scheme and host only
-	system             string
-	username, password string
-	authType           string
-	skipVerify         bool
-	caPath             string
+// endpoint implements protocol.Endpoint.
+type endpoint struct {
+	root       url.URL // scheme and host only
+	systemPath string  // empty if the BMC is to be asked for its only system
+	username   string
+	password   string
+	authType   string // auto, session or basic
+	skipVerify bool
+	caPath     string // a PEM file or a directory of them; empty for the host's authorities
 }
 
+// Locate reads the BMC's address and credentials from driver_info. It contacts nothing.
 func Locate(n node.Node) (protocol.Endpoint, error) {
-	in := protocol.NewDriverInfo(n)
-	e := redfishEndpoint{
-		system:   in.Text("redfish_system_id"),
-		username: in.Text("redfish_username"),
-		password: in.Text("redfish_password"),
-		authType: in.OneOf("redfish_auth_type", "auto", "session", "basic"),
-	}
-	// The address is not quoted in errors: it may hold a password.
-	switch address, ok := parseRedfishAddress(in.Required("redfish_address")); {
-	case !ok:
-		in.Fail("redfish_address", "is not a host or an http(s) URL; write it like https://192.0.2.10")
-	case address.User != nil:
-		in.Fail("redfish_address", "holds credentials; put them in redfish_username and redfish_password")
-	default:
-		e.root = url.URL{Scheme: address.Scheme, Host: address.Host}
-		if path := strings.TrimRight(address.Path, "/"); e.system == "" && strings.HasPrefix(path, systemsPath+"/") {
-			e.system = path
-		}
-	}
-	if e.system != "" && !strings.Contains(e.system, "/") {
-		e.system = systemsPath + "/" + e.system
-	} else if e.system != "" {
-		e.system = "/" + strings.TrimLeft(e.system, "/")
+	info := protocol.NewDriverInfo(n)
+	systemID := info.Text("redfish_system_id")
+	e := endpoint{
+		username: info.Text("redfish_username"),
+		password: info.Text("redfish_password"),
+		authType: info.OneOf("redfish_auth_type", "auto", "session", "basic"),
 	}
 
-	switch ca := in.Text("redfish_verify_ca"); {
-	case ca == "" || filepath.IsAbs(ca):
-		e.caPath = ca
+	// The address is not quoted in errors: it may hold a password.
+	address, ok := parseAddress(info.Required("redfish_address"))
+	switch {
+	case !ok:
+		info.Fail("redfish_address", "is not a host or an http(s) URL; write it like https://192.0.2.10")
+	case address.User != nil:
+		info.Fail("redfish_address", "holds credentials; put them in redfish_username and redfish_password")
 	default:
-		verify, ok := jsondoc.ParseBool(ca)
+		e.root = url.URL{Scheme: address.Scheme, Host: address.Host}
+		e.systemPath = systemPath(systemID, address)
+	}
+
+	verifyCA := info.Text("redfish_verify_ca")
+	if filepath.IsAbs(verifyCA) {
+		e.caPath = verifyCA
+	} else if verifyCA != "" {
+		verify, ok := jsondoc.ParseBool(verifyCA)
 		if !ok {
-			in.Fail("redfish_verify_ca", "is %q; it must be true, false or an absolute path", ca)
+			info.Fail("redfish_verify_ca", "is %q; it must be true, false or an absolute path", verifyCA)
 		}
 		e.skipVerify = !verify
 	}
-	return e, in.Err()
+	return e, info.Err()
 }
 
-func parseRedfishAddress(text string) (*url.URL, bool) {
+// systemPath returns the path of the system that redfish_system_id names, either by its path
+// or by its bare ID. Without that key, the address may name it. If neither does, the path is "".
+func systemPath(systemID string, address *url.URL) string {
+	addressPath := strings.TrimRight(address.Path, "/")
+	switch {
+	case strings.Contains(systemID, "/"):
+		return "/" + strings.TrimLeft(systemID, "/")
+	case systemID != "":
+		return systemsPath + "/" + systemID
+	case strings.HasPrefix(addressPath, systemsPath+"/"):
+		return addressPath
+	default:
+		return ""
+	}
+}
+
+// parseAddress reads an http or https URL, or a bare host, for which it assumes https.
+func parseAddress(text string) (*url.URL, bool) {
 	if ip, err := netip.ParseAddr(text); err == nil && ip.Is6() {
 		text = "[" + text + "]"
 	}
@@ -82,10 +99,14 @@ func parseRedfishAddress(text string) (*url.URL, bool) {
 		text = "https://" + text
 	}
 	address, err := url.Parse(text)
-	return address, err == nil && address.Hostname() != "" && (address.Scheme == "http" || address.Scheme == "https")
+	if err != nil {
+		return nil, false
+	}
+	isHTTP := address.Scheme == "http" || address.Scheme == "https"
+	return address, isHTTP && address.Hostname() != ""
 }
 
-func (e redfishEndpoint) tlsConfig() (*tls.Config, error) {
+func (e endpoint) tlsConfig() (*tls.Config, error) {
 	if e.caPath == "" {
 		return &tls.Config{InsecureSkipVerify: e.skipVerify}, nil
 	}
@@ -95,12 +116,10 @@ func (e redfishEndpoint) tlsConfig() (*tls.Config, error) {
 			files = append(files, filepath.Join(e.caPath, entry.Name()))
 		}
 	}
-	pool, found := x509.NewCertPool(), false
+	pool := x509.NewCertPool()
+	found := false
 	for _, file := range files {
-		if stat, err := os.Stat(file); err != nil || !stat.Mode().IsRegular() {
-			continue
-		}
-		if pem, err := os.ReadFile(file); err == nil && pool.AppendCertsFromPEM(pem) {
+		if addCertificates(pool, file) {
 			found = true
 		}
 	}
@@ -108,4 +127,20 @@ func (e redfishEndpoint) tlsConfig() (*tls.Config, error) {
 		return nil, fault.Invalid.Errorf("driver_info.redfish_verify_ca: no PEM certificate can be read from %s on this host", e.caPath)
 	}
 	return &tls.Config{RootCAs: pool}, nil
+}
+
+// addCertificates adds the certificates of a PEM file to the pool, and reports whether there were any.
+func addCertificates(pool *x509.CertPool, path string) bool {
+	stat, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	if !stat.Mode().IsRegular() {
+		return false // Reading a pipe or a device might never end.
+	}
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	return pool.AppendCertsFromPEM(pem)
 }

@@ -11,11 +11,11 @@ import (
 	"muster/internal/platform/fault"
 )
 
-const maxRedfishReply = 4 << 20
+const maxReplyBytes = 4 << 20
 
-// redfishTransport carries gofish's requests. gofish would keep one context for the
-// client's whole life and open a TLS connection, which is slow on a BMC, per request.
-type redfishTransport struct {
+// transport sends the requests of the gofish library. Left to itself, gofish would use one context
+// for the client's whole life, and open a TLS connection for each request, which is slow on a BMC.
+type transport struct {
 	next    *http.Transport
 	root    url.URL
 	timeout time.Duration
@@ -24,9 +24,10 @@ type redfishTransport struct {
 	credentials http.Header
 }
 
-func (t *redfishTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	upgraded := req.URL.Scheme == "https" && req.URL.Hostname() == t.root.Hostname()
-	if !upgraded && (req.URL.Scheme != t.root.Scheme || req.URL.Host != t.root.Host) {
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	sameOrigin := req.URL.Scheme == t.root.Scheme && req.URL.Host == t.root.Host
+	httpsOnSameHost := req.URL.Scheme == "https" && req.URL.Hostname() == t.root.Hostname()
+	if !sameOrigin && !httpsOnSameHost {
 		return nil, fault.Invalid.Errorf("the BMC at %s redirects to %s://%s, where its credentials are not sent; check driver_info.redfish_address",
 			t.root.Host, req.URL.Scheme, req.URL.Host)
 	}
@@ -42,8 +43,9 @@ func (t *redfishTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, err
 	}
+	// Read the body now, since the request's context ends when this function returns.
 	defer reply.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(reply.Body, maxRedfishReply))
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes))
 	if err != nil {
 		return nil, err
 	}
