@@ -21,12 +21,12 @@ type column struct {
 }
 
 const (
-	topLevel = "node"
-	anyBMC   = "bmc" // driver_info, under the prefix of the row's driver
-	macs     = "mac"
+	topLevel   = "node" // a field of the node itself
+	anyBMC     = "bmc"  // driver_info, under the prefix of the row's driver
+	macSection = "mac"  // the node's ports
 )
 
-// namedColumns holds the headings that stand for themselves, in the form that normalise gives.
+// namedColumns maps each heading that is known by its whole name to its column. The keys are normalised.
 var namedColumns = func() map[string]column {
 	named := map[string]column{}
 	add := func(c column, headings ...string) {
@@ -36,20 +36,20 @@ var namedColumns = func() map[string]column {
 	}
 	for name, field := range node.Fields {
 		if field.Writable {
-			add(column{topLevel, name}, name)
+			add(column{section: topLevel, key: name}, name)
 		}
 	}
-	add(column{topLevel, "name"}, "node", "node_name", "nodename", "host", "hostname", "host_name", "server", "server_name")
-	add(column{topLevel, "uuid"}, "uuid", "node_uuid")
-	add(column{topLevel, "driver"}, "hardware_type", "bmc_type", "bmc_driver")
-	add(column{topLevel, "traits"}, "traits")
-	add(column{section: macs}, "mac", "macs", "mac_address", "mac_addresses", "ports")
-	add(column{anyBMC, "address"}, "bmc", "bmc_address", "ilo", "idrac")
-	add(column{anyBMC, "username"}, "user", "username", "user_name", "bmc_username")
-	add(column{anyBMC, "password"}, "password", "bmc_password")
-	add(column{anyBMC, "system_id"}, "system_id")
+	add(column{section: topLevel, key: "name"}, "node", "node_name", "nodename", "host", "hostname", "host_name", "server", "server_name")
+	add(column{section: topLevel, key: "uuid"}, "uuid", "node_uuid")
+	add(column{section: topLevel, key: "driver"}, "hardware_type", "bmc_type", "bmc_driver")
+	add(column{section: topLevel, key: "traits"}, "traits")
+	add(column{section: macSection}, "mac", "macs", "mac_address", "mac_addresses", "ports")
+	add(column{section: anyBMC, key: "address"}, "bmc", "bmc_address", "ilo", "idrac")
+	add(column{section: anyBMC, key: "username"}, "user", "username", "user_name", "bmc_username")
+	add(column{section: anyBMC, key: "password"}, "password", "bmc_password")
+	add(column{section: anyBMC, key: "system_id"}, "system_id")
 	for _, property := range []string{"cpus", "cpu_arch", "memory_mb", "local_gb", "capabilities"} {
-		add(column{"properties", property}, property)
+		add(column{section: "properties", key: property}, property)
 	}
 	return named
 }()
@@ -63,10 +63,10 @@ var bmcKeys = map[string]string{
 }
 
 var (
-	sectionHeading = regexp.MustCompile(`^(driver_info|properties|extra|instance_info)_(.+)$`)
-	bmcHeading     = regexp.MustCompile(`^(bmc|ipmi|redfish|ilo|idrac|oob|mgmt|management)_(.+)$`)
-	macHeading     = regexp.MustCompile(`(^|_)mac(s|_?addr(ess)?(es)?)?\d*(_|$)`)
-	camelHump      = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	sectionHeading    = regexp.MustCompile(`^(driver_info|properties|extra|instance_info)_(.+)$`)
+	bmcHeading        = regexp.MustCompile(`^(bmc|ipmi|redfish|ilo|idrac|oob|mgmt|management)_(.+)$`)
+	macHeading        = regexp.MustCompile(`(^|_)mac(s|_?addr(ess)?(es)?)?\d*(_|$)`)
+	camelCaseBoundary = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 )
 
 // normalise turns "BMC IP-Address" into bmc_ip_address.
@@ -75,12 +75,12 @@ func normalise(heading string) string {
 	return strings.ToLower(strings.Join(words, "_"))
 }
 
-// knownColumn also reads camel case, such as bmcAddress.
+// knownColumn returns the column that a heading names. It also reads camel case, such as bmcAddress.
 func knownColumn(heading string) (column, bool) {
 	if c, ok := lookUp(normalise(heading)); ok {
 		return c, true
 	}
-	return lookUp(normalise(camelHump.ReplaceAllString(heading, "${1}_${2}")))
+	return lookUp(normalise(camelCaseBoundary.ReplaceAllString(heading, "${1}_${2}")))
 }
 
 func lookUp(name string) (column, bool) {
@@ -88,18 +88,21 @@ func lookUp(name string) (column, bool) {
 		return c, true
 	}
 	if match := sectionHeading.FindStringSubmatch(name); match != nil {
-		return column{match[1], match[2]}, true
+		return column{section: match[1], key: match[2]}, true
 	}
 	match := bmcHeading.FindStringSubmatch(name)
-	switch {
-	case match == nil:
-		return column{section: macs}, macHeading.MatchString(name)
-	case macHeading.MatchString(name): // the BMC's own MAC is no port
-		return column{"extra", name}, true
-	case match[1] == "ipmi" || match[1] == "redfish":
-		return column{"driver_info", match[1] + "_" + cmp.Or(bmcKeys[match[2]], match[2])}, true
+	if match == nil {
+		return column{section: macSection}, macHeading.MatchString(name)
 	}
-	return column{anyBMC, bmcKeys[match[2]]}, bmcKeys[match[2]] != ""
+	prefix, rest := match[1], match[2]
+	key, isBMCKey := bmcKeys[rest]
+	switch {
+	case macHeading.MatchString(name): // The BMC's own MAC is not a port of the node.
+		return column{section: "extra", key: name}, true
+	case prefix == "ipmi" || prefix == "redfish":
+		return column{section: "driver_info", key: prefix + "_" + cmp.Or(key, rest)}, true
+	}
+	return column{section: anyBMC, key: key}, isBMCKey
 }
 
 func countKnown(headings []string) (known int) {
@@ -112,21 +115,23 @@ func countKnown(headings []string) (known int) {
 	return known
 }
 
-// readHeader sends unknown columns, such as Rack, to the node's extra. One without a heading is the zero column.
+// readHeader returns the column of each heading. An unknown heading, such as Rack, goes to
+// the node's extra. An empty heading gives the zero column.
 func readHeader(headings []string) ([]column, error) {
 	columns := make([]column, len(headings))
 	for i, heading := range headings {
-		c, known := knownColumn(heading)
 		if heading == "" {
 			continue
 		}
-		if name := normalise(heading); !known {
+		c, known := knownColumn(heading)
+		if !known {
+			name := normalise(heading)
 			if err := checkUnknown(heading, name); err != nil {
 				return nil, err
 			}
-			c = column{"extra", cmp.Or(name, heading)}
+			c = column{section: "extra", key: cmp.Or(name, heading)}
 		}
-		if earlier := slices.Index(columns, c); earlier >= 0 && c.section != macs {
+		if earlier := slices.Index(columns, c); earlier >= 0 && c.section != macSection {
 			return nil, fmt.Errorf("the columns %q and %q both give %s; keep one, or rename it extra.%s", headings[earlier], heading, c.key, normalise(heading))
 		}
 		columns[i] = c
@@ -134,10 +139,14 @@ func readHeader(headings []string) ([]column, error) {
 	return columns, nil
 }
 
-// checkUnknown keeps slips of the keys, and above all passwords, out of extra, which anyone may read.
+// checkUnknown refuses an unknown heading that looks like a typo or names a password.
+// Its values would otherwise go to extra, which anyone may read.
 func checkUnknown(heading, name string) error {
 	nearest, edits := spelling.Nearest(name, slices.Sorted(maps.Keys(namedColumns)))
-	if edits <= min(len(name)/5, 2) || secret.IsKey(name) || bmcKeys[name[strings.LastIndex(name, "_")+1:]] == "password" {
+	isTypo := edits <= min(len(name)/5, 2)
+	lastWord := name[strings.LastIndex(name, "_")+1:]
+	isSecret := secret.IsKey(name) || bmcKeys[lastWord] == "password"
+	if isTypo || isSecret {
 		return fmt.Errorf("the column %q is unknown; did you mean %s? To keep it as a note, rename it extra.%s", heading, nearest, name)
 	}
 	return nil

@@ -8,15 +8,19 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // readCSV reads the rows below the header. Rows are numbered as a spreadsheet shows them.
-func readCSV(text string, bad *Problems) ([]Entry, error) {
-	table, above, delimiter := findHeader(text)
+func readCSV(text string, problems *Problems) ([]Entry, error) {
+	title, table, delimiter := splitAtHeader(text)
+	if err := checkUTF8(title, "row"); err != nil {
+		return nil, err
+	}
 	if table == "" {
 		return nil, errors.New("the file has no header row; it needs one that names the columns, such as name,driver,bmc_address,mac")
 	}
-	rows := rowReader{Reader: newReader(table, delimiter), offset: above}
+	rows := rowReader{reader: newReader(table, delimiter), lineToRow: strings.Count(title, "\n")}
 	header, where, err := rows.next()
 	if err != nil {
 		return nil, err
@@ -33,66 +37,90 @@ func readCSV(text string, bad *Problems) ([]Entry, error) {
 			return entries, nil
 		case err != nil:
 			return nil, err
-		case strings.Join(cells, "") == "" || isComment(cells) || slices.Equal(cells, header):
+		case isBlank(cells), isComment(cells), slices.Equal(cells, header):
 			continue
 		}
 		entry, err := readRow(where, columns, cells)
-		if bad.Add(where, err); err == nil {
-			entries = append(entries, entry)
+		if err != nil {
+			problems.Add(where, err)
+			continue
 		}
+		entries = append(entries, entry)
 	}
 }
 
-// isComment tells "# spare" from a first column of numbers such as "#1".
+// isBlank reports whether every cell of a row is empty.
+func isBlank(cells []string) bool { return strings.Join(cells, "") == "" }
+
+// isComment reports whether a row begins like "# spare". A first cell such as "#1" is a number, not a comment.
 func isComment(cells []string) bool {
-	rest, ok := strings.CutPrefix(cells[0], "#")
-	return ok && (rest == "" || strings.Trim(rest, "0123456789") != "")
+	rest, hasHash := strings.CutPrefix(cells[0], "#")
+	isNumber := rest != "" && strings.Trim(rest, "0123456789") == ""
+	return hasHash && !isNumber
 }
 
-// findHeader returns the text from the first line that names two known columns,
-// the number of lines above it, and the delimiter that it uses.
-func findHeader(text string) (table string, above int, delimiter rune) {
+// splitAtHeader finds the header, which is the first line that names two known columns.
+// title is the text above it, and table is the rest. Without a header, all of the text is title.
+func splitAtHeader(text string) (title, table string, delimiter rune) {
 	start := 0
 	for line := range strings.Lines(text) {
-		most := 1
-		for _, candidate := range ",;\t|" {
-			cells, _ := newReader(line, candidate).Read() // a title need not be valid CSV
-			if known := countKnown(cells); known > most {
-				most, delimiter = known, candidate
-			}
+		if delimiter, isHeader := headerDelimiter(line); isHeader {
+			return text[:start], text[start:], delimiter
 		}
-		if delimiter != 0 {
-			return text[start:], above, delimiter
-		}
-		start, above = start+len(line), above+1
+		start += len(line)
 	}
-	return "", 0, 0
+	return text, "", 0
+}
+
+// headerDelimiter returns the delimiter with which a line names the most known columns.
+func headerDelimiter(line string) (delimiter rune, isHeader bool) {
+	mostKnown := 0
+	for _, candidate := range ",;\t|" {
+		cells, _ := newReader(line, candidate).Read() // A title need not be valid CSV.
+		if known := countKnown(cells); known > mostKnown {
+			mostKnown = known
+			delimiter = candidate
+		}
+	}
+	return delimiter, mostKnown >= 2
 }
 
 func newReader(text string, delimiter rune) *csv.Reader {
 	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
+	r.Comma = delimiter
+	r.FieldsPerRecord = -1                 // Rows may differ in length.
+	r.TrimLeadingSpace = delimiter != '\t' // Trimming tabs would drop empty cells.
 	return r
 }
 
+// rowReader reads rows and numbers them as a spreadsheet does.
 type rowReader struct {
-	*csv.Reader
-	offset int // from a line's number to its row's
+	reader *csv.Reader
+	// lineToRow is added to the reader's line number to give the row number. It starts as
+	// the number of title lines, and goes down by one for each line break inside a cell.
+	lineToRow int
 }
 
+// next returns the trimmed cells of the next row, and its place, such as "row 7".
 func (r *rowReader) next() (cells []string, where string, err error) {
-	cells, err = r.Read()
+	cells, err = r.reader.Read()
 	if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-		return nil, "", fmt.Errorf(`row %d: a quote is out of place; put a cell that has one in quotes, and write it as ""`, malformed.StartLine+r.offset)
+		return nil, "", fmt.Errorf(`row %d: a quote is out of place; put a cell that has one in quotes, and write it as ""`, malformed.StartLine+r.lineToRow)
 	}
 	if err != nil {
 		return nil, "", err
 	}
-	line, _ := r.FieldPos(0)
-	where = fmt.Sprint("row ", line+r.offset)
+	line, _ := r.reader.FieldPos(0)
+	where = fmt.Sprint("row ", line+r.lineToRow)
 	for i, cell := range cells {
-		r.offset -= strings.Count(cell, "\n")
-		cells[i] = strings.TrimFunc(cell, func(c rune) bool { return unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) })
+		if !utf8.ValidString(cell) {
+			return nil, "", fmt.Errorf("%s: %w", where, errNotUTF8)
+		}
+		r.lineToRow -= strings.Count(cell, "\n")
+		cells[i] = strings.TrimFunc(cell, isInvisible)
 	}
 	return cells, where, nil
 }
+
+// isInvisible is true of spaces, and of formatting characters such as the zero-width space.
+func isInvisible(c rune) bool { return unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) }

@@ -55,13 +55,16 @@ func newPort(item any) (node.Port, error) {
 		return node.Port{}, fmt.Errorf("port: %w", err)
 	}
 	written, _ := doc["address"].(string)
-	if doc["address"], ok = parseMAC(written); !ok {
+	mac, ok := parseMAC(written)
+	if !ok {
 		return node.Port{}, fmt.Errorf("%q is not a MAC; write six hex pairs, such as 52:54:00:12:34:56", written)
 	}
+	doc["address"] = mac
 	return node.PortFromDocument(doc)
 }
 
-// parseMAC also reads groups without their leading zero, as BSD's arp prints them.
+// parseMAC is node.ParseMAC for what people paste into sheets. It also reads a 0x prefix, and groups
+// without their leading zero, as BSD's arp prints them. It refuses the zero and broadcast addresses.
 func parseMAC(text string) (string, bool) {
 	groups := strings.FieldsFunc(text, func(r rune) bool { return r == ':' || r == '-' })
 	if len(groups) == 6 {
@@ -95,42 +98,42 @@ func checkFields(doc jsondoc.Object, fields map[string]node.Field, alsoAllowed .
 }
 
 // Check validates each entry, and finds those that claim one name, UUID or MAC.
-func Check(entries []Entry) (bad Problems) {
-	first := map[string]string{}
+func Check(entries []Entry) (problems Problems) {
+	first := map[string]string{} // where each identifier was first seen
 	for _, entry := range entries {
 		err := entry.validate()
-		for _, key := range entry.keys() {
+		for _, key := range entry.identifiers() {
 			if where, taken := first[key]; taken {
 				err = cmp.Or(err, fmt.Errorf("%s is already in %s", key, where))
 			} else {
 				first[key] = entry.Where
 			}
 		}
-		bad.Add(entry.Where, err)
+		problems.Add(entry.Where, err)
 	}
-	return bad
+	return problems
 }
 
 func (e Entry) validate() error {
 	if e.Node.UUID != "" && !node.IsUUID(e.Node.UUID) {
 		return fmt.Errorf("uuid %q is not a UUID", e.Node.UUID)
 	}
-	_, err := e.Node.Capabilities()
-	err = cmp.Or(e.Node.Validate(), err)
+	_, capabilitiesErr := e.Node.Capabilities()
+	err := cmp.Or(e.Node.Validate(), capabilitiesErr)
 	for _, port := range e.Ports {
 		if port.UUID != "" && !node.IsUUID(port.UUID) {
 			return fmt.Errorf("the port's uuid %q is not a UUID", port.UUID)
 		}
 		err = cmp.Or(err, port.Validate())
 	}
-	if len(e.keys()) == 0 {
+	if len(e.identifiers()) == 0 {
 		err = cmp.Or(err, errors.New("a node needs a name, a UUID, a MAC or a BMC address, to be recognised when the file is imported again"))
 	}
 	return err
 }
 
-// keys lists what identifies the node. A BMC counts only for want of anything else, as nodes may share one.
-func (e Entry) keys() (keys []string) {
+// identifiers lists what identifies the node. Its BMC counts only if there is nothing else, as nodes may share one.
+func (e Entry) identifiers() (keys []string) {
 	if e.Node.Name != "" {
 		keys = append(keys, "the name "+e.Node.Name)
 	}

@@ -3,17 +3,11 @@
 package nodefile
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -26,6 +20,7 @@ type Entry struct {
 	Ports []node.Port `json:"ports,omitempty"`
 }
 
+// looksStructured matches JSON, which opens with a bracket, and the lines that only a YAML node file has.
 var looksStructured = regexp.MustCompile(`\A\s*[\[{]|(?m)^(---|nodes:|chassis:|- +\w+:)`)
 
 // Read returns every node of a file, or an error with one line for each bad row.
@@ -36,31 +31,37 @@ func Read(name string, data []byte) ([]Entry, error) {
 		return nil, fault.Invalid.Wrap(err)
 	}
 	read := readCSV
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".csv", ".tsv":
-	case ".yaml", ".yml", ".json":
+	if isStructured(name, text) {
 		read = readStructured
-	default:
-		if looksStructured.MatchString(text) {
-			read = readStructured
-		}
 	}
-	var bad Problems
-	entries, err := read(text, &bad)
+	var problems Problems
+	entries, err := read(text, &problems)
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
-	if len(entries) == 0 && len(bad) == 0 {
+	if len(entries) == 0 && len(problems) == 0 {
 		return nil, fault.Invalid.Errorf("the file lists no nodes")
 	}
-	bad = append(bad, Check(entries)...)
-	if len(bad) > 0 {
-		return nil, bad.Err()
+	problems = append(problems, Check(entries)...)
+	if len(problems) > 0 {
+		return nil, problems.Err()
 	}
 	return entries, nil
 }
 
-// Problems collects what is wrong with rows, so that all can be mended in one go.
+// isStructured reports whether a file is YAML or JSON rather than CSV.
+func isStructured(name, text string) bool {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".csv", ".tsv":
+		return false
+	case ".yaml", ".yml", ".json":
+		return true
+	default:
+		return looksStructured.MatchString(text)
+	}
+}
+
+// Problems collects what is wrong with rows, so that the operator can fix them all at once.
 type Problems []string
 
 // Add records a row's error, if it has one.
@@ -72,36 +73,14 @@ func (p *Problems) Add(where string, err error) {
 
 // Err returns the first problems as one fault.Invalid, or nil.
 func (p Problems) Err() error {
-	const shown = 20
-	switch {
-	case len(p) == 0:
+	const maxShown = 20
+	if len(p) == 0 {
 		return nil
-	case len(p) > shown:
-		p = append(p[:shown:shown], fmt.Sprintf("and %d more", len(p)-shown))
 	}
-	return fault.Invalid.Errorf("%s", strings.Join(p, "\n"))
-}
-
-var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "")
-
-// decodeText returns UTF-8 with plain line ends, from whatever a spreadsheet or an editor saved.
-func decodeText(data []byte) (string, error) {
-	var from encoding.Encoding
-	switch {
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		return "", errors.New("the file is a workbook or an archive; save the sheet as CSV")
-	case bytes.HasPrefix(data, []byte("\xff\xfe")) || len(data) > 1 && data[0] != 0 && data[1] == 0:
-		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte("\xfe\xff")) || len(data) > 1 && data[0] == 0:
-		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case utf8.Valid(data):
-		from = encoding.Nop
-	default:
-		from = charmap.Windows1252
+	lines := p
+	if len(p) > maxShown {
+		lines = slices.Clone(p[:maxShown])
+		lines = append(lines, fmt.Sprintf("and %d more", len(p)-maxShown))
 	}
-	data, err := from.NewDecoder().Bytes(data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
-		return "", errors.New("the file is not text; give YAML, JSON or CSV")
-	}
-	return strings.TrimRight(lineEnds.Replace(string(data)), "\x1a"), nil
+	return fault.Invalid.Errorf("%s", strings.Join(lines, "\n"))
 }

@@ -104,3 +104,23 @@ func TestErrorsNameTheRow(t *testing.T) {
 		}
 	}
 }
+
+func TestS13ABadByteInMarkedUTF8IsRefusedWithItsRow(t *testing.T) {
+	const mark, header = "\xef\xbb\xbf", "name,driver,rack\n"
+	for name, c := range map[string]struct{ text, want string }{
+		"in a cell":                 {text: header + "a,ipmi,Zürich\nb,ipmi,Z\xfcrich\n", want: "row 3: "},
+		"below a cell of two lines": {text: header + "a,ipmi,\"two\nlines\"\nb,ipmi,Z\xfcrich\n", want: "row 3: "},
+		"in the title":              {text: "Z\xfcrich\n" + header + "a,ipmi,1\n", want: "row 1: "},
+		"in the header":             {text: "Servers\nna\xffme,driver\na,ipmi\n", want: "row 2: "},
+		"in YAML":                   {text: "nodes:\n- name: a\n  driver: ipmi\n  extra: {rack: Z\xfcrich}\n", want: "line 4: "},
+		"in JSON":                   {text: "[{\"name\": \"a\", \"driver\": \"ipmi\",\n\"extra\": {\"rack\": \"Z\xfcrich\"}}]", want: "line 2: "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			entries, err := nodefile.Read("-", []byte(mark+c.text))
+			want := c.want + "the file is marked as UTF-8"
+			if !errors.Is(err, fault.Invalid) || !strings.HasPrefix(err.Error(), want) || entries != nil {
+				t.Errorf("got %v and %v, want %q", entries, err, want)
+			}
+		})
+	}
+}

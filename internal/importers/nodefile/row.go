@@ -14,7 +14,10 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// row is a CSV row on its way to becoming a node's document.
+// objectFields are the fields of a node that one cell can give as a JSON object.
+var objectFields = []string{"driver_info", "properties", "extra", "instance_info", "network_data"}
+
+// row builds a node's document from the cells of a CSV row.
 type row struct {
 	doc jsondoc.Object
 	bmc map[string]string // driver_info that still lacks the driver's prefix
@@ -33,7 +36,7 @@ func readRow(where string, columns []column, cells []string) (Entry, error) {
 			return Entry{}, err
 		}
 	}
-	if err := r.settleDriver(); err != nil {
+	if err := r.resolveDriver(); err != nil {
 		return Entry{}, err
 	}
 	return newEntry(where, r.doc)
@@ -41,15 +44,15 @@ func readRow(where string, columns []column, cells []string) (Entry, error) {
 
 func (r row) set(c column, cell string) error {
 	switch {
-	case c.section == macs:
+	case c.section == macSection:
 		r.addMACs(cell)
 	case c.section == anyBMC:
 		r.bmc[c.key] = cell
-	case c == column{topLevel, "traits"}:
+	case c == column{section: topLevel, key: "traits"}:
 		for _, trait := range splitList(strings.ToUpper(cell)) {
-			r.append("traits", trait)
+			r.addOnce("traits", trait)
 		}
-	case c.section == topLevel && slices.Contains([]string{"driver_info", "properties", "extra", "instance_info", "network_data"}, c.key):
+	case c.section == topLevel && slices.Contains(objectFields, c.key):
 		var object jsondoc.Object
 		if jsondoc.Decode([]byte(cell), &object) != nil {
 			return fmt.Errorf("%s must be a JSON object; or give each key a column, such as %[1]s.key", c.key)
@@ -58,9 +61,11 @@ func (r row) set(c column, cell string) error {
 	case c.section == topLevel:
 		r.doc[c.key] = cell
 	case c.section == "properties":
-		value, err := property(c.key, cell)
+		value, err := parseProperty(c.key, cell)
+		if err != nil {
+			return err
+		}
 		r.section(c.section)[c.key] = value
-		return err
 	default:
 		r.section(c.section)[c.key] = cell
 	}
@@ -74,25 +79,29 @@ func (r row) section(name string) jsondoc.Object {
 	return r.doc[name].(jsondoc.Object)
 }
 
-// append adds an item once, as a sheet may have the boot MAC in two columns.
-func (r row) append(key, item string) {
-	if list, _ := r.doc[key].([]any); !slices.Contains(list, any(item)) {
+// addOnce adds an item to a list unless it is there, as a sheet may have the boot MAC in two columns.
+func (r row) addOnce(key, item string) {
+	list, _ := r.doc[key].([]any)
+	if !slices.Contains(list, any(item)) {
 		r.doc[key] = append(list, item)
 	}
 }
 
 func (r row) addMACs(cell string) {
 	if mac, ok := parseMAC(cell); ok {
-		r.append("ports", mac)
+		r.addOnce("ports", mac)
 		return
 	}
 	for _, written := range splitList(cell) {
 		mac, ok := parseMAC(written)
-		switch {
-		case ok:
-			r.append("ports", mac)
-		case inventory.Known(written) != "" || strings.Contains(written, "0"): // N/A and - mean none
-			r.append("ports", written) // newEntry says what is wrong with it
+		if ok {
+			r.addOnce("ports", mac)
+			continue
+		}
+		// N/A or a dash means that there is no MAC. A row of zeros is a wrong MAC.
+		isPlaceholder := inventory.Known(written) == "" && !strings.Contains(written, "0")
+		if !isPlaceholder {
+			r.addOnce("ports", written) // newEntry will say what is wrong with it.
 		}
 	}
 }
@@ -104,32 +113,42 @@ func splitList(cell string) []string {
 // wholeNumber allows thousands separators of any country, and a fraction of zeros that cannot be taken for a thousand.
 var wholeNumber = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(?:[,.'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]00?)?$`)
 
-func property(key, cell string) (any, error) {
-	var object jsondoc.Object
-	switch {
-	case key == "cpus" || key == "memory_mb" || key == "local_gb":
-		if match := wholeNumber.FindStringSubmatch(cell); match != nil {
-			digits := strings.FieldsFunc(match[1], func(r rune) bool { return !unicode.IsDigit(r) })
-			if n, err := strconv.Atoi(strings.Join(digits, "")); err == nil {
-				return jsondoc.Int(n), nil
-			}
+// parseProperty returns a cell as the property's type: a number, an object such as root_device, or text.
+func parseProperty(key, cell string) (any, error) {
+	if key == "cpus" || key == "memory_mb" || key == "local_gb" {
+		n, ok := parseWholeNumber(cell)
+		if !ok {
+			return nil, fmt.Errorf("%s %q is not a whole number; write all its digits, with no unit or exponent", key, cell)
 		}
-		return nil, fmt.Errorf("%s %q is not a whole number; write all its digits, with no unit or exponent", key, cell)
-	case jsondoc.Decode([]byte(cell), &object) == nil && object != nil: // such as root_device
+		return jsondoc.Int(n), nil
+	}
+	var object jsondoc.Object
+	if jsondoc.Decode([]byte(cell), &object) == nil && object != nil {
 		return object, nil
 	}
 	return cell, nil
 }
 
-// settleDriver infers a missing driver where the row leaves no doubt, and puts the BMC columns under its prefix.
-func (r row) settleDriver() error {
+func parseWholeNumber(cell string) (int, bool) {
+	match := wholeNumber.FindStringSubmatch(cell)
+	if match == nil {
+		return 0, false
+	}
+	groups := strings.FieldsFunc(match[1], func(r rune) bool { return !unicode.IsDigit(r) })
+	n, err := strconv.Atoi(strings.Join(groups, ""))
+	return n, err == nil
+}
+
+// resolveDriver infers a missing driver where the row leaves no doubt, and puts the BMC columns under its prefix.
+func (r row) resolveDriver() error {
 	info := r.section("driver_info")
 	written, _ := r.doc["driver"].(string)
 	driver := strings.ToLower(written)
-	isIPMI, isRedfish := info["ipmi_address"] != nil, info["redfish_address"] != nil || strings.HasPrefix(strings.ToLower(r.bmc["address"]), "http")
+	isIPMI := info["ipmi_address"] != nil
+	isRedfish := info["redfish_address"] != nil || strings.HasPrefix(strings.ToLower(r.bmc["address"]), "http")
 	switch {
-	case driver != "":
-	case isIPMI == isRedfish:
+	case driver != "": // The row names it.
+	case isIPMI == isRedfish: // The row suggests both, or neither.
 		return errors.New("the driver is missing; give ipmi or redfish in a column named driver")
 	case isIPMI:
 		driver = "ipmi"

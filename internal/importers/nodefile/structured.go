@@ -17,7 +17,10 @@ import (
 )
 
 // readStructured reads the file of `baremetal create`, or a bare list of its nodes.
-func readStructured(text string, bad *Problems) ([]Entry, error) {
+func readStructured(text string, problems *Problems) ([]Entry, error) {
+	if err := checkUTF8(text, "line"); err != nil {
+		return nil, err
+	}
 	documents, err := parseDocuments(text)
 	if err != nil {
 		return nil, err
@@ -35,16 +38,18 @@ func readStructured(text string, bad *Problems) ([]Entry, error) {
 		where := fmt.Sprint("node ", i+1)
 		doc, ok := item.(jsondoc.Object)
 		if !ok {
-			bad.Add(where, errors.New("it must be an object with name, driver and so on"))
+			problems.Add(where, errors.New("it must be an object with name, driver and so on"))
 			continue
 		}
 		if name, ok := doc["name"].(string); ok && node.ValidateName(name) == nil {
 			where += " (" + name + ")"
 		}
 		entry, err := newEntry(where, doc)
-		if bad.Add(where, err); err == nil {
-			entries = append(entries, entry)
+		if err != nil {
+			problems.Add(where, err)
+			continue
 		}
+		entries = append(entries, entry)
 	}
 	return entries, nil
 }
@@ -59,7 +64,7 @@ func nodesOf(document any) (nodes []any, err error) {
 			return nil, fmt.Errorf("the file has the key %q; it takes nodes and chassis", key)
 		}
 	}
-	// There are no chassis here, but the nodes in them are welcome.
+	// Muster has no chassis, but it imports the nodes that are listed inside them.
 	chassis, err := listOf(top["chassis"], "chassis")
 	if err != nil {
 		return nil, err
@@ -83,32 +88,47 @@ func listOf(value any, what string) ([]any, error) {
 	return list, nil
 }
 
-func parseDocuments(text string) (documents []any, err error) {
-	var document any
-	if jsondoc.Decode([]byte(text), &document) == nil { // YAML lacks some of JSON's escapes
-		return []any{document}, nil
+// parseDocuments returns the one value of a JSON file, or each document of a YAML file.
+func parseDocuments(text string) ([]any, error) {
+	// JSON is tried first, because the YAML parser lacks some of JSON's escapes.
+	var jsonDocument any
+	if jsondoc.Decode([]byte(text), &jsonDocument) == nil {
+		return []any{jsonDocument}, nil
 	}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var tree yaml.Node
-		var value, document any
-		if err := decoder.Decode(&tree); errors.Is(err, io.EOF) {
+	var documents []any
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		document, err := nextYAMLDocument(decoder)
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err != nil {
-			return nil, syntaxError(err)
 		}
-		keepAsWritten(&tree)
-		if err := tree.Decode(&value); err != nil {
-			return nil, syntaxError(err)
-		}
-		if err := jsondoc.Convert(value, &document); err != nil {
+		if err != nil {
 			return nil, syntaxError(err)
 		}
 		documents = append(documents, document)
 	}
 }
 
+// nextYAMLDocument returns a document in the types that jsondoc uses.
+func nextYAMLDocument(decoder *yaml.Decoder) (any, error) {
+	var tree yaml.Node
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	keepAsWritten(&tree)
+	var value any
+	if err := tree.Decode(&value); err != nil {
+		return nil, err
+	}
+	var document any
+	err := jsondoc.Convert(value, &document)
+	return document, err
+}
+
 func syntaxError(err error) error {
-	return fmt.Errorf("the file is not valid YAML or JSON: %s", strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	oneLine := strings.Join(strings.Fields(message), " ")
+	return fmt.Errorf("the file is not valid YAML or JSON: %s", oneLine)
 }
 
 // keepAsWritten makes text of the scalars that YAML would rewrite, such as the password 0123, and of all keys.
@@ -117,13 +137,15 @@ func keepAsWritten(n *yaml.Node) {
 		tag := child.ShortTag()
 		isKey := n.Kind == yaml.MappingNode && i%2 == 0 && tag != "!!merge"
 		isNumber := tag == "!!int" || tag == "!!float"
-		if child.Kind == yaml.ScalarNode && (isKey || tag == "!!timestamp" || isNumber && !isPlainNumber(child.Value)) {
+		wouldChange := tag == "!!timestamp" || (isNumber && !isPlainNumber(child.Value))
+		if child.Kind == yaml.ScalarNode && (isKey || wouldChange) {
 			child.Tag = "!!str"
 		}
 		keepAsWritten(child)
 	}
 }
 
+// isPlainNumber reports whether text is a number that JSON would write in the same way.
 func isPlainNumber(text string) bool {
 	number, err := strconv.ParseFloat(text, 64)
 	return err == nil && json.Valid([]byte(text)) && strconv.FormatFloat(number, 'f', -1, 64) == text
