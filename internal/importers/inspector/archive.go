@@ -34,14 +34,23 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// Store is the part of the database that an Archive uses.
+type Store interface {
+	Run(ctx context.Context, id string) (run.Run, error)
+	ImportRun(ctx context.Context, imported store.Imported) (added bool, err error)
+}
+
+// Registry is where an Archive reads nodes and their ports.
+type Registry interface {
+	Node(ctx context.Context, ident string) (node.Node, error)
+	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
+}
+
 // Archive keeps ironic-inspector's records as finished runs. It never changes a node.
 type Archive struct {
-	Store    *store.Store
+	Store    Store
 	Hooks    *hooks.Pipeline
-	Registry interface {
-		Node(ctx context.Context, ident string) (node.Node, error)
-		Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
-	}
+	Registry Registry
 }
 
 // Add stores a record, unless it is there already or Muster has inspected the node since.
@@ -50,14 +59,20 @@ func (a Archive) Add(ctx context.Context, record Record) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := func(result Result, reason string) Outcome { return Outcome{r.NodeUUID, result, reason} }
-	if _, err := a.Store.Run(ctx, r.ID); !errors.Is(err, fault.NotFound) {
-		return outcome(Unchanged, ""), err
+	unchanged := Outcome{UUID: r.NodeUUID, Result: Unchanged}
+	_, err = a.Store.Run(ctx, r.ID)
+	if err == nil {
+		return unchanged, nil // An earlier import has copied it.
 	}
+	if !errors.Is(err, fault.NotFound) {
+		return Outcome{}, err
+	}
+
 	n, err := a.Registry.Node(ctx, r.NodeUUID)
 	if errors.Is(err, fault.NotFound) {
-		return outcome(Skipped, err.Error()), nil
-	} else if err != nil {
+		return Outcome{UUID: r.NodeUUID, Result: Skipped, Reason: err.Error()}, nil
+	}
+	if err != nil {
 		return Outcome{}, err
 	}
 	r.NodeName = n.Name
@@ -65,13 +80,17 @@ func (a Archive) Add(ctx context.Context, record Record) (Outcome, error) {
 	if err := a.addData(ctx, &imported, n, record); err != nil {
 		return Outcome{}, err
 	}
-	switch added, err := a.Store.ImportRun(ctx, imported); {
+
+	added, err := a.Store.ImportRun(ctx, imported)
+	switch {
 	case errors.Is(err, fault.Conflict):
-		return outcome(Skipped, err.Error()), nil
+		return Outcome{UUID: r.NodeUUID, Result: Skipped, Reason: err.Error()}, nil
+	case err != nil:
+		return Outcome{}, err
 	case !added:
-		return outcome(Unchanged, ""), err
+		return unchanged, nil
 	}
-	return outcome(Copied, ""), nil
+	return Outcome{UUID: r.NodeUUID, Result: Copied}, nil
 }
 
 // runOf gives the same status the same run ID each time, which is what makes an import repeatable.
@@ -83,9 +102,14 @@ func runOf(status Status) (run.Run, error) {
 		return run.Run{}, fault.Invalid.Errorf("status needs a uuid, the state finished or error, and started_at and finished_at in ISO 8601")
 	}
 	r := run.Run{
-		ID:       uuid.NewSHA1(uuid.MustParse(nodeUUID), []byte(status.StartedAt+" "+status.FinishedAt)).String(),
-		NodeUUID: nodeUUID, Kind: run.Inspection, State: run.State(status.State), Outcome: run.Failed, Error: status.Error,
-		StartedAt: started, FinishedAt: finished,
+		ID:         uuid.NewSHA1(uuid.MustParse(nodeUUID), []byte(status.StartedAt+" "+status.FinishedAt)).String(),
+		NodeUUID:   nodeUUID,
+		Kind:       run.Inspection,
+		State:      run.State(status.State),
+		Outcome:    run.Failed,
+		Error:      status.Error,
+		StartedAt:  started,
+		FinishedAt: finished,
 	}
 	switch {
 	case r.State == run.Finished:
@@ -98,7 +122,7 @@ func runOf(status Status) (run.Run, error) {
 	return r, nil
 }
 
-// parseTime reads UTC without a zone, or a time with one.
+// parseTime reads an ISO 8601 time. One without a zone is in UTC.
 func parseTime(text string) (run.Time, error) {
 	at, err := time.Parse("2006-01-02T15:04:05", text)
 	if err != nil {
@@ -110,12 +134,12 @@ func parseTime(text string) (run.Time, error) {
 	return run.Time(at.UnixMicro()), err
 }
 
-// addData keeps the processed data as it came. Beside it goes what our hooks make of the
-// report, which is the form that policies and the fleet commands read.
+// addData adds the record's report and processed data to the run, unchanged. It also runs
+// Muster's hooks on the report, because policies and the fleet commands read their results.
 func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.Node, record Record) error {
 	body := record.Unprocessed
 	if body == nil {
-		body = record.Data // it is the report with keys added
+		body = record.Data // The processed data is the report with keys added.
 	}
 	if body == nil {
 		return nil
@@ -138,12 +162,13 @@ func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.N
 	if discovered {
 		imported.Run.Kind = run.Discovery
 	}
-	hooked, err := a.Hooks.Run(hooks.Input{Report: report, Node: n, Ports: ports, AutoDiscovered: discovered})
+	hookResult, err := a.Hooks.Run(hooks.Input{Report: report, Node: n, Ports: ports, AutoDiscovered: discovered})
 	if err != nil {
 		imported.Event.Level = run.Warning
 		imported.Event.Message += "; Muster's hooks would have failed the report: " + err.Error()
 	}
 	imported.Run.Accepted = imported.Run.State == run.Finished
-	imported.Result, imported.Document = &store.Result{PluginData: hooked.PluginData, Facts: fleet.FactsOf(report)}, record.Data
+	imported.Result = &store.Result{PluginData: hookResult.PluginData, Facts: fleet.FactsOf(report)}
+	imported.Document = record.Data
 	return nil
 }

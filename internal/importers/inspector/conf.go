@@ -19,22 +19,34 @@ type conf struct {
 
 // defaults are ironic-inspector's, for the options that have a counterpart.
 var defaults = map[string]string{
-	"default.listen_address": "::", "default.listen_port": "5050", "default.auth_strategy": "keystone",
+	"default.listen_address":            "::",
+	"default.listen_port":               "5050",
+	"default.auth_strategy":             "keystone",
 	"default.http_basic_auth_user_file": "/etc/ironic-inspector/htpasswd",
-	"default.timeout":                   "3600", "default.clean_up_period": "60", "default.introspection_delay": "5",
+	"default.timeout":                   "3600",
+	"default.clean_up_period":           "60",
+	"default.introspection_delay":       "5",
 
-	"processing.default_processing_hooks": "ramdisk_error,root_disk_selection,scheduler,validate_interfaces,capabilities,pci_devices",
-	"processing.processing_hooks":         "$default_processing_hooks",
-	"processing.add_ports":                "pxe", "processing.keep_ports": "all",
-	"processing.overwrite_existing": "true", "processing.update_pxe_enabled": "true", "processing.disk_partitioning_spacing": "true",
-	"processing.power_off": "true", "processing.permit_active_introspection": "false",
+	"processing.default_processing_hooks":    "ramdisk_error,root_disk_selection,scheduler,validate_interfaces,capabilities,pci_devices",
+	"processing.processing_hooks":            "$default_processing_hooks",
+	"processing.add_ports":                   "pxe",
+	"processing.keep_ports":                  "all",
+	"processing.overwrite_existing":          "true",
+	"processing.update_pxe_enabled":          "true",
+	"processing.disk_partitioning_spacing":   "true",
+	"processing.power_off":                   "true",
+	"processing.permit_active_introspection": "false",
 
 	"discovery.enroll_node_driver": "fake-hardware",
 	"capabilities.cpu_flags":       "vmx:cpu_vt,svm:cpu_vt,aes:cpu_aes,pse:cpu_hugepages,pdpe1gb:cpu_hugepages_1g,smx:cpu_txt",
 	"extra_hardware.strict":        "false",
 
-	"pxe_filter.driver": "iptables", "pxe_filter.sync_period": "15", "pxe_filter.deny_unknown_macs": "false",
-	"iptables.dnsmasq_interface": "br-ctlplane", "iptables.firewall_chain": "ironic-inspector", "iptables.ip_version": "4",
+	"pxe_filter.driver":                "iptables",
+	"pxe_filter.sync_period":           "15",
+	"pxe_filter.deny_unknown_macs":     "false",
+	"iptables.dnsmasq_interface":       "br-ctlplane",
+	"iptables.firewall_chain":          "ironic-inspector",
+	"iptables.ip_version":              "4",
 	"dnsmasq_pxe_filter.dhcp_hostsdir": "/var/lib/ironic-inspector/dhcp-hostsdir",
 }
 
@@ -46,9 +58,11 @@ func readConf(paths ...string) (*conf, error) {
 			AllowShadows: true, AllowDuplicateShadowValues: true, AllowPythonMultilineValues: true,
 			IgnoreInlineComment: true, IgnoreContinuation: true,
 		}, path)
-		if ini.IsErrDelimiterNotFound(err) || ini.IsErrEmptyKeyName(err) { // their texts quote the line, which may be a password
+		if ini.IsErrDelimiterNotFound(err) || ini.IsErrEmptyKeyName(err) {
+			// These errors quote the line, which may be a password, so they are not passed on.
 			return nil, fmt.Errorf("%s has a line that is neither [section] nor option = value", path)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("cannot read ironic-inspector's settings: %w", err)
 		}
 		for _, section := range file.Sections() {
@@ -77,29 +91,43 @@ func (c *conf) get(option string) string {
 	return value
 }
 
+// maxReferenceDepth ends the expansion of options that refer to each other in a circle.
+const maxReferenceDepth = 8
+
+// expanded is get for an option that was reached through depth references.
+// known is false if the option has neither a value nor a default.
 func (c *conf) expanded(option string, depth int) (value string, known bool) {
-	const deepest = 8 // options may refer to each other in a circle
 	c.read[option] = true
+	value, known = defaults[option]
 	if given := c.values[option]; len(given) > 0 {
 		value = given[len(given)-1]
-	} else if value, known = defaults[option]; !known {
+		known = true
+	}
+	if !known {
 		return "", false
 	}
 	section, _, _ := strings.Cut(option, ".")
-	return reference.ReplaceAllStringFunc(strings.TrimSpace(value), func(text string) string {
-		name := strings.Trim(text[1:], "{}")
-		if name == "$" {
-			return name
-		}
-		for _, other := range []string{strings.ToLower(name), section + "." + name, "default." + name} {
-			if depth < deepest {
-				if value, known := c.expanded(other, depth+1); known {
-					return value
-				}
-			}
-		}
+	value = reference.ReplaceAllStringFunc(strings.TrimSpace(value), func(text string) string {
+		return c.resolve(text, section, depth)
+	})
+	return value, true
+}
+
+// resolve returns the value of one reference in a section, or its own text if it names no option.
+func (c *conf) resolve(text, section string, depth int) string {
+	if text == "$$" {
+		return "$"
+	}
+	if depth >= maxReferenceDepth {
 		return text
-	}), true
+	}
+	name := strings.Trim(text[1:], "{}")
+	for _, option := range []string{strings.ToLower(name), section + "." + name, "default." + name} {
+		if value, known := c.expanded(option, depth+1); known {
+			return value
+		}
+	}
+	return text
 }
 
 // all returns each value of an option that may be repeated.
@@ -115,15 +143,16 @@ func (c *conf) isTrue(option string) bool {
 
 func (c *conf) list(option string) (items []string) {
 	for item := range strings.SplitSeq(c.get(option), ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
 	return items
 }
 
-// spell writes an option as ironic-inspector's documentation does.
-func spell(option string) string {
+// documentedName writes an option as ironic-inspector's documentation does.
+func documentedName(option string) string {
 	section, name, _ := strings.Cut(option, ".")
 	if section == "default" {
 		section = "DEFAULT"

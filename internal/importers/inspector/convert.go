@@ -13,27 +13,27 @@ import (
 )
 
 // renamed lists the options whose value a setting takes as it is.
-var renamed = [][2]string{
-	{"default.introspection_delay", "inspection.power_on_delay"},
-	{"default.clean_up_period", "ironic.forget_period"},
-	{"processing.add_ports", "inspection.add_ports"},
-	{"processing.keep_ports", "inspection.keep_ports"},
-	{"processing.update_pxe_enabled", "inspection.update_pxe_enabled"},
-	{"processing.overwrite_existing", "inspection.overwrite_existing"},
-	{"processing.overwrite_existing", "inspection.overwrite_links"},
-	{"processing.power_off", "inspection.power_off"},
-	{"processing.permit_active_introspection", "inspection.permit_active"},
-	{"capabilities.cpu_flags", "inspection.cpu_capabilities"},
-	{"accelerators.known_devices", "inspection.known_accelerators"},
-	{"extra_hardware.strict", "inspection.extra_hardware_strict"},
-	{"port_physnet.cidr_map", "inspection.physical_network_cidr_map"},
-	{"pxe_filter.sync_period", "pxe_filter.sync_period"},
-	{"pxe_filter.deny_unknown_macs", "pxe_filter.deny_unknown_macs"},
-	{"iptables.ethoib_interfaces", "pxe_filter.ethoib_interfaces"},
+var renamed = []struct{ option, setting string }{
+	{option: "default.introspection_delay", setting: "inspection.power_on_delay"},
+	{option: "default.clean_up_period", setting: "ironic.forget_period"},
+	{option: "processing.add_ports", setting: "inspection.add_ports"},
+	{option: "processing.keep_ports", setting: "inspection.keep_ports"},
+	{option: "processing.update_pxe_enabled", setting: "inspection.update_pxe_enabled"},
+	{option: "processing.overwrite_existing", setting: "inspection.overwrite_existing"},
+	{option: "processing.overwrite_existing", setting: "inspection.overwrite_links"},
+	{option: "processing.power_off", setting: "inspection.power_off"},
+	{option: "processing.permit_active_introspection", setting: "inspection.permit_active"},
+	{option: "capabilities.cpu_flags", setting: "inspection.cpu_capabilities"},
+	{option: "accelerators.known_devices", setting: "inspection.known_accelerators"},
+	{option: "extra_hardware.strict", setting: "inspection.extra_hardware_strict"},
+	{option: "port_physnet.cidr_map", setting: "inspection.physical_network_cidr_map"},
+	{option: "pxe_filter.sync_period", setting: "pxe_filter.sync_period"},
+	{option: "pxe_filter.deny_unknown_macs", setting: "pxe_filter.deny_unknown_macs"},
+	{option: "iptables.ethoib_interfaces", setting: "pxe_filter.ethoib_interfaces"},
 }
 
-// instead says what takes the place of an option, or of a whole section, that has no counterpart.
-var instead = map[string]string{
+// replacements says what takes the place of an option, or of a whole section, that has no counterpart.
+var replacements = map[string]string{
 	"database":                             "Muster has its own database; see database.url",
 	"coordination":                         "Temporal and the database coordinate the processes",
 	"default.transport_url":                "Temporal carries the work; see temporal.address",
@@ -71,25 +71,25 @@ func Convert(paths ...string) (Settings, error) {
 		return Settings{}, err
 	}
 	c := &converter{conf: old}
-	c.listening()
-	c.callers()
-	c.ironic()
-	c.inspection()
-	c.discovery()
-	c.filter()
+	c.convertListeners()
+	c.convertAuth()
+	c.convertIronic()
+	c.convertInspection()
+	c.convertDiscovery()
+	c.convertPXEFilter()
 	for _, pair := range renamed {
-		c.set(pair[1], c.get(pair[0]))
+		c.set(pair.setting, c.get(pair.option))
 	}
 	c.set("rules.revert", "false")
 	if c.isTrue("default.debug") {
 		c.set("log.level", "debug")
 	}
-	c.nameTheRest()
+	c.noteUnreadOptions()
 	c.check()
 	return c.Settings, nil
 }
 
-// set leaves a setting at Muster's default if there is no value for it.
+// set records a setting. An empty value leaves it at Muster's default.
 func (c *converter) set(key, value string) {
 	if value != "" {
 		c.assignments = append(c.assignments, key+"="+value)
@@ -100,7 +100,7 @@ func (c *converter) note(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
 }
 
-func (c *converter) listening() {
+func (c *converter) convertListeners() {
 	c.set("api.introspection_listen", net.JoinHostPort(c.get("default.listen_address"), c.get("default.listen_port")))
 	c.set("api.baremetal_listen", "127.0.0.1:0") // the default port is Ironic's own
 	if c.isTrue("default.use_ssl") {
@@ -112,7 +112,7 @@ func (c *converter) listening() {
 	}
 }
 
-func (c *converter) callers() {
+func (c *converter) convertAuth() {
 	switch strategy := c.get("default.auth_strategy"); strategy {
 	case "noauth":
 		c.set("auth.strategy", "none")
@@ -122,51 +122,52 @@ func (c *converter) callers() {
 		c.set("auth.htpasswd_file", c.get("default.http_basic_auth_user_file"))
 	default:
 		c.set("auth.strategy", strategy)
-		c.login("keystone_authtoken", "auth")
+		c.convertLogin("keystone_authtoken", "auth")
 	}
 }
 
-func (c *converter) ironic() {
+func (c *converter) convertIronic() {
 	url := c.get("ironic.endpoint_override")
-	if c.set("ironic.url", url); url == "" {
+	c.set("ironic.url", url)
+	if url == "" {
 		c.note("set ironic.url to Ironic's API: Muster does not look it up in Keystone's catalog")
 	}
-	c.login("ironic", "ironic")
+	c.convertLogin("ironic", "ironic")
 }
 
-// login converts a section of the standard OpenStack client options.
-func (c *converter) login(old, section string) {
-	take := func(option, key string) { c.set(section+"."+key, c.get(old+"."+option)) }
-	take("cafile", "ca_file")
-	take("certfile", "cert_file")
-	take("keyfile", "key_file")
-	take("timeout", "request_timeout")
+// convertLogin converts a section of the standard OpenStack client options.
+func (c *converter) convertLogin(old, section string) {
+	copyOption := func(option, key string) { c.set(section+"."+key, c.get(old+"."+option)) }
+	copyOption("cafile", "ca_file")
+	copyOption("certfile", "cert_file")
+	copyOption("keyfile", "key_file")
+	copyOption("timeout", "request_timeout")
 	switch kind := c.get(old + ".auth_type"); kind {
 	case "", "none":
 	case "http_basic":
-		take("username", "username")
-		take("password", "password")
+		copyOption("username", "username")
+		copyOption("password", "password")
 	case "password", "v3password":
 		for _, name := range []string{"auth_url", "username", "password", "project_name", "user_domain_name", "project_domain_name"} {
-			take(name, name)
+			copyOption(name, name)
 		}
-		c.get(old + ".system_scope") // it is what no project_name means
+		c.get(old + ".system_scope") // Only marks it as read: a login without project_name has system scope.
 		for _, option := range []string{old + ".user_domain_id", old + ".project_domain_id"} {
 			if id := c.get(option); id != "" && id != "default" {
-				c.note("%s: Muster names a domain; set %s.user_domain_name and %[2]s.project_domain_name", spell(option), section)
+				c.note("%s: Muster names a domain; set %s.user_domain_name and %[2]s.project_domain_name", documentedName(option), section)
 			}
 		}
 	case "v3applicationcredential":
 		for _, name := range []string{"auth_url", "application_credential_id", "application_credential_secret"} {
-			take(name, name)
+			copyOption(name, name)
 		}
 	default:
 		c.note("[%s] auth_type %s has no counterpart; give %s a user or an application credential", old, kind, section)
 	}
 }
 
-func (c *converter) inspection() {
-	c.set("inspection.hooks", strings.Join(c.hooks(), ","))
+func (c *converter) convertInspection() {
+	c.set("inspection.hooks", strings.Join(c.usableHooks(), ","))
 	if timeout := c.get("default.timeout"); timeout != "0" {
 		c.set("inspection.timeout", timeout)
 	} else {
@@ -181,9 +182,10 @@ func (c *converter) inspection() {
 	c.set("inspection.pci_device_alias", strings.Join(c.all("pci_devices.alias"), ","))
 }
 
-// hooks keeps ironic-inspector's names, which Muster knows, and leaves out those that cannot run.
-func (c *converter) hooks() (names []string) {
-	trial, bootMode := config.Default().Inspection.Processing, c.isTrue("capabilities.boot_mode")
+// usableHooks keeps ironic-inspector's names, which Muster knows, and leaves out those that cannot run.
+func (c *converter) usableHooks() (names []string) {
+	trial := config.Default().Inspection.Processing
+	bootMode := c.isTrue("capabilities.boot_mode")
 	for _, name := range c.list("processing.processing_hooks") {
 		if name == "capabilities" && !bootMode {
 			name = "cpu-capabilities"
@@ -198,8 +200,9 @@ func (c *converter) hooks() (names []string) {
 	return names
 }
 
-func (c *converter) discovery() {
-	hook, driver := c.get("processing.node_not_found_hook"), c.get("discovery.enroll_node_driver")
+func (c *converter) convertDiscovery() {
+	hook := c.get("processing.node_not_found_hook")
+	driver := c.get("discovery.enroll_node_driver")
 	c.set("auto_discovery.enabled", fmt.Sprint(hook == "enroll"))
 	c.set("auto_discovery.driver", driver)
 	if hook != "" && hook != "enroll" {
@@ -207,9 +210,11 @@ func (c *converter) discovery() {
 	}
 }
 
-func (c *converter) filter() {
+func (c *converter) convertPXEFilter() {
+	// The options of both drivers are read, so that those of the unused one get no note.
 	iptables := map[string]string{
-		"pxe_filter.interface": c.get("iptables.dnsmasq_interface"), "pxe_filter.chain": c.get("iptables.firewall_chain"),
+		"pxe_filter.interface":   c.get("iptables.dnsmasq_interface"),
+		"pxe_filter.chain":       c.get("iptables.firewall_chain"),
 		"pxe_filter.ip_versions": c.get("iptables.ip_version"),
 	}
 	hostsdir := c.get("dnsmasq_pxe_filter.dhcp_hostsdir")
@@ -227,22 +232,22 @@ func (c *converter) filter() {
 	}
 }
 
-// nameTheRest notes each option of the file that nothing has read. It shows no values, which may be secret.
-func (c *converter) nameTheRest() {
+// noteUnreadOptions notes each option of the file that nothing has read. It shows no values, which may be secret.
+func (c *converter) noteUnreadOptions() {
 	for _, option := range c.options {
 		if c.read[option] {
 			continue
 		}
 		section, _, _ := strings.Cut(option, ".")
-		if advice := cmp.Or(instead[option], instead[section]); advice != "" {
-			c.note("%s has no counterpart: %s", spell(option), advice)
+		if advice := cmp.Or(replacements[option], replacements[section]); advice != "" {
+			c.note("%s has no counterpart: %s", documentedName(option), advice)
 		} else {
-			c.note("%s has no counterpart, or is not in use", spell(option))
+			c.note("%s has no counterpart, or is not in use", documentedName(option))
 		}
 	}
 }
 
-// check says now what Muster would say at its start.
+// check loads the converted settings, and notes the error that would stop Muster from starting.
 func (c *converter) check() {
 	if _, err := config.Load(config.Sources{Set: c.assignments}); err != nil {
 		c.note("Muster will not start until this is mended: %s", err)

@@ -29,7 +29,9 @@ func (s Settings) YAML() ([]byte, error) {
 		key, value, _ := strings.Cut(assignment, "=")
 		values[key] = value
 	}
-	root, lastSection := &yaml.Node{Kind: yaml.MappingNode}, ""
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	lastSection := ""
+	var entries *yaml.Node // of lastSection
 	for _, setting := range config.Settings() {
 		value, isSet := values[setting.Key]
 		if !isSet {
@@ -37,9 +39,10 @@ func (s Settings) YAML() ([]byte, error) {
 		}
 		section, key, _ := strings.Cut(setting.Key, ".")
 		if section != lastSection {
-			root.Content, lastSection = append(root.Content, scalar(section), &yaml.Node{Kind: yaml.MappingNode}), section
+			entries = &yaml.Node{Kind: yaml.MappingNode}
+			root.Content = append(root.Content, scalar(section), entries)
+			lastSection = section
 		}
-		entries := root.Content[len(root.Content)-1]
 		entries.Content = append(entries.Content, scalar(key), scalar(value))
 	}
 	encoder := yaml.NewEncoder(&file)

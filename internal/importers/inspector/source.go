@@ -25,7 +25,8 @@ type Status struct {
 	FinishedAt string `json:"finished_at"`
 }
 
-// Ended reads the state, since a node that is being processed again keeps its old finished_at.
+// Ended reports whether the inspection is over. finished_at alone does not tell,
+// since a node that is being processed again keeps its old one.
 func (s Status) Ended() bool {
 	return s.FinishedAt != "" && (s.State == "finished" || s.State == "error")
 }
@@ -49,7 +50,7 @@ func NewSource(address, cloud string) (Source, error) {
 		return Source{}, errors.New("give ironic-inspector's URL like http://192.0.2.1:5050, and its login in clouds.yaml")
 	}
 	service, err := openstack.NewClient(openstack.Service{URL: address, Version: "v1"}, config.OpenStack{Cloud: cloud, RequestTimeout: 2 * time.Minute})
-	return Source{service}, err
+	return Source{service: service}, err
 }
 
 func (s Source) get(ctx context.Context, path string, into any) error {
@@ -77,7 +78,8 @@ func (s Source) Rules(ctx context.Context) ([]jsondoc.Object, error) {
 // Statuses returns the status of every node. The list has no next link, so it is read until a page is empty.
 func (s Source) Statuses(ctx context.Context) (all []Status, err error) {
 	seen := map[string]bool{}
-	for query := ""; ; query = "?marker=" + url.QueryEscape(all[len(all)-1].UUID) {
+	query := ""
+	for {
 		var page struct{ Introspection []Status }
 		if err := s.get(ctx, "introspection"+query, &page); err != nil {
 			return nil, err
@@ -85,32 +87,45 @@ func (s Source) Statuses(ctx context.Context) (all []Status, err error) {
 		before := len(all)
 		for _, status := range page.Introspection {
 			if !seen[status.UUID] {
-				seen[status.UUID], all = true, append(all, status)
+				seen[status.UUID] = true
+				all = append(all, status)
 			}
 		}
 		if len(all) == before {
 			return all, nil
 		}
+		last := all[len(all)-1]
+		query = "?marker=" + url.QueryEscape(last.UUID)
 	}
 }
 
 // Record returns the data that goes with a status.
 func (s Source) Record(ctx context.Context, status Status) (Record, error) {
-	record, path := Record{Status: status}, "introspection/"+url.PathEscape(status.UUID)
+	record := Record{Status: status}
 	if !status.Ended() {
 		return record, ErrUnderWay
 	}
-	for below, into := range map[string]*json.RawMessage{"/data": &record.Data, "/data/unprocessed": &record.Unprocessed} {
-		// A release before the second route answers it with 405, as it takes POST there.
-		err := s.get(ctx, path+below, into)
-		if isOld := into == &record.Unprocessed && errors.Is(err, fault.Invalid); err != nil && !isOld && !errors.Is(err, fault.NotFound) {
-			return record, fmt.Errorf("reading %s: %w", below, err)
-		}
+	path := "introspection/" + url.PathEscape(status.UUID)
+
+	// Either kind of data may never have been stored.
+	err := s.get(ctx, path+"/data", &record.Data)
+	if err != nil && !errors.Is(err, fault.NotFound) {
+		return record, fmt.Errorf("reading /data: %w", err)
 	}
-	// A new start replaces the data, which would then be another run's.
-	var now Status
-	if err := s.get(ctx, path, &now); err != nil || now == status {
+	err = s.get(ctx, path+"/data/unprocessed", &record.Unprocessed)
+	// Older releases take only POST on this route, and answer 405, which is fault.Invalid.
+	absent := errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid)
+	if err != nil && !absent {
+		return record, fmt.Errorf("reading /data/unprocessed: %w", err)
+	}
+
+	// If an inspection has started meanwhile, the data that we read may be that one's.
+	var current Status
+	if err := s.get(ctx, path, &current); err != nil {
 		return record, err
 	}
-	return record, ErrUnderWay
+	if current != status {
+		return record, ErrUnderWay
+	}
+	return record, nil
 }
