@@ -23,7 +23,7 @@ const fleetSize = 10000
 
 func fleetMAC(i int) string { return fmt.Sprintf("52:54:00:01:%02x:%02x", i>>8, i&0xff) }
 
-func fleetRecords(b *testing.B) Records {
+func fleetRecords(b *testing.B) (Records, *store.Store) {
 	db := storetest.SQLite(b)
 	must(b, db.Atomically(b.Context(), func(tx *store.Store) error {
 		n, err := tx.AddNode(b.Context(), node.Node{UUID: uuid.NewString(), Driver: "fake-hardware"})
@@ -32,7 +32,7 @@ func fleetRecords(b *testing.B) Records {
 		}
 		return err
 	}))
-	return Records{Store: db, Holder: "benchmark"}
+	return Records{Store: db, Holder: "benchmark"}, db
 }
 
 // BenchmarkSync times a sync with 10,000 known MACs, from reading the database to the
@@ -40,13 +40,14 @@ func fleetRecords(b *testing.B) Records {
 func BenchmarkSync(b *testing.B) {
 	for _, name := range []string{"iptables", "dnsmasq"} {
 		b.Run(name+"/full", func(b *testing.B) {
-			s, records := newSite(b, name), fleetRecords(b)
-			startRun(b, records.Store, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(0)})
+			s := newSite(b, name)
+			records, db := fleetRecords(b)
+			startRun(b, db, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(0)})
 			s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
 			filter := &Filter{Driver: s.serve(State{}), Machines: records, Settings: s.settings}
 			term := newTerm(b.Context(), filter)
 			full := func() {
-				state, err := term.desired(true)
+				state, err := term.desiredState(true)
 				must(b, err)
 				must(b, filter.Driver.Apply(b.Context(), state, true))
 			}
@@ -55,7 +56,8 @@ func BenchmarkSync(b *testing.B) {
 			s.client.Expect(macs(fleetMAC(0)), macs(fleetMAC(1)))
 		})
 		b.Run(name+"/open-one", func(b *testing.B) {
-			s, records := newSite(b, name), fleetRecords(b)
+			s := newSite(b, name)
+			records, db := fleetRecords(b)
 			s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
 			terms := make(chan *Term, 1)
 			filter := &Filter{
@@ -68,7 +70,7 @@ func BenchmarkSync(b *testing.B) {
 			term, opened := <-terms, 0
 			must(b, term.Sync(b.Context()))
 			measure(b, func() {
-				startRun(b, records.Store, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(opened)})
+				startRun(b, db, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(opened)})
 				must(b, term.Sync(b.Context()))
 				opened++
 			})

@@ -24,20 +24,22 @@ import (
 const (
 	// unknownHosts is the file that holds the wildcard. Every other file is named after its MAC.
 	unknownHosts = "unknown_hosts_filter"
-	// bulkChange is a number of files well below that at which inotify may lose events.
-	bulkChange = 1000
+	// bulkChangeSize is how many changed files make us tell dnsmasq to read them all again.
+	// It is well below the number at which inotify may lose events.
+	bulkChangeSize = 1000
 )
 
-// hostsdir is the dnsmasq driver. A running dnsmasq does not notice that a file
-// has gone, so a MAC that has had a file keeps it.
+// hostsdir is the dnsmasq driver. It writes a file for each MAC into dnsmasq's dhcp-hostsdir.
+// A running dnsmasq does not notice that a file has gone, so files are rewritten and not removed.
 type hostsdir struct {
-	dir, pidFile string
-	lock         *flock.Flock
+	dir     string
+	pidFile string
+	lock    *flock.Flock
 
 	mu      sync.Mutex
 	state   State
 	until   time.Time
-	serving bool              // the files show state, and not a blocked host
+	serving bool              // the files follow state; if false, they block everyone
 	files   map[string]string // their contents by name; nil after a failure
 }
 
@@ -45,10 +47,16 @@ func openDnsmasq(settings config.PXEFilter) (Driver, error) {
 	if stat, err := os.Stat(settings.Hostsdir); err != nil || !stat.IsDir() {
 		return nil, fault.Invalid.Errorf("setting pxe_filter.hostsdir: %q is not a directory; give dnsmasq's dhcp-hostsdir", settings.Hostsdir)
 	}
-	h := &hostsdir{dir: settings.Hostsdir, pidFile: settings.DnsmasqPIDFile, lock: flock.New(filepath.Join(settings.Hostsdir, ".lock"))}
-	if locked, err := h.lock.TryLock(); err != nil {
+	h := &hostsdir{
+		dir:     settings.Hostsdir,
+		pidFile: settings.DnsmasqPIDFile,
+		lock:    flock.New(filepath.Join(settings.Hostsdir, ".lock")),
+	}
+	locked, err := h.lock.TryLock()
+	if err != nil {
 		return nil, fault.Invalid.Errorf("setting pxe_filter.hostsdir: the directory must be writable: %w", err)
-	} else if !locked {
+	}
+	if !locked {
 		return nil, fault.Conflict.Errorf("another PXE filter manages %s: give each its own dnsmasq and directory", h.dir)
 	}
 	if err := h.clearLeftovers(); err != nil {
@@ -60,11 +68,16 @@ func openDnsmasq(settings config.PXEFilter) (Driver, error) {
 
 func (h *hostsdir) Close() error { return h.lock.Close() }
 
-// clearLeftovers blocks every MAC of an earlier run. Their files can go only if dnsmasq can be told.
+// clearLeftovers blocks every MAC that an earlier process wrote a file for. It then removes
+// those files, provided that dnsmasq can be signalled to read the directory again.
 func (h *hostsdir) clearLeftovers() error {
-	if err := h.write(); err != nil || h.pidFile == "" {
+	if err := h.write(); err != nil {
 		return err
 	}
+	if h.pidFile == "" {
+		return nil
+	}
+	// Signal 0 only tests whether dnsmasq can be signalled.
 	if err := h.signal(0); err != nil {
 		slog.Info("keeping the leftover host files, all blocked", "reason", err)
 		return nil
@@ -94,18 +107,20 @@ func (h *hostsdir) Serve(_ context.Context, until time.Time) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.until = until
-	if h.files != nil && h.serving == time.Now().Before(until) {
-		return nil
+	shouldServe := time.Now().Before(until)
+	if h.files != nil && h.serving == shouldServe {
+		return nil // The files are right as they are.
 	}
 	return h.write()
 }
 
 func (h *hostsdir) Block(ctx context.Context) error { return h.Serve(ctx, time.Time{}) }
 
+// write brings the files up to date. If h.files is nil, it first reads them from the directory.
 func (h *hostsdir) write() (err error) {
-	var strays []string
+	var foreign []string
 	if h.files == nil {
-		if h.files, strays, err = readHostsdir(h.dir); err != nil {
+		if h.files, foreign, err = readHostsdir(h.dir); err != nil {
 			return err
 		}
 	}
@@ -116,14 +131,14 @@ func (h *hostsdir) write() (err error) {
 			break
 		}
 	}
-	if len(strays) > 0 {
-		err = errors.Join(err, fault.Invalid.Errorf("%s holds %q, which dnsmasq reads and the filter did not write: remove it and send dnsmasq SIGHUP, or give pxe_filter.hostsdir a directory of its own", h.dir, strays[0]))
+	if len(foreign) > 0 {
+		err = errors.Join(err, fault.Invalid.Errorf("%s holds %q, which dnsmasq reads and the filter did not write: remove it and send dnsmasq SIGHUP, or give pxe_filter.hostsdir a directory of its own", h.dir, foreign[0]))
 	}
 	if err != nil {
 		h.files = nil
 		return err
 	}
-	if len(changed) >= bulkChange && h.pidFile != "" {
+	if len(changed) >= bulkChangeSize && h.pidFile != "" {
 		if err := h.signal(syscall.SIGHUP); err != nil {
 			slog.Warn("dnsmasq was not told to read its hosts again after a bulk change", "error", err)
 		}
@@ -131,13 +146,13 @@ func (h *hostsdir) write() (err error) {
 	return nil
 }
 
-// outdated lists the files to write. Blocks come first, the wildcard's foremost, so
-// that nobody is served half-way who is not served at the end.
+// outdated lists the files to write. Those that block come first, starting with the wildcard,
+// so that no machine is served during the update unless it is served after it.
 func (h *hostsdir) outdated() []string {
 	var blocks, serves []string
 	listed := map[string]bool{}
 	consider := func(name string) {
-		if listed[name] || h.files[name] == h.record(name) {
+		if listed[name] || h.files[name] == h.contentOf(name) {
 			return
 		}
 		listed[name] = true
@@ -158,7 +173,8 @@ func (h *hostsdir) outdated() []string {
 
 func (h *hostsdir) serves(name string) bool { return h.serving && h.state.Serves(name) }
 
-func (h *hostsdir) record(name string) string {
+// contentOf returns the dhcp-host line that a file should hold.
+func (h *hostsdir) contentOf(name string) string {
 	host := name
 	if name == unknownHosts {
 		host = "*:*:*:*:*:*"
@@ -169,21 +185,24 @@ func (h *hostsdir) record(name string) string {
 	return host + ",ignore\n"
 }
 
-// writeFile goes through a name that dnsmasq skips, since half a block reads as "serve".
+// writeFile writes under a name that dnsmasq skips, and then renames the file.
+// A half-written "MAC,ignore" would tell dnsmasq to serve that MAC.
 func (h *hostsdir) writeFile(name string) error {
-	temporary, record := filepath.Join(h.dir, ".new"), h.record(name)
-	if err := os.WriteFile(temporary, []byte(record), 0o644); err != nil {
+	temporary := filepath.Join(h.dir, ".new")
+	content := h.contentOf(name)
+	if err := os.WriteFile(temporary, []byte(content), 0o644); err != nil {
 		return err
 	}
 	// dnsmasq drops its privileges, and our umask may be strict.
 	if err := os.Chmod(temporary, 0o644); err != nil {
 		return err
 	}
-	h.files[name] = record
+	h.files[name] = content
 	return os.Rename(temporary, filepath.Join(h.dir, name))
 }
 
-func readHostsdir(dir string) (files map[string]string, strays []string, err error) {
+// readHostsdir returns the contents of our files by name, and the names of other files that dnsmasq reads.
+func readHostsdir(dir string) (files map[string]string, foreign []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, nil, err
@@ -196,14 +215,20 @@ func readHostsdir(dir string) (files map[string]string, strays []string, err err
 		case name == mac || name == unknownHosts:
 			content, _ := os.ReadFile(filepath.Join(dir, name)) // What cannot be read is written again.
 			files[name] = string(content)
-		case entry.IsDir(), name[0] == '.', strings.HasSuffix(name, "~"), name[0] == '#' && strings.HasSuffix(name, "#"):
-		default:
-			strays = append(strays, name)
+		case !entry.IsDir() && !dnsmasqSkips(name):
+			foreign = append(foreign, name)
 		}
 	}
-	return files, strays, nil
+	return files, foreign, nil
 }
 
+// dnsmasqSkips is true of hidden files, and of editors' backup and autosave files.
+func dnsmasqSkips(name string) bool {
+	isAutosave := strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
+	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || isAutosave
+}
+
+// signal sends a signal to the dnsmasq that the PID file names.
 func (h *hostsdir) signal(signal syscall.Signal) error {
 	text, err := os.ReadFile(h.pidFile)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // Driver enforces a state on this host. Its methods may be called at the same time.
 type Driver interface {
 	// Apply sets who is served while the host is serving. It writes only what has
-	// changed, unless repair is set, which trusts nothing that it wrote before.
+	// changed, unless repair is set: then it assumes that someone has altered its rules.
 	Apply(ctx context.Context, state State, repair bool) error
 	// Serve lets the host answer until the given time.
 	Serve(ctx context.Context, until time.Time) error

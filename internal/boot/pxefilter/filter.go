@@ -16,17 +16,18 @@ import (
 )
 
 const (
-	// leaseTime bounds how long DHCP is down after the leader dies.
-	leaseTime = 6 * time.Second
-	// renewal is how often the lease is claimed, by its holder and by the others.
-	renewal = time.Second
-	// closingTime bounds the last steps of a leader that is stopping.
-	closingTime = 5 * time.Second
+	// leaseDuration bounds how long DHCP is down after the leader dies.
+	leaseDuration = 6 * time.Second
+	// renewInterval is how often the lease is claimed, by its holder and by the others.
+	renewInterval = time.Second
+	// shutdownTimeout bounds the last steps of a leader that is stopping.
+	shutdownTimeout = 5 * time.Second
 )
 
-var leading = promauto.NewGauge(prometheus.GaugeOpts{Name: "muster_pxe_filter_leader", Help: "1 while this process lets DHCP through."})
+var leaderGauge = promauto.NewGauge(prometheus.GaugeOpts{Name: "muster_pxe_filter_leader", Help: "1 while this process lets DHCP through."})
 
-// Lease is the right to serve DHCP, which one host holds at a time.
+// Lease is the right to serve DHCP, which one host holds at a time. That host is the
+// leader, and the others are standbys. It has nothing to do with a DHCP lease.
 type Lease interface {
 	// Claim takes or extends the lease for the given time. It reports false if another host holds it.
 	Claim(ctx context.Context, duration time.Duration) (bool, error)
@@ -34,7 +35,7 @@ type Lease interface {
 	Release(ctx context.Context) error
 }
 
-// Machines tells the filter who is who.
+// Machines tells the filter which machines are enrolled, and which are being inspected.
 type Machines interface {
 	KnownPorts(ctx context.Context) ([]Port, error)
 	Inspections(ctx context.Context) (Inspections, error)
@@ -53,114 +54,138 @@ type Filter struct {
 }
 
 // Run serves DHCP whenever this host can get the lease, and blocks it otherwise.
-// It outlasts any failure, and leaves DHCP blocked when ctx ends.
+// It carries on after any failure, and leaves DHCP blocked when ctx ends.
 func (f *Filter) Run(ctx context.Context) error {
-	var said string
-	standBy := func(level slog.Level, reason string) {
-		if reason != said && ctx.Err() == nil {
+	// A reason is logged once, not on every attempt.
+	var lastReason string
+	logBlocked := func(level slog.Level, reason string) {
+		if reason != lastReason && ctx.Err() == nil {
 			f.Log.Log(ctx, level, "this host blocks DHCP", "reason", reason)
 		}
-		said = reason
+		lastReason = reason
 	}
-	for pause := time.Duration(0); sleep(ctx, pause); {
-		pause = renewal
-		// A host that cannot work its filter must not take the lease from one that can.
+
+	var pause time.Duration
+	for sleep(ctx, pause) {
+		pause = renewInterval
+		// A host whose filter does not work must not take the lease from one whose filter does.
 		if err := f.Driver.Block(ctx); err != nil {
-			standBy(slog.LevelError, "trying to: "+err.Error())
+			logBlocked(slog.LevelError, "trying to: "+err.Error())
 			continue
 		}
-		switch until, err := f.claim(ctx, time.Now().Add(leaseTime/2)); {
+		until, err := f.claim(ctx, time.Now().Add(leaseDuration/2))
+		switch {
 		case errors.Is(err, errNotHeld):
-			standBy(slog.LevelInfo, err.Error())
+			logBlocked(slog.LevelInfo, err.Error())
 		case err != nil:
-			standBy(slog.LevelWarn, "the lease cannot be claimed: "+err.Error())
+			logBlocked(slog.LevelWarn, "the lease cannot be claimed: "+err.Error())
 		default:
-			said = ""
-			standBy(slog.LevelWarn, f.lead(ctx, until).Error())
-			pause *= 2 // Let a standby go first.
+			cause := f.lead(ctx, until)
+			lastReason = ""
+			logBlocked(slog.LevelWarn, cause.Error())
+			pause = 2 * renewInterval // Give a standby the first chance at the lease.
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTime)
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
 	return f.Driver.Block(ctx)
 }
 
 var errNotHeld = errors.New("another host holds the lease")
 
-// claim returns until when this host may serve. That counts from before the claim and
-// leaves a margin, so it is past before any other host can take over, whatever their clocks say.
+// claim takes or renews the lease, and returns the time until which this host may serve.
+// That time is counted from before the request and is a little short of the lease, so this
+// host stops before another can take over, even if their clocks differ.
 func (f *Filter) claim(ctx context.Context, deadline time.Time) (until time.Time, err error) {
-	until = time.Now().Add(leaseTime - renewal)
+	until = time.Now().Add(leaseDuration - renewInterval)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	held, err := promptly(ctx, func() (bool, error) { return f.Lease.Claim(ctx, leaseTime) })
-	if err == nil && !held {
-		err = errNotHeld
+	held, err := callOrAbandon(ctx, func() (bool, error) { return f.Lease.Claim(ctx, leaseDuration) })
+	if err != nil {
+		return until, err
 	}
-	return until, err
+	if !held {
+		return until, errNotHeld
+	}
+	return until, nil
 }
 
-// lead serves DHCP for as long as it may, and returns why it stopped.
+// lead serves DHCP for one term, and returns why the term ended.
 func (f *Filter) lead(parent context.Context, until time.Time) error {
-	ctx, end := context.WithCancelCause(parent)
+	ctx, endTerm := context.WithCancelCause(parent)
 	term := newTerm(ctx, f)
 	var work sync.WaitGroup
-	work.Go(func() { end(term.run()) })
+	work.Go(func() { endTerm(term.run()) })
 	work.Go(func() {
 		select {
 		case <-ctx.Done():
 		case <-term.serving:
 			f.Log.Info("this host serves DHCP")
-			leading.Set(1)
-			defer leading.Set(0)
+			leaderGauge.Set(1)
+			defer leaderGauge.Set(0)
 			f.Lead(ctx, term)
 		}
 	})
-	end(f.keepServing(ctx, term, until))
-
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTime)
-	defer cancel()
-	// Only a host that is known to be silent may let the next one in early.
-	if f.Driver.Block(closing) == nil {
-		closing, cancel := context.WithTimeout(closing, renewal)
-		defer cancel()
-		_, _ = promptly(closing, func() (bool, error) { return true, f.Lease.Release(closing) }) // Else it lapses.
-	}
+	cause := f.keepServing(ctx, term, until)
+	endTerm(cause)
+	f.stepDown(ctx)
 	work.Wait()
 	return context.Cause(ctx)
 }
 
+// stepDown blocks DHCP and releases the lease, even though ctx has ended.
+func (f *Filter) stepDown(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	if err := f.Driver.Block(ctx); err != nil {
+		return // This host may still be answering, so the next one must wait for the lease to expire.
+	}
+	ctx, cancelRelease := context.WithTimeout(ctx, renewInterval)
+	defer cancelRelease()
+	// If the release fails, the lease expires by itself.
+	_, _ = callOrAbandon(ctx, func() (struct{}, error) { return struct{}{}, f.Lease.Release(ctx) })
+}
+
+// keepServing renews the lease and passes each new end time to the driver. It returns why it stopped.
 func (f *Filter) keepServing(ctx context.Context, term *Term, until time.Time) error {
-	tick := time.NewTicker(renewal)
-	defer tick.Stop()
-	// Until its first sync, the driver holds the state of an earlier term.
-	synced, announce := term.synced, sync.OnceFunc(func() { close(term.serving) })
-	linked := f.hasLink()
+	ticker := time.NewTicker(renewInterval)
+	defer ticker.Stop()
+	markServing := sync.OnceFunc(func() { close(term.serving) })
+	firstSync := term.synced
+	synced := false
+	hadLink := f.hasLink()
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-synced:
-			synced = nil
-		case <-tick.C:
+		case <-firstSync:
+			synced = true
+			firstSync = nil // A closed channel would be selected again and again.
+		case <-ticker.C:
 			// Only losing the link counts. A bridge has none until a machine on it is powered on.
-			had := linked
-			if linked = f.hasLink(); had && !linked {
+			hasLink := f.hasLink()
+			if hadLink && !hasLink {
 				return fmt.Errorf("%s lost its link", f.Settings.Interface)
 			}
-			renewed, err := f.claim(ctx, until)
-			if err == nil {
-				until = renewed
-			} else if errors.Is(err, errNotHeld) || time.Until(until) < renewal {
+			hadLink = hasLink
+
+			renewedUntil, err := f.claim(ctx, until)
+			noTimeToRetry := time.Until(until) < renewInterval
+			switch {
+			case err == nil:
+				until = renewedUntil
+			case errors.Is(err, errNotHeld), noTimeToRetry:
 				return fmt.Errorf("the lease was lost: %w", err)
 			}
 		}
-		if synced == nil {
-			if err := f.Driver.Serve(ctx, until); err != nil {
-				return err
-			}
-			announce()
+		if !synced {
+			continue // The driver still holds the state of an earlier term.
 		}
+		if err := f.Driver.Serve(ctx, until); err != nil {
+			return err
+		}
+		markServing()
 	}
 }
 
@@ -169,8 +194,9 @@ func (f *Filter) hasLink() bool {
 	return err == nil && link.Flags&net.FlagRunning != 0
 }
 
-// promptly returns when ctx ends even if call does not, as with a database that is cut off mid-query.
-func promptly[T any](ctx context.Context, call func() (T, error)) (T, error) {
+// callOrAbandon returns call's result, or ctx's error as soon as ctx ends. It is for calls that
+// may ignore their context, such as a query to a database that has become unreachable.
+func callOrAbandon[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	type result struct {
 		value T
 		err   error
@@ -178,17 +204,18 @@ func promptly[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	done := make(chan result, 1)
 	go func() {
 		value, err := call()
-		done <- result{value, err}
+		done <- result{value: value, err: err}
 	}()
 	select {
 	case r := <-done:
 		return r.value, r.err
 	case <-ctx.Done():
-		return *new(T), ctx.Err()
+		var zero T
+		return zero, ctx.Err()
 	}
 }
 
-// sleep reports whether ctx is still alive afterwards.
+// sleep waits for d, and returns false if ctx has ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

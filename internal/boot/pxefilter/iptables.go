@@ -20,8 +20,8 @@ import (
 	"muster/internal/platform/fault"
 )
 
-// lockWait is how many seconds to wait for the lock of iptables' legacy back end.
-const lockWait = 5
+// lockWaitSeconds is how many seconds to wait for the lock of iptables' legacy back end.
+const lockWaitSeconds = 5
 
 // firewall is the iptables driver. With the default name its chains are:
 //
@@ -44,11 +44,11 @@ type firewall struct {
 	written bool      // the kernel holds state, as far as we know
 }
 
-// family is IPv4 or IPv6.
+// family is the firewall of one IP version.
 type family struct {
 	tables  *iptables.IPTables
-	restore string
-	jump    []string
+	restore string   // the program that commits a script
+	jump    []string // the rule in INPUT that sends DHCP to our chain
 }
 
 func openIPTables(settings config.PXEFilter) (Driver, error) {
@@ -61,27 +61,43 @@ func openIPTables(settings config.PXEFilter) (Driver, error) {
 	}
 	f := &firewall{chain: settings.Chain}
 	for _, version := range slices.Compact(slices.Sorted(slices.Values(settings.IPVersions))) {
-		protocol, program, port := iptables.ProtocolIPv4, "iptables", "67"
-		if version == "6" {
-			protocol, program, port = iptables.ProtocolIPv6, "ip6tables", "547"
-		}
-		tables, err := iptables.New(iptables.IPFamily(protocol), iptables.Timeout(lockWait))
-		if err == nil {
-			_, err = tables.ChainExists("filter", "INPUT")
-		}
+		opened, err := openFamily(version, settings)
 		if err != nil {
-			return nil, fault.Invalid.Errorf("cannot use %s (%s): install it and run as root, or change pxe_filter.ip_versions", program, oneLine(err.Error()))
+			return nil, err
 		}
-		f.families = append(f.families, family{tables, program + "-restore",
-			[]string{"-i", settings.Interface, "-p", "udp", "--dport", port, "-j", f.chain}})
+		f.families = append(f.families, opened)
 	}
-	// An abstract socket has the firewall's own scope, the network namespace, and dies with the process.
+	// The lock is an abstract socket. Like the firewall, it belongs to the network namespace,
+	// and the kernel frees it when the process ends.
 	lock, err := net.ListenPacket("unixgram", "@muster-pxe-filter/"+f.chain)
 	if err != nil {
 		return nil, fault.Conflict.Errorf("another PXE filter on this host manages the chain %s: run one on each host", f.chain)
 	}
 	f.lock = lock
 	return f, nil
+}
+
+func openFamily(ipVersion string, settings config.PXEFilter) (family, error) {
+	protocol := iptables.ProtocolIPv4
+	program := "iptables"
+	dhcpPort := "67"
+	if ipVersion == "6" {
+		protocol = iptables.ProtocolIPv6
+		program = "ip6tables"
+		dhcpPort = "547"
+	}
+	tables, err := iptables.New(iptables.IPFamily(protocol), iptables.Timeout(lockWaitSeconds))
+	if err == nil {
+		_, err = tables.ChainExists("filter", "INPUT") // This fails without the privileges that we need.
+	}
+	if err != nil {
+		return family{}, fault.Invalid.Errorf("cannot use %s (%s): install it and run as root, or change pxe_filter.ip_versions", program, oneLine(err.Error()))
+	}
+	return family{
+		tables:  tables,
+		restore: program + "-restore",
+		jump:    []string{"-i", settings.Interface, "-p", "udp", "--dport", dhcpPort, "-j", settings.Chain},
+	}, nil
 }
 
 func (f *firewall) Close() error { return f.lock.Close() }
@@ -100,7 +116,7 @@ func (f *firewall) Apply(ctx context.Context, state State, repair bool) error {
 	return f.write(ctx, changes)
 }
 
-// Serve rounds down, as the time match counts in whole seconds and includes the last.
+// Serve rounds the time down, since iptables' time match counts whole seconds and includes the last one.
 func (f *firewall) Serve(ctx context.Context, until time.Time) error {
 	return f.setLease(ctx, until.Truncate(time.Second).Add(-time.Second))
 }
@@ -130,7 +146,8 @@ func (f *firewall) changesTo(next State) *script {
 			_, had := slices.BinarySearch(f.state.Known, mac)
 			return had
 		})
-		if len(f.state.Known)+len(added) == len(next.Known) {
+		noneRemoved := len(f.state.Known)+len(added) == len(next.Known)
+		if noneRemoved {
 			changes.macRules(denyChain, added, "DROP")
 		} else {
 			changes.deny(next)
@@ -139,7 +156,7 @@ func (f *firewall) changesTo(next State) *script {
 	return changes
 }
 
-// write makes the changes, or writes everything if they are nil or someone has taken our rules away.
+// write commits the changes. It writes every rule if changes is nil, or if someone has removed our rules.
 func (f *firewall) write(ctx context.Context, changes *script) error {
 	everything := sync.OnceValue(func() *script {
 		all := &script{prefix: f.chain}
@@ -152,14 +169,14 @@ func (f *firewall) write(ctx context.Context, changes *script) error {
 	for _, family := range f.families {
 		group.Go(func() error {
 			// The check itself fails where the chain does not exist.
-			hooked, _ := family.tables.Exists("filter", "INPUT", family.jump...)
+			hasJump, _ := family.tables.Exists("filter", "INPUT", family.jump...)
 			if changes != nil {
-				if hooked && family.commit(ctx, changes, false) == nil {
+				if hasJump && family.commit(ctx, changes, false) == nil {
 					return nil
 				}
 				slog.Warn("the PXE filter's rules are not as they were written; writing them all", "program", family.restore)
 			}
-			return family.commit(ctx, everything(), !hooked)
+			return family.commit(ctx, everything(), !hasJump)
 		})
 	}
 	err := group.Wait()
@@ -168,12 +185,12 @@ func (f *firewall) write(ctx context.Context, changes *script) error {
 }
 
 // commit runs a script as one transaction, which go-iptables has no call for.
-func (f family) commit(ctx context.Context, changes *script, hook bool) error {
+func (f family) commit(ctx context.Context, changes *script, addJump bool) error {
 	var jump string
-	if hook {
+	if addJump {
 		jump = "-I INPUT 1 " + strings.Join(f.jump, " ") + "\n"
 	}
-	cmd := exec.CommandContext(ctx, f.restore, "--noflush", fmt.Sprintf("--wait=%d", lockWait))
+	cmd := exec.CommandContext(ctx, f.restore, "--noflush", fmt.Sprintf("--wait=%d", lockWaitSeconds))
 	cmd.Stdin = strings.NewReader("*filter\n" + changes.chains.String() + changes.rules.String() + jump + "COMMIT\n")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %s", f.restore, cmp.Or(ctx.Err(), err), oneLine(string(output)))

@@ -17,8 +17,9 @@ const (
 
 // script is input for iptables-restore --noflush.
 type script struct {
-	prefix        string
-	chains, rules strings.Builder
+	prefix string          // the configured chain name
+	chains strings.Builder // declarations, which must come first
+	rules  strings.Builder
 }
 
 func (s *script) empty() bool { return s.chains.Len()+s.rules.Len() == 0 }
@@ -38,6 +39,7 @@ func (s *script) macRules(chain string, macs []string, target string) {
 	}
 }
 
+// lease writes the chains that pass packets on to the hosts chain until a time. Zero passes none.
 func (s *script) lease(until time.Time) {
 	s.reset(entryChain)
 	s.add(entryChain, s.jumpTo(leaseChain))
@@ -48,6 +50,7 @@ func (s *script) lease(until time.Time) {
 	}
 }
 
+// allow writes the hosts chain, and the chain of the machines under inspection.
 func (s *script) allow(state State) {
 	s.reset(hostsChain)
 	s.add(hostsChain, s.jumpTo(allowChain))
@@ -59,6 +62,7 @@ func (s *script) allow(state State) {
 	s.macRules(allowChain, state.Allow, "ACCEPT")
 }
 
+// deny writes the chain of the known machines.
 func (s *script) deny(state State) {
 	s.reset(denyChain)
 	s.macRules(denyChain, state.Known, "DROP")

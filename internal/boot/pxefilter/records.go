@@ -5,20 +5,27 @@ import (
 	"time"
 
 	"muster/internal/node"
-	"muster/internal/store"
 )
 
-// Registry is where the ports live.
+// Store is the part of the database that the filter uses.
+type Store interface {
+	ClaimFilterLease(ctx context.Context, holder string, duration time.Duration) (bool, error)
+	ReleaseFilterLease(ctx context.Context, holder string) error
+	BootingMACs(ctx context.Context) (macs []string, expected bool, err error)
+	PortAddresses(ctx context.Context) (macs []string, err error)
+}
+
+// Registry lists the ports of all nodes.
 type Registry interface {
 	AllPorts(ctx context.Context) ([]node.Port, error)
 }
 
-// Records is the Lease and the Machines of a running service.
+// Records implements Lease and Machines on the service's database and registry.
 type Records struct {
-	Store *store.Store
+	Store Store
 	// Registry is nil if the ports are in Store and their client IDs are not needed, which is far cheaper.
 	Registry Registry
-	// Holder names this process, and no other.
+	// Holder identifies this process in the lease. No two processes may share it.
 	Holder string
 }
 

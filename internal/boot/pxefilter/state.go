@@ -11,6 +11,7 @@ import (
 	"muster/internal/node"
 )
 
+// A GUID identifies an InfiniBand port. It is the end of the port's DHCP client ID.
 const guidLength = len("00:11:22:33:44:55:66:77")
 
 // Port is a NIC that the registry knows.
@@ -19,7 +20,7 @@ type Port struct {
 	ClientID string // of an InfiniBand port
 }
 
-// Inspections is what is going on now.
+// Inspections describes the runs that are waiting for a machine to boot.
 type Inspections struct {
 	Open bool     // some run expects its machine to boot
 	MACs []string // of those machines; a node may have none
@@ -27,14 +28,14 @@ type Inspections struct {
 
 // Policy says what happens to machines that the registry does not know.
 type Policy struct {
-	Discovery   bool // they are wanted at any time
-	DenyUnknown bool // they are never wanted
+	Discovery   bool // serve them even when no inspection is open
+	DenyUnknown bool // never serve them
 }
 
 // State says who is served. The lists are sorted, and hold only valid MACs.
 type State struct {
 	Allow        []string // served
-	Known        []string // blocked unless allowed; it includes them, so that it seldom changes
+	Known        []string // blocked unless also in Allow; allowed MACs stay here, so that this long list seldom changes
 	ServeUnknown bool
 }
 
@@ -48,28 +49,31 @@ func (s State) Serves(mac string) bool {
 }
 
 // Desired works out the state. ethernetMACs maps InfiniBand GUIDs to the MACs that DHCP sees.
-func Desired(known []Port, now Inspections, policy Policy, ethernetMACs map[string]string) State {
-	state := State{ServeUnknown: (now.Open || policy.Discovery) && !policy.DenyUnknown}
+func Desired(known []Port, inspections Inspections, policy Policy, ethernetMACs map[string]string) State {
+	state := State{ServeUnknown: (inspections.Open || policy.Discovery) && !policy.DenyUnknown}
 	seenAs := map[string]string{}
 	for _, port := range known {
 		guid := strings.ToLower(port.ClientID[max(len(port.ClientID)-guidLength, 0):])
 		if mac, ok := ethernetMACs[guid]; ok {
-			seenAs[port.MAC], port.MAC = mac, mac
+			seenAs[port.MAC] = mac
+			port.MAC = mac
 		}
 		state.Known = append(state.Known, port.MAC)
 	}
-	for _, mac := range now.MACs {
+	for _, mac := range inspections.MACs {
 		if mapped, ok := seenAs[mac]; ok {
 			mac = mapped
 		}
 		state.Allow = append(state.Allow, mac)
 	}
-	state.Allow, state.Known = canonical(state.Allow), canonical(state.Known)
+	state.Allow = sortedMACs(state.Allow)
+	state.Known = sortedMACs(state.Known)
 	return state
 }
 
-// canonical also drops what is no MAC, since these become firewall rules and file names.
-func canonical(texts []string) []string {
+// sortedMACs returns each MAC once, in canonical form. It drops any other text, since
+// the results become firewall rules and file names. It overwrites texts.
+func sortedMACs(texts []string) []string {
 	macs := texts[:0]
 	for _, text := range texts {
 		if mac, ok := node.ParseMAC(text); ok {

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	certificates = "etc/ssl/certs/ca-certificates.crt"
-	buildAgent   = "build it with: CGO_ENABLED=0 go build ./cmd/muster-agent"
+	caBundlePath   = "etc/ssl/certs/ca-certificates.crt"
+	buildAgentHint = "build it with: CGO_ENABLED=0 go build ./cmd/muster-agent"
 )
 
 // Options say what to build from.
@@ -47,9 +47,9 @@ type Result struct {
 type builder struct {
 	kernel   *kernel
 	archive  cpio
-	machine  elf.Machine
-	index    modules.Index
-	firmware map[string]bool
+	machine  elf.Machine     // the agent's architecture, which the modules must share
+	index    modules.Index   // the modules added so far
+	firmware map[string]bool // the firmware files added so far
 	result   Result
 }
 
@@ -62,20 +62,31 @@ func Build(options Options) (Result, error) {
 	var ramdisk bytes.Buffer
 	zipped := gzip.NewWriter(&ramdisk)
 	b := builder{
-		kernel: k, archive: cpio{out: bufio.NewWriter(zipped), dirs: map[string]bool{}},
-		index: modules.Index{}, firmware: map[string]bool{},
+		kernel:   k,
+		archive:  cpio{out: bufio.NewWriter(zipped), dirs: map[string]bool{}},
+		index:    modules.Index{},
+		firmware: map[string]bool{},
 		result: Result{
-			Kernel: filepath.Join(options.Output, "kernel"), Ramdisk: filepath.Join(options.Output, "ramdisk"),
-			KernelVersion: k.version, LackFirmware: []string{},
+			Kernel:        filepath.Join(options.Output, "kernel"),
+			Ramdisk:       filepath.Join(options.Output, "ramdisk"),
+			KernelVersion: k.version,
+			LackFirmware:  []string{},
 		},
 	}
-	for _, step := range []func(Options) error{b.addAgent, b.addCertificates, b.addDrivers} {
-		if err := step(options); err != nil {
-			return Result{}, err
-		}
+	if err := b.addAgent(options); err != nil {
+		return Result{}, err
+	}
+	if err := b.addCertificates(options); err != nil {
+		return Result{}, err
+	}
+	if err := b.addDrivers(options); err != nil {
+		return Result{}, err
+	}
+	if err := errors.Join(b.archive.finish(), zipped.Close()); err != nil {
+		return Result{}, err
 	}
 	image, err := os.ReadFile(k.image)
-	if err := errors.Join(err, b.archive.finish(), zipped.Close()); err != nil {
+	if err != nil {
 		return Result{}, err
 	}
 	if err := replaceFile(b.result.Kernel, image); err != nil {
@@ -87,14 +98,14 @@ func Build(options Options) (Result, error) {
 func (b *builder) addAgent(options Options) error {
 	program, err := os.ReadFile(options.Agent)
 	if err != nil {
-		return fault.Invalid.Errorf("cannot read the agent (%w); %s", err, buildAgent)
+		return fault.Invalid.Errorf("cannot read the agent (%w); %s", err, buildAgentHint)
 	}
 	file, err := elf.NewFile(bytes.NewReader(program))
 	if err != nil {
-		return fault.Invalid.Errorf("%s is not a Linux program; %s", options.Agent, buildAgent)
+		return fault.Invalid.Errorf("%s is not a Linux program; %s", options.Agent, buildAgentHint)
 	}
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return fault.Invalid.Errorf("%s needs shared libraries, and the ramdisk has none; %s", options.Agent, buildAgent)
+		return fault.Invalid.Errorf("%s needs shared libraries, and the ramdisk has none; %s", options.Agent, buildAgentHint)
 	}
 	b.machine = file.Machine
 	b.archive.file("init", 0o755, program)
@@ -107,19 +118,25 @@ func (b *builder) addAgent(options Options) error {
 }
 
 func (b *builder) addCertificates(options Options) error {
-	path := cmp.Or(options.CAFile, firstFile(filepath.Join(b.kernel.root, certificates), filepath.Join(b.kernel.root, "etc/pki/tls/certs/ca-bundle.crt")))
+	debianBundle := filepath.Join(b.kernel.root, caBundlePath)
+	redHatBundle := filepath.Join(b.kernel.root, "etc/pki/tls/certs/ca-bundle.crt")
+	path := cmp.Or(options.CAFile, firstFile(debianBundle, redHatBundle))
 	if path == "" {
 		return nil
 	}
 	bundle, err := os.ReadFile(path)
-	b.archive.file(certificates, 0o644, bundle)
-	return err
+	if err != nil {
+		return err
+	}
+	b.archive.file(caBundlePath, 0o644, bundle)
+	return nil
 }
 
 func (b *builder) addDrivers(options Options) error {
 	always := slices.Clone(alwaysLoaded)
 	for _, name := range options.Modules {
-		if name = modules.Name(name); b.kernel.files[name] == "" {
+		name = modules.Name(name)
+		if b.kernel.files[name] == "" {
 			nearest, _ := spelling.Nearest(name, slices.Sorted(maps.Keys(b.kernel.files)))
 			return fault.NotFound.Errorf("kernel %s has no module %q; the nearest is %q", b.kernel.version, name, nearest)
 		}
@@ -132,14 +149,20 @@ func (b *builder) addDrivers(options Options) error {
 	}
 	b.result.Modules = slices.Sorted(maps.Keys(b.index))
 	index, err := json.Marshal(b.index)
+	if err != nil {
+		return err
+	}
 	b.archive.file(modules.IndexFile, 0o644, index)
-	return err
+	return nil
 }
 
-// addModule skips a module that has no file: it is built in, or this kernel lacks it.
+// addModule adds a module with its dependencies and its firmware.
 func (b *builder) addModule(name string, always []string) error {
-	if _, added := b.index[name]; added || b.kernel.files[name] == "" {
+	if _, added := b.index[name]; added {
 		return nil
+	}
+	if b.kernel.files[name] == "" {
+		return nil // It is built in, or this kernel lacks it.
 	}
 	m, err := readModule(b.kernel.files[name])
 	if err != nil {
@@ -176,7 +199,7 @@ func (b *builder) addFirmware(module string, names []string) error {
 	return nil
 }
 
-// replaceFile renames, so that a machine that is booting meanwhile gets a whole file.
+// replaceFile writes a new file and renames it, so that a machine that is booting never gets half a file.
 func replaceFile(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

@@ -14,8 +14,8 @@ const (
 	symlink     = 0o120000
 )
 
-// cpio writes the "newc" archive that the kernel unpacks. All belongs to root and has
-// no date, so the same input gives the same bytes. An error shows when out is flushed.
+// cpio writes the "newc" archive that the kernel unpacks. Every entry belongs to root and
+// has no date, so the same input gives the same bytes. A write error is returned by finish.
 type cpio struct {
 	out    *bufio.Writer
 	inodes int
@@ -40,16 +40,37 @@ func (c *cpio) finish() error {
 	return c.out.Flush()
 }
 
+// entry writes one file, after its parent directories. major and minor are the numbers of a device file.
 func (c *cpio) entry(name string, mode int, content []byte, major, minor int) {
 	c.dir(path.Dir(name))
 	c.inodes++
-	const owner, group, links, modified, onDevice, checksum = 0, 0, 1, 0, 0, 0
+	fields := []int{
+		c.inodes,
+		mode,
+		0, // owner
+		0, // group
+		1, // number of links
+		0, // modification time
+		len(content),
+		0, // major number of the device that holds the file
+		0, // its minor number
+		major,
+		minor,
+		len(name) + 1, // with the zero byte that ends it
+		0,             // checksum
+	}
 	header := []byte("070701")
-	for _, field := range []int{c.inodes, mode, owner, group, links, modified, len(content), onDevice, onDevice, major, minor, len(name) + 1, checksum} {
+	for _, field := range fields {
 		header = fmt.Appendf(header, "%08x", field)
 	}
-	for _, part := range [][]byte{append(header, name+"\x00"...), content} {
-		_, _ = c.out.Write(part)
-		_, _ = c.out.Write(make([]byte, -len(part)&3)) // to a multiple of four
-	}
+	header = append(header, name+"\x00"...)
+	c.writePadded(header)
+	c.writePadded(content)
+}
+
+// writePadded writes data, and then zeros up to a multiple of four bytes.
+func (c *cpio) writePadded(data []byte) {
+	padding := (4 - len(data)%4) % 4
+	_, _ = c.out.Write(data)
+	_, _ = c.out.Write(make([]byte, padding))
 }

@@ -27,10 +27,11 @@ var (
 
 // kernel is a distribution's kernel, installed or merely unpacked.
 type kernel struct {
-	root, version string
-	image         string
-	dir           string            // of its modules
-	files         map[string]string // by module name
+	root    string
+	version string
+	image   string            // the path of vmlinuz
+	dir     string            // of its modules
+	files   map[string]string // by module name
 }
 
 func findKernel(root, version string) (*kernel, error) {
@@ -58,6 +59,7 @@ func sortable(version string) string {
 	return digits.ReplaceAllStringFunc(version, func(number string) string { return fmt.Sprintf("%010s", number) })
 }
 
+// firstFile returns the first path that is a regular file, or "".
 func firstFile(paths ...string) string {
 	for _, path := range paths {
 		if stat, err := os.Stat(path); err == nil && stat.Mode().IsRegular() {
@@ -71,10 +73,14 @@ func (k *kernel) listModules() error {
 	k.files = map[string]string{}
 	// Later directories win, so a vendor's driver under updates/ replaces the one under kernel/.
 	return filepath.WalkDir(k.dir, func(path string, entry fs.DirEntry, err error) error {
-		if match := moduleFile.FindStringSubmatch(filepath.Base(path)); err == nil && match != nil && !entry.IsDir() {
+		if err != nil {
+			return err
+		}
+		match := moduleFile.FindStringSubmatch(entry.Name())
+		if match != nil && !entry.IsDir() {
 			k.files[modules.Name(match[1])] = path
 		}
-		return err
+		return nil
 	})
 }
 
@@ -88,8 +94,8 @@ func (k *kernel) findFirmware(name string) string {
 	return firstFile(paths...)
 }
 
-// module is a module's code, and what it says of itself. Reading that, and not
-// modules.dep, lets us build from a package that was never installed.
+// module is a kernel module's code, with the facts in its .modinfo section. Reading that
+// section, and not modules.dep, lets us build from a package that was never installed.
 type module struct {
 	modules.Module
 	code     []byte
@@ -111,19 +117,23 @@ func readModule(path string) (m module, err error) {
 	}
 	m.machine = file.Machine
 	for entry := range strings.SplitSeq(string(info), "\x00") {
-		switch key, value, _ := strings.Cut(entry, "="); {
-		case value == "":
-		case key == "depends":
+		key, value, _ := strings.Cut(entry, "=")
+		if value == "" {
+			continue
+		}
+		switch key {
+		case "depends":
 			m.Depends = strings.Split(modules.Name(value), ",")
-		case key == "alias":
+		case "alias":
 			m.Aliases = append(m.Aliases, value)
-		case key == "firmware":
+		case "firmware":
 			m.firmware = append(m.firmware, value)
 		}
 	}
 	return m, nil
 }
 
+// readUnpacked reads a file, and decompresses it if its extension says that it is compressed.
 func readUnpacked(path string) ([]byte, error) {
 	if filepath.Ext(path) == ".zst" {
 		return exec.Command("zstd", "--decompress", "--force", "--stdout", "--", path).Output()

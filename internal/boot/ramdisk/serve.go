@@ -2,7 +2,6 @@ package ramdisk
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -22,18 +21,28 @@ type Server struct{ settings config.Boot }
 
 // NewServer checks that the files can be read, if any are set.
 func NewServer(settings config.Boot) (Server, error) {
-	for _, setting := range [][2]string{{"boot.kernel", settings.Kernel}, {"boot.ramdisk", settings.Ramdisk}} {
-		file, err := openImage(setting[1])
-		if err == nil {
-			file.Close()
-		} else if !errors.Is(err, errNotServed) {
-			return Server{}, fault.Invalid.Errorf("setting %s: %w; muster ramdisk build makes the file", setting[0], err)
-		}
+	if err := checkImage("boot.kernel", settings.Kernel); err != nil {
+		return Server{}, err
 	}
-	return Server{settings}, nil
+	if err := checkImage("boot.ramdisk", settings.Ramdisk); err != nil {
+		return Server{}, err
+	}
+	return Server{settings: settings}, nil
 }
 
-// Fetcher is the MAC that the machine behind a request says it has, or "".
+func checkImage(setting, path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := openImage(path)
+	if err != nil {
+		return fault.Invalid.Errorf("setting %s: %w; muster ramdisk build makes the file", setting, err)
+	}
+	file.Close()
+	return nil
+}
+
+// Fetcher returns the MAC of the machine that fetches a boot file, as its request gives it, or "".
 func Fetcher(r *http.Request) string {
 	mac, _ := node.ParseMAC(r.URL.Query().Get("mac"))
 	return mac
@@ -81,7 +90,7 @@ func openImage(path string) (*os.File, error) {
 }
 
 // In iPXE, netX is the NIC that was opened last, which is the one that got the lease.
-// URLs are relative to the script's own, and iPXE would take a colon in one for a scheme's.
+// URLs are relative to the script's own. MACs in them have dashes, since iPXE would read a colon as the end of a scheme.
 // A failed fetch is tried again, as the service may be restarting.
 const (
 	identifyScript = `#!ipxe
@@ -115,5 +124,7 @@ func script(settings config.Boot, r *http.Request) string {
 		"ipa-inspection-collectors=default,logs,pci-devices",
 		"ipa-collect-lldp=1",
 	}
-	return fmt.Sprintf(bootScript, strings.ReplaceAll(mac, ":", "-"), mac, strings.Join(append(params, strings.Fields(settings.KernelParams)...), " "))
+	params = append(params, strings.Fields(settings.KernelParams)...)
+	dashedMAC := strings.ReplaceAll(mac, ":", "-")
+	return fmt.Sprintf(bootScript, dashedMAC, mac, strings.Join(params, " "))
 }
