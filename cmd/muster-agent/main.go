@@ -24,7 +24,7 @@ func main() {
 	switch {
 	case pid1.IsRamdisk():
 		pid1.Run()
-	case filepath.Base(os.Args[0]) == "modprobe":
+	case filepath.Base(os.Args[0]) == "modprobe": // In the ramdisk, /sbin/modprobe links to this program.
 		err = pid1.Modprobe(os.Args[len(os.Args)-1])
 	default:
 		err = command().Execute()
@@ -39,7 +39,7 @@ func command() *cobra.Command {
 	var (
 		callback agent.Callback
 		options  hardware.Options
-		patience time.Duration
+		retryFor time.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "muster-agent",
@@ -52,7 +52,7 @@ func command() *cobra.Command {
 		SilenceErrors: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("url") {
-				return post(cmd.Context(), callback, options, patience)
+				return post(cmd.Context(), callback, options, retryFor)
 			}
 			out := json.NewEncoder(os.Stdout)
 			out.SetIndent("", "  ")
@@ -62,22 +62,23 @@ func command() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&callback.URLs, "url", nil, "post to this complete callback `URL`; several are tried in turn")
 	flags.BoolVar(&callback.Insecure, "insecure", false, "do not check the service's TLS certificate")
-	flags.DurationVar(&patience, "retry-for", time.Minute, "how long to keep trying while the service is down or busy")
+	flags.DurationVar(&retryFor, "retry-for", time.Minute, "how long to keep trying while the service is down or busy")
 	flags.StringVar(&options.BootInterface, "boot-interface", "", "the `MAC` of the NIC that this machine boots from")
 	flags.DurationVar(&options.LLDPTimeout, "lldp-timeout", 0, "how long to listen for the switches' LLDP frames; most send one every 30s")
 	return cmd
 }
 
-func post(ctx context.Context, callback agent.Callback, options hardware.Options, patience time.Duration) error {
+func post(ctx context.Context, callback agent.Callback, options hardware.Options, retryFor time.Duration) error {
 	if err := callback.Check(); err != nil {
 		return err
 	}
 	report := hardware.Collect(ctx, options)
-	ctx, cancel := context.WithTimeout(ctx, max(patience, time.Second))
+	ctx, cancel := context.WithTimeout(ctx, max(retryFor, time.Second))
 	defer cancel()
 	uuid, err := callback.Deliver(ctx, report)
-	if err == nil {
-		fmt.Println("The report was accepted for node", uuid)
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Println("The report was accepted for node", uuid)
+	return nil
 }

@@ -8,20 +8,31 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"muster/internal/platform/fault"
 )
 
 const (
 	requestTimeout = time.Minute
-	firstRetry     = 500 * time.Millisecond
-	slowestRetry   = 15 * time.Second
+	maxReplyBytes  = 1 << 20
 )
+
+// retryIntervals gives pauses of 0.25 to 0.5 s at first, which double up to 7.5 to 15 s.
+// They are random because a whole rack may be retrying.
+func retryIntervals() backoff.BackOff {
+	return &backoff.ExponentialBackOff{
+		InitialInterval:     375 * time.Millisecond,
+		MaxInterval:         11250 * time.Millisecond,
+		Multiplier:          2,
+		RandomizationFactor: 1.0 / 3,
+	}
+}
 
 // Callback is where a report goes.
 type Callback struct {
@@ -35,11 +46,19 @@ func (c Callback) Check() error {
 		return fault.Invalid.Errorf("there is no callback URL")
 	}
 	for _, text := range c.URLs {
-		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		if !isHTTPURL(text) {
 			return fault.Invalid.Errorf("%q is not a callback URL; write it like http://HOST:5050/v1/continue", text)
 		}
 	}
 	return nil
+}
+
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 // Deliver posts the report until the service accepts or refuses it, or ctx ends, and
@@ -52,20 +71,39 @@ func (c Callback) Deliver(ctx context.Context, report Report) (uuid string, err 
 	if err != nil {
 		return "", err
 	}
-	client := &http.Client{Timeout: requestTimeout, Transport: &http.Transport{
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: c.Insecure}, DisableKeepAlives: true,
-	}}
-	for try, pause := 0, firstRetry; ; try, pause = try+1, min(2*pause, slowestRetry) {
-		uuid, err = post(ctx, client, c.URLs[try%len(c.URLs)], body)
-		if err == nil || !fault.KindOf(err).Retryable() {
-			return uuid, err
+	client := &http.Client{
+		Timeout: requestTimeout,
+		Transport: &http.Transport{
+			TLSClientConfig:   &tls.Config{InsecureSkipVerify: c.Insecure},
+			DisableKeepAlives: true,
+		},
+	}
+
+	attempts := 0
+	var lastErr error
+	postToNextURL := func() (string, error) {
+		target := c.URLs[attempts%len(c.URLs)]
+		attempts++
+		uuid, err := post(ctx, client, target, body)
+		if err == nil {
+			return uuid, nil
+		}
+		lastErr = err
+		if !fault.KindOf(err).Retryable() {
+			return "", backoff.Permanent(err)
 		}
 		slog.Warn("the report was not delivered; trying again", "error", err)
-		select {
-		case <-ctx.Done():
-			return "", fmt.Errorf("gave up delivering the report: %w", err)
-		case <-time.After(pause/2 + rand.N(pause/2)): // A whole rack may be retrying.
-		}
+		return "", err
+	}
+	// An elapsed time of 0 means no limit, so only ctx ends the retries.
+	uuid, err = backoff.Retry(ctx, postToNextURL, backoff.WithBackOff(retryIntervals()), backoff.WithMaxElapsedTime(0))
+	switch {
+	case err == nil:
+		return uuid, nil
+	case fault.KindOf(lastErr).Retryable(): // ctx has ended, and the last failure says more than that.
+		return "", fmt.Errorf("gave up delivering the report: %w", lastErr)
+	default:
+		return "", lastErr
 	}
 }
 
@@ -81,14 +119,14 @@ func post(ctx context.Context, client *http.Client, url string, body []byte) (uu
 		return "", fault.Unavailable.Wrap(err)
 	}
 	defer resp.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
+	text, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
 	if err != nil {
 		return "", fault.Unavailable.Wrap(err)
 	}
 
 	var reply struct {
-		UUID  string
-		Node  struct{ UUID string }
+		UUID  string                // from /v1/continue
+		Node  struct{ UUID string } // from /v1/continue_inspection
 		Error struct{ Message string }
 	}
 	isJSON := json.Unmarshal(text, &reply) == nil
@@ -98,9 +136,10 @@ func post(ctx context.Context, client *http.Client, url string, body []byte) (uu
 	kind := fault.Invalid
 	switch status := resp.StatusCode; {
 	case status < 300 && isJSON:
-		return reply.UUID + reply.Node.UUID, nil // Each of the two callbacks uses one of them.
+		return reply.UUID + reply.Node.UUID, nil // Only one of them is set.
 	case status >= 500, status == http.StatusConflict, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
 		kind = fault.Unavailable
 	}
-	return "", kind.Errorf("%s answered %s: %.300s", req.URL.Redacted(), resp.Status, strings.Join(strings.Fields(string(text)), " "))
+	oneLine := strings.Join(strings.Fields(string(text)), " ")
+	return "", kind.Errorf("%s answered %s: %.300s", req.URL.Redacted(), resp.Status, oneLine)
 }

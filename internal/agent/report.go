@@ -4,6 +4,7 @@ package agent
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"maps"
 	"slices"
@@ -42,7 +43,8 @@ type Manager struct {
 func NewReport(manager string, found inventory.Inventory, pci []inventory.PCIDevice) Report {
 	r := Report{
 		Inventory:  found,
-		PCIDevices: append([]inventory.PCIDevice{}, pci...),
+		RootDisk:   rootDisk(found.Disks),
+		PCIDevices: append([]inventory.PCIDevice{}, pci...), // never null in JSON
 		Configuration: Configuration{
 			Collectors: []string{"default", "logs", "pci-devices"},
 			Managers:   []Manager{{Name: manager, Version: "1"}},
@@ -51,13 +53,19 @@ func NewReport(manager string, found inventory.Inventory, pci []inventory.PCIDev
 	if found.Boot.PXEInterface != "" {
 		r.BootInterface = &found.Boot.PXEInterface
 	}
-	for _, disk := range found.Disks {
-		root := r.RootDisk
-		if disk.Size >= minRootDisk && (root == nil || disk.Size < root.Size || disk.Size == root.Size && disk.Name < root.Name) {
-			r.RootDisk = &disk
-		}
-	}
 	return r
+}
+
+// rootDisk proposes the smallest disk that is large enough, and of equal ones the first by name.
+func rootDisk(disks []inventory.Disk) *inventory.Disk {
+	candidates := slices.DeleteFunc(slices.Clone(disks), func(d inventory.Disk) bool { return d.Size < minRootDisk })
+	if len(candidates) == 0 {
+		return nil
+	}
+	smallest := slices.MinFunc(candidates, func(a, b inventory.Disk) int {
+		return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.Name, b.Name))
+	})
+	return &smallest
 }
 
 // Fail marks the report as incomplete, which fails the inspection.

@@ -11,7 +11,7 @@ import (
 	"muster/internal/hardware/inventory"
 )
 
-// The servers with a planted oddity, by number.
+// The numbers of the servers that have a deliberate fault, for an inspection to find.
 const (
 	losesDisk   = 2 // from its second boot on, with Options.LoseDisk
 	lessMemory  = 3
@@ -43,21 +43,26 @@ func (s *Server) Report() []byte {
 	return body
 }
 
-func build(number int) Hardware {
+func buildHardware(number int) Hardware {
 	m := rack[(number-1)%len(rack)]
 	memoryGB := m.memoryGB
 	if number == lessMemory {
 		memoryGB -= 32
 	}
+	// The kernel keeps a 64th of the memory for itself, and a little more that differs on every machine.
+	const pageSize = 4096
+	usableBytes := (memoryGB<<30)/64*63 - int64(number)*pageSize
 	h := Hardware{Inventory: inventory.Inventory{
 		Hostname:   serverName(number),
 		BMCAddress: fmt.Sprintf("198.19.%d.%d", number/250, number%250+1),
 		Boot:       inventory.Boot{CurrentBootMode: "uefi", PXEInterface: macAddress(number, 0)},
 		CPU:        m.cpu,
-		// What the kernel keeps for itself differs a little on every machine.
-		Memory: inventory.Memory{PhysicalMB: memoryGB << 10, Total: memoryGB<<30/64*63 - int64(number)<<12},
+		Memory:     inventory.Memory{PhysicalMB: memoryGB * 1024, Total: usableBytes},
 		SystemVendor: inventory.SystemVendor{
-			Manufacturer: vendor, ProductName: m.product, SerialNumber: fmt.Sprintf("SIM%05d", number), Firmware: m.bios,
+			Manufacturer: vendor,
+			ProductName:  m.product,
+			SerialNumber: fmt.Sprintf("SIM%05d", number),
+			Firmware:     m.bios,
 		},
 		Interfaces: buildNICs(m, number),
 		Disks:      buildDisks(m, number),
@@ -68,7 +73,7 @@ func build(number int) Hardware {
 	case olderBIOS:
 		h.SystemVendor.Firmware = oldBIOS
 	case sharesPort:
-		h.Interfaces[1].LLDP = neighbour(number-1, 1)
+		h.Interfaces[1].LLDP = lldpFrame(number-1, 1)
 	case lacksDisk:
 		removeLastDisk(&h)
 	case noNeighbour:
@@ -89,16 +94,17 @@ func buildNICs(m *model, number int) []inventory.Interface {
 	for i := range nics {
 		nics[i].MACAddress = macAddress(number, i)
 		if nics[i].HasCarrier {
-			nics[i].LLDP = neighbour(number, i)
+			nics[i].LLDP = lldpFrame(number, i)
 		}
 	}
 	nics[0].IPv4Address = fmt.Sprintf("198.18.%d.%d", number/250, number%250+1)
 	return nics
 }
 
-// neighbour is the LLDP frame that a NIC hears. A rack has a switch for each NIC of its servers.
-func neighbour(number, nic int) []inventory.TLV {
-	rackNumber, slot := (number-1)/len(rack)+1, (number-1)%len(rack)+1
+// lldpFrame is the LLDP frame that a NIC hears. A rack has a switch for each NIC of its servers.
+func lldpFrame(number, nic int) []inventory.TLV {
+	rackNumber := (number-1)/len(rack) + 1
+	slot := (number-1)%len(rack) + 1
 	text := func(format string, args ...any) string { return hex.EncodeToString(fmt.Appendf(nil, format, args...)) }
 	return []inventory.TLV{
 		{Type: 1, Value: fmt.Sprintf("04"+"52545f%04x%02x", rackNumber, nic+1)}, // chassis ID, a MAC
@@ -118,7 +124,8 @@ func buildDisks(m *model, number int) []inventory.Disk {
 	for i := range disks {
 		d := &disks[i]
 		d.Serial = fmt.Sprintf("SIM%05dD%d", number, i+1)
-		d.LogicalSectors, d.PhysicalSectors = 512, 4096
+		d.LogicalSectors = 512
+		d.PhysicalSectors = 4096
 		if d.Transport == "nvme" {
 			d.Name = fmt.Sprintf("/dev/nvme%dn1", i-scsi)
 			d.WWN = fmt.Sprintf("eui.02005e%06x%04x", number, i+1)
@@ -136,13 +143,22 @@ func buildPCI(m *model) []inventory.PCIDevice {
 	devices := []inventory.PCIDevice{{VendorID: "1a03", ProductID: "2000", Class: "030000", Revision: "41", Bus: "0000:03:00.0", NUMANodeID: "0"}}
 	for _, nic := range m.nics {
 		devices = append(devices, inventory.PCIDevice{
-			VendorID: strings.TrimPrefix(nic.Vendor, "0x"), ProductID: strings.TrimPrefix(nic.Product, "0x"),
-			Class: "020000", Revision: "02", Bus: nic.PCIAddress, NUMANodeID: "0",
+			VendorID:   strings.TrimPrefix(nic.Vendor, "0x"),
+			ProductID:  strings.TrimPrefix(nic.Product, "0x"),
+			Class:      "020000",
+			Revision:   "02",
+			Bus:        nic.PCIAddress,
+			NUMANodeID: "0",
 		})
 	}
 	for i := range m.gpus { // NVIDIA A100
 		devices = append(devices, inventory.PCIDevice{
-			VendorID: "10de", ProductID: "20b5", Class: "030200", Revision: "a1", Bus: fmt.Sprintf("0000:%x:00.0", 0x81+0x20*i), NUMANodeID: "1",
+			VendorID:   "10de",
+			ProductID:  "20b5",
+			Class:      "030200",
+			Revision:   "a1",
+			Bus:        fmt.Sprintf("0000:%x:00.0", 0x81+0x20*i),
+			NUMANodeID: "1",
 		})
 	}
 	return devices

@@ -35,7 +35,8 @@ func connectX(name, pci string) inventory.Interface {
 }
 
 func unplugged(nic inventory.Interface) inventory.Interface {
-	nic.HasCarrier, nic.SpeedMbps = false, 0
+	nic.HasCarrier = false
+	nic.SpeedMbps = 0
 	return nic
 }
 

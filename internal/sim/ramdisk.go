@@ -3,37 +3,52 @@ package sim
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
-	// patience outlasts a restart of the service.
-	patience     = 15 * time.Minute
-	firstRetry   = 200 * time.Millisecond
-	slowestRetry = 2 * time.Second
+	// retryFor is how long a ramdisk keeps posting. It outlasts a restart of the service.
+	retryFor             = 15 * time.Minute
+	firstRetryInterval   = 200 * time.Millisecond
+	longestRetryInterval = 2 * time.Second
 )
 
 // runRamdisk is one network boot. Its context ends at power-off.
 func (s *Server) runRamdisk(ctx context.Context) {
-	const steps = 7
-	options := s.fleet.options
-	pause := options.BootTime + options.BootSpread*time.Duration(s.number*3%steps)/(steps-1)
-	retry := firstRetry
-	ctx, cancel := context.WithTimeout(ctx, pause+patience)
-	defer cancel()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		status, err := s.Post(ctx)
-		if err == nil && status != http.StatusConflict && status < http.StatusInternalServerError {
-			return
-		}
-		pause, retry = retry, min(2*retry, slowestRetry)
+	select {
+	case <-ctx.Done():
+		return
+	case <-time.After(s.bootTime()):
 	}
+
+	ctx, cancel := context.WithTimeout(ctx, retryFor)
+	defer cancel()
+	post := func() (int, error) {
+		status, err := s.Post(ctx)
+		if err != nil {
+			return 0, err
+		}
+		if status == http.StatusConflict || status >= http.StatusInternalServerError {
+			return status, fmt.Errorf("the service answered %d", status)
+		}
+		return status, nil
+	}
+	intervals := &backoff.ExponentialBackOff{InitialInterval: firstRetryInterval, Multiplier: 2, MaxInterval: longestRetryInterval}
+	// Like a real ramdisk, it has nobody to tell if it gives up.
+	_, _ = backoff.Retry(ctx, post, backoff.WithBackOff(intervals), backoff.WithMaxElapsedTime(0))
+}
+
+// bootTime is Options.BootTime plus this server's share of BootSpread.
+// The shares are seven even steps, and neighbouring servers get distant ones.
+func (s *Server) bootTime() time.Duration {
+	const steps = 7
+	step := s.number * 3 % steps
+	options := s.fleet.options
+	return options.BootTime + options.BootSpread*time.Duration(step)/(steps-1)
 }
 
 // Post sends the report once, whatever the power state, and returns the reply's status.

@@ -63,14 +63,19 @@ func refuse(w http.ResponseWriter, status int, message string) {
 
 func serviceRoot(w http.ResponseWriter, _ *http.Request) {
 	reply(w, http.StatusOK, jsondoc.Object{
-		"@odata.id": "/redfish/v1/", "Id": "RootService", "Name": "Simulated BMC", "RedfishVersion": "1.6.0",
-		"Systems": link(systemsPath), "Links": jsondoc.Object{"Sessions": link(sessionsPath)},
+		"@odata.id":      "/redfish/v1/",
+		"Id":             "RootService",
+		"Name":           "Simulated BMC",
+		"RedfishVersion": "1.6.0",
+		"Systems":        link(systemsPath),
+		"Links":          jsondoc.Object{"Sessions": link(sessionsPath)},
 	})
 }
 
 func (f *Fleet) login(w http.ResponseWriter, r *http.Request) {
 	var account struct{ UserName, Password string }
-	if json.NewDecoder(r.Body).Decode(&account) != nil || account.UserName != Username || account.Password != Password {
+	err := json.NewDecoder(r.Body).Decode(&account)
+	if err != nil || !isAccount(account.UserName, account.Password) {
 		refuse(w, http.StatusUnauthorized, "Wrong user name or password.")
 		return
 	}
@@ -81,10 +86,13 @@ func (f *Fleet) login(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusCreated, link(sessionsPath+"/"+token))
 }
 
+func isAccount(username, password string) bool { return username == Username && password == Password }
+
 func (f *Fleet) authenticated(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, inSession := f.sessions.tokens.Load(r.Header.Get("X-Auth-Token"))
-		if username, password, _ := r.BasicAuth(); !inSession && (username != Username || password != Password) {
+		username, password, _ := r.BasicAuth()
+		if !inSession && !isAccount(username, password) {
 			refuse(w, http.StatusUnauthorized, "Wrong user name or password.")
 			return
 		}
@@ -115,7 +123,7 @@ func (f *Fleet) system(handle func(*Server, http.ResponseWriter, *http.Request))
 		}
 		s.mu.Unlock()
 		if silent {
-			_, _ = io.Copy(io.Discard, r.Body) // Only then is a client's leaving noticed.
+			_, _ = io.Copy(io.Discard, r.Body) // net/http notices that a client has gone only once its body is read.
 			<-r.Context().Done()
 		}
 	})
@@ -134,18 +142,24 @@ func (s *Server) show(w http.ResponseWriter, _ *http.Request) {
 		power = "On"
 	}
 	reply(w, http.StatusOK, jsondoc.Object{
-		"@odata.id": s.path(), "Id": s.name, "Name": "Simulated server " + s.name, "SystemType": "Virtual",
-		"PowerState": power, "Boot": s.override,
+		"@odata.id":  s.path(),
+		"Id":         s.name,
+		"Name":       "Simulated server " + s.name,
+		"SystemType": "Virtual",
+		"PowerState": power,
+		"Boot":       s.override,
 		"Actions": jsondoc.Object{"#ComputerSystem.Reset": jsondoc.Object{
-			"target": s.path() + resetAction, "ResetType@Redfish.AllowableValues": resetTypes,
+			"target":                            s.path() + resetAction,
+			"ResetType@Redfish.AllowableValues": resetTypes,
 		}},
 	})
 }
 
 func (s *Server) patch(w http.ResponseWriter, r *http.Request) {
-	body := struct{ Boot bootOverride }{s.override}
-	switch err := json.NewDecoder(r.Body).Decode(&body); {
-	case err != nil || !slices.Contains(bootTargets, body.Boot.Target):
+	body := struct{ Boot bootOverride }{Boot: s.override}
+	err := json.NewDecoder(r.Body).Decode(&body)
+	switch {
+	case err != nil, !slices.Contains(bootTargets, body.Boot.Target):
 		refuse(w, http.StatusBadRequest, "No such boot target.")
 	case s.refuseBootDevice:
 		refuse(w, http.StatusBadRequest, "The boot order is locked in the firmware setup.")

@@ -11,6 +11,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
+// bootOverride is Redfish's choice of a boot device in place of the boot order.
 type bootOverride struct {
 	Target  string `json:"BootSourceOverrideTarget"`
 	Enabled string `json:"BootSourceOverrideEnabled"`
@@ -42,7 +43,7 @@ type Server struct {
 }
 
 func newServer(f *Fleet, number int) *Server {
-	return &Server{fleet: f, number: number, name: serverName(number), hardware: build(number), override: noOverride}
+	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride}
 }
 
 func serverName(number int) string { return fmt.Sprintf("sim-%03d", number) }
@@ -59,8 +60,10 @@ func (s *Server) Node() node.Node {
 		Name:   s.name,
 		Driver: "redfish",
 		DriverInfo: jsondoc.Object{
-			"redfish_address": s.fleet.url, "redfish_system_id": s.path(),
-			"redfish_username": Username, "redfish_password": Password,
+			"redfish_address":   s.fleet.url,
+			"redfish_system_id": s.path(),
+			"redfish_username":  Username,
+			"redfish_password":  Password,
 		},
 		Extra: jsondoc.Object{"simulated": true},
 	}
@@ -120,6 +123,7 @@ func (s *Server) EditHardware(edit func(*Hardware)) { s.locked(func() { edit(&s.
 // SetPower presses the power button, which works at once and without the BMC.
 func (s *Server) SetPower(on bool) { s.locked(func() { s.switchPower(on) }) }
 
+// requestPower changes the power after the delay that SetPowerDelay gave. The caller holds s.mu.
 func (s *Server) requestPower(on bool) {
 	if s.powerDelay == 0 || on == s.on {
 		s.switchPower(on)
@@ -139,10 +143,14 @@ func (s *Server) requestPower(on bool) {
 	s.change = change
 }
 
+// switchPower changes the power now, and cancels a delayed change. The caller holds s.mu.
 func (s *Server) switchPower(on bool) {
 	s.change = nil
-	if on == s.on || on && s.fleet.ctx.Err() != nil {
+	if on == s.on {
 		return
+	}
+	if on && s.fleet.ctx.Err() != nil {
+		return // The fleet is closing, so no new ramdisk may start.
 	}
 	s.on = on
 	if on {

@@ -32,8 +32,11 @@ func addBMC(ctx context.Context, found *inventory.Inventory) error {
 	// Vendors differ in which channel is the LAN; the others answer with an error.
 	for channel := uint8(1); channel <= lastChannel && ctx.Err() == nil; channel++ {
 		var ip types.LanConfigParam_IP
-		if client.GetLanConfigParamFor(ctx, channel, &ip) != nil || !ip.IP.IsGlobalUnicast() {
+		if err := client.GetLanConfigParamFor(ctx, channel, &ip); err != nil {
 			continue
+		}
+		if !ip.IP.IsGlobalUnicast() {
+			continue // The channel has no address of its own.
 		}
 		found.BMCAddress = ip.IP.String()
 		var mac types.LanConfigParam_MAC

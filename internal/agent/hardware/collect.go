@@ -50,7 +50,8 @@ func Collect(ctx context.Context, options Options) agent.Report {
 	return report
 }
 
-// tree is the directory that holds proc and sys, or a directory below it.
+// tree is a directory to read the kernel's files from: the root that holds proc and sys,
+// or one below it. Tests use a root of their own.
 type tree string
 
 func (t tree) inventory() (found inventory.Inventory, failures []string) {
@@ -65,7 +66,9 @@ func (t tree) inventory() (found inventory.Inventory, failures []string) {
 	if t.has("sys/firmware/efi") {
 		found.Boot.CurrentBootMode = "uefi"
 	}
-	found.SystemVendor, found.Interfaces, found.Disks = t.vendor(), t.interfaces(), t.disks()
+	found.SystemVendor = t.vendor()
+	found.Interfaces = t.interfaces()
+	found.Disks = t.disks()
 	return found, failures
 }
 
@@ -78,7 +81,7 @@ func (t tree) has(name string) bool {
 	return err == nil
 }
 
-// Which attributes exist depends on the driver, so one that cannot be read is just empty.
+// bytes reads a file. Which files exist depends on the driver, so one that cannot be read counts as empty.
 func (t tree) bytes(name string) []byte {
 	data, _ := os.ReadFile(string(t.at(name)))
 	return data

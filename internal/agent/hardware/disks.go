@@ -10,7 +10,7 @@ import (
 	"muster/internal/hardware/inventory"
 )
 
-// sysfs counts sizes in these, whatever the disk's own sectors.
+// sectorSize is the unit of sizes in sysfs, whatever the size of the disk's own sectors.
 const sectorSize = 512
 
 var (
@@ -40,9 +40,10 @@ func (t tree) disks() []inventory.Disk {
 		if address := block.follow("device").name(); scsiAddress.MatchString(address) {
 			disk.HCTL = address
 		}
-		// As udev spells it: the first 64 bits, and any more as an extension.
+		// The World Wide Name is written as udev writes it: the first 64 bits, and any more as an extension.
 		if id, ok := strings.CutPrefix(block.text("device/wwid"), "naa."); ok && len(id) >= 16 {
-			disk.WWN, disk.WWNWithExtension = "0x"+id[:16], "0x"+id
+			disk.WWN = "0x" + id[:16]
+			disk.WWNWithExtension = "0x" + id
 			if len(id) > 16 {
 				disk.WWNVendorExtension = "0x" + id[16:]
 			}
@@ -55,14 +56,21 @@ func (t tree) disks() []inventory.Disk {
 // unitSerial reads SCSI's serial number page: a four-byte header, then text.
 func unitSerial(page []byte) string { return trim(page[min(4, len(page)):]) }
 
+// transport tells how a disk is attached from its path in sysfs, or returns "".
 func transport(block tree) string {
 	path := string(block.follow("."))
-	for _, sign := range []struct{ inPath, name string }{
-		{"/nvme", "nvme"}, {"/usb", "usb"}, {"/ata", "sata"}, {"/end_device-", "sas"}, {"/rport-", "fc"},
-	} {
-		if strings.Contains(path, sign.inPath) {
-			return sign.name
-		}
+	switch {
+	case strings.Contains(path, "/nvme"):
+		return "nvme"
+	case strings.Contains(path, "/usb"):
+		return "usb"
+	case strings.Contains(path, "/ata"):
+		return "sata"
+	case strings.Contains(path, "/end_device-"):
+		return "sas"
+	case strings.Contains(path, "/rport-"):
+		return "fc"
+	default:
+		return ""
 	}
-	return ""
 }

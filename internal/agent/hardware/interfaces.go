@@ -30,12 +30,16 @@ func (t tree) interfaces() []inventory.Interface {
 			Vendor:     link.text("device/vendor"),
 			Product:    link.text("device/device"),
 		}
-		switch address, _ := net.ParseMAC(nic.MACAddress); {
-		case link.number("type") == unix.ARPHRD_INFINIBAND && len(address) == 20:
+		address, _ := net.ParseMAC(nic.MACAddress)
+		linkType := link.number("type")
+		isVirtualFunction := link.has("device/physfn") // of an SR-IOV card
+		switch {
+		case linkType == unix.ARPHRD_INFINIBAND && len(address) == 20:
+			// The address ends in the port's eight-byte GUID. The MAC is that without its middle two bytes.
 			guid := address[12:]
 			nic.ClientID = infiniBandClientPrefix + guid.String()
 			nic.MACAddress = guid[:3].String() + ":" + guid[5:].String()
-		case link.number("type") != unix.ARPHRD_ETHER || link.has("device/physfn"):
+		case linkType != unix.ARPHRD_ETHER, isVirtualFunction:
 			continue
 		}
 		if !link.has("device") {
@@ -47,8 +51,10 @@ func (t tree) interfaces() []inventory.Interface {
 		if link.has("device/driver") {
 			nic.Driver = link.follow("device/driver").name()
 		}
-		if bridges := pciAddress.FindAllString(string(link.follow("device")), -1); len(bridges) > 0 {
-			nic.PCIAddress = bridges[len(bridges)-1]
+		// The device's path names each PCI bridge that leads to the card, and then the card.
+		pciPath := pciAddress.FindAllString(string(link.follow("device")), -1)
+		if len(pciPath) > 0 {
+			nic.PCIAddress = pciPath[len(pciPath)-1]
 		}
 		physical = append(physical, nic)
 	}
@@ -58,6 +64,7 @@ func (t tree) interfaces() []inventory.Interface {
 	return physical
 }
 
+// addAddresses fills in the NIC's first IPv4 and IPv6 address. A link-local one is used only if there is no other.
 func addAddresses(nic *inventory.Interface) {
 	link, err := net.InterfaceByName(nic.Name)
 	if err != nil {
@@ -66,8 +73,11 @@ func addAddresses(nic *inventory.Interface) {
 	addresses, _ := link.Addrs() // A NIC without addresses is still worth reporting.
 	var linkLocal string
 	for _, address := range addresses {
-		switch ip, _, _ := net.ParseCIDR(address.String()); {
-		case ip == nil:
+		ip, _, err := net.ParseCIDR(address.String())
+		if err != nil {
+			continue
+		}
+		switch {
 		case ip.To4() != nil:
 			nic.IPv4Address = cmp.Or(nic.IPv4Address, ip.String())
 		case ip.IsLinkLocalUnicast():

@@ -18,8 +18,9 @@ import (
 	"muster/internal/hardware/inventory"
 )
 
-// listenLLDP waits until every NIC with a link has heard its switch, or the time is up.
-// NICs without one listen meanwhile too, as some links are slow to come up.
+// listenLLDP returns, by NIC name, the LLDP frame in which each NIC's switch describes itself.
+// It waits until every NIC with a link has received one, or the time is up.
+// NICs without a link listen meanwhile too, as some links are slow to come up.
 func listenLLDP(ctx context.Context, nics []inventory.Interface, timeout time.Duration) map[string][]inventory.TLV {
 	if timeout <= 0 {
 		return nil
@@ -29,7 +30,7 @@ func listenLLDP(ctx context.Context, nics []inventory.Interface, timeout time.Du
 	var (
 		linked, others sync.WaitGroup
 		mu             sync.Mutex
-		heard          = map[string][]inventory.TLV{}
+		received       = map[string][]inventory.TLV{}
 	)
 	for _, nic := range nics {
 		group := &others
@@ -43,13 +44,13 @@ func listenLLDP(ctx context.Context, nics []inventory.Interface, timeout time.Du
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			heard[nic.Name] = splitTLVs(frame)
+			received[nic.Name] = splitTLVs(frame)
 		})
 	}
 	linked.Wait()
 	cancel()
 	others.Wait()
-	return heard
+	return received
 }
 
 func receiveLLDP(ctx context.Context, name string) ([]byte, error) {
@@ -67,17 +68,24 @@ func receiveLLDP(ctx context.Context, name string) ([]byte, error) {
 	if err := conn.SetPromiscuous(true); err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })()
-	frame := make([]byte, 9216)
+	// The read takes no context, so a deadline interrupts it when ctx ends.
+	stop := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
+	defer stop()
+	const largestFrame = 9216
+	frame := make([]byte, largestFrame)
 	n, _, err := conn.ReadFrom(frame)
 	return frame[:max(n, 0)], err
 }
 
-// splitTLVs cuts a frame into its fields, up to the end mark or the first that is cut short.
+// splitTLVs cuts a frame into its type-length-value fields. It stops at the end mark,
+// which has type 0, or at a field that is cut short.
 func splitTLVs(frame []byte) (fields []inventory.TLV) {
 	for len(frame) >= 2 {
+		// The two-byte header holds seven bits of type and nine of length.
 		header := int(binary.BigEndian.Uint16(frame))
-		kind, end := header>>9, 2+header&0x1ff
+		kind := header >> 9
+		length := header & 0x1ff
+		end := 2 + length
 		if kind == 0 || end > len(frame) {
 			break
 		}

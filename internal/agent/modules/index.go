@@ -30,9 +30,10 @@ func Name(text string) string { return strings.ReplaceAll(text, "-", "_") }
 // File is where a module lies in the ramdisk.
 func File(name string) string { return Dir + "/" + name + ".ko" }
 
-// Resolve returns the modules that answer to a name or to a device's modalias.
+// Resolve returns the modules that match a request. That is a module's name, or a modalias:
+// the text by which the kernel describes a device, and which modules' aliases are patterns for.
 func (index Index) Resolve(request string) (names []string) {
-	// path.Match would stop a star at the slashes of a DMI alias.
+	// In path.Match a star does not match a slash, and a modalias from the firmware may hold slashes.
 	flat := strings.ReplaceAll(request, "/", "_")
 	matches := func(pattern string) bool {
 		matched, _ := path.Match(pattern, flat)

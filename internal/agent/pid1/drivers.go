@@ -20,14 +20,17 @@ import (
 )
 
 const (
-	// settleTime is how long no new device must appear. Controllers find their disks in the background.
-	settleTime    = 2 * time.Second
-	longestSettle = 2 * time.Minute
+	// quietPeriod ends the search for devices when no new one has appeared for this long.
+	// Controllers find their disks in the background.
+	quietPeriod = 2 * time.Second
+	// searchTimeout ends the search even if devices keep appearing.
+	searchTimeout = 2 * time.Minute
 )
 
+// loader loads kernel modules from the ramdisk.
 type loader struct {
 	index modules.Index
-	tried map[string]error
+	tried map[string]error // the result of each module that has been tried
 }
 
 func newLoader() (*loader, error) {
@@ -55,33 +58,48 @@ func Modprobe(request string) error {
 func (l *loader) loadForDevices() {
 	for _, name := range slices.Sorted(maps.Keys(l.index)) {
 		if l.index[name].Always {
-			_ = l.load(name) // It logs; a machine can be inspected without any one driver.
+			_ = l.load(name) // It logs a failure. A machine can be inspected without any one driver.
 		}
 	}
-	seen, began := map[string]bool{}, time.Now()
-	for lastNew := began; time.Since(lastNew) < settleTime && time.Since(began) < longestSettle; time.Sleep(settleTime / 10) {
-		devices, _ := filepath.Glob("/sys/bus/*/devices/*") // The patterns are valid.
-		disks, _ := filepath.Glob("/sys/block/*")
-		for _, device := range append(devices, disks...) {
-			if seen[device] {
-				continue
+	seen := map[string]bool{}
+	started := time.Now()
+	lastNew := started
+	for time.Since(lastNew) < quietPeriod && time.Since(started) < searchTimeout {
+		for _, device := range listDevices() {
+			if !seen[device] {
+				seen[device] = true
+				l.loadForDevice(device)
+				lastNew = time.Now()
 			}
-			seen[device] = true
-			if alias, err := os.ReadFile(device + "/modalias"); err == nil {
-				for _, name := range l.index.Resolve(strings.TrimSpace(string(alias))) {
-					_ = l.load(name)
-				}
-			}
-			lastNew = time.Now()
 		}
+		time.Sleep(quietPeriod / 10)
 	}
 }
 
+// listDevices returns the sysfs directory of every device and disk.
+func listDevices() []string {
+	// Glob fails only for a malformed pattern.
+	devices, _ := filepath.Glob("/sys/bus/*/devices/*")
+	disks, _ := filepath.Glob("/sys/block/*")
+	return append(devices, disks...)
+}
+
+func (l *loader) loadForDevice(device string) {
+	alias, err := os.ReadFile(device + "/modalias")
+	if err != nil {
+		return // The device asks for no driver.
+	}
+	for _, name := range l.index.Resolve(strings.TrimSpace(string(alias))) {
+		_ = l.load(name) // It logs a failure.
+	}
+}
+
+// load loads a module after its dependencies. Each module is tried only once.
 func (l *loader) load(name string) error {
 	if err, tried := l.tried[name]; tried {
 		return err
 	}
-	l.tried[name] = nil
+	l.tried[name] = nil // This ends a circle of dependencies.
 	for _, dependency := range l.index[name].Depends {
 		_ = l.load(dependency) // If it was needed, the kernel refuses this module too.
 	}

@@ -20,6 +20,9 @@ import (
 	"muster/internal/agent/hardware"
 )
 
+// maxLogBytes bounds each of the logs that go into the report.
+const maxLogBytes = 1 << 20
+
 // IsRamdisk reports whether the kernel started this process as its init.
 // The first process of a container has the same ID, but finds /proc mounted.
 func IsRamdisk() bool {
@@ -29,7 +32,7 @@ func IsRamdisk() bool {
 
 // Run never returns, since the kernel panics without its init.
 func Run() {
-	log := &journal{}
+	log := &logBuffer{}
 	slog.SetDefault(slog.New(slog.NewTextHandler(io.MultiWriter(log, os.Stdout), nil)))
 	if err := inspect(context.Background(), log); err != nil {
 		slog.Error("the inspection failed", "error", err)
@@ -40,7 +43,7 @@ func Run() {
 	}
 }
 
-func inspect(ctx context.Context, log *journal) error {
+func inspect(ctx context.Context, log *logBuffer) error {
 	if err := errors.Join(mount("proc", "/proc"), mount("sysfs", "/sys"), mount("devtmpfs", "/dev")); err != nil {
 		return err
 	}
@@ -66,12 +69,16 @@ func inspect(ctx context.Context, log *journal) error {
 
 	slog.Info("collecting the inventory")
 	report := hardware.Collect(ctx, params.collect)
-	report.Logs = agent.Archive(map[string][]byte{"muster-agent.log": log.text(), "dmesg": kernelLog()})
+	report.Logs = agent.Archive(map[string][]byte{
+		"muster-agent.log": log.text(),
+		"dmesg":            kernelLog(),
+	})
 	uuid, err := params.callback.Deliver(ctx, report)
-	if err == nil {
-		slog.Info("the report was accepted", "node", uuid)
+	if err != nil {
+		return err
 	}
-	return err
+	slog.Info("the report was accepted", "node", uuid)
+	return nil
 }
 
 func mount(kind, dir string) error {
@@ -82,7 +89,7 @@ func mount(kind, dir string) error {
 }
 
 func kernelLog() []byte {
-	text := make([]byte, 1<<20)
+	text := make([]byte, maxLogBytes)
 	n, err := unix.Klogctl(unix.SYSLOG_ACTION_READ_ALL, text)
 	if err != nil {
 		return []byte(err.Error())
@@ -90,23 +97,23 @@ func kernelLog() []byte {
 	return text[:n]
 }
 
-// journal keeps the first part of the agent's log, for the report.
-type journal struct {
+// logBuffer keeps the first part of the agent's log, for the report.
+type logBuffer struct {
 	mu    sync.Mutex
 	lines []byte
 }
 
-func (j *journal) Write(line []byte) (int, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if len(j.lines) < 1<<20 {
-		j.lines = append(j.lines, line...)
+func (b *logBuffer) Write(line []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.lines) < maxLogBytes {
+		b.lines = append(b.lines, line...)
 	}
 	return len(line), nil
 }
 
-func (j *journal) text() []byte {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return bytes.Clone(j.lines)
+func (b *logBuffer) text() []byte {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return bytes.Clone(b.lines)
 }
