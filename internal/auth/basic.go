@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"golang.org/x/crypto/bcrypt"
+	"golang.org/x/sync/semaphore"
 
 	"muster/internal/config"
 	"muster/internal/platform/fault"
@@ -24,15 +25,15 @@ import (
 type Basic struct {
 	users   *watched.Value[*htpasswd]
 	readers []string
-	salt    []byte
-	hashing chan struct{} // one bcrypt at a time, so that guessing cannot take every core
+	salt    []byte              // the key of the hashes in htpasswd.verified
+	hashing *semaphore.Weighted // one bcrypt at a time, so that guessing cannot take every core
 }
 
 // htpasswd is one reading of the file.
 type htpasswd struct {
-	hashes map[string][]byte
-	decoy  []byte   // checked for an unknown user, who then takes as long as a known one
-	proven sync.Map // user → keyed hash of the password that bcrypt accepted
+	hashes    map[string][]byte
+	dummyHash []byte   // checked for an unknown user, so that the reply's timing does not reveal who exists
+	verified  sync.Map // user → keyed hash of the password that bcrypt accepted
 }
 
 // NewBasic reads auth.htpasswd_file.
@@ -48,7 +49,12 @@ func NewBasic(settings config.Auth, log *slog.Logger) (*Basic, error) {
 			return nil, fmt.Errorf("setting auth.readers: %s has no user %q", path, reader)
 		}
 	}
-	return &Basic{users: users, readers: settings.Readers, salt: []byte(rand.Text()), hashing: make(chan struct{}, 1)}, nil
+	return &Basic{
+		users:   users,
+		readers: settings.Readers,
+		salt:    []byte(rand.Text()),
+		hashing: semaphore.NewWeighted(1),
+	}, nil
 }
 
 func readHtpasswd(path string) (*htpasswd, error) {
@@ -58,14 +64,16 @@ func readHtpasswd(path string) (*htpasswd, error) {
 	}
 	file := &htpasswd{hashes: map[string][]byte{}}
 	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		user, hash, _ := strings.Cut(line, ":")
 		if _, err := bcrypt.Cost([]byte(hash)); err != nil {
 			return nil, fmt.Errorf("%s: line %d is not USER:BCRYPT-HASH; write it with htpasswd -B", path, i+1)
 		}
-		file.hashes[user], file.decoy = []byte(hash), []byte(hash)
+		file.hashes[user] = []byte(hash)
+		file.dummyHash = []byte(hash)
 	}
 	return file, nil
 }
@@ -87,36 +95,37 @@ func (b *Basic) Authenticate(r *http.Request) (Role, error) {
 	return Admin, nil
 }
 
-// check pays for bcrypt once per user, and not on each poll.
+// check verifies a password. bcrypt is slow by design and clients poll, so a password
+// that it has accepted is afterwards recognised by a fast keyed hash.
 func (b *Basic) check(ctx context.Context, user, password string) error {
 	file := b.users.Get()
 	mac := hmac.New(sha256.New, b.salt)
 	mac.Write([]byte(password))
-	proof := mac.Sum(nil)
-	isProven := func() bool {
-		known, ok := file.proven.Load(user)
-		return ok && hmac.Equal(known.([]byte), proof)
+	digest := mac.Sum(nil)
+	isVerified := func() bool {
+		known, ok := file.verified.Load(user)
+		return ok && hmac.Equal(known.([]byte), digest)
 	}
-	if isProven() {
+	if isVerified() {
 		return nil
 	}
-	select {
-	case b.hashing <- struct{}{}:
-		defer func() { <-b.hashing }()
-	case <-ctx.Done():
-		return fault.Unavailable.Wrap(ctx.Err())
+	if err := b.hashing.Acquire(ctx, 1); err != nil {
+		return fault.Unavailable.Wrap(err)
 	}
-	if isProven() { // by the request ahead of us
+	defer b.hashing.Release(1)
+	// Another request may have verified the password while this one waited.
+	if isVerified() {
 		return nil
 	}
 	hash, known := file.hashes[user]
 	if !known {
-		hash = file.decoy
+		hash = file.dummyHash
 	}
-	if bcrypt.CompareHashAndPassword(hash, []byte(password)) != nil || !known {
+	matches := bcrypt.CompareHashAndPassword(hash, []byte(password)) == nil
+	if !known || !matches {
 		return errCredentials
 	}
-	file.proven.Store(user, proof)
+	file.verified.Store(user, digest)
 	return nil
 }
 

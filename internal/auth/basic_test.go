@@ -53,13 +53,15 @@ func TestBasic(t *testing.T) {
 	}
 
 	// With bcrypt taken and no time to wait for it, only what has been proven gets in.
-	b.hashing <- struct{}{}
+	if err := b.hashing.Acquire(ctx, 1); err != nil {
+		t.Fatal(err)
+	}
 	expired, cancel := context.WithCancel(ctx)
 	cancel()
 	if roleOf(expired, b, "root", "a") != Admin {
 		t.Error("a second request paid for bcrypt again")
 	}
-	<-b.hashing
+	b.hashing.Release(1)
 
 	write(t, path, entry(t, "root", "changed"))
 	for giveUp := time.Now().Add(time.Minute); roleOf(ctx, b, "root", "a") != 0; time.Sleep(50 * time.Millisecond) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
+	"golang.org/x/sync/semaphore"
 
 	"muster/internal/config"
 	"muster/internal/openstack"
@@ -21,7 +22,7 @@ import (
 )
 
 const (
-	maxValidations  = 8 // in flight, as anyone can send a token
+	maxValidations  = 8 // calls to Keystone at one time; limited because anyone can send a token
 	maxCachedTokens = 10_000
 )
 
@@ -30,11 +31,14 @@ type Keystone struct {
 	settings   config.Auth
 	identity   *gophercloud.ServiceClient
 	log        *slog.Logger
-	validating chan struct{}
+	validating *semaphore.Weighted
 
 	mu     sync.Mutex
-	grants map[[sha256.Size]byte]grant // by the token's hash
+	grants map[tokenHash]grant
 }
+
+// tokenHash is the key of the cache, so that the cache holds no usable token.
+type tokenHash = [sha256.Size]byte
 
 // grant is what a valid token allows, and until when we rely on that.
 type grant struct {
@@ -45,10 +49,16 @@ type grant struct {
 // NewKeystone connects to nothing: Keystone may be down when we start.
 func NewKeystone(settings config.Auth, log *slog.Logger) (*Keystone, error) {
 	identity, err := openstack.NewClient(openstack.Service{Section: "auth", Version: "v3"}, settings.OpenStack)
+	if err != nil {
+		return nil, err
+	}
 	return &Keystone{
-		settings: settings, identity: identity, log: log,
-		validating: make(chan struct{}, maxValidations), grants: map[[sha256.Size]byte]grant{},
-	}, err
+		settings:   settings,
+		identity:   identity,
+		log:        log,
+		validating: semaphore.NewWeighted(maxValidations),
+		grants:     map[tokenHash]grant{},
+	}, nil
 }
 
 var errToken = fault.Unauthorized.Errorf("a valid Keystone token is required in X-Auth-Token")
@@ -61,23 +71,23 @@ func (k *Keystone) Authenticate(r *http.Request) (Role, error) {
 		return 0, errToken
 	}
 	key := sha256.Sum256([]byte(token))
-	if role, ok := k.recall(key); ok {
+	if role, ok := k.cachedRole(key); ok {
 		return role, nil
 	}
-	select {
-	case k.validating <- struct{}{}:
-		defer func() { <-k.validating }()
-	case <-r.Context().Done():
-		return 0, fault.Unavailable.Wrap(r.Context().Err())
+	if err := k.validating.Acquire(r.Context(), 1); err != nil {
+		return 0, fault.Unavailable.Wrap(err)
 	}
-	if role, ok := k.recall(key); ok { // validated for a request ahead of us
+	defer k.validating.Release(1)
+	// Another request may have validated the token while this one waited.
+	if role, ok := k.cachedRole(key); ok {
 		return role, nil
 	}
 	granted, err := k.validate(r.Context(), token)
-	if err == nil {
-		k.remember(key, granted)
+	if err != nil {
+		return 0, err
 	}
-	return granted.role, err
+	k.cache(key, granted)
+	return granted.role, nil
 }
 
 // tokenDetails is what Keystone says of a valid token.
@@ -105,39 +115,55 @@ func (k *Keystone) validate(ctx context.Context, token string) (grant, error) {
 		return grant{}, fault.Unavailable.Errorf("Keystone cannot validate the token now; try again later")
 	}
 	trusted := min(k.settings.TokenCacheTime, time.Until(reply.Token.ExpiresAt))
-	return grant{k.roleOf(reply.Token), time.Now().Add(trusted)}, nil
+	return grant{role: k.roleOf(reply.Token), until: time.Now().Add(trusted)}, nil
 }
 
-// rejectsToken tells Keystone's verdict on the caller's token from trouble with ours, or with a proxy.
+// rejectsToken reports whether err says that the caller's token is bad,
+// as opposed to a problem with Muster's own login or with a proxy.
 func rejectsToken(err error) bool {
 	reply, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](err)
-	return ok && (reply.Actual == http.StatusNotFound && openstack.Message(reply.Body) != "" ||
-		reply.Actual == http.StatusBadRequest || reply.Actual == http.StatusRequestHeaderFieldsTooLarge)
+	if !ok {
+		return false
+	}
+	switch reply.Actual {
+	case http.StatusNotFound:
+		return openstack.Message(reply.Body) != "" // A 404 without Keystone's message is a proxy's.
+	case http.StatusBadRequest, http.StatusRequestHeaderFieldsTooLarge:
+		return true
+	default:
+		return false
+	}
 }
 
 func (k *Keystone) roleOf(token tokenDetails) Role {
-	hasAny := func(names []string) bool {
-		return slices.ContainsFunc(token.Roles, func(role struct{ Name string }) bool {
-			return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, role.Name) })
-		})
-	}
-	switch {
-	case hasAny(k.settings.AdminRoles):
+	if token.hasAnyRole(k.settings.AdminRoles) {
 		return Admin
-	case token.System.All && hasAny(k.settings.ReaderRoles): // every member of any project is its reader
+	}
+	// A reader needs system scope, because every member of a project has the reader role in it.
+	if token.System.All && token.hasAnyRole(k.settings.ReaderRoles) {
 		return Reader
 	}
 	return Anyone
 }
 
-func (k *Keystone) recall(key [sha256.Size]byte) (Role, bool) {
+func (t tokenDetails) hasAnyRole(names []string) bool {
+	for _, role := range t.Roles {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, role.Name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *Keystone) cachedRole(key [sha256.Size]byte) (Role, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	granted := k.grants[key]
 	return granted.role, time.Now().Before(granted.until)
 }
 
-func (k *Keystone) remember(key [sha256.Size]byte, granted grant) {
+// cache keeps a grant. If the cache is full even without its expired entries, the grant is not kept.
+func (k *Keystone) cache(key [sha256.Size]byte, granted grant) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if len(k.grants) >= maxCachedTokens {

@@ -2,6 +2,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -16,7 +17,7 @@ import (
 	"muster/internal/config"
 )
 
-// Service names a peer.
+// Service names an OpenStack service to call.
 type Service struct {
 	Section string // the section that the settings are from, if any
 	URL     string // with or without Version at its end; empty means the Keystone of the login
@@ -26,36 +27,38 @@ type Service struct {
 // NewClient returns a client that gophercloud's packages accept. It connects to nothing:
 // a Keystone login happens at the first call, and again when the token is about to expire.
 func NewClient(service Service, settings config.OpenStack) (*gophercloud.ServiceClient, error) {
-	who, err := readLogin(settings)
-	if err != nil && service.Section != "" {
-		err = fmt.Errorf("settings %s.*: %w", service.Section, err)
-	}
+	credentials, err := readLogin(settings)
 	if err != nil {
-		return nil, err
-	}
-	if service.URL == "" {
-		if service.URL = who.IdentityEndpoint; service.URL == "" {
-			return nil, fmt.Errorf("settings %s.*: the login has no auth_url", service.Section)
+		if service.Section == "" {
+			return nil, err
 		}
+		return nil, fmt.Errorf("settings %s.*: %w", service.Section, err)
+	}
+	url := cmp.Or(service.URL, credentials.IdentityEndpoint)
+	if url == "" {
+		return nil, fmt.Errorf("settings %s.*: the login has no auth_url", service.Section)
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig = who.tls
+	transport.TLSClientConfig = credentials.tls
 	transport.MaxIdleConnsPerHost = 32
 	provider := &gophercloud.ProviderClient{HTTPClient: http.Client{Transport: transport, Timeout: settings.RequestTimeout}}
 	provider.UserAgent.Prepend("muster")
 	provider.UseTokenLock()
-	client := &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: versioned(service.URL, service.Version)}
+	client := &gophercloud.ServiceClient{ProviderClient: provider, Endpoint: versioned(url, service.Version)}
 	switch {
-	case who.IdentityEndpoint != "":
-		logInOnDemand(provider, who.AuthOptions)
-	case who.Username != "":
-		client.MoreHeaders = map[string]string{"Authorization": "Basic " + base64.StdEncoding.EncodeToString([]byte(who.Username+":"+who.Password))}
+	case credentials.IdentityEndpoint != "":
+		logInOnDemand(provider, credentials.AuthOptions)
+	case credentials.Username != "":
+		encoded := base64.StdEncoding.EncodeToString([]byte(credentials.Username + ":" + credentials.Password))
+		client.MoreHeaders = map[string]string{"Authorization": "Basic " + encoded}
 	}
 	return client, nil
 }
 
+// versioned returns url ending in /version/, whether or not it had the version already.
 func versioned(url, version string) string {
-	return strings.TrimSuffix(strings.TrimRight(url, "/"), "/"+version) + "/" + version + "/"
+	root := strings.TrimSuffix(strings.TrimRight(url, "/"), "/"+version)
+	return root + "/" + version + "/"
 }
 
 // logInOnDemand leaves the provider without a token. The service's first 401 makes it fetch one.

@@ -27,7 +27,8 @@ func Explain(peer string, err error) error {
 		return fault.Unavailable.Errorf("%s does not answer: %w", peer, err)
 	}
 	message := cmp.Or(Message(reply.Body), http.StatusText(reply.Actual))
-	switch status := reply.Actual; {
+	status := reply.Actual
+	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fault.Unavailable.Errorf("%s refuses Muster's login (%d): %s", peer, status, message)
 	case status == http.StatusNotFound:
@@ -51,8 +52,9 @@ func Message(body []byte) string {
 		Neutron  struct{ Message string } `json:"NeutronError"`
 		Keystone struct{ Message string } `json:"error"`
 	}
-	_ = json.Unmarshal(body, &reply) // whatever fits is enough
-	text, _, _ := strings.Cut(strings.TrimSpace(cmp.Or(ironicMessage(reply.Ironic), reply.Neutron.Message, reply.Keystone.Message)), "\n")
+	_ = json.Unmarshal(body, &reply) // A reply in another form leaves the fields empty.
+	message := cmp.Or(ironicMessage(reply.Ironic), reply.Neutron.Message, reply.Keystone.Message)
+	text, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	if len(text) > longestMessage {
 		text = strings.ToValidUTF8(text[:longestMessage], "") + "..."
 	}

@@ -17,7 +17,8 @@ import (
 	"muster/internal/config"
 )
 
-// login is who we are to a service. Without an IdentityEndpoint, the user and password are HTTP basic's.
+// login holds Muster's credentials for a service. With an IdentityEndpoint they go
+// to Keystone. Without one, the user and password are sent by HTTP basic authentication.
 type login struct {
 	gophercloud.AuthOptions
 
@@ -28,29 +29,36 @@ func readLogin(settings config.OpenStack) (login, error) {
 	if settings.Cloud != "" {
 		return readCloud(settings.Cloud, settings.CloudsFile)
 	}
-	security, err := readCertificates(settings)
-	l := login{tls: security}
+	tlsConfig, err := readCertificates(settings)
+	if err != nil {
+		return login{}, err
+	}
+	l := login{tls: tlsConfig}
 	l.IdentityEndpoint = settings.AuthURL
 	if settings.ApplicationCredentialID != "" {
-		l.ApplicationCredentialID, l.ApplicationCredentialSecret = settings.ApplicationCredentialID, settings.ApplicationCredentialSecret
-		return l, err
+		l.ApplicationCredentialID = settings.ApplicationCredentialID
+		l.ApplicationCredentialSecret = settings.ApplicationCredentialSecret
+		return l, nil
 	}
-	l.Username, l.Password, l.DomainName = settings.Username, settings.Password, settings.UserDomainName
+	l.Username = settings.Username
+	l.Password = settings.Password
+	l.DomainName = settings.UserDomainName
 	l.Scope = &gophercloud.AuthScope{System: true}
 	if settings.ProjectName != "" {
 		l.Scope = &gophercloud.AuthScope{ProjectName: settings.ProjectName, DomainName: settings.ProjectDomainName}
 	}
-	return l, err
+	return l, nil
 }
 
 func readCertificates(settings config.OpenStack) (*tls.Config, error) {
-	security := &tls.Config{MinVersion: tls.VersionTLS12}
+	tlsConfig := &tls.Config{MinVersion: tls.VersionTLS12}
 	if settings.CAFile != "" {
 		pem, err := os.ReadFile(settings.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
-		if security.RootCAs = x509.NewCertPool(); !security.RootCAs.AppendCertsFromPEM(pem) {
+		tlsConfig.RootCAs = x509.NewCertPool()
+		if !tlsConfig.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("ca_file: %s holds no certificate in PEM", settings.CAFile)
 		}
 	}
@@ -59,9 +67,9 @@ func readCertificates(settings config.OpenStack) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cert_file and key_file: %w", err)
 		}
-		security.Certificates = []tls.Certificate{pair}
+		tlsConfig.Certificates = []tls.Certificate{pair}
 	}
-	return security, nil
+	return tlsConfig, nil
 }
 
 func readCloud(name, path string) (login, error) {
@@ -73,14 +81,14 @@ func readCloud(name, path string) (login, error) {
 	if err != nil {
 		return login{}, err
 	}
-	options, _, security, err := clouds.Parse(clouds.WithCloudName(name), clouds.WithCloudsYAML(bytes.NewReader(entry)), secureBeside(path))
+	options, _, tlsConfig, err := clouds.Parse(clouds.WithCloudName(name), clouds.WithCloudsYAML(bytes.NewReader(entry)), withSecureYAML(path))
 	if err != nil {
 		return login{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return login{AuthOptions: options, tls: security}, nil
+	return login{AuthOptions: options, tls: tlsConfig}, nil
 }
 
-// findClouds looks where the OpenStack clients do.
+// findClouds returns the path of clouds.yaml. It looks where the OpenStack clients do.
 func findClouds(given string) (string, error) {
 	for _, path := range []string{given, os.Getenv("OS_CLIENT_CONFIG_FILE")} {
 		if path != "" {
@@ -121,8 +129,8 @@ func cloudEntry(name, path string) ([]byte, error) {
 	return yaml.Marshal(file)
 }
 
-// secureBeside reads the secure.yaml next to a clouds.yaml, if there is one.
-func secureBeside(path string) clouds.ParseOption {
+// withSecureYAML reads the secure.yaml next to a clouds.yaml, if there is one.
+func withSecureYAML(path string) clouds.ParseOption {
 	text, err := os.ReadFile(filepath.Join(filepath.Dir(path), "secure.yaml"))
 	if err != nil || len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}")

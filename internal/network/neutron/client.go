@@ -25,11 +25,14 @@ type Client struct {
 // New returns a client. It connects to nothing.
 func New(settings config.Neutron) (*Client, error) {
 	service, err := openstack.NewClient(openstack.Service{Section: "neutron", URL: settings.URL, Version: "v2.0"}, settings.OpenStack)
-	return &Client{service, semaphore.NewWeighted(int64(settings.MaxCalls))}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Client{service: service, calls: semaphore.NewWeighted(int64(settings.MaxCalls))}, nil
 }
 
-// call waits for its turn. Once sent, a request is seen through even if ctx ends, so
-// that what it does cannot land after the clean-up that follows a cancellation.
+// call makes a request, once fewer than neutron.max_calls are in progress. A request that has been sent
+// is not cancelled with ctx. Otherwise it could take effect after the clean-up that follows a cancellation.
 func (c *Client) call(ctx context.Context, request func(context.Context) error) error {
 	if err := c.calls.Acquire(ctx, 1); err != nil {
 		return err
@@ -50,9 +53,10 @@ func (c *Client) NetworkID(ctx context.Context, ident string) (string, error) {
 	var found []networks.Network
 	err := c.call(ctx, func(ctx context.Context) error {
 		pages, err := networks.List(c.service, networks.ListOpts{Name: ident}).AllPages(ctx)
-		if err == nil {
-			found, err = networks.ExtractNetworks(pages)
+		if err != nil {
+			return err
 		}
+		found, err = networks.ExtractNetworks(pages)
 		return err
 	})
 	switch {

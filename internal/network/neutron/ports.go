@@ -16,7 +16,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// The statuses of a port. Deleted is only ever said in an event.
+// The statuses of a port. Deleted appears only in events.
 const (
 	Active  = "ACTIVE"
 	Down    = "DOWN"
@@ -36,7 +36,8 @@ type Port struct {
 	Revision *int           `json:"revision_number"`
 }
 
-// markKey is where a port's binding profile names the attachment that bound it.
+// markKey is the key of a port's mark in its binding profile. The mark is the ID of
+// the attachment that bound the port, and tells Muster's bindings from those of others.
 const markKey = "muster_attachment"
 
 // Mark returns the ID of the attachment that bound the port, if one did.
@@ -63,7 +64,10 @@ func (b Binding) fields() jsondoc.Object {
 		profile["physical_network"] = b.NIC.PhysicalNetwork
 	}
 	return jsondoc.Object{
-		"mac_address": b.NIC.Address, "binding:host_id": b.NIC.NodeUUID, "binding:vnic_type": "baremetal", "binding:profile": profile,
+		"mac_address":       b.NIC.Address,
+		"binding:host_id":   b.NIC.NodeUUID,
+		"binding:vnic_type": "baremetal",
+		"binding:profile":   profile,
 	}
 }
 
@@ -77,7 +81,8 @@ func (c *Client) WithIDs(ctx context.Context, ids []string) ([]Port, error) {
 	return c.list(ctx, query{"id": ids}, func(p Port) bool { return slices.Contains(ids, p.ID) })
 }
 
-// list applies the filter again itself, since what it returns may be deleted.
+// list returns the ports that match. It does not rely on Neutron to apply
+// the filter, because callers delete the ports that it returns.
 func (c *Client) list(ctx context.Context, filter query, matches func(Port) bool) (found []Port, err error) {
 	err = c.call(ctx, func(ctx context.Context) error {
 		pages, err := ports.List(c.service, filter).AllPages(ctx)
@@ -96,7 +101,10 @@ func (c *Client) list(ctx context.Context, filter query, matches func(Port) bool
 // Each DHCP option is NAME=VALUE.
 func (c *Client) Create(ctx context.Context, networkID, name string, binding Binding, dhcpOptions []string) error {
 	port := binding.fields()
-	port["network_id"], port["name"], port["device_id"], port["device_owner"] = networkID, name, binding.NIC.NodeUUID, "baremetal:none"
+	port["network_id"] = networkID
+	port["name"] = name
+	port["device_id"] = binding.NIC.NodeUUID
+	port["device_owner"] = "baremetal:none"
 	var options []jsondoc.Object
 	for _, option := range dhcpOptions {
 		name, value, _ := strings.Cut(option, "=")
@@ -110,7 +118,10 @@ func (c *Client) Create(ctx context.Context, networkID, name string, binding Bin
 
 // Delete removes a port, if it is there.
 func (c *Client) Delete(ctx context.Context, p Port) error {
-	return unlessGone(c.call(ctx, func(ctx context.Context) error { return ports.Delete(ctx, c.service, p.ID).ExtractErr() }))
+	err := c.call(ctx, func(ctx context.Context) error {
+		return ports.Delete(ctx, c.service, p.ID).ExtractErr()
+	})
+	return ignoreNotFound(err)
 }
 
 // Bind ties an unbound port to a node.
@@ -120,16 +131,16 @@ func (c *Client) Bind(ctx context.Context, p Port, binding Binding) error {
 
 // Unbind takes a port off its node. The port keeps its mark until Reset.
 func (c *Client) Unbind(ctx context.Context, p Port) error {
-	return unlessGone(c.update(ctx, p, jsondoc.Object{"binding:host_id": ""}))
+	return ignoreNotFound(c.update(ctx, p, jsondoc.Object{"binding:host_id": ""}))
 }
 
 // Reset takes the mark and the node's MAC from an unbound port, so that the node's next
 // port on that network can have the MAC.
 func (c *Client) Reset(ctx context.Context, p Port) error {
-	return unlessGone(c.update(ctx, p, jsondoc.Object{"mac_address": nil, "binding:profile": jsondoc.Object{}}))
+	return ignoreNotFound(c.update(ctx, p, jsondoc.Object{"mac_address": nil, "binding:profile": jsondoc.Object{}}))
 }
 
-// update changes a port only if nobody has since it was read.
+// update changes a port only if nobody has changed it since it was read.
 func (c *Client) update(ctx context.Context, p Port, fields jsondoc.Object) error {
 	headers := map[string]string{}
 	if p.Revision != nil {
@@ -141,7 +152,9 @@ func (c *Client) update(ctx context.Context, p Port, fields jsondoc.Object) erro
 func (c *Client) send(ctx context.Context, method, url string, port jsondoc.Object, headers map[string]string) error {
 	return c.call(ctx, func(ctx context.Context) error {
 		reply, err := c.service.Request(ctx, method, url, &gophercloud.RequestOpts{
-			JSONBody: jsondoc.Object{"port": port}, MoreHeaders: headers, OkCodes: []int{http.StatusOK, http.StatusCreated},
+			JSONBody:    jsondoc.Object{"port": port},
+			MoreHeaders: headers,
+			OkCodes:     []int{http.StatusOK, http.StatusCreated},
 		})
 		if err != nil {
 			return err
@@ -150,7 +163,7 @@ func (c *Client) send(ctx context.Context, method, url string, port jsondoc.Obje
 	})
 }
 
-func unlessGone(err error) error {
+func ignoreNotFound(err error) error {
 	if errors.Is(err, fault.NotFound) {
 		return nil
 	}
