@@ -53,6 +53,9 @@ func together(key, value, otherKey, otherValue string) error {
 // IsLoopback reports whether only this machine can reach a HOST:PORT.
 func IsLoopback(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
+	if host == "localhost" {
+		return true
+	}
 	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
+	return err == nil && ip.IsLoopback()
 }

@@ -24,7 +24,7 @@ func (a Auth) check(*Config) error {
 		return errors.New("auth.strategy=basic needs auth.htpasswd_file; make one with htpasswd -B -c FILE USER")
 	case a.Strategy == "keystone" && a.AuthURL == "" && a.Cloud == "":
 		return errors.New("auth.strategy=keystone needs a login to validate tokens with; set auth.auth_url, auth.username and auth.password, or auth.cloud")
-	case a.Strategy != "keystone" && (a.AuthURL != "" || a.Cloud != "" || a.Username != ""):
+	case a.Strategy != "keystone" && a.hasLogin():
 		return errors.New("settings auth.auth_url, auth.cloud and auth.username protect nothing without auth.strategy=keystone; set that, or unset them")
 	}
 	return a.checkLogin("auth")

@@ -29,32 +29,37 @@ func (l loader) file(path string) error {
 
 // documents reads to the end of the file, so that nothing after a "---" is silently ignored.
 func (l loader) documents(decoder *yaml.Decoder) error {
-	for read := false; ; {
+	haveDocument := false
+	for {
 		var doc yaml.Node
-		switch err := decoder.Decode(&doc); {
+		err := decoder.Decode(&doc)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
 		case isNull(doc.Content[0]):
 			continue
-		case read:
+		case haveDocument:
 			return fmt.Errorf("line %d: only one YAML document is allowed; remove the ---", doc.Line)
 		}
 		if err := l.mapping("", doc.Content[0], map[string]int{}); err != nil {
 			return err
 		}
-		read = true
+		haveDocument = true
 	}
 }
 
 // mapping reads sections and their keys. A key may also be written whole, as section.key.
+// seen holds the line of each key read so far.
 func (l loader) mapping(prefix string, mapping *yaml.Node, seen map[string]int) error {
 	if mapping.Kind != yaml.MappingNode {
 		return fmt.Errorf("line %d: expected \"key: value\" lines", mapping.Line)
 	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, line, value := prefix+pair[0].Value, pair[0].Line, pair[1]
+		keyNode, value := pair[0], pair[1]
+		key := prefix + keyNode.Value
+		line := keyNode.Line
 		if value.Kind == yaml.AliasNode {
 			value = value.Alias
 		}

@@ -17,7 +17,7 @@ type Ironic struct {
 
 func (i Ironic) check(*Config) error {
 	switch {
-	case i.URL == "" && (i.Cloud != "" || i.AuthURL != "" || i.Username != ""):
+	case i.URL == "" && i.hasLogin():
 		return errors.New("setting ironic.url is missing, though there is a login for Ironic; set it to Ironic's API")
 	case i.MaxCalls == 0:
 		return errors.New("setting ironic.max_calls: give at least 1")

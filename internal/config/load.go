@@ -37,7 +37,7 @@ func Default() Config {
 // Load reads and validates the settings. Its error is one line.
 func Load(from Sources) (Config, error) {
 	c := Default()
-	l := loader{c.settings()}
+	l := loader{settings: c.settings()}
 	if err := l.assignments(from.Defaults); err != nil {
 		return c, err
 	}
@@ -53,6 +53,7 @@ func Load(from Sources) (Config, error) {
 	return c, c.check()
 }
 
+// check calls the check method of each section that has one.
 func (c *Config) check() error {
 	for _, value := range reflect.ValueOf(c).Elem().Fields() {
 		section, ok := value.Interface().(interface{ check(*Config) error })
@@ -66,13 +67,16 @@ func (c *Config) check() error {
 	return nil
 }
 
+// loader writes values into the settings of one Config.
 type loader struct{ settings []Setting }
 
-// find looks a setting up by one of its spellings, and suggests the nearest if there is none.
-func (l loader) find(name string, spell func(Setting) string) (Setting, error) {
+// find looks a setting up by name, and suggests the nearest if there is none.
+// nameOf says which kind of name is meant: the key, or the environment variable.
+func (l loader) find(name string, nameOf func(Setting) string) (Setting, error) {
 	names := make([]string, len(l.settings))
 	for i, s := range l.settings {
-		if names[i] = spell(s); names[i] == name {
+		names[i] = nameOf(s)
+		if names[i] == name {
 			return s, nil
 		}
 	}
@@ -82,8 +86,8 @@ func (l loader) find(name string, spell func(Setting) string) (Setting, error) {
 
 func byKey(s Setting) string { return s.Key }
 
-func (l loader) assign(name, value string, spell func(Setting) string) error {
-	s, err := l.find(name, spell)
+func (l loader) assign(name, value string, nameOf func(Setting) string) error {
+	s, err := l.find(name, nameOf)
 	if err != nil {
 		return err
 	}
@@ -106,11 +110,14 @@ func (l loader) assignments(list []string) error {
 	return nil
 }
 
-// environment reads the variables of our sections. Others, such as the client's MUSTER_URL, are no settings.
+// environment reads the variables of our sections. Others, such as the client's MUSTER_URL, are not settings.
 func (l loader) environment(environ []string) error {
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
-		if !strings.HasPrefix(name, envPrefix) || !slices.ContainsFunc(l.settings, func(s Setting) bool { return s.resembles(name) }) {
+		if !strings.HasPrefix(name, envPrefix) {
+			continue
+		}
+		if !slices.ContainsFunc(l.settings, func(s Setting) bool { return s.resembles(name) }) {
 			continue
 		}
 		if err := l.assign(name, value, Setting.Variable); err != nil {
@@ -120,7 +127,7 @@ func (l loader) environment(environ []string) error {
 	return nil
 }
 
-// resembles reports whether a variable is in s's section, or a slip of the keys away from s.
+// resembles reports whether a variable is in s's section, or is within two typos of s's own variable.
 func (s Setting) resembles(variable string) bool {
 	section, _, _ := strings.Cut(s.Key, ".")
 	_, edits := spelling.Nearest(variable, []string{s.Variable()})

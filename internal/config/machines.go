@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// BMC says how patient the drivers are.
+// BMC holds the timeouts of the BMC drivers.
 type BMC struct {
 	Timeout      time.Duration `key:"timeout" default:"10s" help:"How long one request to a BMC may take."`
 	PowerTimeout time.Duration `key:"power_timeout" default:"60s" help:"How long a power change may take to show."`
@@ -36,7 +36,11 @@ func (b Boot) check(*Config) error {
 	if strings.ContainsAny(strings.TrimSpace(b.KernelParams), "\r\n") {
 		return errors.New("setting boot.kernel_params: write it on one line")
 	}
-	if u, err := url.Parse(b.CallbackURL); b.CallbackURL != "" && (err != nil || u.Host == "" || strings.Contains(b.CallbackURL, " ")) {
+	if b.CallbackURL == "" {
+		return nil
+	}
+	u, err := url.Parse(b.CallbackURL)
+	if err != nil || u.Host == "" || strings.Contains(b.CallbackURL, " ") {
 		return fmt.Errorf("setting boot.callback_url: %q is not a URL; write it like http://192.0.2.1:5050/v1/continue", b.CallbackURL)
 	}
 	return nil

@@ -24,7 +24,8 @@ type Neutron struct {
 }
 
 func (n Neutron) check(*Config) error {
-	if n.URL == "" && n.InspectionNetwork+n.ProvisioningNetwork+n.CleaningNetwork+n.Cloud+n.AuthURL+n.Username != "" {
+	hasNetwork := n.InspectionNetwork != "" || n.ProvisioningNetwork != "" || n.CleaningNetwork != ""
+	if n.URL == "" && (hasNetwork || n.hasLogin()) {
 		return errors.New("setting neutron.url is missing, though there is a network or a login for Neutron; set it to Neutron's API")
 	}
 	if n.MaxCalls < 1 {
@@ -35,7 +36,9 @@ func (n Neutron) check(*Config) error {
 			return fmt.Errorf("setting neutron.inspection_dhcp_options: write %q as NAME=VALUE", option)
 		}
 	}
-	return errors.Join(serviceURL("neutron.url", n.URL), n.checkLogin("neutron"),
+	return errors.Join(
+		serviceURL("neutron.url", n.URL),
+		n.checkLogin("neutron"),
 		atLeast("neutron.timeout", n.Timeout, time.Second),
 		atLeast("neutron.poll_period", n.PollPeriod, 100*time.Millisecond),
 		atLeast("neutron.repair_period", n.RepairPeriod, time.Second))
@@ -43,7 +46,15 @@ func (n Neutron) check(*Config) error {
 
 // Network returns the inspection, provisioning or cleaning network, or says which setting is missing.
 func (n Neutron) Network(purpose string) (string, error) {
-	name := map[string]string{"inspection": n.InspectionNetwork, "provisioning": n.ProvisioningNetwork, "cleaning": n.CleaningNetwork}[purpose]
+	var name string
+	switch purpose {
+	case "inspection":
+		name = n.InspectionNetwork
+	case "provisioning":
+		name = n.ProvisioningNetwork
+	case "cleaning":
+		name = n.CleaningNetwork
+	}
 	switch {
 	case n.URL == "":
 		return "", fmt.Errorf("settings neutron.url and neutron.%s_network are missing", purpose)

@@ -26,6 +26,9 @@ type OpenStack struct {
 	RequestTimeout              time.Duration `key:"request_timeout" default:"30s" help:"How long one request to the service may take."`
 }
 
+// hasLogin reports whether any kind of login is configured.
+func (o OpenStack) hasLogin() bool { return o.Cloud != "" || o.AuthURL != "" || o.Username != "" }
+
 // checkLogin is called by the check of the section that embeds o.
 func (o OpenStack) checkLogin(section string) error {
 	key := func(name string) string { return section + "." + name }
@@ -54,7 +57,7 @@ func serviceURL(key, text string) error {
 		return nil
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return fmt.Errorf("setting %s is not a URL; write it like https://HOST:PORT", key)
 	}
 	if u.User != nil {

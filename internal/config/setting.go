@@ -70,12 +70,11 @@ func (s Setting) set(text string) error {
 	case *bool:
 		*field, err = parseBool(text)
 	case **bool:
+		// A pointer is for a setting that must tell false from unset.
 		*field = new(bool)
 		**field, err = parseBool(text)
 	case *int:
-		if *field, err = strconv.Atoi(strings.TrimSpace(text)); err != nil || *field < 0 {
-			return fmt.Errorf("%q is not a whole number of 0 or more", text)
-		}
+		*field, err = parseCount(text)
 	case *time.Duration:
 		*field, err = parseDuration(text)
 	default:
@@ -92,6 +91,15 @@ func parseBool(text string) (bool, error) {
 	return value, nil
 }
 
+func parseCount(text string) (int, error) {
+	n, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil || n < 0 {
+		return 0, fmt.Errorf("%q is not a whole number of 0 or more", text)
+	}
+	return n, nil
+}
+
+// parseDuration reads a duration as Go writes it, or plain seconds.
 func parseDuration(text string) (time.Duration, error) {
 	text = strings.TrimSpace(text)
 	withUnit := text
@@ -108,7 +116,9 @@ func parseDuration(text string) (time.Duration, error) {
 // splitList cuts at the commas outside braces, so that an item may be a JSON object.
 func splitList(text string) []string {
 	var items []string
-	depth, start := 0, 0
+	depth := 0 // of braces
+	start := 0 // of the current item
+	// The added comma ends the last item, even if its braces are not closed.
 	for i, r := range text + "," {
 		switch {
 		case r == '{':

@@ -34,11 +34,12 @@ func (n *Node) SetCapability(name, value string) error {
 	found := false
 	for i := range all {
 		if all[i].name == name {
-			all[i].value, found = value, true
+			all[i].value = value
+			found = true
 		}
 	}
 	if !found {
-		all = append(all, capability{name, value})
+		all = append(all, capability{name: name, value: value})
 	}
 	n.writeCapabilities(all)
 	return nil
@@ -50,9 +51,9 @@ func (n *Node) RemoveCapability(name string) error {
 	if err != nil {
 		return err
 	}
-	had := len(all)
-	if all = slices.DeleteFunc(all, func(c capability) bool { return c.name == name }); len(all) < had {
-		n.writeCapabilities(all)
+	kept := slices.DeleteFunc(all, func(c capability) bool { return c.name == name })
+	if len(kept) < len(all) {
+		n.writeCapabilities(kept)
 	}
 	return nil
 }
@@ -65,14 +66,15 @@ func (n Node) capabilityList() ([]capability, error) {
 	}
 	var all []capability
 	for item := range strings.SplitSeq(joined, ",") {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue
 		}
 		name, value, ok := strings.Cut(item, ":")
 		if !ok {
 			return nil, fault.Invalid.Errorf("the node's properties.capabilities has %q, which is not name:value", item)
 		}
-		all = append(all, capability{name, value})
+		all = append(all, capability{name: name, value: value})
 	}
 	return all, nil
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"time"
 
 	"muster/internal/platform/fault"
@@ -17,24 +18,32 @@ func (n Node) Document() jsondoc.Object {
 	for i, trait := range n.Traits {
 		traits[i] = trait
 	}
-	for name, value := range (jsondoc.Object{
-		"uuid": n.UUID, "name": orNull(n.Name), "driver": orNull(n.Driver),
-		"network_interface": orNull(n.NetworkInterface), "instance_uuid": orNull(n.InstanceUUID),
-		"auto_discovered": n.AutoDiscovered, "traits": traits,
-		"driver_info": n.DriverInfo, "driver_internal_info": n.DriverInternalInfo,
-		"properties": n.Properties, "extra": n.Extra,
-		"provision_state": orNull(n.ProvisionState), "target_provision_state": orNull(n.TargetProvisionState),
-		"power_state": orNull(n.PowerState), "target_power_state": orNull(n.TargetPowerState),
-		"last_error": orNull(n.LastError), "maintenance": n.Maintenance,
-		"maintenance_reason": orNull(n.MaintenanceReason),
-		"created_at":         stamp(n.CreatedAt), "updated_at": stamp(n.UpdatedAt),
-		"provision_updated_at":   stamp(n.ProvisionUpdatedAt),
-		"inspection_started_at":  stamp(n.InspectionStartedAt),
-		"inspection_finished_at": stamp(n.InspectionFinishedAt),
-	}) {
-		doc[name] = value
-	}
-	return complete(doc, Fields)
+	maps.Copy(doc, jsondoc.Object{
+		"uuid":                   n.UUID,
+		"name":                   orNull(n.Name),
+		"driver":                 orNull(n.Driver),
+		"network_interface":      orNull(n.NetworkInterface),
+		"instance_uuid":          orNull(n.InstanceUUID),
+		"auto_discovered":        n.AutoDiscovered,
+		"traits":                 traits,
+		"driver_info":            n.DriverInfo,
+		"driver_internal_info":   n.DriverInternalInfo,
+		"properties":             n.Properties,
+		"extra":                  n.Extra,
+		"provision_state":        orNull(n.ProvisionState),
+		"target_provision_state": orNull(n.TargetProvisionState),
+		"power_state":            orNull(n.PowerState),
+		"target_power_state":     orNull(n.TargetPowerState),
+		"last_error":             orNull(n.LastError),
+		"maintenance":            n.Maintenance,
+		"maintenance_reason":     orNull(n.MaintenanceReason),
+		"created_at":             formatTime(n.CreatedAt),
+		"updated_at":             formatTime(n.UpdatedAt),
+		"provision_updated_at":   formatTime(n.ProvisionUpdatedAt),
+		"inspection_started_at":  formatTime(n.InspectionStartedAt),
+		"inspection_finished_at": formatTime(n.InspectionFinishedAt),
+	})
+	return addMissingFields(doc, Fields)
 }
 
 // ownFields are the keys of a document that Node has a Go field for.
@@ -49,7 +58,7 @@ var ownFields = []string{
 // FromDocument is the inverse of Document. It checks the type of each field;
 // Validate checks the values.
 func FromDocument(doc jsondoc.Object) (Node, error) {
-	other, err := checked(doc, Fields)
+	other, err := checkFields(doc, Fields)
 	if err != nil {
 		return Node{}, err
 	}
@@ -62,6 +71,7 @@ func FromDocument(doc jsondoc.Object) (Node, error) {
 	if err := jsondoc.Convert(own, &n); err != nil {
 		return Node{}, fault.Invalid.Errorf("not a node: %w", err)
 	}
+	// Other keeps only the fields that have a value.
 	for name, field := range Fields {
 		if value := other[name]; value == nil || jsondoc.Equal(value, field.empty()) {
 			delete(other, name)
@@ -71,6 +81,7 @@ func FromDocument(doc jsondoc.Object) (Node, error) {
 	return n, nil
 }
 
+// orNull returns nil for empty text, which the API shows as null.
 func orNull[T ~string](s T) any {
 	if s == "" {
 		return nil
@@ -78,8 +89,8 @@ func orNull[T ~string](s T) any {
 	return string(s)
 }
 
-// stamp writes a time with a numeric zone, which gophercloud requires.
-func stamp(t time.Time) any {
+// formatTime writes a time with a numeric zone, which gophercloud requires.
+func formatTime(t time.Time) any {
 	if t.IsZero() {
 		return nil
 	}

@@ -16,6 +16,7 @@ type Field struct {
 	unset    any // what the field shows when it has no value
 }
 
+// shape is the JSON type of a field.
 type shape int
 
 const (
@@ -37,48 +38,90 @@ var (
 
 // Fields lists the fields of a node, as of Bare Metal API 1.84.
 var Fields = map[string]Field{
-	"uuid": readOnly, "created_at": readOnly, "updated_at": readOnly,
-	"name": writableText(255), "driver": writableText(255), "description": writableText(4096),
-	"auto_discovered": {unset: false}, "traits": {shape: list},
+	"uuid":            readOnly,
+	"created_at":      readOnly,
+	"updated_at":      readOnly,
+	"name":            writableText(255),
+	"driver":          writableText(255),
+	"description":     writableText(4096),
+	"auto_discovered": {unset: false},
+	"traits":          {shape: list},
 
-	"driver_info": writableObject, "properties": writableObject, "extra": writableObject,
-	"instance_info": writableObject, "network_data": writableObject,
+	"driver_info":          writableObject,
+	"properties":           writableObject,
+	"extra":                writableObject,
+	"instance_info":        writableObject,
+	"network_data":         writableObject,
 	"driver_internal_info": readOnlyObject,
 
-	"provision_state": readOnly, "target_provision_state": readOnly, "provision_updated_at": readOnly,
-	"power_state": readOnly, "target_power_state": readOnly, "last_error": readOnly,
-	"inspection_started_at": readOnly, "inspection_finished_at": readOnly,
-	"maintenance": writableBool(false), "maintenance_reason": readOnly, "fault": readOnly,
+	"provision_state":        readOnly,
+	"target_provision_state": readOnly,
+	"provision_updated_at":   readOnly,
+	"power_state":            readOnly,
+	"target_power_state":     readOnly,
+	"last_error":             readOnly,
+	"inspection_started_at":  readOnly,
+	"inspection_finished_at": readOnly,
+	"maintenance":            writableBool(false),
+	"maintenance_reason":     readOnly,
+	"fault":                  readOnly,
 
-	"instance_uuid": writableText(36), "chassis_uuid": writableText(36), "parent_node": writableText(255),
-	"resource_class": writableText(80), "owner": writableText(255), "lessee": writableText(255),
-	"shard": writableText(255), "conductor_group": {Writable: true, shape: text, limit: 255, unset: ""},
-	"protected": writableBool(false), "protected_reason": writableText(4096),
-	"retired": writableBool(false), "retired_reason": writableText(4096),
-	"automated_clean": writableBool(nil),
+	"instance_uuid":    writableText(36),
+	"chassis_uuid":     writableText(36),
+	"parent_node":      writableText(255),
+	"resource_class":   writableText(80),
+	"owner":            writableText(255),
+	"lessee":           writableText(255),
+	"shard":            writableText(255),
+	"conductor_group":  {Writable: true, shape: text, limit: 255, unset: ""},
+	"protected":        writableBool(false),
+	"protected_reason": writableText(4096),
+	"retired":          writableBool(false),
+	"retired_reason":   writableText(4096),
+	"automated_clean":  writableBool(nil),
 
-	"bios_interface": writableText(255), "boot_interface": writableText(255),
-	"console_interface": writableText(255), "deploy_interface": writableText(255),
-	"inspect_interface": writableText(255), "management_interface": writableText(255),
-	"network_interface": writableText(255), "power_interface": writableText(255),
-	"raid_interface": writableText(255), "rescue_interface": writableText(255),
-	"storage_interface": writableText(255), "vendor_interface": writableText(255),
+	"bios_interface":       writableText(255),
+	"boot_interface":       writableText(255),
+	"console_interface":    writableText(255),
+	"deploy_interface":     writableText(255),
+	"inspect_interface":    writableText(255),
+	"management_interface": writableText(255),
+	"network_interface":    writableText(255),
+	"power_interface":      writableText(255),
+	"raid_interface":       writableText(255),
+	"rescue_interface":     writableText(255),
+	"storage_interface":    writableText(255),
+	"vendor_interface":     writableText(255),
 
-	"reservation": readOnly, "conductor": readOnly, "allocation_uuid": readOnly,
-	"console_enabled": {unset: false}, "boot_mode": readOnly, "secure_boot": readOnly,
-	"clean_step": readOnlyObject, "deploy_step": readOnlyObject,
-	"raid_config": readOnlyObject, "target_raid_config": readOnlyObject,
+	"reservation":        readOnly,
+	"conductor":          readOnly,
+	"allocation_uuid":    readOnly,
+	"console_enabled":    {unset: false},
+	"boot_mode":          readOnly,
+	"secure_boot":        readOnly,
+	"clean_step":         readOnlyObject,
+	"deploy_step":        readOnlyObject,
+	"raid_config":        readOnlyObject,
+	"target_raid_config": readOnlyObject,
 }
 
 // PortFields lists the fields of a port, as of Bare Metal API 1.84.
 var PortFields = map[string]Field{
-	"uuid": readOnly, "created_at": readOnly, "updated_at": readOnly,
-	"address": writableText(255), "node_uuid": writableText(255),
-	"pxe_enabled": writableBool(true), "is_smartnic": writableBool(false),
-	"physical_network": writableText(64), "portgroup_uuid": writableText(36),
-	"extra": writableObject, "local_link_connection": writableObject, "internal_info": readOnlyObject,
+	"uuid":                  readOnly,
+	"created_at":            readOnly,
+	"updated_at":            readOnly,
+	"address":               writableText(255),
+	"node_uuid":             writableText(255),
+	"pxe_enabled":           writableBool(true),
+	"is_smartnic":           writableBool(false),
+	"physical_network":      writableText(64),
+	"portgroup_uuid":        writableText(36),
+	"extra":                 writableObject,
+	"local_link_connection": writableObject,
+	"internal_info":         readOnlyObject,
 }
 
+// empty returns what the field shows when it has no value.
 func (f Field) empty() any {
 	switch f.shape {
 	case object:
@@ -115,8 +158,8 @@ func (f Field) read(value any) (any, error) {
 	return value, nil
 }
 
-// complete gives every field that doc lacks its unset value.
-func complete(doc jsondoc.Object, fields map[string]Field) jsondoc.Object {
+// addMissingFields gives every field that doc lacks its unset value.
+func addMissingFields(doc jsondoc.Object, fields map[string]Field) jsondoc.Object {
 	for name, field := range fields {
 		if doc[name] == nil {
 			doc[name] = field.empty()
@@ -125,8 +168,8 @@ func complete(doc jsondoc.Object, fields map[string]Field) jsondoc.Object {
 	return doc
 }
 
-// checked returns a copy of doc whose known fields are all present and of their type.
-func checked(doc jsondoc.Object, fields map[string]Field) (jsondoc.Object, error) {
+// checkFields returns a copy of doc whose known fields are all present and of their type.
+func checkFields(doc jsondoc.Object, fields map[string]Field) (jsondoc.Object, error) {
 	doc = jsondoc.CloneObject(doc)
 	for name, field := range fields {
 		value, err := field.read(doc[name])

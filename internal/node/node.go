@@ -9,7 +9,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// ProvisionState is where a node stands in its life.
+// ProvisionState is the stage of a node's life cycle, as Ironic names it.
 type ProvisionState string
 
 // The provision states that Muster tells apart. Ironic has more.
@@ -37,7 +37,7 @@ func (s ProvisionState) InService() bool { return s == Active || s == Rescue }
 // PowerState is a machine's power, or a change to it. Empty means unknown.
 type PowerState string
 
-// The power states, then the targets that are no state.
+// A machine is in one of the first two states. The others can only be requested.
 const (
 	PowerOn  PowerState = "power on"
 	PowerOff PowerState = "power off"
@@ -107,5 +107,7 @@ func (n Node) Clone() Node {
 
 // MoveTo changes the provision state and its target.
 func (n *Node) MoveTo(state, target ProvisionState, now time.Time) {
-	n.ProvisionState, n.TargetProvisionState, n.ProvisionUpdatedAt = state, target, now
+	n.ProvisionState = state
+	n.TargetProvisionState = target
+	n.ProvisionUpdatedAt = now
 }

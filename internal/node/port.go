@@ -39,17 +39,24 @@ func (p Port) Clone() Port {
 // Document returns the port as the Bare Metal API shows it.
 func (p Port) Document() jsondoc.Object {
 	p = p.Clone()
-	return complete(jsondoc.Object{
-		"uuid": orNull(p.UUID), "node_uuid": orNull(p.NodeUUID), "address": p.Address,
-		"pxe_enabled": p.PXEEnabled, "physical_network": orNull(p.PhysicalNetwork), "is_smartnic": p.IsSmartNIC,
-		"local_link_connection": p.LocalLinkConnection, "extra": p.Extra, "internal_info": p.InternalInfo,
-		"created_at": stamp(p.CreatedAt), "updated_at": stamp(p.UpdatedAt),
+	return addMissingFields(jsondoc.Object{
+		"uuid":                  orNull(p.UUID),
+		"node_uuid":             orNull(p.NodeUUID),
+		"address":               p.Address,
+		"pxe_enabled":           p.PXEEnabled,
+		"physical_network":      orNull(p.PhysicalNetwork),
+		"is_smartnic":           p.IsSmartNIC,
+		"local_link_connection": p.LocalLinkConnection,
+		"extra":                 p.Extra,
+		"internal_info":         p.InternalInfo,
+		"created_at":            formatTime(p.CreatedAt),
+		"updated_at":            formatTime(p.UpdatedAt),
 	}, PortFields)
 }
 
 // PortFromDocument is the inverse of Port.Document.
 func PortFromDocument(doc jsondoc.Object) (Port, error) {
-	doc, err := checked(doc, PortFields)
+	doc, err := checkFields(doc, PortFields)
 	if err != nil {
 		return Port{}, err
 	}
@@ -100,7 +107,11 @@ func ValidateLink(link jsondoc.Object) error {
 	default:
 		return fault.Invalid.Errorf("local_link_connection.network_type must be managed or unmanaged")
 	}
-	if len(link) > 0 && (link["port_id"] == nil || link["switch_id"] == nil && link["hostname"] == nil) {
+	if len(link) == 0 {
+		return nil
+	}
+	namesPeer := link["switch_id"] != nil || link["hostname"] != nil
+	if link["port_id"] == nil || !namesPeer {
 		return fault.Invalid.Errorf("local_link_connection needs port_id with switch_id or hostname")
 	}
 	return nil

@@ -49,24 +49,28 @@ type Machine struct {
 }
 
 // Make returns the plan that leads from before, through the hooks' result, to the policies'.
-func Make(before, hooked Machine, judged node.Node) Plan {
+func Make(before, afterHooks Machine, afterPolicies node.Node) Plan {
 	original := withoutTraits(before.Node)
 	p := Plan{
-		Node:         diff(original, withoutTraits(judged)),
-		FromHooks:    diff(original, withoutTraits(hooked.Node)),
-		AddTraits:    without(judged.Traits, before.Node.Traits),
-		RemoveTraits: without(before.Node.Traits, judged.Traits),
+		Node:         diff(original, withoutTraits(afterPolicies)),
+		FromHooks:    diff(original, withoutTraits(afterHooks.Node)),
+		AddTraits:    without(afterPolicies.Traits, before.Node.Traits),
+		RemoveTraits: without(before.Node.Traits, afterPolicies.Traits),
 	}
-	for _, port := range hooked.Ports {
+	for _, port := range afterHooks.Ports {
 		i := slices.IndexFunc(before.Ports, sameAddress(port))
 		if i < 0 {
 			p.AddPorts = append(p.AddPorts, port)
-		} else if changes := diff(before.Ports[i].Document(), port.Document()); len(changes) > 0 {
-			p.UpdatePorts = append(p.UpdatePorts, PortEdit{before.Ports[i].UUID, port.Address, changes})
+			continue
+		}
+		existing := before.Ports[i]
+		changes := diff(existing.Document(), port.Document())
+		if len(changes) > 0 {
+			p.UpdatePorts = append(p.UpdatePorts, PortEdit{UUID: existing.UUID, Address: port.Address, Changes: changes})
 		}
 	}
 	for _, port := range before.Ports {
-		if !slices.ContainsFunc(hooked.Ports, sameAddress(port)) {
+		if !slices.ContainsFunc(afterHooks.Ports, sameAddress(port)) {
 			p.DeletePorts = append(p.DeletePorts, port)
 		}
 	}
@@ -75,7 +79,9 @@ func Make(before, hooked Machine, judged node.Node) Plan {
 
 // WithoutPolicies returns the part of the plan that the hooks asked for.
 func (p Plan) WithoutPolicies() Plan {
-	p.Node, p.AddTraits, p.RemoveTraits = p.FromHooks, nil, nil
+	p.Node = p.FromHooks
+	p.AddTraits = nil
+	p.RemoveTraits = nil
 	return p
 }
 
@@ -86,8 +92,13 @@ func (p Plan) Edit(n node.Node) (node.Node, error) {
 		return n, err
 	}
 	n, err := node.FromDocument(doc)
-	n.Traits = append(without(n.Traits, p.RemoveTraits), without(p.AddTraits, n.Traits)...)
-	return n, err
+	if err != nil {
+		return n, err
+	}
+	kept := without(n.Traits, p.RemoveTraits)
+	added := without(p.AddTraits, n.Traits)
+	n.Traits = append(kept, added...)
+	return n, nil
 }
 
 // Edit returns port with the changes.
@@ -122,40 +133,49 @@ func (p Plan) Summary() string {
 		}
 		parts = append(parts, verb+change.Path)
 	}
-	for _, count := range []struct {
-		n    int
-		what string
-	}{
-		{len(p.AddPorts), "ports added"}, {len(p.UpdatePorts), "ports updated"}, {len(p.DeletePorts), "ports deleted"},
-		{len(p.AddTraits), "traits added"}, {len(p.RemoveTraits), "traits removed"},
-	} {
-		if count.n > 0 {
-			parts = append(parts, fmt.Sprintf("%s: %d", count.what, count.n))
+	addCount := func(what string, count int) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%s: %d", what, count))
 		}
 	}
+	addCount("ports added", len(p.AddPorts))
+	addCount("ports updated", len(p.UpdatePorts))
+	addCount("ports deleted", len(p.DeletePorts))
+	addCount("traits added", len(p.AddTraits))
+	addCount("traits removed", len(p.RemoveTraits))
 	if len(parts) == 0 {
 		return "nothing to change"
 	}
 	return strings.Join(parts, ", ")
 }
 
-// diff goes one level into objects, so that keys which others set meanwhile are left alone.
+// diff returns the changes that turn one document into another. A field that is an object
+// is compared key by key, so that the plan leaves alone the keys that others set meanwhile.
 func diff(before, after jsondoc.Object) []Change {
 	var changes []Change
 	for _, field := range keysOf(before, after) {
-		was, wasObject := before[field].(jsondoc.Object)
-		is, isObject := after[field].(jsondoc.Object)
-		if !wasObject || !isObject {
-			if !jsondoc.Equal(before[field], after[field]) {
-				changes = append(changes, Change{jsondoc.Pointer{field}.String(), after[field], after[field] == nil})
-			}
-			continue
+		oldObject, wasObject := before[field].(jsondoc.Object)
+		newObject, isObject := after[field].(jsondoc.Object)
+		switch {
+		case wasObject && isObject:
+			changes = append(changes, diffKeys(field, oldObject, newObject)...)
+		case !jsondoc.Equal(before[field], after[field]):
+			path := jsondoc.Pointer{field}
+			changes = append(changes, Change{Path: path.String(), Value: after[field], Remove: after[field] == nil})
 		}
-		for _, key := range keysOf(was, is) {
-			old, had := was[key]
-			if value, has := is[key]; has != had || !jsondoc.Equal(old, value) {
-				changes = append(changes, Change{jsondoc.Pointer{field, key}.String(), value, !has})
-			}
+	}
+	return changes
+}
+
+// diffKeys returns the changes to the keys of one field.
+func diffKeys(field string, before, after jsondoc.Object) []Change {
+	var changes []Change
+	for _, key := range keysOf(before, after) {
+		oldValue, had := before[key]
+		newValue, has := after[key]
+		if has != had || !jsondoc.Equal(oldValue, newValue) {
+			path := jsondoc.Pointer{field, key}
+			changes = append(changes, Change{Path: path.String(), Value: newValue, Remove: !has})
 		}
 	}
 	return changes

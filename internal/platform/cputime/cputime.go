@@ -13,7 +13,10 @@ import (
 // `defer cputime.Report(b)()` just before the loop.
 func Report(b *testing.B) func() {
 	start := used()
-	return func() { b.ReportMetric(float64((used()-start).Microseconds())/1000/float64(b.N), "cpu-ms/op") }
+	return func() {
+		milliseconds := float64((used() - start).Microseconds()) / 1000
+		b.ReportMetric(milliseconds/float64(b.N), "cpu-ms/op")
+	}
 }
 
 func used() time.Duration {

@@ -36,7 +36,7 @@ func (k Kind) Wrap(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &kinded{kind: k, cause: err}
+	return &kindError{kind: k, cause: err}
 }
 
 // Retryable reports whether the same call may succeed if it is tried again.
@@ -46,18 +46,18 @@ func (k Kind) Retryable() bool {
 
 // KindOf returns the outermost kind in err's chain, or Internal.
 func KindOf(err error) Kind {
-	var k *kinded
+	var k *kindError
 	if errors.As(err, &k) {
 		return k.kind
 	}
 	return Internal
 }
 
-type kinded struct {
+type kindError struct {
 	kind  Kind
 	cause error
 }
 
-func (e *kinded) Error() string        { return e.cause.Error() }
-func (e *kinded) Unwrap() error        { return e.cause }
-func (e *kinded) Is(target error) bool { return target == e.kind }
+func (e *kindError) Error() string        { return e.cause.Error() }
+func (e *kindError) Unwrap() error        { return e.cause }
+func (e *kindError) Is(target error) bool { return target == e.kind }

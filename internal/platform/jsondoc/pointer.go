@@ -59,16 +59,16 @@ func (p Pointer) Get(doc Object) (any, bool) {
 // Set writes value at p, creating the objects that lead to it.
 func (p Pointer) Set(doc Object, value any) error {
 	parent, key := p.split()
-	holder, _ := parent.Get(doc)
-	switch holder := holder.(type) {
+	container, _ := parent.Get(doc)
+	switch container := container.(type) {
 	case nil:
 		return parent.Set(doc, Object{key: value})
 	case Object:
-		holder[key] = value
+		container[key] = value
 		return nil
 	case []any:
-		if i, ok := index(key, len(holder)); ok {
-			holder[i] = value
+		if i, ok := index(key, len(container)); ok {
+			container[i] = value
 			return nil
 		}
 	}
@@ -78,16 +78,16 @@ func (p Pointer) Set(doc Object, value any) error {
 // Add is JSON Patch's add: the parent must exist, and in a list the value is inserted.
 func (p Pointer) Add(doc Object, value any) error {
 	parent, key := p.split()
-	holder, _ := parent.Get(doc)
-	switch holder := holder.(type) {
+	container, _ := parent.Get(doc)
+	switch container := container.(type) {
 	case nil:
 		return fmt.Errorf("cannot add %s: %s does not exist", p, parent)
 	case []any:
 		if key == "-" {
-			return parent.Set(doc, append(holder, value))
+			return parent.Set(doc, append(container, value))
 		}
-		if i, ok := index(key, len(holder)+1); ok {
-			return parent.Set(doc, slices.Insert(holder, i, value))
+		if i, ok := index(key, len(container)+1); ok {
+			return parent.Set(doc, slices.Insert(container, i, value))
 		}
 	}
 	return p.Set(doc, value)
@@ -96,15 +96,19 @@ func (p Pointer) Add(doc Object, value any) error {
 // Remove deletes the value at p, and reports whether there was one.
 func (p Pointer) Remove(doc Object) bool {
 	parent, key := p.split()
-	holder, _ := parent.Get(doc)
-	switch holder := holder.(type) {
+	container, _ := parent.Get(doc)
+	switch container := container.(type) {
 	case Object:
-		_, found := holder[key]
-		delete(holder, key)
+		_, found := container[key]
+		delete(container, key)
 		return found
 	case []any:
-		i, ok := index(key, len(holder))
-		return ok && parent.Set(doc, slices.Delete(holder, i, i+1)) == nil
+		i, ok := index(key, len(container))
+		if !ok {
+			return false
+		}
+		err := parent.Set(doc, slices.Delete(container, i, i+1))
+		return err == nil
 	}
 	return false
 }
@@ -113,6 +117,7 @@ func (p Pointer) split() (parent Pointer, key string) {
 	return p[:len(p)-1], p[len(p)-1]
 }
 
+// index reads a key as a position in a list of the given length.
 func index(key string, length int) (int, bool) {
 	i, err := strconv.Atoi(key)
 	return i, err == nil && i >= 0 && i < length

@@ -17,7 +17,7 @@ import (
 
 // Keyring encrypts with its first key and decrypts with any, so that keys can be rotated.
 type Keyring struct {
-	current string
+	current string                 // the ID of the key that encrypts; an ID is the start of a key's SHA-256
 	ciphers map[string]cipher.AEAD // by key ID
 }
 
@@ -45,7 +45,8 @@ func ReadKeyring(path string) (*Keyring, error) {
 func ParseKeyring(text string) (*Keyring, error) {
 	ring := &Keyring{ciphers: map[string]cipher.AEAD{}}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		key, err := base64.StdEncoding.DecodeString(line)
@@ -81,7 +82,8 @@ func (k *Keyring) Prefix() string { return k.current + ":" }
 
 // Seal encrypts plain with AES-256-GCM, and names the key in the result.
 func (k *Keyring) Seal(plain []byte) string {
-	return k.Prefix() + base64.StdEncoding.EncodeToString(k.ciphers[k.current].Seal(nil, nil, plain, nil))
+	sealed := k.ciphers[k.current].Seal(nil, nil, plain, nil)
+	return k.Prefix() + base64.StdEncoding.EncodeToString(sealed)
 }
 
 // Open reverses Seal.

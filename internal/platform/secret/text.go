@@ -11,22 +11,29 @@ var assignedWords = []string{"password", "passwd", "pwd", "rootpw", "passphrase"
 
 // MaskText hides password=... assignments and the passwords of URLs.
 func MaskText(text string) string {
-	return maskAfter("://", urlPassword, maskAfter("=", assignedSecret, text))
+	text = maskAfter("=", assignedSecret, text)
+	return maskAfter("://", urlPassword, text)
 }
 
-// maskAfter asks find about each mark in text, and hides the part of after that it names.
-func maskAfter(mark string, find func(before, after string) (start, end int), text string) string {
-	var masked strings.Builder
-	for at := 0; ; {
-		i := strings.Index(text[at:], mark)
+// maskAfter calls find with the text before and after each separator. find returns
+// the range of after that is secret, or an empty range, and maskAfter hides that range.
+func maskAfter(separator string, find func(before, after string) (start, end int), text string) string {
+	var masked strings.Builder // all that precedes text
+	searched := 0              // how much of text has been searched
+	for {
+		i := strings.Index(text[searched:], separator)
 		if i < 0 {
 			break
 		}
-		at += i + len(mark)
-		if start, end := find(text[:at-len(mark)], text[at:]); start < end {
-			masked.WriteString(text[:at+start])
+		before := text[:searched+i]
+		searched += i + len(separator)
+		after := text[searched:]
+		start, end := find(before, after)
+		if start < end {
+			masked.WriteString(text[:searched+start])
 			masked.WriteString(Masked)
-			text, at = text[at+end:], 0
+			text = after[end:]
+			searched = 0
 		}
 	}
 	if masked.Len() == 0 {
@@ -48,6 +55,7 @@ func assignedSecret(name, value string) (start, end int) {
 	return 0, lengthUntil(value, wordEnds)
 }
 
+// endsInSecretWord is true of names such as rootpw, and also of password_hash and secret-key.
 func endsInSecretWord(name string) bool {
 	for _, ending := range []string{"hash", "key"} {
 		if hasSuffixFold(name, ending) {
@@ -66,11 +74,17 @@ func endsInSecretWord(name string) bool {
 	return false
 }
 
-// hasSuffixFold takes a suffix in lower case. Its last letter rules out most text at once.
+// hasSuffixFold is strings.HasSuffix that ignores case. The suffix must be lower-case letters.
 func hasSuffixFold(text, suffix string) bool {
-	const lowerCase = 'a' - 'A'
-	return len(text) >= len(suffix) && text[len(text)-1]|lowerCase == suffix[len(suffix)-1] &&
-		strings.EqualFold(text[len(text)-len(suffix):], suffix)
+	if len(text) < len(suffix) {
+		return false
+	}
+	// Comparing the last letter first rules out most text quickly.
+	const lowerCaseBit = 'a' - 'A'
+	if text[len(text)-1]|lowerCaseBit != suffix[len(suffix)-1] {
+		return false
+	}
+	return strings.EqualFold(text[len(text)-len(suffix):], suffix)
 }
 
 // urlPassword finds the password in what follows a URL's scheme. It may itself hold an @.

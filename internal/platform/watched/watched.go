@@ -19,14 +19,14 @@ type Value[T any] struct {
 
 	mu      sync.Mutex
 	value   T
-	stamp   string
+	version string // of the files when they were last read
 	checked time.Time
 }
 
 // New reads the value for the first time.
 func New[T any](log *slog.Logger, read func() (T, error), paths ...string) (*Value[T], error) {
 	v := &Value[T]{paths: paths, read: read, log: log}
-	v.stamp = v.currentStamp()
+	v.version = v.currentVersion()
 	var err error
 	v.value, err = read()
 	return v, err
@@ -40,22 +40,26 @@ func (v *Value[T]) Get() T {
 		return v.value
 	}
 	v.checked = time.Now()
-	if stamp := v.currentStamp(); stamp != v.stamp {
-		v.stamp = stamp
-		if value, err := v.read(); err != nil {
-			v.log.Error("a changed file is unusable; its last good content stays in force", "error", err)
-		} else {
-			v.value = value
-		}
+	version := v.currentVersion()
+	if version == v.version {
+		return v.value
 	}
+	v.version = version
+	value, err := v.read()
+	if err != nil {
+		v.log.Error("a changed file is unusable; its last good content stays in force", "error", err)
+		return v.value
+	}
+	v.value = value
 	return v.value
 }
 
-func (v *Value[T]) currentStamp() (stamp string) {
+// currentVersion is text that changes when the size or the modification time of a file does.
+func (v *Value[T]) currentVersion() (version string) {
 	for _, path := range v.paths {
 		if info, err := os.Stat(path); err == nil {
-			stamp += fmt.Sprint(info.ModTime().UnixNano(), info.Size(), ";")
+			version += fmt.Sprint(info.ModTime().UnixNano(), info.Size(), ";")
 		}
 	}
-	return stamp
+	return version
 }
