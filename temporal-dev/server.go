@@ -37,7 +37,9 @@ func Start(options Options) (*Server, error) {
 		Global:       config.Global{Membership: config.Membership{BroadcastAddress: "127.0.0.1"}},
 		Services:     map[string]config.Service{},
 		ClusterMetadata: &cluster.Config{
-			FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,
+			FailoverVersionIncrement: 10,
+			MasterClusterName:        clusterName,
+			CurrentClusterName:       clusterName,
 			ClusterInformation: map[string]cluster.ClusterInformation{
 				clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: options.Address},
 			},
@@ -62,12 +64,13 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting Temporal: %w", err)
 	}
-	return &Server{server}, nil
+	return &Server{temporal: server}, nil
 }
 
 // Stop stops the server.
 func (s *Server) Stop() error { return s.temporal.Stop() }
 
+// tuning sizes the server for one machine.
 var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.EnableServerVersionCheck.Key(): false,
 	// One machine gains nothing from partitions, and a task then waits for its poller.
@@ -84,14 +87,16 @@ var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 }
 
+// placeServices chooses an address for each of Temporal's services, and writes it into settings.
 func placeServices(settings *config.Config, frontend string) (map[primitives.ServiceName]static.Hosts, error) {
 	hosts := map[primitives.ServiceName]static.Hosts{}
 	for _, name := range temporal.DefaultServices {
-		service, address := primitives.ServiceName(name), "127.0.0.1:0"
+		service := primitives.ServiceName(name)
+		address := "127.0.0.1:0"
 		if service == primitives.FrontendService {
 			address = frontend
 		}
-		// Held until all four are chosen, so that no two get one port.
+		// Each listener stays open until all four ports are chosen, so that no two services get the same one.
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return nil, err

@@ -15,18 +15,21 @@ import (
 )
 
 // SQLite prepares the server's files in a directory, with our namespace in them. The
-// search index has a file of its own, so that its slow writes hold no workflow up.
+// search index has a file of its own, so that its slow writes do not delay workflows.
 func SQLite(dir, namespace string) (config.Persistence, error) {
 	state := config.Persistence{
-		DefaultStore: "temporal.db", VisibilityStore: "temporal-visibility.db", NumHistoryShards: 1, DataStores: map[string]config.DataStore{},
+		DefaultStore:     "temporal.db",
+		VisibilityStore:  "temporal-visibility.db",
+		NumHistoryShards: 1,
+		DataStores:       map[string]config.DataStore{},
 	}
 	for _, name := range []string{state.DefaultStore, state.VisibilityStore} {
 		path := filepath.Join(dir, name)
 		if err := createSchema(path); err != nil {
 			return state, fmt.Errorf("creating %s: %w", path, err)
 		}
-		// synchronous=normal can lose the last moments in a power cut. The repair pass then
-		// goes by Muster's own database, which is written in full.
+		// synchronous=normal can lose the last moments in a power cut. Muster's repair pass then
+		// restores them from Muster's own database, which is synced on every commit.
 		attributes := map[string]string{"mode": "rwc", "journal_mode": "wal", "synchronous": "normal", "busy_timeout": "10000"}
 		state.DataStores[name] = config.DataStore{SQL: sqliteConfig(path, attributes)}
 	}

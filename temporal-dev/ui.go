@@ -12,8 +12,14 @@ import (
 // ends the process if it cannot listen.
 func ServeUI(listen *net.TCPAddr, frontend, namespace string) (stop func()) {
 	ui := server.NewServer(server_options.WithConfigProvider(&config.Config{
-		Host: listen.IP.String(), Port: listen.Port, TemporalGRPCAddress: frontend, DefaultNamespace: namespace,
-		EnableUI: true, HideLogs: true, DisableNewsFetch: true, CORS: config.CORS{CookieInsecure: true},
+		Host:                listen.IP.String(),
+		Port:                listen.Port,
+		TemporalGRPCAddress: frontend,
+		DefaultNamespace:    namespace,
+		EnableUI:            true,
+		HideLogs:            true,
+		DisableNewsFetch:    true,
+		CORS:                config.CORS{CookieInsecure: true},
 	}))
 	go func() { _ = ui.Start() }() // returns only once stopped
 	return ui.Stop

@@ -23,7 +23,15 @@ func main() {
 	postgres := flag.String("postgres", "127.0.0.1:5432", "PostgreSQL's address")
 	user := flag.String("user", "muster", "a PostgreSQL user who needs no password and may create databases")
 	flag.Parse()
-	if err := run(*listen, config.SQL{PluginName: postgresql.PluginName, ConnectAddr: *postgres, ConnectProtocol: "tcp", User: *user, MaxConns: 10, MaxIdleConns: 10}); err != nil {
+	connection := config.SQL{
+		PluginName:      postgresql.PluginName,
+		ConnectAddr:     *postgres,
+		ConnectProtocol: "tcp",
+		User:            *user,
+		MaxConns:        10,
+		MaxIdleConns:    10,
+	}
+	if err := run(*listen, connection); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -32,7 +32,8 @@ func New(t testing.TB) *Repository {
 func (r *Repository) Git(args ...string) string {
 	r.t.Helper()
 	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.net"}, args...)...)
-	cmd.Dir, cmd.Env = r.Work, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+	cmd.Dir = r.Work
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		r.t.Fatalf("git %s: %v\n%s", args, err, out)

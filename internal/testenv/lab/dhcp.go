@@ -15,7 +15,9 @@ import (
 
 // Dnsmasq is a running DHCP server.
 type Dnsmasq struct {
-	Hostsdir, PIDFile, LogFile string
+	Hostsdir string
+	PIDFile  string
+	LogFile  string
 }
 
 // StartDnsmasq runs the configuration in deploy/dnsmasq: host-a.conf on 192.0.2.1 and
@@ -27,7 +29,10 @@ func (h *Host) StartDnsmasq() Dnsmasq {
 	dir := t.TempDir()
 	d := Dnsmasq{Hostsdir: dir + "/hostsdir", PIDFile: dir + "/dnsmasq.pid", LogFile: dir + "/dnsmasq.log"}
 	// dnsmasq drops its privileges.
-	must(t, errors.Join(os.Chmod(filepath.Dir(dir), 0o755), os.Chmod(dir, 0o755), os.Mkdir(d.Hostsdir, 0o755), os.Mkdir(dir+"/tftp", 0o755)))
+	must(t, os.Chmod(filepath.Dir(dir), 0o755))
+	must(t, os.Chmod(dir, 0o755))
+	must(t, os.Mkdir(d.Hostsdir, 0o755))
+	must(t, os.Mkdir(dir+"/tftp", 0o755))
 	for _, name := range []string{"undionly.kpxe", "snponly.efi"} {
 		if loader, err := os.ReadFile("/usr/lib/ipxe/" + name); err == nil {
 			must(t, os.WriteFile(dir+"/tftp/"+name, loader, 0o644))
@@ -55,7 +60,7 @@ type Client struct{ *Host }
 // Client adds a client to the network.
 func (n *Network) Client() Client {
 	needs.Program(n.t, "busybox", "busybox")
-	return Client{n.Host(250)}
+	return Client{Host: n.Host(250)}
 }
 
 // SetMAC changes who the client is.
@@ -66,7 +71,9 @@ func (c Client) Served(mac string) bool {
 	c.t.Helper()
 	c.SetMAC(mac)
 	output, err := c.Command(words("busybox udhcpc -i %s -f -q -n -t 1 -T 1 -s /bin/true", Interface)...).CombinedOutput()
-	if err != nil && (!errors.As(err, new(*exec.ExitError)) || !strings.Contains(string(output), "no lease")) {
+	_, exited := errors.AsType[*exec.ExitError](err)
+	refused := exited && strings.Contains(string(output), "no lease")
+	if err != nil && !refused {
 		c.t.Fatalf("udhcpc: %v: %s", err, output)
 	}
 	return err == nil

@@ -43,12 +43,15 @@ func Isolate() {
 	defer runtime.UnlockOSThread()
 	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
 	cmd.Env = append(os.Environ(), outside+"="+namespaceID())
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
 	if cmd.Start() != nil {
 		return
 	}
-	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+	err := cmd.Wait()
+	_, exited := errors.AsType[*exec.ExitError](err)
+	if err != nil && !exited {
 		panic(err)
 	}
 	os.Exit(cmd.ProcessState.ExitCode())
@@ -72,10 +75,12 @@ func must(t testing.TB, err error) {
 // Eventually waits until a condition holds.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
@@ -96,7 +101,10 @@ func start(t testing.TB, cmd *exec.Cmd, log string) {
 }
 
 func showOnFailure(t testing.TB, log string) {
-	if text, _ := os.ReadFile(log); t.Failed() && len(text) > 0 {
+	if !t.Failed() {
+		return
+	}
+	if text, _ := os.ReadFile(log); len(text) > 0 {
 		t.Logf("the end of %s:\n%s", log, text[max(len(text)-4000, 0):])
 	}
 }

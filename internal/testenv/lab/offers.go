@@ -62,21 +62,31 @@ func (c Client) WatchOffers(mac string) func() []Offer {
 	)
 	go func() {
 		defer conn.Close()
-		for ctx := c.t.Context(); ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		ctx := c.t.Context()
+		for ctx.Err() == nil {
 			if discover, err := dhcpv4.NewDiscovery(address, dhcpv4.WithBroadcast(true)); err == nil {
 				mu.Lock()
 				asked[discover.TransactionID] = time.Now()
 				mu.Unlock()
 				_, _ = conn.WriteTo(discover.ToBytes(), everyServer)
 			}
+			time.Sleep(50 * time.Millisecond)
 		}
 	}()
 	go func() {
 		buffer := make([]byte, 1500)
-		for n, err := conn.Read(buffer); err == nil; n, err = conn.Read(buffer) {
+		for {
+			n, err := conn.Read(buffer)
+			if err != nil {
+				return // The test has ended, and the socket is closed.
+			}
 			if reply, err := dhcpv4.FromBytes(slices.Clone(buffer[:n])); err == nil {
 				mu.Lock()
-				offers = append(offers, Offer{asked[reply.TransactionID], reply.ServerIdentifier().String(), reply.YourIPAddr})
+				offers = append(offers, Offer{
+					Asked:   asked[reply.TransactionID],
+					Server:  reply.ServerIdentifier().String(),
+					Address: reply.YourIPAddr,
+				})
 				mu.Unlock()
 			}
 		}

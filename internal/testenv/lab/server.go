@@ -48,7 +48,10 @@ mc_enable 0x20
 type Server struct {
 	Node node.Node // to enrol
 	// What the machine is made of.
-	MAC, Serial, DiskSerial, BMCAddress string
+	MAC        string
+	Serial     string
+	DiskSerial string
+	BMCAddress string
 
 	t         testing.TB
 	dir       string
@@ -63,15 +66,25 @@ func StartBMC(t testing.TB, number int) *Server {
 	port := 6230 + number
 	s := &Server{
 		Node: node.Node{Name: fmt.Sprintf("vm-%d", number), Driver: "ipmi", DriverInfo: jsondoc.Object{
-			"ipmi_address": "127.0.0.1", "ipmi_port": jsondoc.Int(port), "ipmi_username": "admin", "ipmi_password": "lab-secret",
+			"ipmi_address":  "127.0.0.1",
+			"ipmi_port":     jsondoc.Int(port),
+			"ipmi_username": "admin",
+			"ipmi_password": "lab-secret",
 		}},
-		MAC: fmt.Sprintf("52:54:00:00:01:%02x", number), Serial: fmt.Sprintf("VM%d", number),
-		DiskSerial: fmt.Sprintf("DISK%d", number), BMCAddress: fmt.Sprintf("203.0.113.%d", number),
-		t: t, dir: t.TempDir(),
+		MAC:        fmt.Sprintf("52:54:00:00:01:%02x", number),
+		Serial:     fmt.Sprintf("VM%d", number),
+		DiskSerial: fmt.Sprintf("DISK%d", number),
+		BMCAddress: fmt.Sprintf("203.0.113.%d", number),
+		t:          t,
+		dir:        t.TempDir(),
 	}
 	for name, content := range map[string]string{
-		"lan.conf": fmt.Sprintf(ipmiSimConf, s.dir, port, serialPort(number)), "commands": ipmiSimCommands,
-		"chassis": chassisScript, "lanconfig": lanScript, "bmc-address": s.BMCAddress, "machine": "exec sleep 600",
+		"lan.conf":    fmt.Sprintf(ipmiSimConf, s.dir, port, serialPort(number)),
+		"commands":    ipmiSimCommands,
+		"chassis":     chassisScript,
+		"lanconfig":   lanScript,
+		"bmc-address": s.BMCAddress,
+		"machine":     "exec sleep 600",
 	} {
 		s.write(name, content)
 	}
@@ -138,9 +151,11 @@ func (n *Network) StartVM(number int, firmware Firmware) *Server {
 	n.self.Run("ip link set %s master switch up", tap)
 
 	s := StartBMC(t, number)
-	disk, nic, flash := "ide-hd,bus=ide.0", "", ""
+	disk := "ide-hd,bus=ide.0"
+	var nic, flash string // more options for QEMU
 	if firmware == UEFI {
-		disk, nic = "nvme", ",romfile="
+		disk = "nvme"
+		nic = ",romfile="
 		flash = "-drive if=pflash,format=raw,readonly=on,file=" + ovmf +
 			" -drive if=pflash,format=raw,snapshot=on,file=" + strings.Replace(ovmf, "CODE", "VARS", 1)
 	}

@@ -25,14 +25,18 @@ func (h *Host) Uplink(addresses ...string) *Uplink {
 			u.Cut(false)
 		})
 		go func() {
-			for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-				far, err := net.Dial("tcp", address)
+			for {
+				client, err := listener.Accept()
 				if err != nil {
-					near.Close()
+					return // The test has ended, and the listener is closed.
+				}
+				server, err := net.Dial("tcp", address)
+				if err != nil {
+					client.Close()
 					continue
 				}
-				go u.carry(near, far)
-				go u.carry(far, near)
+				go u.forward(client, server)
+				go u.forward(server, client)
 			}
 		}()
 	}
@@ -42,7 +46,7 @@ func (h *Host) Uplink(addresses ...string) *Uplink {
 // Cut holds up all data without closing anything, as a failed switch would.
 func (u *Uplink) Cut(cut bool) { u.cut.Store(cut) }
 
-func (u *Uplink) carry(from, to net.Conn) {
+func (u *Uplink) forward(from, to net.Conn) {
 	defer to.Close()
 	buffer := make([]byte, 32<<10)
 	for {
@@ -50,7 +54,10 @@ func (u *Uplink) carry(from, to net.Conn) {
 		for u.cut.Load() {
 			time.Sleep(10 * time.Millisecond)
 		}
-		if _, err := to.Write(buffer[:n]); err != nil || readErr != nil {
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return
+		}
+		if readErr != nil {
 			return
 		}
 	}

@@ -19,7 +19,7 @@ type Neutron struct {
 	network.Neutron
 	// Status is that of a new port; ACTIVE by default.
 	Status string
-	// After is told of each "create" and "delete" that has happened. Its error takes the reply's place.
+	// After is called after each "create" and "delete" has taken effect. The caller gets its error.
 	After func(effect string) error
 
 	mu    sync.Mutex
@@ -33,7 +33,7 @@ func (n *Neutron) Ports() []neutron.Port {
 	return slices.Clone(n.ports)
 }
 
-// Edit changes the ports behind Muster's back.
+// Edit changes the ports, as another client of Neutron would.
 func (n *Neutron) Edit(edit func([]neutron.Port) []neutron.Port) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

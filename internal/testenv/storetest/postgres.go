@@ -22,8 +22,10 @@ import (
 type Postgres struct {
 	Port int
 
-	dir, bin, options string
-	user              *syscall.Credential // PostgreSQL refuses to run as root
+	dir     string              // holds the data and the socket
+	bin     string              // the directory of PostgreSQL's programs
+	options string              // for the server's command line
+	user    *syscall.Credential // PostgreSQL refuses to run as root
 }
 
 var shared struct {
@@ -102,7 +104,8 @@ func nobody(t testing.TB) *syscall.Credential {
 
 func (p *Postgres) run(program string, args ...string) error {
 	cmd := exec.Command(filepath.Join(p.bin, program), args...)
-	cmd.Dir, cmd.Env = p.dir, []string{"PGDATA=" + filepath.Join(p.dir, "data")}
+	cmd.Dir = p.dir
+	cmd.Env = []string{"PGDATA=" + filepath.Join(p.dir, "data")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: p.user}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", program, err, output)
