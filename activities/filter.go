@@ -4,14 +4,13 @@ import (
 	"context"
 
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
-// Filter are the steps that the PXE filter's leader takes. Both only bring the filter up to
+// Filter are the activities of the host that serves DHCP. Both only bring the filter up to
 // date with the runs' rows, so one that comes late or twice cannot undo a later run's.
 type Filter struct {
 	Leader interface{ Sync(context.Context) error }
-	Store  *store.Store
+	Store  Timelines
 	Host   string
 }
 

@@ -64,7 +64,7 @@ func newFixture(t *testing.T, configure func(*config.Config)) *fixture {
 		processor:   processor,
 		leader:      leader,
 		power:       &activities.Power{Store: db, Machines: nodes, Config: settings.Inspection},
-		runs:        &activities.Runs{Store: db, Config: settings, Log: quiet},
+		runs:        &activities.Runs{Store: db, Registry: nodes, Config: settings, Log: quiet},
 		reports:     &activities.Reports{Store: db, Nodes: nodes, Processor: processor, Config: settings},
 		filter:      &activities.Filter{Leader: leader, Store: db, Host: "host-1"},
 		upkeep:      &activities.Upkeep{Store: db, Retention: settings.Retention},

@@ -27,17 +27,22 @@ const (
 // Interrupted is the type of an error that says nothing about the node: the worker, Temporal or our database was at fault.
 const Interrupted = "interrupted"
 
-// Interceptor gives every activity what it should not have to remember: heartbeats,
+// Timelines adds events to a run's timeline.
+type Timelines interface {
+	Record(ctx context.Context, runID string, events ...run.Event) error
+}
+
+// Interceptor gives every activity heartbeats,
 // errors that tell Temporal whether to retry, and a line in the timeline for each retry.
 type Interceptor struct {
 	interceptor.WorkerInterceptorBase
-	Store *store.Store
+	Store Timelines
 	Log   *slog.Logger
 }
 
 // InterceptActivity implements interceptor.WorkerInterceptor.
 func (i *Interceptor) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
-	return &intercepted{interceptor.ActivityInboundInterceptorBase{Next: next}, i}
+	return &intercepted{ActivityInboundInterceptorBase: interceptor.ActivityInboundInterceptorBase{Next: next}, root: i}
 }
 
 type intercepted struct {
@@ -51,8 +56,9 @@ const maxErrorText = 4096
 func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	info := activity.GetInfo(ctx)
 	if info.HeartbeatTimeout > 0 {
-		// A cancelled activity may still be seeing a power-on through, and the workflow must wait for it.
-		defer heartbeat(context.WithoutCancel(ctx))()
+		// A cancelled activity may still be waiting for a power-on to show, and the workflow must wait for it.
+		stop := startHeartbeats(context.WithoutCancel(ctx))
+		defer stop()
 	}
 	result, err := i.Next.ExecuteActivity(ctx, in)
 	if err == nil {
@@ -64,7 +70,8 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 	case cause != nil:
 		return nil, temporal.NewApplicationError("the step was interrupted: "+cause.Error(), Interrupted)
 	}
-	kind, text := fault.KindOf(err), fmt.Sprintf("%.*s", maxErrorText, secret.MaskText(err.Error()))
+	kind := fault.KindOf(err)
+	text := fmt.Sprintf("%.*s", maxErrorText, secret.MaskText(err.Error()))
 	if kind.Retryable() {
 		i.root.noteRetry(ctx, info, in.Args, text)
 	}
@@ -74,7 +81,7 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 	return nil, temporal.NewApplicationErrorWithOptions(text, string(kind), temporal.ApplicationErrorOptions{NonRetryable: !kind.Retryable()})
 }
 
-func heartbeat(ctx context.Context) (stop func()) {
+func startHeartbeats(ctx context.Context) (stop func()) {
 	beating, stop := context.WithCancel(ctx)
 	go func() {
 		for {

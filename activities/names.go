@@ -1,5 +1,6 @@
 // Package activities holds each effect that a workflow has on the world. Every one may
-// run twice, takes and returns IDs rather than data, and is guarded by the run's row.
+// run twice, takes and returns IDs rather than data, and first checks the run's row to see
+// that it is still wanted. Workflows reach them through the typed functions of package call.
 package activities
 
 // The names of activities are in the histories of running workflows, and never change.
@@ -19,13 +20,14 @@ const (
 	EndNetwork   = "end-network"
 
 	// Regular activities: all that reaches a BMC, Ironic or the policies.
-	Boot     = "boot"
-	Enroll   = "enroll"
-	Process  = "process"
-	PowerOff = "power-off"
-	Operate  = "operate"
-	Repair   = "repair"
-	Prune    = "prune"
+	Boot          = "boot"
+	Enroll        = "enroll"
+	Process       = "process"
+	PowerOff      = "power-off"
+	Operate       = "operate"
+	Repair        = "repair"
+	Prune         = "prune"
+	ForgetDeleted = "forget-deleted"
 
 	// Regular activities that reach Neutron.
 	AdvanceNetwork = "advance-network"

@@ -7,104 +7,139 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
-// Machines switches the machines of a registry.
+// Machines switches the machines of a registry. Package registry has each method's contract.
 type Machines interface {
 	Node(ctx context.Context, ident string) (node.Node, error)
-	// PrepareBoot does all that comes before power-on, such as setting the boot device.
+	LocalNode(ctx context.Context, uuid string) (n node.Node, isLocal bool, err error)
 	PrepareBoot(ctx context.Context, n node.Node) error
-	// Boot starts a prepared machine.
 	Boot(ctx context.Context, n node.Node) error
-	// PowerOff succeeds if the machine is already off.
 	PowerOff(ctx context.Context, n node.Node) error
 }
 
-// Power are the steps that switch a machine during an inspection.
+// PowerStore holds the runs, and the slot that keeps power-ons apart.
+type PowerStore interface {
+	Timelines
+	Run(ctx context.Context, id string) (run.Run, error)
+	MarkBooted(ctx context.Context, id string) (bool, error)
+	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
+	ClaimSlot(ctx context.Context, gap time.Duration) (wait time.Duration, err error)
+	RenewSlot(ctx context.Context) error
+}
+
+// Power are the activities that switch a machine during an inspection.
 type Power struct {
-	Store    *store.Store
+	Store    PowerStore
 	Machines Machines
 	Config   config.Inspection
-	// ViaIronic says that preparing is one quick call, not worth another to read the node again.
-	ViaIronic bool
 }
 
 // Boot network-boots the machine and moves the run to waiting. It returns a run that is
 // still starting, and undecided, if the power-on slot stayed taken.
 func (a *Power) Boot(ctx context.Context, req run.Request) (Status, error) {
 	r, err := a.Store.Run(ctx, req.Run)
-	if err != nil || r.Outcome != run.Undecided || r.State != run.Starting {
-		return statusOf(r, err)
-	}
-	n, err := a.inspectable(ctx, r)
 	if err != nil {
 		return Status{}, err
 	}
-	// Past the marker the machine may be booting, and must not be switched off again.
+	if r.Decided() || r.State != run.Starting {
+		return statusOf(r, nil)
+	}
+	n, err := a.inspectableNode(ctx, r)
+	if err != nil {
+		return Status{}, err
+	}
+	// If an earlier attempt got as far as power-on, the machine may be booting, and must not be switched off again.
 	if r.BootedAt == 0 {
 		if err := a.Machines.PrepareBoot(ctx, n); err != nil {
 			return Status{}, err
 		}
 	}
 	if a.Config.PowerOnDelay > 0 {
-		if claimed, err := a.claimSlot(ctx); err != nil || !claimed {
-			return statusOf(r, err)
-		}
-	}
-	// A BMC can take a minute to switch off, and the node may have gone into service meanwhile.
-	if a.Config.PowerOnDelay > 0 || !a.ViaIronic {
-		if n, err = a.inspectable(ctx, r); err != nil {
+		claimed, err := a.claimSlot(ctx)
+		if err != nil {
 			return Status{}, err
 		}
+		if !claimed {
+			return statusOf(r, nil)
+		}
+	}
+	n, err = a.readAgain(ctx, r, n)
+	if err != nil {
+		return Status{}, err
 	}
 	return a.powerOn(ctx, r, n)
 }
 
+// readAgain sees whether the node went into service while its BMC switched off or the slot
+// was taken. A registry that keeps nodes elsewhere prepares in one quick call, so it is
+// asked again only after a wait for the slot.
+func (a *Power) readAgain(ctx context.Context, r run.Run, seen node.Node) (node.Node, error) {
+	if a.Config.PowerOnDelay > 0 {
+		return a.inspectableNode(ctx, r)
+	}
+	n, isLocal, err := a.Machines.LocalNode(ctx, r.NodeUUID)
+	if err != nil {
+		return n, err
+	}
+	if !isLocal {
+		return seen, nil
+	}
+	return n, n.CheckInspectable()
+}
+
 func (a *Power) powerOn(ctx context.Context, r run.Run, n node.Node) (Status, error) {
 	began := time.Now()
-	wanted, err := a.Store.MarkBooted(ctx, r.ID)
+	stillWanted, err := a.Store.MarkBooted(ctx, r.ID)
 	if err != nil {
 		return Status{}, err
 	}
-	if !wanted {
+	if !stillWanted {
 		return statusOf(a.Store.Run(ctx, r.ID))
 	}
-	poweredAt := run.Now()
+	poweredOn := run.Event{
+		At: run.Now(), Step: "power-on",
+		Message: fmt.Sprintf("set to boot from the network and powered on; waiting up to %s for the ramdisk", a.Config.Timeout),
+	}
 	if err := a.Machines.Boot(ctx, n); err != nil {
 		return Status{}, err
 	}
-	// The BMC acted some time after the claim, so the gap is safer counted from here.
+	// The BMC acted some time after the slot was claimed, so the gap is safer counted from here.
 	if time.Since(began) < a.Config.PowerOnDelay {
 		if err := a.Store.RenewSlot(ctx); err != nil {
 			return Status{}, err
 		}
 	}
-	return statusOf(a.Store.MarkWaiting(ctx, r.ID, a.Config.Timeout, run.Event{
-		At: poweredAt, Step: "power-on", Message: fmt.Sprintf("set to boot from the network and powered on; waiting up to %s for the ramdisk", a.Config.Timeout),
-	}))
+	return statusOf(a.Store.MarkWaiting(ctx, r.ID, a.Config.Timeout, poweredOn))
 }
 
-func (a *Power) inspectable(ctx context.Context, r run.Run) (node.Node, error) {
+func (a *Power) inspectableNode(ctx context.Context, r run.Run) (node.Node, error) {
 	n, err := a.Machines.Node(ctx, r.NodeUUID)
-	if err == nil && !n.ProvisionState.Inspectable() {
-		err = inspection.NotInspectable(n)
+	if err != nil {
+		return n, err
 	}
-	return n, err
+	return n, n.CheckInspectable()
 }
 
-// slotPatience is short of the minute after which an IPMI BMC forgets its boot device.
-const slotPatience = 30 * time.Second
+// longestSlotWait is short of the minute after which an IPMI BMC forgets its boot device.
+const longestSlotWait = 30 * time.Second
 
+// claimSlot waits for the right to power on. It reports false if that would take too long.
 func (a *Power) claimSlot(ctx context.Context) (bool, error) {
-	for giveUp := time.Now().Add(slotPatience); ; {
+	giveUp := time.Now().Add(longestSlotWait)
+	for {
 		wait, err := a.Store.ClaimSlot(ctx, a.Config.PowerOnDelay)
-		if err != nil || wait == 0 || time.Until(giveUp) < wait {
-			return wait == 0, err
+		if err != nil {
+			return false, err
+		}
+		if wait == 0 {
+			return true, nil
+		}
+		if wait > time.Until(giveUp) {
+			return false, nil
 		}
 		select {
 		case <-ctx.Done():
@@ -114,25 +149,31 @@ func (a *Power) claimSlot(ctx context.Context) (bool, error) {
 	}
 }
 
-// PowerOff switches off a machine that this run booted, unless the node has moved on.
+// PowerOff switches off a machine that this run booted, unless the node has gone into service or has a later run.
 func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	r, err := a.Store.Run(ctx, req.Run)
-	if err != nil || !r.Latest || !r.Open() || !r.OwesPowerOff() {
+	if err != nil {
 		return err
+	}
+	if !r.Latest || !r.Open() || !r.OwesPowerOff() {
+		return nil
 	}
 	n, err := a.Machines.Node(ctx, r.NodeUUID)
-	event := run.Event{Step: "power-off", Message: "powered off"}
-	switch {
-	case errors.Is(err, fault.NotFound):
-		event.Level, event.Message = run.Warning, "not powered off: the node has been deleted"
-	case err != nil:
-		return err
-	case !n.ProvisionState.Inspectable():
-		event.Level, event.Message = run.Warning, "not powered off: "+inspection.NotInspectable(n).Error()
-	default:
-		if err := a.Machines.PowerOff(ctx, n); err != nil {
-			return err
-		}
+	if errors.Is(err, fault.NotFound) {
+		return a.noteLeftOn(ctx, r, "the node has been deleted")
 	}
-	return a.Store.Record(ctx, r.ID, event)
+	if err != nil {
+		return err
+	}
+	if problem := n.CheckInspectable(); problem != nil {
+		return a.noteLeftOn(ctx, r, problem.Error())
+	}
+	if err := a.Machines.PowerOff(ctx, n); err != nil {
+		return err
+	}
+	return a.Store.Record(ctx, r.ID, run.Event{Step: PowerOff, Message: "powered off"})
+}
+
+func (a *Power) noteLeftOn(ctx context.Context, r run.Run, reason string) error {
+	return a.Store.Record(ctx, r.ID, run.Event{Level: run.Warning, Step: PowerOff, Message: "not powered off: " + reason})
 }

@@ -14,15 +14,22 @@ import (
 	"muster/internal/store"
 )
 
-// Nodes is the registry as processing sees it.
+// Nodes is the registry as processing sees it. Package registry has each method's contract.
 type Nodes interface {
 	Node(ctx context.Context, ident string) (node.Node, error)
 	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
 	Enroll(ctx context.Context, n node.Node) error
-	// Apply brings n and its ports in line with a run's plan, and may be repeated. A port
-	// that the registry refuses is a warning; a change to the node that it refuses is
-	// fault.Invalid or fault.Conflict.
 	Apply(ctx context.Context, runID string, n node.Node, p plan.Plan) (warnings []string, err error)
+}
+
+// ReportStore holds the runs with their reports and results.
+type ReportStore interface {
+	Run(ctx context.Context, id string) (run.Run, error)
+	ReportBody(ctx context.Context, reportID string) ([]byte, error)
+	MarkEnrolled(ctx context.Context, id string, event run.Event) error
+	Result(ctx context.Context, runID string) (store.Result, error)
+	SaveResult(ctx context.Context, runID string, result store.Result, events []run.Event) (saved bool, err error)
+	MarkApplied(ctx context.Context, runID string, accepted bool, events []run.Event) error
 }
 
 // Processor turns a run's report into its result. It changes nothing.
@@ -30,9 +37,9 @@ type Processor interface {
 	Process(ctx context.Context, r run.Run, machine plan.Machine) (result store.Result, warnings []string, err error)
 }
 
-// Reports are the steps that act on a stored report.
+// Reports are the activities that act on a stored report.
 type Reports struct {
-	Store     *store.Store
+	Store     ReportStore
 	Nodes     Nodes
 	Processor Processor
 	Config    config.Config
@@ -41,8 +48,11 @@ type Reports struct {
 // Enroll adds the node of a discovered machine.
 func (a *Reports) Enroll(ctx context.Context, req run.Request) error {
 	r, err := a.Store.Run(ctx, req.Run)
-	if err != nil || r.State != run.Enrolling {
+	if err != nil {
 		return err
+	}
+	if r.State != run.Enrolling {
+		return nil // An earlier attempt has done it.
 	}
 	body, err := a.Store.ReportBody(ctx, r.ReportID)
 	if err != nil {
@@ -63,30 +73,40 @@ func (a *Reports) Enroll(ctx context.Context, req run.Request) error {
 // its ports. A retry replays the stored plan. A node that fails is a final error.
 func (a *Reports) Process(ctx context.Context, req run.Request) error {
 	r, err := a.Store.Run(ctx, req.Run)
-	if err != nil || !r.Open() {
+	if err != nil {
 		return err
+	}
+	if !r.Open() {
+		return nil
 	}
 	n, err := a.Nodes.Node(ctx, r.NodeUUID)
 	if err != nil {
 		return err
 	}
-	if err := inspection.MayProcess(n, r, a.Config.Inspection.PermitActive); err != nil && !r.Applied {
-		return err
+	if !r.Applied {
+		if err := n.CheckProcessable(r, a.Config.Inspection.PermitActive); err != nil {
+			return err
+		}
 	}
 	result, err := a.Store.Result(ctx, r.ID)
 	if errors.Is(err, fault.NotFound) {
-		result, err = a.judge(ctx, r, n)
+		result, err = a.makeResult(ctx, r, n)
 	}
-	if err == nil && result.PluginData != nil && !r.Applied {
-		err = a.apply(ctx, r, n, result)
+	if err != nil {
+		return err
 	}
-	if err == nil && result.Failure != "" {
-		err = fault.Invalid.Errorf("%s", result.Failure)
+	if result.HooksPassed() && !r.Applied {
+		if err := a.apply(ctx, r, n, result); err != nil {
+			return err
+		}
 	}
-	return err
+	if result.Failure != "" {
+		return fault.Invalid.Errorf("%s", result.Failure)
+	}
+	return nil
 }
 
-func (a *Reports) judge(ctx context.Context, r run.Run, n node.Node) (store.Result, error) {
+func (a *Reports) makeResult(ctx context.Context, r run.Run, n node.Node) (store.Result, error) {
 	ports, err := a.Nodes.Ports(ctx, n.UUID)
 	if err != nil {
 		return store.Result{}, err
@@ -99,10 +119,14 @@ func (a *Reports) judge(ctx context.Context, r run.Run, n node.Node) (store.Resu
 	if result.Revision != "" {
 		events = append(events, run.Event{Step: "process", Message: "hooks run; judged by policy revision " + result.Revision})
 	}
-	if saved, err := a.Store.SaveResult(ctx, r.ID, result, events); saved || err != nil {
+	saved, err := a.Store.SaveResult(ctx, r.ID, result, events)
+	if err != nil {
 		return result, err
 	}
-	return a.Store.Result(ctx, r.ID) // another attempt was faster
+	if !saved {
+		return a.Store.Result(ctx, r.ID) // Another attempt saved its result first, and that one counts.
+	}
+	return result, nil
 }
 
 func (a *Reports) apply(ctx context.Context, r run.Run, n node.Node, result store.Result) error {

@@ -27,7 +27,9 @@ func TestEnrollAddsTheDiscoveredNodeOnce(t *testing.T) {
 	f := newFixture(t, func(c *config.Config) { c.AutoDiscovery.Driver = "ipmi" })
 	row := run.Run{NodeUUID: unknownUUID, Kind: run.Discovery, State: run.Enrolling}
 	body := `{"inventory": {"bmc_address": "192.0.2.7", "interfaces": [{"name": "eth0", "mac_address": "52:54:00:00:00:01"}]}}`
-	must(t, f.store.AddReport(t.Context(), &row, run.Report{Body: []byte(body)}))
+	report := run.Report{Body: []byte(body)}
+	row.SetReport(report)
+	must(t, f.store.AddReport(t.Context(), row, report))
 	req := f.addRun(row)
 
 	must(t, f.reports.Enroll(t.Context(), req))

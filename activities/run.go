@@ -8,17 +8,38 @@ import (
 	"time"
 
 	"muster/internal/config"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
+	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 	"muster/internal/store"
 )
 
-// Runs are the steps that read and change a run's row.
+// RunStore holds the runs.
+type RunStore interface {
+	Timelines
+	history.TimeoutEvidence
+	Run(ctx context.Context, id string) (run.Run, error)
+	CountOpenRuns(ctx context.Context, nodeUUID string, before run.Time) (int, error)
+	NetworkChanges(ctx context.Context, nodeUUID string) ([]store.NetworkChange, error)
+	TakeTurn(ctx context.Context, gap time.Duration) (run.Time, error)
+	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
+	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
+	Finish(ctx context.Context, id, failure string) (r run.Run, first bool, err error)
+}
+
+// NetworkNeeds is the registry's word on whether a node joins the inspection network.
+type NetworkNeeds interface {
+	LocalNode(ctx context.Context, uuid string) (n node.Node, isLocal bool, err error)
+	NeedsInspectionNetwork(n node.Node, manageBoot bool) bool
+}
+
+// Runs are the activities that read and change a run's row.
 type Runs struct {
-	Store  *store.Store
-	Config config.Config
-	Log    *slog.Logger
+	Store    RunStore
+	Registry NetworkNeeds
+	Config   config.Config
+	Log      *slog.Logger
 	// ServesBootFiles tells a timeout that a missing fetch means something.
 	ServesBootFiles bool
 }
@@ -31,18 +52,22 @@ type Status struct {
 	Deadline time.Time   `json:"deadline,omitzero"`
 }
 
+// Decided reports whether the run's wait has ended.
+func (s Status) Decided() bool { return s.Outcome != run.Undecided }
+
+// statusOf takes a store method's results as they come.
 func statusOf(r run.Run, err error) (Status, error) {
 	return Status{State: r.State, Outcome: r.Outcome, Error: r.Error, Deadline: r.Deadline.Time()}, err
 }
 
 // Steps says which steps a run takes. Workflows cannot read settings, which may change before a replay.
 type Steps struct {
-	AwaitEarlier bool `json:"await_earlier,omitempty"`
+	AwaitEarlier bool `json:"await_earlier,omitempty"` // a run that this one replaces is still open
 	Network      bool `json:"network,omitempty"`
 	Filter       bool `json:"filter,omitempty"`
 	Boot         bool `json:"boot,omitempty"`
-	Throttle     bool `json:"throttle,omitempty"`
-	KeepOn       bool `json:"keep_on,omitempty"` // after a success
+	Throttle     bool `json:"throttle,omitempty"` // power-ons are kept apart
+	KeepOn       bool `json:"keep_on,omitempty"`  // after a success
 }
 
 // Begun is what a workflow starts from.
@@ -55,41 +80,47 @@ type Begun struct {
 func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 	r, err := a.Store.Run(ctx, req.Run)
 	status, err := statusOf(r, err)
-	if err != nil || r.Kind != run.Inspection {
-		return Begun{Status: status}, err
+	if err != nil {
+		return Begun{}, err
 	}
-	attaches, err := a.attaches(ctx, r)
+	if r.Kind != run.Inspection {
+		return Begun{Status: status}, nil // It has its report, and boots nothing.
+	}
+	usesNetwork, err := a.usesInspectionNetwork(ctx, r)
 	if err != nil {
 		return Begun{}, err
 	}
 	earlier, err := a.Store.CountOpenRuns(ctx, r.NodeUUID, r.StartedAt)
-	return Begun{status, Steps{
+	if err != nil {
+		return Begun{}, err
+	}
+	return Begun{Status: status, Steps: Steps{
 		AwaitEarlier: earlier > 0,
-		Network:      attaches,
+		Network:      usesNetwork,
 		Filter:       a.Config.PXEFilter.Enabled(),
 		Boot:         r.ManageBoot,
 		Throttle:     a.Config.Inspection.PowerOnDelay > 0,
 		KeepOn:       !a.Config.Inspection.PowerOff,
-	}}, err
+	}}, nil
 }
 
-// attaches reports whether a run joins the inspection network, or did under a lost workflow.
-func (a *Runs) attaches(ctx context.Context, r run.Run) (bool, error) {
-	if a.Config.Ironic.URL != "" {
-		return false, nil
-	}
-	if r.Outcome != run.Undecided {
+// usesInspectionNetwork reports whether a run joins that network, or did under a lost workflow.
+func (a *Runs) usesInspectionNetwork(ctx context.Context, r run.Run) (bool, error) {
+	if r.Decided() {
 		changes, err := a.Store.NetworkChanges(ctx, r.NodeUUID)
 		return slices.ContainsFunc(changes, func(c store.NetworkChange) bool { return c.RunID == r.ID }), err
 	}
-	n, err := a.Store.Node(ctx, r.NodeUUID)
+	n, isLocal, err := a.Registry.LocalNode(ctx, r.NodeUUID)
 	if errors.Is(err, fault.NotFound) {
-		return false, nil // the boot says so, and the run still ends
+		return false, nil // The boot will report the missing node, and the run still ends.
 	}
-	return inspection.Attaches(n, r.ManageBoot), err
+	if err != nil {
+		return false, err
+	}
+	return isLocal && a.Registry.NeedsInspectionNetwork(n, r.ManageBoot), nil
 }
 
-// Check reads what a signal announced.
+// Check reads the run's status, after a signal.
 func (a *Runs) Check(ctx context.Context, req run.Request) (Status, error) {
 	return statusOf(a.Store.Run(ctx, req.Run))
 }
@@ -105,7 +136,7 @@ func (a *Runs) TimeOut(ctx context.Context, req run.Request) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	reason, err := inspection.ExplainTimeout(ctx, a.Store, r, a.ServesBootFiles)
+	reason, err := history.ExplainTimeout(ctx, a.Store, r, a.ServesBootFiles)
 	if err != nil {
 		return Status{}, err
 	}
@@ -125,16 +156,20 @@ func (a *Runs) CheckClear(ctx context.Context, req run.Request) (bool, error) {
 // TakeTurn returns how long the run should sleep before it tries to power on.
 func (a *Runs) TakeTurn(ctx context.Context, req run.Request) (time.Duration, error) {
 	turn, err := a.Store.TakeTurn(ctx, a.Config.Inspection.PowerOnDelay)
-	wait := turn.Sub(run.Now())
-	if err != nil || wait <= 0 {
+	if err != nil {
 		return 0, err
 	}
-	return wait, a.Store.Record(ctx, req.Run, run.Event{Step: "queued", Message: "queued to power on in " + wait.Round(100*time.Millisecond).String()})
+	wait := turn.Sub(run.Now())
+	if wait <= 0 {
+		return 0, nil
+	}
+	queued := run.Event{Step: run.StepQueued, Message: "queued to power on in " + wait.Round(100*time.Millisecond).String()}
+	return wait, a.Store.Record(ctx, req.Run, queued)
 }
 
 // MarkWaiting ends the start of a run whose caller boots the machine.
 func (a *Runs) MarkWaiting(ctx context.Context, req run.Request) (Status, error) {
-	return statusOf(a.Store.MarkWaiting(ctx, req.Run, a.Config.Inspection.Timeout, inspection.CallerBoots))
+	return statusOf(a.Store.MarkWaiting(ctx, req.Run, a.Config.Inspection.Timeout, run.CallerBoots))
 }
 
 // Warn notes in the timeline that a step failed for good.
@@ -146,13 +181,20 @@ func (a *Runs) Warn(ctx context.Context, req run.Request, step, message string) 
 // Finish shows the run as finished, or as failed for the reason given.
 func (a *Runs) Finish(ctx context.Context, req run.Request, failure string) (Status, error) {
 	r, first, err := a.Store.Finish(ctx, req.Run, failure)
-	if err == nil && first {
-		observe(r)
-		if r.Error == "" {
-			a.Log.Info("inspection finished", "node", r.Label(), "run", r.ID)
-		} else {
-			a.Log.Warn("inspection failed", "node", r.Label(), "run", r.ID, "error", r.Error)
-		}
+	if err != nil {
+		return Status{}, err
 	}
-	return statusOf(r, err)
+	if first {
+		a.reportEnd(r)
+	}
+	return statusOf(r, nil)
+}
+
+func (a *Runs) reportEnd(r run.Run) {
+	observe(r)
+	if r.Error != "" {
+		a.Log.Warn("inspection failed", "node", r.Label(), "run", r.ID, "error", r.Error)
+		return
+	}
+	a.Log.Info("inspection finished", "node", r.Label(), "run", r.ID)
 }

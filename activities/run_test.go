@@ -8,6 +8,7 @@ import (
 	"muster/activities"
 	"muster/internal/config"
 	"muster/internal/node"
+	"muster/internal/registry/ironic"
 	"muster/internal/run"
 )
 
@@ -41,8 +42,10 @@ func TestBeginChoosesTheSteps(t *testing.T) {
 		},
 		"Neutron": {before: useNeutron, want: activities.Steps{Network: true}},
 		"Neutron is left to Ironic": {
-			configure: func(c *config.Config) { c.Ironic.URL = "http://ironic.invalid" },
-			before:    useNeutron,
+			before: func(f *fixture) {
+				useNeutron(f)
+				f.runs.Registry = &ironic.Registry{}
+			},
 		},
 		"Neutron, decided before attaching": {before: useNeutron, row: run.Run{Outcome: run.Aborted}},
 		"node deleted":                      {row: run.Run{NodeUUID: unknownUUID}},

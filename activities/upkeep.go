@@ -5,13 +5,14 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
-// Upkeep are the steps that Schedules run.
+// Upkeep are the activities that Schedules run.
 type Upkeep struct {
-	Store   *store.Store
-	Courier interface {
+	Store interface {
+		Prune(ctx context.Context, before run.Time, keep int) (int, error)
+	}
+	Outbox interface {
 		Repair(ctx context.Context) (int, error)
 	}
 	Retention config.Retention
@@ -19,7 +20,7 @@ type Upkeep struct {
 
 // Repair delivers what was committed but not passed on, and settles runs whose workflow has gone.
 func (a *Upkeep) Repair(ctx context.Context) (repaired int, err error) {
-	return a.Courier.Repair(ctx)
+	return a.Outbox.Repair(ctx)
 }
 
 // Prune removes the runs that retention no longer keeps.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -42,4 +43,13 @@ func Reply(c *gin.Context, status int, body any, err error) error {
 		c.JSON(status, body)
 	}
 	return err
+}
+
+// Refusing returns the same routes, each of which only answers with an error.
+func Refusing(routes []Route, reason error) []Route {
+	refusing := slices.Clone(routes)
+	for i := range refusing {
+		refusing[i].Handle = func(*gin.Context) error { return reason }
+	}
+	return refusing
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
+	"muster/internal/run"
+
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
-
-	"muster/workflows"
 )
 
 // schedule makes Temporal run an activity periodically, on any one worker.
@@ -28,7 +28,7 @@ func (w Worker) schedule(ctx context.Context, activity string, period time.Durat
 		ID: id, Spec: spec,
 		CatchupWindow: 10 * time.Second, // periods missed in an outage need no making up
 		Action: &client.ScheduleWorkflowAction{
-			ID: activity, Workflow: workflows.UpkeepName, Args: []any{activity}, TaskQueue: w.Queue,
+			ID: activity, Workflow: run.UpkeepWorkflow, Args: []any{activity}, TaskQueue: w.Queue,
 		},
 	})
 	if !errors.Is(err, temporal.ErrScheduleAlreadyRunning) {

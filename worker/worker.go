@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -16,35 +15,15 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/activities"
-	"muster/internal/store"
+	"muster/internal/platform/retry"
 )
-
-// Catalog is what a worker can run, by name.
-type Catalog struct {
-	Workflows  map[string]any
-	Activities map[string]any
-	// Schedules gives the period of each activity that runs on its own. Zero removes its schedule.
-	Schedules map[string]time.Duration
-}
-
-// With returns both catalogs as one.
-func (c Catalog) With(more Catalog) Catalog {
-	return Catalog{merged(c.Workflows, more.Workflows), merged(c.Activities, more.Activities), merged(c.Schedules, more.Schedules)}
-}
-
-func merged[T any](a, b map[string]T) map[string]T {
-	both := map[string]T{}
-	maps.Copy(both, a)
-	maps.Copy(both, b)
-	return both
-}
 
 // Worker serves one task queue.
 type Worker struct {
 	Temporal client.Client
 	Queue    string
 	Catalog  Catalog
-	Store    *store.Store // for the timeline
+	Store    activities.Timelines
 	Log      *slog.Logger
 	// Drain is how long running activities may take to end once the worker stops.
 	Drain time.Duration
@@ -54,18 +33,13 @@ type Worker struct {
 
 // Run polls until ctx ends. While Temporal is down it keeps trying.
 func (w Worker) Run(ctx context.Context) {
-	for {
+	_ = retry.Every(2*time.Second).Do(ctx, func() error {
 		err := w.poll(ctx)
-		if ctx.Err() != nil {
-			return
+		if ctx.Err() == nil {
+			w.Log.Warn("the worker cannot poll Temporal, and will try again", "queue", w.Queue, "error", err)
 		}
-		w.Log.Warn("the worker cannot poll Temporal, and will try again", "queue", w.Queue, "error", err)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(2 * time.Second):
-		}
-	}
+		return err
+	}, retry.Always) // It ends only with ctx.
 }
 
 func (w Worker) poll(ctx context.Context) error {

@@ -53,7 +53,7 @@ func (w *world) do(effect string) error {
 func (w *world) PrepareBoot(context.Context, node.Node) error { return w.do("prepare") }
 func (w *world) Boot(context.Context, node.Node) error        { return w.do("on") }
 func (w *world) PowerOff(context.Context, node.Node) error    { return w.do("off") }
-func (w *world) Send(string)                                  {}
+func (w *world) SendRun(string)                               {}
 
 func (w *world) Process(context.Context, run.Run, plan.Machine) (store.Result, []string, error) {
 	changes := plan.Plan{Node: []plan.Change{{Path: "/extra/seen", Value: true}, {Path: "/name", Value: "wanted"}}}
@@ -98,11 +98,11 @@ func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *r
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(quiet))
 	r := &rig{world: w, t: t, env: suite.NewTestWorkflowEnvironment()}
-	r.service = &inspection.Service{Store: db, Registry: w, Courier: w, Config: settings, Log: quiet}
+	r.service = &inspection.Service{Store: db, Registry: w, Outbox: w, Config: settings, Log: quiet}
 	r.env.SetTestTimeout(time.Minute)
 	r.env.SetWorkerOptions(sdk.Options{Interceptors: append(more, &activities.Interceptor{Store: db, Log: quiet})})
 	steps := worker.Inspections(
-		&activities.Runs{Store: db, Config: settings, Log: quiet},
+		&activities.Runs{Store: db, Registry: w, Config: settings, Log: quiet},
 		&activities.Power{Store: db, Machines: w, Config: settings.Inspection},
 		&activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings}).Activities
 	for _, name := range []string{activities.OpenFilter, activities.CloseFilter} {

@@ -1,6 +1,7 @@
 package baremetal
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -17,21 +17,6 @@ import (
 )
 
 // The routes of the ramdisk's agent. All are open to anyone.
-
-func (h API) continueInspection(c *gin.Context) error {
-	// The agent sends no version, and gets ironic-inspector's reply.
-	asAgent := api.Minor(c) == oldest.Minor && c.Query("node_uuid") == ""
-	if !asAgent && api.Minor(c) < lookupReplySince {
-		return fault.NotFound.Errorf("call continue_inspection with no version and no node_uuid, or with version 1.%d", lookupReplySince)
-	}
-	return h.Spool.WithBody(c, func(body []byte) error {
-		uuid, err := h.Inspections.Report(c.Request.Context(), inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)})
-		if err != nil || asAgent {
-			return api.Reply(c, http.StatusAccepted, gin.H{"uuid": uuid}, err)
-		}
-		return h.lookupReply(c, http.StatusAccepted, uuid)
-	})
-}
 
 func (h API) lookup(c *gin.Context) error {
 	uuid, ok := node.ParseUUID(c.Query("node_uuid"))
@@ -51,19 +36,37 @@ func (h API) lookup(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.lookupReply(c, http.StatusOK, uuid)
+	return lookupReply(c, h.Registry, http.StatusOK, uuid)
 }
 
 const heartbeatTimeoutSeconds = 300
 
-func (h API) lookupReply(c *gin.Context, status int, uuid string) (err error) {
-	n, token := node.Node{UUID: uuid}, secret.Masked
-	switch {
-	case h.Registry == nil: // Ironic issues the tokens
-	case api.Minor(c) >= tokenSince:
-		n, token, err = h.Registry.IssueAgentToken(c.Request.Context(), uuid)
-	default:
-		n, err = h.Registry.Node(c.Request.Context(), uuid)
+// Agents tells a ramdisk's agent about its node.
+type Agents interface {
+	Node(ctx context.Context, ident string) (node.Node, error)
+	IssueAgentToken(ctx context.Context, nodeUUID string) (n node.Node, token string, err error)
+}
+
+// NoTokens is the Agents of a site where another service issues the tokens. It tells only the node's UUID.
+type NoTokens struct{}
+
+// Node implements Agents.
+func (NoTokens) Node(_ context.Context, uuid string) (node.Node, error) {
+	return node.Node{UUID: uuid}, nil
+}
+
+// IssueAgentToken implements Agents.
+func (NoTokens) IssueAgentToken(_ context.Context, uuid string) (node.Node, string, error) {
+	return node.Node{UUID: uuid}, secret.Masked, nil
+}
+
+func lookupReply(c *gin.Context, agents Agents, status int, uuid string) (err error) {
+	var n node.Node
+	token := secret.Masked
+	if api.Minor(c) >= tokenSince {
+		n, token, err = agents.IssueAgentToken(c.Request.Context(), uuid)
+	} else {
+		n, err = agents.Node(c.Request.Context(), uuid)
 	}
 	if err != nil {
 		return err

@@ -128,7 +128,7 @@ func readNodeFilter(c *gin.Context) (store.NodeFilter, error) {
 }
 
 func (h API) inventory(c *gin.Context, n node.Node) error {
-	data, err := h.Inspections.Accepted(c.Request.Context(), n.UUID)
+	data, err := h.History.Accepted(c.Request.Context(), n.UUID)
 	if err != nil {
 		return err
 	}

@@ -8,30 +8,23 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
 )
 
-// API is the Bare Metal API.
+// API is the Bare Metal API of the built-in registry.
 type API struct {
-	Registry    *builtin.Registry // nil when nodes live in Ironic
+	Registry    *builtin.Registry
 	Inspections *inspection.Service
-	Spool       *api.Spool
+	History     *history.Service
 }
 
-// Routes returns the routes. Beside Ironic, they are only discovery and the ramdisk's callback.
+// Routes returns the routes.
 func (h API) Routes() []api.Route {
-	routes := []api.Route{
-		api.Get("/", auth.Anyone, root),
-		api.Get("/v1", auth.Anyone, v1),
-		api.Post("/v1/continue_inspection", auth.Anyone, h.continueInspection),
-	}
-	if h.Registry == nil {
-		return routes
-	}
 	const n, p = "/v1/nodes/:node", "/v1/ports/:port"
-	return append(routes,
+	return []api.Route{
 		api.Get("/v1/lookup", auth.Anyone, h.lookup),
 		api.Post("/v1/heartbeat/:node", auth.Anyone, h.heartbeat),
 
@@ -69,7 +62,7 @@ func (h API) Routes() []api.Route {
 		api.Get(p, auth.Reader, h.showPort),
 		api.Patch(p, auth.Admin, h.patchPort),
 		api.Delete(p, auth.Admin, h.deletePort),
-	)
+	}
 }
 
 // Refusals are routes that say why a part of Ironic's API is missing here.

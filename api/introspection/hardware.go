@@ -8,11 +8,15 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/hardware/fleet"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
+	"muster/internal/store"
 )
 
 // Hardware tells what changed in a node, which servers are odd, and how they are cabled.
-type Hardware struct{ Service *inspection.Service }
+type Hardware struct {
+	History *history.Service
+	Store   *store.Store
+}
 
 // Routes returns the routes.
 func (h Hardware) Routes() []api.Route {
@@ -29,21 +33,21 @@ func (h Hardware) history(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	history, err := h.Service.History(c.Request.Context(), c.Param("node"), limit)
-	return api.Reply(c, http.StatusOK, history, err)
+	runs, err := h.History.History(c.Request.Context(), c.Param("node"), limit)
+	return api.Reply(c, http.StatusOK, runs, err)
 }
 
 func (h Hardware) diff(c *gin.Context) error {
-	diff, err := h.Service.Diff(c.Request.Context(), c.Param("node"), c.Query("from"), c.Query("to"))
+	diff, err := h.History.Diff(c.Request.Context(), c.Param("node"), c.Query("from"), c.Query("to"))
 	return api.Reply(c, http.StatusOK, diff, err)
 }
 
 func (h Hardware) outliers(c *gin.Context) error {
-	servers, err := h.Service.Store.Servers(c.Request.Context())
+	servers, err := h.Store.Servers(c.Request.Context())
 	return api.Reply(c, http.StatusOK, fleet.FindOutliers(servers), err)
 }
 
 func (h Hardware) cabling(c *gin.Context) error {
-	servers, err := h.Service.Store.Servers(c.Request.Context())
+	servers, err := h.Store.Servers(c.Request.Context())
 	return api.Reply(c, http.StatusOK, fleet.TraceCabling(servers), err)
 }

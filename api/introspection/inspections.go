@@ -10,13 +10,17 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
+	"muster/internal/store"
 )
 
 // Inspections serves discovery, the callback and all under /v1/introspection that a run produces.
 type Inspections struct {
 	Service *inspection.Service
+	History *history.Service
+	Store   *store.Store
 	Spool   *api.Spool
 }
 
@@ -76,12 +80,12 @@ func (h Inspections) reapply(c *gin.Context) error {
 }
 
 func (h Inspections) data(c *gin.Context) error {
-	data, err := h.Service.LegacyData(c.Request.Context(), c.Param("node"))
+	data, err := h.History.LegacyData(c.Request.Context(), c.Param("node"))
 	return api.Reply(c, http.StatusOK, data, err)
 }
 
 func (h Inspections) unprocessed(c *gin.Context) error {
-	body, err := h.Service.Unprocessed(c.Request.Context(), c.Param("node"))
+	body, err := h.History.Unprocessed(c.Request.Context(), c.Param("node"))
 	if err == nil {
 		c.Data(http.StatusOK, "application/json", body)
 	}
@@ -89,7 +93,7 @@ func (h Inspections) unprocessed(c *gin.Context) error {
 }
 
 func (h Inspections) logs(c *gin.Context) error {
-	archive, err := h.Service.RamdiskLogs(c.Request.Context(), c.Param("node"))
+	archive, err := h.History.RamdiskLogs(c.Request.Context(), c.Param("node"))
 	if err == nil {
 		c.Header("Content-Disposition", `attachment; filename="ramdisk-logs.tar.gz"`)
 		c.Data(http.StatusOK, "application/gzip", archive)
@@ -98,7 +102,7 @@ func (h Inspections) logs(c *gin.Context) error {
 }
 
 func (h Inspections) timeline(c *gin.Context) error {
-	timeline, err := h.Service.Timeline(c.Request.Context(), c.Param("node"), c.Query("run"))
+	timeline, err := h.History.Timeline(c.Request.Context(), c.Param("node"), c.Query("run"))
 	return api.Reply(c, http.StatusOK, timeline, err)
 }
 
@@ -112,6 +116,6 @@ func (h Inspections) refused(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	refusals, err := h.Service.Store.Refusals(c.Request.Context(), 0, limit)
+	refusals, err := h.Store.Refusals(c.Request.Context(), 0, limit)
 	return api.Reply(c, http.StatusOK, RefusedList{refusals}, err)
 }

@@ -8,15 +8,12 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/network"
-	"muster/internal/platform/fault"
 )
 
 // Networks shows and changes the network that a node is on.
 type Networks struct {
-	Service *network.Service // nil when nodes live in Ironic
+	Service *network.Service
 }
-
-var errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 
 // Routes returns the routes.
 func (h Networks) Routes() []api.Route {
@@ -27,17 +24,11 @@ func (h Networks) Routes() []api.Route {
 }
 
 func (h Networks) show(c *gin.Context) error {
-	if h.Service == nil {
-		return errNetworksInIronic
-	}
 	state, err := h.Service.Show(c.Request.Context(), c.Param("node"))
 	return api.Reply(c, http.StatusOK, state, err)
 }
 
 func (h Networks) change(c *gin.Context) error {
-	if h.Service == nil {
-		return errNetworksInIronic
-	}
 	var req network.Request
 	if err := api.ReadJSON(c, &req); err != nil {
 		return err

@@ -9,9 +9,7 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/node"
-	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/registry/builtin"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -22,17 +20,14 @@ type Nodes struct {
 		Node(ctx context.Context, ident string) (node.Node, error)
 		Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
 	}
-	BuiltIn *builtin.Registry // nil when nodes live in Ironic
-	Store   *store.Store
+	Store *store.Store
 }
 
 // Routes returns the routes.
 func (h Nodes) Routes() []api.Route {
 	return []api.Route{
 		api.Get("/v1/fleet/nodes", auth.Reader, h.list),
-		api.Post("/v1/fleet/nodes", auth.Admin, h.add),
 		api.Get("/v1/fleet/nodes/:node", auth.Reader, h.show),
-		api.Delete("/v1/fleet/nodes/:node", auth.Admin, h.delete),
 	}
 }
 
@@ -67,9 +62,6 @@ type NewNode struct {
 	MACs       []string       `json:"macs"`
 }
 
-// ErrNodesInIronic answers a request to change nodes that are not ours.
-var ErrNodesInIronic = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
-
 // Summarise joins a node and its latest run, which is the zero Run if there is none.
 func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
 	summary := NodeSummary{
@@ -83,12 +75,12 @@ func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
 	return summary
 }
 
-func (h Nodes) summarise(c *gin.Context, nodes ...node.Node) ([]NodeSummary, error) {
+func summarise(c *gin.Context, db *store.Store, nodes ...node.Node) ([]NodeSummary, error) {
 	uuids := make([]string, len(nodes))
 	for i, n := range nodes {
 		uuids[i] = n.UUID
 	}
-	runs, err := h.Store.LatestRunsOf(c.Request.Context(), uuids)
+	runs, err := db.LatestRunsOf(c.Request.Context(), uuids)
 	summaries, baseURL := make([]NodeSummary, len(nodes)), api.BaseURL(c)
 	for i, n := range nodes {
 		summaries[i] = Summarise(n, runs[n.UUID], baseURL)
@@ -105,7 +97,7 @@ func (h Nodes) list(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := h.summarise(c, nodes...)
+	summaries, err := summarise(c, h.Store, nodes...)
 	return api.Reply(c, http.StatusOK, NodeList{summaries}, err)
 }
 
@@ -114,41 +106,6 @@ func (h Nodes) show(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := h.summarise(c, n)
+	summaries, err := summarise(c, h.Store, n)
 	return api.Reply(c, http.StatusOK, summaries[0], err)
-}
-
-func (h Nodes) add(c *gin.Context) error {
-	if h.BuiltIn == nil {
-		return ErrNodesInIronic
-	}
-	var req NewNode
-	if err := api.ReadJSON(c, &req); err != nil {
-		return err
-	}
-	ports := make([]node.Port, len(req.MACs))
-	for i, text := range req.MACs {
-		mac, ok := node.ParseMAC(text)
-		if !ok {
-			return fault.Invalid.Errorf("%.64q is not a MAC; write six hex pairs, such as 52:54:00:12:34:56", text)
-		}
-		ports[i] = node.Port{Address: mac, PXEEnabled: true}
-	}
-	n := node.Node{Name: req.Name, Driver: req.Driver, DriverInfo: req.DriverInfo}
-	if err := h.BuiltIn.CheckPower(c.Request.Context(), n); err != nil {
-		return err
-	}
-	n, err := h.BuiltIn.CreateMachine(c.Request.Context(), n, ports)
-	if err != nil {
-		return err
-	}
-	summaries, err := h.summarise(c, n)
-	return api.Reply(c, http.StatusCreated, summaries[0], err)
-}
-
-func (h Nodes) delete(c *gin.Context) error {
-	if h.BuiltIn == nil {
-		return ErrNodesInIronic
-	}
-	return api.Reply(c, http.StatusNoContent, nil, h.BuiltIn.DeleteNode(c.Request.Context(), c.Param("node")))
 }

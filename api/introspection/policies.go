@@ -1,7 +1,6 @@
 package introspection
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,15 +11,14 @@ import (
 	"muster/internal/auth"
 	"muster/internal/platform/secret"
 	"muster/internal/processing/policyset"
+	"muster/internal/registry"
 	"muster/policies"
 )
 
 // Policies serves the state of the policies, and the questions that they answer about nodes.
 type Policies struct {
 	Fleet policyset.Fleet
-	Names interface {
-		NodeUUID(ctx context.Context, ident string) (string, error)
-	}
+	Nodes registry.NodeFinder
 	Spool *api.Spool // not the reports' own, which a plan must not hold up
 }
 
@@ -57,7 +55,7 @@ func (h Policies) status(c *gin.Context) error {
 }
 
 func (h Policies) explain(c *gin.Context) error {
-	uuid, err := h.Names.NodeUUID(c.Request.Context(), c.Param("node"))
+	uuid, err := registry.UUIDOf(c.Request.Context(), h.Nodes, c.Param("node"))
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func statusOf(r run.Run, baseURL string) Status {
 }
 
 func (h Inspections) status(c *gin.Context) error {
-	r, err := h.Service.ShownStatus(c.Request.Context(), c.Param("node"))
+	r, err := h.Service.Status(c.Request.Context(), c.Param("node"))
 	return api.Reply(c, http.StatusOK, statusOf(r, api.BaseURL(c)), err)
 }
 
@@ -61,7 +61,7 @@ func (h Inspections) list(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	runs, err := h.Service.Store.LatestRuns(c.Request.Context(), states, marker, limit)
+	runs, err := h.Store.LatestRuns(c.Request.Context(), states, marker, limit)
 	list, baseURL := StatusList{make([]Status, len(runs))}, api.BaseURL(c)
 	for i, r := range runs {
 		list.Introspection[i] = statusOf(r, baseURL)

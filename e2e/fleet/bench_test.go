@@ -77,7 +77,9 @@ func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) e
 		ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: run.Inspection, State: run.Finished,
 		StartedAt: run.Now(), FinishedAt: run.Now(),
 	}
-	if err := errors.Join(parseErr, nodeErr, tx.AddReport(ctx, &r, run.Report{Digest: r.ID, Body: body})); err != nil {
+	stored := run.Report{Digest: r.ID, Body: body}
+	r.SetReport(stored)
+	if err := errors.Join(parseErr, nodeErr, tx.AddReport(ctx, r, stored)); err != nil {
 		return err
 	}
 	_, runErr := tx.AddRun(ctx, r, run.Run{}, nil)

@@ -14,7 +14,7 @@ import (
 	"muster/e2e/harness"
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/inventory"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/node"
 	"muster/internal/run"
 	"muster/internal/sim"
@@ -96,7 +96,7 @@ func traceCabling(t *testing.T, s harness.Service, _ []*sim.Server) {
 
 func diffOf(t *testing.T, s harness.Service, args ...string) (summaries []string) {
 	t.Helper()
-	diff := harness.Decode[inspection.Diff](t, s.CLI(append([]string{"diff", "-o", "json"}, args...)...).OK(t))
+	diff := harness.Decode[history.Diff](t, s.CLI(append([]string{"diff", "-o", "json"}, args...)...).OK(t))
 	if diff.Changes == nil {
 		t.Error("changes is null")
 	}
@@ -126,7 +126,7 @@ func loseADisk(t *testing.T, s harness.Service, servers []*sim.Server) {
 	s.Begin(name)
 	equal(t, []string{"memory changed"}, diffOf(t, s, name))
 
-	runs := harness.Decode[inspection.History](t, s.CLI("history", name, "-o", "json").OK(t)).Runs
+	runs := harness.Decode[history.History](t, s.CLI("history", name, "-o", "json").OK(t)).Runs
 	var changes []int
 	for _, r := range runs {
 		changes = append(changes, len(r.Changes))

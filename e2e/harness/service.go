@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"muster/api/introspection"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -220,7 +220,7 @@ func (s Service) Inspect(ident string, report any) {
 }
 
 // Timeline reads the timeline of a node's latest run.
-func (s Service) Timeline(ident string) inspection.Timeline {
+func (s Service) Timeline(ident string) history.Timeline {
 	s.T.Helper()
-	return Decode[inspection.Timeline](s.T, s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+ident+"/timeline", nil).Body)
+	return Decode[history.Timeline](s.T, s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+ident+"/timeline", nil).Body)
 }

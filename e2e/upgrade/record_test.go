@@ -19,7 +19,6 @@ import (
 	"go.temporal.io/sdk/client"
 
 	. "muster/e2e/harness"
-	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -120,14 +119,14 @@ func recordNetworks(t *testing.T, dir string) {
 	workflows["attached"] = d.Timeline("wired").WorkflowID
 	for _, action := range []string{"add-inspection", "remove-inspection"} {
 		d.CLI("network", action, "wired", "--wait").OK(t)
-		workflows[action] = newest(t, temporal, network.Workflow)
+		workflows[action] = newest(t, temporal, run.NetworkWorkflow)
 	}
 	check(t, os.WriteFile(filepath.Join(state, "outcome"), []byte("error"), 0o600))
 	d.Begin("wired")
 	d.AwaitError("wired")
 	workflows["attach-failed"] = d.Timeline("wired").WorkflowID
 	d.CLI("network", "add-inspection", "wired", "--wait")
-	workflows["add-failed"] = newest(t, temporal, network.Workflow)
+	workflows["add-failed"] = newest(t, temporal, run.NetworkWorkflow)
 	save(t, temporal, dir, workflows)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/inspection/lookup"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -19,65 +20,80 @@ import (
 	"muster/internal/store"
 )
 
+// discoveryStore knows which machines have been discovered.
+type discoveryStore interface {
+	RunThatDiscovered(ctx context.Context, key string) (run.Run, error)
+	CountDiscovered(ctx context.Context) (store.Discovered, error)
+	Forget(ctx context.Context, nodeUUID string) error
+}
+
 // discover begins a run for an unknown machine. The run, with the UUID that the node
 // will have, is committed first, so that two reports cannot make two nodes.
-func (s *Service) discover(ctx context.Context, a arrival) (run.Run, error) {
-	if err := s.checkDiscoverable(ctx, a); err != nil {
+func (s *Service) discover(ctx context.Context, in incoming) (run.Run, error) {
+	if err := s.checkDiscoverable(ctx, in.parsed); err != nil {
 		return run.Run{}, err
 	}
-	n := DiscoveredNode(uuid.NewString(), s.Config.AutoDiscovery.Driver, a.report)
-	wanted := newRun(n, run.Discovery, run.Enrolling)
-	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(a.clues.macs)), ",")))
-	wanted.DiscoveryKey = hex.EncodeToString(sum[:])
+	n := DiscoveredNode(uuid.NewString(), s.Config.AutoDiscovery.Driver, in.parsed)
+	ports := make([]node.Port, len(in.ids.MACs))
+	for i, mac := range in.ids.MACs {
+		ports[i] = node.Port{Address: mac, PXEEnabled: mac == in.parsed.PXEMAC()}
+	}
+	wanted := newRun{
+		Run:    run.New(n.UUID, n.Name, run.Discovery, run.Enrolling),
+		keys:   lookup.PortKeys(ports),
+		events: []run.Event{in.event()},
+	}
+	wanted.DiscoveryKey = discoveryKey(in.ids.MACs)
 	if err := s.forgetIfDeleted(ctx, wanted.DiscoveryKey); err != nil {
 		return run.Run{}, err
 	}
-
-	ports := make([]node.Port, len(a.clues.macs))
-	for i, mac := range a.clues.macs {
-		ports[i] = node.Port{Address: mac, PXEEnabled: mac == a.report.PXEMAC()}
-	}
-	r, err := s.addReported(ctx, wanted, portKeys(ports), a.event(), func(tx *store.Store, r *run.Run) error {
+	added, err := s.addWithReport(ctx, wanted, func(tx *store.Store, r *run.Run) error {
 		first, err := tx.RunThatDiscovered(ctx, r.DiscoveryKey)
 		if err == nil {
-			return refuse([]suspect{{uuid: first.NodeUUID}}, "this machine was already discovered, as node %s", first.NodeUUID)
+			return lookup.Refuse([]string{first.NodeUUID}, "this machine was already discovered, as node %s", first.NodeUUID)
 		}
 		if !errors.Is(err, fault.NotFound) {
 			return err
 		}
-		return tx.AddReport(ctx, r, a.stored)
+		return attachNew(ctx, in.stored)(tx, r)
 	})
 	if err != nil {
-		return r, err
+		return added, err
 	}
-	s.Log.Info("machine discovered", "node", n.UUID, "run", r.ID)
+	s.Log.Info("machine discovered", "node", n.UUID, "run", added.ID)
 	// The workflow enrols it too. This lets the caller read the node as soon as it has the UUID.
-	if s.ownsNodes() {
-		if err := s.Registry.Enroll(ctx, n); err != nil {
-			s.Log.Warn("enrolment is left to the workflow", "node", n.UUID, "run", r.ID, "error", err)
-		}
+	if err := s.Registry.EnrollLocally(ctx, n); err != nil {
+		s.Log.Warn("enrolment is left to the workflow", "node", n.UUID, "run", added.ID, "error", err)
 	}
-	return r, nil
+	return added, nil
 }
 
-func (s *Service) checkDiscoverable(ctx context.Context, a arrival) error {
+// discoveryKey is the same for each report of one machine.
+func discoveryKey(macs []string) string {
+	sorted := slices.Sorted(slices.Values(macs))
+	sum := sha256.Sum256([]byte(strings.Join(sorted, ",")))
+	return hex.EncodeToString(sum[:])
+}
+
+func (s *Service) checkDiscoverable(ctx context.Context, report *inventory.Report) error {
 	limits := s.Config.AutoDiscovery
+	usable := func(nic inventory.Interface) bool { return nic.MAC() != "" && strings.TrimSpace(nic.Name) != "" }
 	switch {
 	case !limits.Enabled:
-		return refuse(nil, "no node has its MACs or BMC address, and auto_discovery.enabled is false")
-	case a.report.Error != "":
-		return refuse(nil, "the machine is unknown, and its ramdisk failed: %s", a.report.Error)
-	case !slices.ContainsFunc(a.report.Inventory.Interfaces, func(nic inventory.Interface) bool { return nic.MAC() != "" && strings.TrimSpace(nic.Name) != "" }):
-		return refuse(nil, "the machine is unknown, and its inventory has no NIC with a name and a valid MAC")
+		return lookup.Refuse(nil, "no node has its MACs or BMC address, and auto_discovery.enabled is false")
+	case report.Error != "":
+		return lookup.Refuse(nil, "the machine is unknown, and its ramdisk failed: %s", report.Error)
+	case !slices.ContainsFunc(report.Inventory.Interfaces, usable):
+		return lookup.Refuse(nil, "the machine is unknown, and its inventory has no NIC with a name and a valid MAC")
 	}
 	total, err := s.Store.CountDiscovered(ctx)
 	switch {
 	case err != nil:
 		return err
 	case total.Nodes >= int64(limits.MaxNodes):
-		return refuse(nil, "the machine is unknown, and auto_discovery.max_nodes (%d) is reached", limits.MaxNodes)
+		return lookup.Refuse(nil, "the machine is unknown, and auto_discovery.max_nodes (%d) is reached", limits.MaxNodes)
 	case total.Bytes>>20 >= int64(limits.MaxMiB):
-		return refuse(nil, "the machine is unknown, and auto_discovery.max_mib (%d) is reached", limits.MaxMiB)
+		return lookup.Refuse(nil, "the machine is unknown, and auto_discovery.max_mib (%d) is reached", limits.MaxMiB)
 	}
 	return nil
 }
@@ -85,13 +101,17 @@ func (s *Service) checkDiscoverable(ctx context.Context, a arrival) error {
 // forgetIfDeleted lets a machine be discovered again if its node is gone from Ironic, or never got there.
 func (s *Service) forgetIfDeleted(ctx context.Context, discoveryKey string) error {
 	first, err := s.Store.RunThatDiscovered(ctx, discoveryKey)
-	if errors.Is(err, fault.NotFound) || err == nil && first.Open() {
+	if errors.Is(err, fault.NotFound) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if _, err = s.Registry.Node(ctx, first.NodeUUID); errors.Is(err, fault.NotFound) {
+	if first.Open() {
+		return nil // Its workflow may have yet to enrol the node.
+	}
+	_, err = s.Registry.Node(ctx, first.NodeUUID)
+	if errors.Is(err, fault.NotFound) {
 		return s.Store.Forget(ctx, first.NodeUUID)
 	}
 	return err

@@ -22,20 +22,31 @@ func (s *Service) Reapply(ctx context.Context, ident string, body []byte) (run.R
 	if err != nil {
 		return run.Run{}, err
 	}
-	event := run.Event{Step: "start", Message: "processing the stored report again"}
+	message := "processing the stored report again"
+	attach := attachLast(ctx)
 	if given != nil {
-		event.Message = "processing a report that the operator supplied"
+		message = "processing a report that the operator supplied"
+		attach = attachNew(ctx, *given)
 	}
-	return s.addReported(ctx, newRun(n, run.Reapply, run.Reapplying), nil, event, func(tx *store.Store, r *run.Run) error {
-		if given != nil {
-			return tx.AddReport(ctx, r, *given)
-		}
-		last, err := tx.LastReported(ctx, n.UUID)
-		r.Outcome, r.ReportID, r.ReportDigest, r.ReportedAt = run.Reported, last.ReportID, last.ReportDigest, last.ReportedAt
-		return err
-	})
+	wanted := newRun{
+		Run:    run.New(n.UUID, n.Name, run.Reapply, run.Reapplying),
+		events: []run.Event{{Step: "start", Message: message}},
+	}
+	return s.addWithReport(ctx, wanted, attach)
 }
 
+func attachLast(ctx context.Context) attachReport {
+	return func(tx *store.Store, r *run.Run) error {
+		last, err := tx.LastReported(ctx, r.NodeUUID)
+		if err != nil {
+			return err
+		}
+		r.ShareReport(last)
+		return nil
+	}
+}
+
+// givenReport returns nil for an empty body or an empty object.
 func givenReport(body []byte) (*run.Report, error) {
 	if len(body) == 0 {
 		return nil, nil

@@ -1,6 +1,6 @@
-// Package inspection is the one way in to inspections, for both APIs. Each request
-// is committed to the database before it is acknowledged, and a courier then
-// passes it on to Temporal.
+// Package inspection is the one way to start, abort, report to and reapply inspections, for
+// both APIs. Each request is committed to the database before it is acknowledged, and the
+// outbox then passes it on to Temporal.
 package inspection
 
 import (
@@ -8,63 +8,64 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/google/uuid"
-
 	"muster/internal/config"
+	"muster/internal/inspection/lookup"
 	"muster/internal/node"
+	"muster/internal/platform/retry"
+	"muster/internal/registry"
 	"muster/internal/run"
 	"muster/internal/store"
 )
 
+// Store holds the runs.
+type Store interface {
+	lookup.Store
+	discoveryStore
+	Atomically(ctx context.Context, work func(tx *store.Store) error) error
+
+	Run(ctx context.Context, id string) (run.Run, error)
+	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
+	RunWithReport(ctx context.Context, digest string) (run.Run, error)
+	CountOpenRuns(ctx context.Context, nodeUUID string, before run.Time) (int, error)
+	CountRunsSince(ctx context.Context, nodeUUID string, since run.Time) (int, error)
+
+	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
+	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
+	AcceptReport(ctx context.Context, id string, report run.Report, event run.Event) (r run.Run, accepted bool, err error)
+	AddRefusal(ctx context.Context, refusal run.Refusal, keep int) error
+}
+
 // Registry is where nodes and ports live.
 type Registry interface {
-	// Node finds a node by UUID or name.
-	Node(ctx context.Context, ident string) (node.Node, error)
-	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
-	PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error)
-	// CheckPower returns fault.Invalid if the node's BMC settings cannot work.
+	lookup.Registry
+	registry.LocalRecords
+	registry.Starts
 	CheckPower(ctx context.Context, n node.Node) error
-	// Enroll adds a discovered node, unless one with its UUID exists.
-	Enroll(ctx context.Context, n node.Node) error
 }
 
-// Service starts, aborts, continues and shows inspections.
+// Service starts, aborts and continues inspections, and shows their status.
 type Service struct {
-	Store    *store.Store
+	Store    Store
 	Registry Registry
-	Courier  interface{ Send(runID string) }
-	Resolver Resolver
+	Outbox   interface{ SendRun(runID string) }
+	Resolver lookup.Resolver
 	Config   config.Config
 	Log      *slog.Logger
+	// PreparesNetwork says that a workflow may have to open a PXE filter or attach a network before a machine can boot.
+	PreparesNetwork bool
 }
 
-// NodeUUID resolves a node's name. A UUID is taken as it is, which spares Ironic a call for each poll.
-func (s *Service) NodeUUID(ctx context.Context, ident string) (string, error) {
-	if id, ok := node.ParseUUID(ident); ok {
-		return id, nil
-	}
-	n, err := s.Registry.Node(ctx, ident)
-	return n.UUID, err
+func (s *Service) finder() lookup.Finder {
+	return lookup.Finder{Store: s.Store, Registry: s.Registry, Resolver: s.Resolver, Discovery: s.Config.AutoDiscovery.Enabled}
 }
 
-// ownsNodes reports whether the registry is our own database, which a request can afford to consult.
-func (s *Service) ownsNodes() bool { return s.Config.Ironic.URL == "" }
-
-func newRun(n node.Node, kind run.Kind, state run.State) run.Run {
-	return run.Run{ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: kind, State: state, StartedAt: run.Now()}
+// poll asks the database until done says so. It reports false if that takes longer than limit.
+func poll(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
+	return retry.Policy{FirstPause: 10 * time.Millisecond, LongestPause: 200 * time.Millisecond, Limit: limit}.Poll(ctx, done)
 }
 
-// await polls until done says so, and reports false if that takes longer than limit.
-func await(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
-	giveUp := time.Now().Add(limit)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		if ok, err := done(); ok || err != nil || time.Now().After(giveUp) {
-			return ok, err
-		}
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
+// isOpen is false for the zero Run.
+func isOpen(r run.Run) bool { return r.Exists() && r.Open() }
+
+// startTimeAfter keeps a node's runs in order, even if the last one began on a host whose clock is ahead.
+func startTimeAfter(last run.Run) run.Time { return max(run.Now(), last.StartedAt+1) }

@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -28,9 +29,9 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 
 type object = jsondoc.Object
 
-type noCourier struct{}
+type noOutbox struct{}
 
-func (noCourier) Send(string) {}
+func (noOutbox) SendRun(string) {}
 
 type hosts map[string]string
 
@@ -46,6 +47,7 @@ type rig struct {
 	*inspection.Service
 	t     *testing.T
 	nodes *builtin.Registry
+	db    *store.Store
 }
 
 func newRig(t *testing.T, db *store.Store, settings ...string) rig {
@@ -54,10 +56,12 @@ func newRig(t *testing.T, db *store.Store, settings ...string) rig {
 		t.Fatal(err)
 	}
 	nodes := &builtin.Registry{Store: db}
-	return rig{t: t, nodes: nodes, Service: &inspection.Service{
-		Store: db, Registry: nodes, Courier: noCourier{}, Resolver: hosts{"bmc-a.example": "192.0.2.11"}, Config: loaded, Log: slog.New(slog.DiscardHandler),
+	return rig{t: t, db: db, nodes: nodes, Service: &inspection.Service{
+		Store: db, Registry: nodes, Outbox: noOutbox{}, Resolver: hosts{"bmc-a.example": "192.0.2.11"}, Config: loaded, Log: slog.New(slog.DiscardHandler),
 	}}
 }
+
+func (r rig) history() *history.Service { return &history.Service{Store: r.db, Nodes: r.nodes} }
 
 var discovery = []string{"auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware"}
 
@@ -118,7 +122,7 @@ func (r rig) report(body []byte) (string, error) {
 }
 
 func (r rig) lastRefusal() string {
-	refusals, err := r.Store.Refusals(r.t.Context(), 0, 1)
+	refusals, err := r.db.Refusals(r.t.Context(), 0, 1)
 	if err != nil || len(refusals) == 0 {
 		r.t.Fatalf("no refusal was kept: %v", err)
 	}
@@ -206,12 +210,12 @@ func TestLookup(t *testing.T) {
 
 func TestF03AnUnresolvedNameIsOnlyAWarning(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t), discovery...)
-	strict := newRig(t, r.Store)
+	strict := newRig(t, r.db)
 	strict.enrol("b", machine{info: object{"ipmi_address": "nowhere.example"}})
 	if current := r.status("b"); current.Outcome != run.Undecided {
 		t.Errorf("the run has ended: %s", current.Error)
 	}
-	timeline, err := r.Timeline(t.Context(), "b", "")
+	timeline, err := r.history().Timeline(t.Context(), "b", "")
 	if err != nil || !strings.Contains(fmt.Sprint(timeline.Events), `"nowhere.example" does not resolve`) {
 		t.Errorf("%+v, %v", timeline, err)
 	}
@@ -280,7 +284,7 @@ func TestSimultaneousRequestsActOnce(t *testing.T) {
 		})
 		runs, _ := db.OpenRuns(t.Context())
 		nodes, _ := r.nodes.Nodes(t.Context(), "", 10)
-		if len(runs) != 2 || len(nodes) != 2 || r.status("a").News != 2 {
+		if len(runs) != 2 || len(nodes) != 2 || r.status("a").Version != 2 {
 			t.Errorf("want one run with one report, and one discovery; have %d nodes and %+v", len(nodes), runs)
 		}
 	})
@@ -337,8 +341,8 @@ func TestTimeoutFollowsTheBootFiles(t *testing.T) {
 		{"power-on", "powered on, never fetched the boot script"}, {run.StepBootScript, "never the kernel"},
 		{run.StepKernel, "never the ramdisk"}, {run.StepRamdisk, "fetched the ramdisk, never reported"},
 	} {
-		recorded := r.Store.Record(t.Context(), r.status("a").ID, run.Event{Step: c[0]})
-		text, err := inspection.ExplainTimeout(t.Context(), r.Store, r.status("a"), true)
+		recorded := r.db.Record(t.Context(), r.status("a").ID, run.Event{Step: c[0]})
+		text, err := history.ExplainTimeout(t.Context(), r.db, r.status("a"), true)
 		if errors.Join(recorded, err) != nil || !strings.HasPrefix(text, "Introspection timeout") || !strings.Contains(text, c[1]) {
 			t.Errorf("after %s: %q, %v", c[0], text, err)
 		}
@@ -357,12 +361,12 @@ func TestTimelineSaysWhenTheServiceHoldsARunUp(t *testing.T) {
 		{run.Starting, run.StepQueued, true, ""}, {run.Waiting, "power-on", true, ""},
 	} {
 		uuid := r.enrol(fmt.Sprint("n", i), machine{idle: true})
-		current, err := r.Store.AddRun(t.Context(), run.Run{ID: uuid, NodeUUID: uuid, State: c.state, Deadline: run.Now().Add(60e9)}, run.Run{}, nil)
-		err = errors.Join(err, r.Store.Record(t.Context(), current.ID, run.Event{At: run.Now().Add(-60e9), Step: c.step}))
+		current, err := r.db.AddRun(t.Context(), run.Run{ID: uuid, NodeUUID: uuid, State: c.state, Deadline: run.Now().Add(60e9)}, run.Run{}, nil)
+		err = errors.Join(err, r.db.Record(t.Context(), current.ID, run.Event{At: run.Now().Add(-60e9), Step: c.step}))
 		if c.delivered {
-			err = errors.Join(err, r.Store.MarkDelivered(t.Context(), current))
+			err = errors.Join(err, r.db.MarkDelivered(t.Context(), current))
 		}
-		timeline, readErr := r.Timeline(t.Context(), uuid, "")
+		timeline, readErr := r.history().Timeline(t.Context(), uuid, "")
 		if errors.Join(err, readErr) != nil || !strings.Contains(timeline.HeldUpBy, c.want) || (timeline.HeldUpBy == "") != (c.want == "") {
 			t.Errorf("%+v: %q, %v, %v", c, timeline.HeldUpBy, err, readErr)
 		}

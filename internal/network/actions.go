@@ -15,12 +15,6 @@ import (
 	"muster/internal/store"
 )
 
-// These names are in the histories of running workflows, and never change.
-const (
-	Workflow    = "network"
-	SignalEvent = "network-event"
-)
-
 // The networks that a node can be on, one at a time.
 const (
 	Inspection   = "inspection"
@@ -55,8 +49,8 @@ type Action struct {
 
 // The actions that Muster also takes unasked.
 const (
-	AddInspection     = "add_inspection_network"
-	RemoveInspection  = "remove_inspection_network"
+	AddInspection     = run.AddInspectionNetwork
+	RemoveInspection  = run.RemoveInspectionNetwork
 	unconfigureTenant = "unconfigure_tenant_networks"
 )
 
@@ -94,10 +88,10 @@ func removalOf(network string) Action {
 type Service struct {
 	Store   *store.Store
 	Neutron Neutron // nil without neutron.url
-	Courier interface {
+	Outbox  interface {
 		SendOperation(nodeUUID string)
-		// Nudge signals a workflow if that is possible at once.
-		Nudge(workflowID, signal string)
+		// TrySignal signals a workflow if that is possible at once.
+		TrySignal(workflowID, signal string)
 	}
 	Config config.Neutron
 	Log    *slog.Logger
@@ -107,7 +101,7 @@ var errNoNeutron = fault.Invalid.Errorf("setting neutron.url is missing")
 
 // operation is the input of a change's workflow.
 func operation(c store.NetworkChange) run.Operation {
-	return run.Operation{ID: c.ID, NodeUUID: c.NodeUUID, Workflow: Workflow, Argument: c.Action}
+	return run.Operation{ID: c.ID, NodeUUID: c.NodeUUID, Workflow: run.NetworkWorkflow, Argument: c.Action}
 }
 
-func workflowID(c store.NetworkChange) string { return run.OperationID(operation(c)) }
+func workflowID(c store.NetworkChange) string { return operation(c).WorkflowID() }

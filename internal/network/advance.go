@@ -24,9 +24,6 @@ type Neutron interface {
 	Reset(ctx context.Context, p neutron.Port) error
 }
 
-// Step is what a change is called in an inspection's timeline.
-const Step = "network"
-
 // Progress is how a change stands. It carries the settings that its workflow cannot read.
 type Progress struct {
 	Done       bool          `json:"done,omitempty"`
@@ -46,7 +43,7 @@ func (s *Service) Advance(ctx context.Context, op run.Operation) (Progress, erro
 		}
 		return progress, err
 	}
-	event := run.Event{Step: Step}
+	event := run.Event{Step: run.StepNetwork}
 	if progress.Done, progress.Detail, err = s.advance(ctx, change); err != nil {
 		if !fault.KindOf(err).Retryable() || ctx.Err() != nil {
 			return progress, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
@@ -42,8 +41,8 @@ func (s *Service) holdForRun(ctx context.Context, tx *store.Store, n node.Node, 
 	if r, err := tx.Run(ctx, runID); err != nil || r.Outcome != run.Undecided {
 		return false, err
 	}
-	if !n.ProvisionState.Inspectable() {
-		return false, inspection.NotInspectable(n)
+	if err := n.CheckInspectable(); err != nil {
+		return false, err
 	}
 	if _, err := s.Config.Network(Inspection); err != nil {
 		return false, fault.Invalid.Wrap(err)

@@ -3,12 +3,14 @@ package network
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"muster/internal/network/neutron"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -43,22 +45,31 @@ func readEvent(raw json.RawMessage) (e event, err error) {
 	return e, err
 }
 
-// Events handles Neutron's events.
+// Events acts on Neutron's events.
 type Events struct {
-	*Service
-	// OnlyLog is set when nodes live in Ironic, which then owns their networks.
-	OnlyLog bool
+	// handle acts on an event, or says why it ignores it. An unknown MAC is fault.NotFound.
+	handle func(ctx context.Context, e event) (ignored string, err error)
+	log    *slog.Logger
+}
+
+// Events returns the handler that wakes the changes which wait for an event.
+func (s *Service) Events() Events { return Events{handle: s.handle, log: s.Log} }
+
+// IgnoredEvents returns a handler that only logs each event, with the reason given.
+func IgnoredEvents(reason string, log *slog.Logger) Events {
+	ignore := func(context.Context, event) (string, error) { return reason, nil }
+	return Events{handle: ignore, log: log}
 }
 
 // Read checks an event, and returns what acts on it. That gives fault.NotFound for an unknown MAC.
 func (h Events) Read(raw json.RawMessage) (act func(context.Context) error, err error) {
 	e, err := readEvent(raw)
-	return func(ctx context.Context) (err error) {
-		log := h.Log.With("event", e.Name, "mac", e.MAC, "vif", e.PortID, "status", e.Status)
-		ignored := "Ironic owns the networks"
-		if !h.OnlyLog {
-			ignored, err = h.handle(ctx, e)
-		}
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error {
+		log := h.log.With("event", e.Name, "mac", e.MAC, "vif", e.PortID, "status", e.Status)
+		ignored, err := h.handle(ctx, e)
 		switch {
 		case err != nil:
 			log.Info("network event ignored", "reason", err)
@@ -68,7 +79,7 @@ func (h Events) Read(raw json.RawMessage) (act func(context.Context) error, err 
 			log.Info("network event")
 		}
 		return err
-	}, err
+	}, nil
 }
 
 // handle records an event and wakes the change that waits for it, or says why it is ignored.
@@ -97,7 +108,7 @@ func (s *Service) handle(ctx context.Context, e event) (ignored string, err erro
 		}
 	})
 	if err == nil && ignored == "" && open.ID != "" {
-		s.Courier.Nudge(workflowID(open), SignalEvent)
+		s.Outbox.TrySignal(workflowID(open), run.SignalNetworkEvent)
 	}
 	return ignored, err
 }

@@ -26,11 +26,11 @@ const (
 	vif1, vif2 = "00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002"
 )
 
-type noCourier struct{}
+type noOutbox struct{}
 
-func (noCourier) Send(string)          {}
-func (noCourier) SendOperation(string) {}
-func (noCourier) Nudge(string, string) {}
+func (noOutbox) SendRun(string)           {}
+func (noOutbox) SendOperation(string)     {}
+func (noOutbox) TrySignal(string, string) {}
 
 type rig struct {
 	*network.Service
@@ -46,8 +46,8 @@ func each(t *testing.T, test func(r rig)) {
 		settings, quiet, nodes := config.Default(), slog.New(slog.DiscardHandler), &builtin.Registry{Store: db}
 		settings.Neutron.URL, settings.Neutron.InspectionNetwork, settings.Neutron.CleaningNetwork = "http://neutron.example", "a", "b"
 		r := rig{t: t, neutron: &networktest.Neutron{After: func(string) error { return nil }}}
-		r.Service = &network.Service{Store: db, Neutron: r.neutron, Courier: noCourier{}, Config: settings.Neutron, Log: quiet}
-		r.inspections = &inspection.Service{Store: db, Registry: nodes, Courier: noCourier{}, Config: settings, Log: quiet}
+		r.Service = &network.Service{Store: db, Neutron: r.neutron, Outbox: noOutbox{}, Config: settings.Neutron, Log: quiet}
+		r.inspections = &inspection.Service{Store: db, Registry: nodes, Outbox: noOutbox{}, Config: settings, Log: quiet}
 		n, err := nodes.CreateMachine(t.Context(), node.Node{Name: "n1", Driver: "fake-hardware", NetworkInterface: "neutron"},
 			[]node.Port{{Address: mac1, PXEEnabled: true}, {Address: mac2}})
 		r.ok(err)
@@ -174,7 +174,7 @@ func TestAFailedTeardownLeavesTheNodeInServiceAndCanBeRepeated(t *testing.T) {
 		r.ok(errors.Join(err, r.End(t.Context(), op, "")))
 		_, err = r.Store.UpdateNode(t.Context(), "n1", func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
 		r.ok(err)
-		nodes := builtin.Registry{Store: r.Store, Courier: noCourier{}}
+		nodes := builtin.Registry{Store: r.Store, Outbox: noOutbox{}}
 		for range 2 {
 			r.ok(nodes.Provision(t.Context(), "n1", "deleted"))
 			op, err := r.Store.OperationOn(t.Context(), r.node)

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
@@ -45,13 +44,13 @@ func (s *Service) Request(ctx context.Context, ident string, req Request) (Chang
 	if err != nil {
 		return Change{}, err
 	}
-	s.Courier.SendOperation(change.NodeUUID)
+	s.Outbox.SendOperation(change.NodeUUID)
 	return showChange(change), nil
 }
 
 func (s *Service) checkUsable(action Action, n node.Node) error {
 	switch {
-	case action.Attaches() && n.NetworkInterface != inspection.NeutronInterface:
+	case action.Attaches() && n.NetworkInterface != node.NeutronInterface:
 		return fault.Invalid.Errorf("the network_interface of node %s is not neutron; set it to that first", n.Label())
 	case action.goal == oneActive:
 		_, err := s.Config.Network(action.Network)
@@ -99,7 +98,7 @@ func beginOperation(ctx context.Context, tx *store.Store, n *node.Node, action A
 	if open > 0 {
 		return change, fault.Locked.Errorf("node %s is being inspected; try again when that has ended", n.Label())
 	}
-	op, err := tx.BeginOperation(ctx, n.UUID, Workflow, action.Name)
+	op, err := tx.BeginOperation(ctx, n.UUID, run.NetworkWorkflow, action.Name)
 	if err != nil {
 		return change, err
 	}

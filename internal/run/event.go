@@ -28,3 +28,9 @@ const (
 	StepKernel     = "kernel"
 	StepRamdisk    = "ramdisk"
 )
+
+// StepNetwork is the timeline step of an attach to the inspection network, or of a detach.
+const StepNetwork = "network"
+
+// CallerBoots is the event that ends a start with manage_boot=false.
+var CallerBoots = Event{Step: "waiting", Message: "waiting for the ramdisk; the caller boots the machine"}

@@ -7,5 +7,11 @@ type Operation struct {
 	NodeUUID  string `db:"node_uuid" json:"node"`
 	Workflow  string `db:"workflow" json:"workflow"`
 	Argument  string `db:"argument" json:"argument,omitempty"`
-	Delivered bool   `db:"delivered" json:"-"`
+	Delivered bool   `db:"delivered" json:"-"` // Temporal has its workflow
 }
+
+// The arguments of the two network operations that are part of an inspection.
+const (
+	AddInspectionNetwork    = "add_inspection_network"
+	RemoveInspectionNetwork = "remove_inspection_network"
+)

@@ -4,7 +4,7 @@ import "time"
 
 // Report is what a ramdisk sent.
 type Report struct {
-	Digest string
+	Digest string // of the whole request, by which a repeat is recognised
 	Body   []byte // as received, without the logs
 	Logs   []byte // a tar.gz, or nil
 }

@@ -1,5 +1,12 @@
-// Package run is the model of an inspection: its states, outcomes and events, and its names in Temporal.
+// Package run is the model of an inspection: its states, outcomes, events and
+// transitions, and its names in Temporal. It imports no other part of Muster.
 package run
+
+import (
+	"cmp"
+
+	"github.com/google/uuid"
+)
 
 // State is a run's state, as the introspection API shows it.
 type State string
@@ -19,7 +26,8 @@ const (
 // States lists every state.
 var States = []State{Starting, Waiting, Processing, Enrolling, Reapplying, Aborting, Finished, Errored}
 
-// Outcome is what ended a run's wait. Several can race, and the first one written wins.
+// Outcome is what ended a run's wait for its report. A run that has one is "decided".
+// Several outcomes can race, and the first one written wins.
 type Outcome string
 
 // The outcomes.
@@ -37,10 +45,10 @@ type Kind string
 
 // The kinds of run. Only the first involves a boot.
 const (
-	Inspection Kind = "inspection"
-	Discovery  Kind = "discovery"
-	Reapply    Kind = "reapply"
-	InService  Kind = "in-service"
+	Inspection Kind = "inspection" // somebody started it
+	Discovery  Kind = "discovery"  // an unknown machine reported
+	Reapply    Kind = "reapply"    // a stored report is processed again
+	InService  Kind = "in-service" // a machine in service reported unasked
 )
 
 // Run is one inspection of one node.
@@ -54,9 +62,9 @@ type Run struct {
 	Outcome  Outcome `db:"outcome"`
 	Error    string  `db:"error"` // known with the outcome, shown once the run has finished
 
-	ManageBoot bool `db:"manage_boot"`
-	ByVerb     bool `db:"by_verb"` // the built-in node's provision state follows this run
-	LeftOn     bool `db:"left_on"` // a run that this one replaced had booted the machine
+	ManageBoot bool `db:"manage_boot"` // Muster switches the machine, not the caller
+	ByVerb     bool `db:"by_verb"`     // begun by the provision verb inspect, so the node's provision state follows the run
+	LeftOn     bool `db:"left_on"`     // a run that this one replaced had booted the machine
 
 	StartedAt  Time `db:"started_at"`
 	BootedAt   Time `db:"booted_at"` // committed before power-on, so that a retry does not reboot
@@ -74,23 +82,39 @@ type Run struct {
 	Accepted    bool `db:"accepted"`     // and no policy failed the node
 	CurrentData bool `db:"current_data"` // the node's last accepted run
 
-	// News counts the commits that Temporal must hear of; Delivered, those it has.
-	News      int `db:"news"`
-	Delivered int `db:"delivered"`
+	// Version rises with each change that the run's workflow must be told of.
+	// DeliveredVersion is the last one that the outbox has passed on to Temporal.
+	Version          int `db:"news"`
+	DeliveredVersion int `db:"delivered"`
 }
+
+// New returns a run that begins now.
+func New(nodeUUID, nodeName string, kind Kind, state State) Run {
+	return Run{ID: uuid.NewString(), NodeUUID: nodeUUID, NodeName: nodeName, Kind: kind, State: state, StartedAt: Now()}
+}
+
+// Exists is false for the zero Run, which stands for "never inspected".
+func (r Run) Exists() bool { return r.ID != "" }
 
 // Open reports whether the run has yet to finish.
 func (r Run) Open() bool { return r.FinishedAt == 0 }
 
+// Decided reports whether the run's wait has ended.
+func (r Run) Decided() bool { return r.Outcome != Undecided }
+
+// Undelivered reports whether the run has a change that Temporal has not been told of.
+func (r Run) Undelivered() bool { return r.Version > r.DeliveredVersion }
+
 // Label is the node's name when the run began, or else its UUID.
-func (r Run) Label() string {
-	if r.NodeName != "" {
-		return r.NodeName
-	}
-	return r.NodeUUID
-}
+func (r Run) Label() string { return cmp.Or(r.NodeName, r.NodeUUID) }
 
 // OwesPowerOff reports whether this run must see that the machine is off when it ends.
 func (r Run) OwesPowerOff() bool {
 	return r.ManageBoot && (r.BootedAt != 0 || r.LeftOn || r.Outcome == Reported)
 }
+
+// Texts that ironic-inspector's clients compare.
+const (
+	AbortedText = "Canceled by operator"
+	TimeoutText = "Introspection timeout"
+)

@@ -1,47 +1,48 @@
 package run
 
-import (
-	"fmt"
+// The names in this file are in the histories of running workflows, and never change.
 
-	"go.temporal.io/sdk/temporal"
-)
-
-// These names are in the histories of running workflows, and never change.
+// The task queues.
 const (
 	TaskQueue   = "muster"
-	FilterQueue = "muster-pxe-filter" // polled only by the filter's leader
-
-	InspectWorkflow = "inspect"
-
-	// A signal only wakes the workflow. What happened is in the run's row.
-	SignalContinue = "continue"
-	SignalAbort    = "abort"
+	FilterQueue = "muster-pxe-filter" // polled only by the host that serves DHCP
 )
 
-// The search attributes by which an operator finds a run in the Temporal UI.
-var (
-	NodeAttribute  = temporal.NewSearchAttributeKeyKeyword("MusterNode")
-	StateAttribute = temporal.NewSearchAttributeKeyKeyword("MusterState")
-)
-
-// Texts that clients compare.
+// The workflows.
 const (
-	AbortedText = "Canceled by operator"
-	TimeoutText = "Introspection timeout"
+	InspectWorkflow = "inspect"
+	PowerWorkflow   = "power"
+	VerifyWorkflow  = "verify"
+	NetworkWorkflow = "network"
+	UpkeepWorkflow  = "upkeep" // started by Schedules
 )
 
-// Request is the input of the workflow and of its activities. It carries IDs only.
+// A signal only wakes a workflow, which then reads from the database what happened.
+const (
+	SignalContinue     = "continue"
+	SignalAbort        = "abort"
+	SignalNetworkEvent = "network-event"
+)
+
+// The keyword search attributes by which an operator finds a run in the Temporal UI.
+const (
+	NodeAttribute  = "MusterNode"
+	StateAttribute = "MusterState"
+)
+
+// Request is the input of the inspect workflow and of its activities. It carries IDs only.
 type Request struct {
 	Run  string `json:"run"`
 	Node string `json:"node"`
 }
 
-// WorkflowID names a run's workflow.
-func WorkflowID(run Run) string {
-	return fmt.Sprintf("%s/%s/%s", InspectWorkflow, run.NodeUUID, run.ID)
-}
+// Request returns the input of the run's workflow.
+func (r Run) Request() Request { return Request{Run: r.ID, Node: r.NodeUUID} }
 
-// OperationID names an operation's workflow.
-func OperationID(op Operation) string {
-	return fmt.Sprintf("%s/%s/%s", op.Workflow, op.NodeUUID, op.ID)
-}
+// WorkflowID names the run's workflow.
+func (r Run) WorkflowID() string { return workflowID(InspectWorkflow, r.NodeUUID, r.ID) }
+
+// WorkflowID names the operation's workflow.
+func (op Operation) WorkflowID() string { return workflowID(op.Workflow, op.NodeUUID, op.ID) }
+
+func workflowID(workflow, nodeUUID, id string) string { return workflow + "/" + nodeUUID + "/" + id }

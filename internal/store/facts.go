@@ -15,7 +15,7 @@ func (s *Store) saveFacts(ctx context.Context, r run.Run, facts fleet.Facts) err
 	if err != nil {
 		return err
 	}
-	return s.do(ctx, `INSERT INTO facts VALUES (?, ?, ?, ?) ON CONFLICT (node_uuid) DO UPDATE
+	return s.do(ctx, `INSERT INTO facts (node_uuid, run_id, started_at, document) VALUES (?, ?, ?, ?) ON CONFLICT (node_uuid) DO UPDATE
 		SET run_id = excluded.run_id, started_at = excluded.started_at, document = excluded.document
 		WHERE facts.started_at <= excluded.started_at`, r.NodeUUID, r.ID, r.StartedAt, string(document))
 }
@@ -35,7 +35,8 @@ func (s *Store) Servers(ctx context.Context) ([]fleet.Server, error) {
 		return nil, err
 	}
 	return convert(rows, func(row factsRow) (server fleet.Server, err error) {
-		server.UUID, server.Label = row.NodeUUID, cmp.Or(row.Name, row.NodeUUID)
+		server.UUID = row.NodeUUID
+		server.Label = cmp.Or(row.Name, row.NodeUUID)
 		err = json.Unmarshal([]byte(row.Document), &server.Facts)
 		return server, err
 	})

@@ -26,10 +26,11 @@ func (s *Store) ImportRun(ctx context.Context, in Imported) (added bool, err err
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Run(ctx, in.Run.ID); !errors.Is(err, fault.NotFound) {
-			return err
+		_, err = tx.Run(ctx, in.Run.ID)
+		if !errors.Is(err, fault.NotFound) {
+			return err // nil if it was imported before
 		}
-		if last.ID != "" && (last.Open() || last.StartedAt >= in.Run.StartedAt) {
+		if last.Exists() && (last.Open() || last.StartedAt >= in.Run.StartedAt) {
 			return fault.Conflict.Errorf("Muster has a later inspection of node %s", in.Run.Label())
 		}
 		added = true
@@ -41,21 +42,25 @@ func (s *Store) ImportRun(ctx context.Context, in Imported) (added bool, err err
 func (s *Store) addImported(ctx context.Context, in Imported, last run.Run) error {
 	r := in.Run
 	if in.Report != nil {
-		if err := s.AddReport(ctx, &r, *in.Report); err != nil {
+		r.SetReport(*in.Report)
+		r.ReportedAt = r.FinishedAt
+		if err := s.AddReport(ctx, r, *in.Report); err != nil {
 			return err
 		}
-		r.ReportedAt = r.FinishedAt
 	}
 	if r.Kind == run.Discovery {
-		// The key keeps retention from forgetting how the node came to be. A node has one such run.
-		if known, err := s.DiscoveredAmong(ctx, []string{r.NodeUUID}); err != nil {
+		// The key keeps retention from removing the run that discovered the node. A node has one such run.
+		known, err := s.DiscoveredAmong(ctx, []string{r.NodeUUID})
+		if err != nil {
 			return err
-		} else if len(known) == 0 {
+		}
+		if len(known) == 0 {
 			r.DiscoveryKey = "imported/" + r.NodeUUID
 		}
 	}
-	if r.CurrentData = r.Accepted; r.Accepted {
-		if err := s.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", r.NodeUUID); err != nil {
+	r.CurrentData = r.Accepted
+	if r.CurrentData {
+		if err := s.clearCurrentData(ctx, r.NodeUUID); err != nil {
 			return err
 		}
 	}
@@ -68,7 +73,7 @@ func (s *Store) addImported(ctx context.Context, in Imported, last run.Run) erro
 	if _, err := s.SaveResult(ctx, r.ID, *in.Result, []run.Event{in.Event}); err != nil {
 		return err
 	}
-	return s.do(ctx, "INSERT INTO imported_data VALUES (?, ?)", r.ID, in.Document)
+	return s.do(ctx, "INSERT INTO imported_data (run_id, document) VALUES (?, ?)", r.ID, in.Document)
 }
 
 // ImportedData returns the processed data that a run was imported with. Any other run is fault.NotFound.

@@ -39,20 +39,20 @@ func TestImportRunKeepsTheNewest(t *testing.T) {
 	})
 }
 
-func TestAnAnnouncementEndsByItsOwnStartOrByAge(t *testing.T) {
+func TestAPendingStartEndsByItsOwnStartOrByAge(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		ctx := t.Context()
 		expect := func(err error, node string, since, want run.Time) {
 			t.Helper()
-			if at, readErr := s.AnnouncedStart(ctx, node, since); err != nil || readErr != nil || at != want {
-				t.Fatalf("announced at %d, want %d (%v, %v)", at, want, err, readErr)
+			if at, readErr := s.PendingStart(ctx, node, since); err != nil || readErr != nil || at != want {
+				t.Fatalf("pending since %d, want %d (%v, %v)", at, want, err, readErr)
 			}
 		}
-		expect(s.AnnounceStart(ctx, "dead", 1), "dead", 2, 0)
-		expect(s.AnnounceStart(ctx, "n", 10), "n", 0, 10)
-		expect(s.AnnounceStart(ctx, "n", 11), "n", 0, 11)
-		expect(s.WithdrawStart(ctx, "n", 10, 0), "n", 0, 11)
-		expect(s.WithdrawStart(ctx, "n", 11, 5), "n", 0, 0)
+		expect(s.AddPendingStart(ctx, "dead", 1), "dead", 2, 0)
+		expect(s.AddPendingStart(ctx, "n", 10), "n", 0, 10)
+		expect(s.AddPendingStart(ctx, "n", 11), "n", 0, 11)
+		expect(s.RemovePendingStart(ctx, "n", 10, 0), "n", 0, 11)
+		expect(s.RemovePendingStart(ctx, "n", 11, 5), "n", 0, 0)
 		expect(nil, "dead", 0, 0)
 	})
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"muster/internal/run"
 )
@@ -14,8 +13,7 @@ func (s *Store) addKeys(ctx context.Context, runID string, keys []run.LookupKey)
 		for _, key := range batch {
 			args = append(args, runID, key.Kind, key.Value)
 		}
-		rows := strings.Join(slices.Repeat([]string{marks(3)}, len(batch)), ", ")
-		if err := s.do(ctx, "INSERT INTO lookup_keys VALUES "+rows+" ON CONFLICT DO NOTHING", args...); err != nil {
+		if err := s.do(ctx, "INSERT INTO lookup_keys (run_id, kind, value) VALUES "+rowsOf(len(batch), 3)+" ON CONFLICT DO NOTHING", args...); err != nil {
 			return err
 		}
 	}
@@ -39,7 +37,7 @@ func (s *Store) KeysMatching(ctx context.Context, values []string) (keys []NodeK
 		return nil, nil
 	}
 	err = s.list(ctx, &keys, `SELECT k.kind, k.value, r.node_uuid, r.node_name FROM lookup_keys k JOIN runs r ON r.id = k.run_id
-		WHERE k.run_id IN (SELECT run_id FROM lookup_keys WHERE value IN `+marks(len(values))+")", anys(values)...)
+		WHERE k.run_id IN (SELECT run_id FROM lookup_keys WHERE value IN `+placeholders(len(values))+")", asArgs(values)...)
 	return keys, err
 }
 

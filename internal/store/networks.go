@@ -22,6 +22,8 @@ type Attachment struct {
 	Cleared    bool     `db:"cleared"` // since the release, Neutron was seen to have none of its ports
 }
 
+var selectAttachments = selectFrom("attachments", Attachment{})
+
 // Held reports whether the node is meant to be on the network.
 func (a Attachment) Held() bool { return a.ReleasedAt == 0 }
 
@@ -37,18 +39,14 @@ func (v VIFs) Value() (driver.Value, error) {
 // Scan implements sql.Scanner.
 func (v *VIFs) Scan(column any) error { return json.Unmarshal(fmt.Appendf(nil, "%s", column), v) }
 
-// AddAttachment stores an attachment. The caller holds the node's row.
+// AddAttachment stores an attachment. The caller has locked the node's row.
 func (s *Store) AddAttachment(ctx context.Context, a Attachment) error {
-	added, err := s.insert(ctx, "attachments", a)
-	if err == nil && !added {
-		err = errRaced
-	}
-	return err
+	return s.insertOrRace(ctx, "attachments", a)
 }
 
 // Attachments returns a node's attachments, the released ones too. At most one is held.
 func (s *Store) Attachments(ctx context.Context, nodeUUID string) (all []Attachment, err error) {
-	err = s.list(ctx, &all, "SELECT * FROM attachments WHERE node_uuid = ? ORDER BY released_at", nodeUUID)
+	err = s.list(ctx, &all, selectAttachments+" WHERE node_uuid = ? ORDER BY released_at", nodeUUID)
 	return all, err
 }
 
@@ -72,7 +70,7 @@ func (s *Store) ReleaseOrphans(ctx context.Context) error {
 
 // Leftovers returns the released attachments that are not cleared, and all that were released before a time.
 func (s *Store) Leftovers(ctx context.Context, before run.Time) (all []Attachment, err error) {
-	err = s.list(ctx, &all, "SELECT * FROM attachments WHERE released_at <> 0 AND (NOT cleared OR released_at < ?) ORDER BY cleared, released_at", before)
+	err = s.list(ctx, &all, selectAttachments+" WHERE released_at <> 0 AND (NOT cleared OR released_at < ?) ORDER BY cleared, released_at", before)
 	return all, err
 }
 
@@ -95,12 +93,14 @@ type NetworkChange struct {
 	FinishedAt   run.Time            `db:"finished_at"`
 }
 
+var selectNetworkChanges = selectFrom("network_changes", NetworkChange{})
+
 // Open reports whether the change has yet to end.
 func (c NetworkChange) Open() bool { return c.FinishedAt == 0 }
 
 const networkChangesKept = 20
 
-// AddNetworkChange stores a change, and drops the node's oldest. The caller holds the node's row.
+// AddNetworkChange stores a change, and drops the node's oldest. The caller has locked the node's row.
 func (s *Store) AddNetworkChange(ctx context.Context, c NetworkChange) error {
 	if _, err := s.insert(ctx, "network_changes", c); err != nil {
 		return err
@@ -111,13 +111,13 @@ func (s *Store) AddNetworkChange(ctx context.Context, c NetworkChange) error {
 
 // NetworkChange finds a change by its ID.
 func (s *Store) NetworkChange(ctx context.Context, id string) (c NetworkChange, err error) {
-	err = s.get(ctx, &c, "SELECT * FROM network_changes WHERE id = ?", id)
+	err = s.get(ctx, &c, selectNetworkChanges+" WHERE id = ?", id)
 	return c, missing(err, "network change %s was not found", id)
 }
 
 // NetworkChanges returns a node's recent changes, newest first.
 func (s *Store) NetworkChanges(ctx context.Context, nodeUUID string) (all []NetworkChange, err error) {
-	err = s.list(ctx, &all, "SELECT * FROM network_changes WHERE node_uuid = ? ORDER BY started_at DESC", nodeUUID)
+	err = s.list(ctx, &all, selectNetworkChanges+" WHERE node_uuid = ? ORDER BY started_at DESC", nodeUUID)
 	return all, err
 }
 

@@ -49,11 +49,12 @@ type nodeSecrets struct {
 }
 
 func (s *Store) nodeToRow(n node.Node) (nodeRow, error) {
-	secrets, err := s.seal(nodeSecrets{n.DriverInfo, n.Other["instance_info"]})
+	secrets, err := s.seal(nodeSecrets{DriverInfo: n.DriverInfo, InstanceInfo: n.Other["instance_info"]})
 	if err != nil {
 		return nodeRow{}, err
 	}
-	n.DriverInfo, n.Other = nil, maps.Clone(n.Other)
+	n.DriverInfo = nil
+	n.Other = maps.Clone(n.Other)
 	delete(n.Other, "instance_info")
 	document, err := json.Marshal(n)
 	return nodeRow{
@@ -88,8 +89,11 @@ func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
 		return n, err
 	}
 	added, err := s.insert(ctx, "nodes", row)
-	if err != nil || added {
+	if err != nil {
 		return n, err
+	}
+	if added {
+		return n, nil
 	}
 	if _, err := s.Node(ctx, n.UUID); err == nil {
 		return n, fault.Conflict.Errorf("a node with UUID %s already exists", n.UUID)
@@ -137,7 +141,8 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		if err != nil {
 			return err
 		}
-		if err = tx.replace(ctx, "nodes", row); errors.Is(err, fault.Conflict) {
+		err = tx.replace(ctx, "nodes", row)
+		if errors.Is(err, fault.Conflict) {
 			return nameTaken(n.Name)
 		}
 		return err
@@ -184,13 +189,3 @@ func (s *Store) Nodes(ctx context.Context, filter NodeFilter, page Page) ([]node
 }
 
 var escapeLike = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
-
-func convert[Row, T any](rows []Row, from func(Row) (T, error)) (items []T, err error) {
-	items = make([]T, len(rows))
-	for i, row := range rows {
-		if items[i], err = from(row); err != nil {
-			return nil, err
-		}
-	}
-	return items, nil
-}

@@ -10,17 +10,15 @@ import (
 	"muster/internal/run"
 )
 
-// BeginOperation locks a node for a workflow. The caller holds the node's row.
+var selectOperations = selectFrom("operations", run.Operation{})
+
+// BeginOperation locks a node for a workflow. The caller has locked the node's row.
 func (s *Store) BeginOperation(ctx context.Context, nodeUUID, workflow, argument string) (run.Operation, error) {
 	op := run.Operation{ID: uuid.NewString(), NodeUUID: nodeUUID, Workflow: workflow, Argument: argument}
 	if err := s.CheckIdle(ctx, nodeUUID); err != nil {
 		return op, err
 	}
-	added, err := s.insert(ctx, "operations", op)
-	if err == nil && !added {
-		err = errRaced
-	}
-	return op, err
+	return op, s.insertOrRace(ctx, "operations", op)
 }
 
 // CheckIdle returns fault.Locked while the node has an operation.
@@ -37,13 +35,13 @@ func (s *Store) CheckIdle(ctx context.Context, nodeUUID string) error {
 
 // OperationOn returns the node's operation.
 func (s *Store) OperationOn(ctx context.Context, nodeUUID string) (op run.Operation, err error) {
-	err = s.get(ctx, &op, "SELECT * FROM operations WHERE node_uuid = ?", nodeUUID)
+	err = s.get(ctx, &op, selectOperations+" WHERE node_uuid = ?", nodeUUID)
 	return op, missing(err, "node %s has no operation under way", nodeUUID)
 }
 
 // Operations returns those under way.
 func (s *Store) Operations(ctx context.Context) (ops []run.Operation, err error) {
-	err = s.list(ctx, &ops, "SELECT * FROM operations")
+	err = s.list(ctx, &ops, selectOperations)
 	return ops, err
 }
 

@@ -25,7 +25,8 @@ type where struct {
 }
 
 func (w *where) and(condition string, args ...any) {
-	w.conditions, w.args = append(w.conditions, condition), append(w.args, args...)
+	w.conditions = append(w.conditions, condition)
+	w.args = append(w.args, args...)
 }
 
 func (w *where) String() string {

@@ -20,9 +20,11 @@ type PolicyState struct {
 	CheckedAt run.Time `db:"checked_at"`
 }
 
+var selectPolicyState = selectFrom("policy_state", PolicyState{})
+
 // PolicyState returns the one state.
 func (s *Store) PolicyState(ctx context.Context) (state PolicyState, err error) {
-	err = s.get(ctx, &state, "SELECT * FROM policy_state")
+	err = s.get(ctx, &state, selectPolicyState)
 	return state, err
 }
 
@@ -30,13 +32,16 @@ func (s *Store) PolicyState(ctx context.Context) (state PolicyState, err error) 
 func (s *Store) UpdatePolicyState(ctx context.Context, files map[string]string, change func(*PolicyState)) error {
 	return s.Atomically(ctx, func(tx *Store) error {
 		var before PolicyState
-		if err := tx.get(ctx, &before, "SELECT * FROM policy_state"+tx.forUpdate()); err != nil {
+		if err := tx.get(ctx, &before, selectPolicyState+tx.forUpdate()); err != nil {
 			return err
 		}
 		after := before
 		change(&after)
-		if err := tx.update(ctx, "policy_state", before, after); err != nil || after.Revision == before.Revision {
+		if err := tx.update(ctx, "policy_state", before, after); err != nil {
 			return err
+		}
+		if after.Revision == before.Revision {
+			return nil
 		}
 		text, err := json.Marshal(files)
 		if err != nil {

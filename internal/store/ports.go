@@ -26,7 +26,10 @@ var portColumns = []string{"uuid", "node_uuid", "address", "pxe_enabled", "creat
 
 func portToRow(p node.Port) (portRow, error) {
 	document, err := json.Marshal(p)
-	return portRow{p.UUID, p.NodeUUID, p.Address, p.PXEEnabled, run.At(p.CreatedAt), run.At(p.UpdatedAt), string(document)}, err
+	return portRow{
+		UUID: p.UUID, NodeUUID: p.NodeUUID, Address: p.Address, PXEEnabled: p.PXEEnabled,
+		CreatedAt: run.At(p.CreatedAt), UpdatedAt: run.At(p.UpdatedAt), Document: string(document),
+	}, err
 }
 
 func portFrom(document string) (node.Port, error) {
@@ -43,8 +46,11 @@ func (s *Store) AddPort(ctx context.Context, p node.Port) (node.Port, error) {
 		return p, err
 	}
 	added, err := s.insert(ctx, "ports", row)
-	if err != nil || added {
+	if err != nil {
 		return p, err
+	}
+	if added {
+		return p, nil
 	}
 	holders, err := s.PortsByAddress(ctx, []string{p.Address})
 	if err != nil {
@@ -67,7 +73,8 @@ func (s *Store) SavePort(ctx context.Context, p node.Port) (node.Port, error) {
 	if err != nil {
 		return p, err
 	}
-	if err = s.replace(ctx, "ports", row); errors.Is(err, fault.Conflict) {
+	err = s.replace(ctx, "ports", row)
+	if errors.Is(err, fault.Conflict) {
 		err = fault.Conflict.Errorf("a port with MAC %s already exists", p.Address)
 	}
 	return p, err
@@ -97,7 +104,7 @@ func (s *Store) PortsByAddress(ctx context.Context, macs []string) ([]node.Port,
 	if len(macs) == 0 {
 		return nil, nil
 	}
-	return s.readPorts(ctx, "address IN "+marks(len(macs)), anys(macs)...)
+	return s.readPorts(ctx, "address IN "+placeholders(len(macs)), asArgs(macs)...)
 }
 
 // AllPorts returns every port of every node.

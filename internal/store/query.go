@@ -2,43 +2,36 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
-	"github.com/lib/pq"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"muster/internal/platform/fault"
-	"muster/internal/platform/jsondoc"
 )
 
 // get reads one row. No row is fault.NotFound.
 func (s *Store) get(ctx context.Context, into any, query string, args ...any) error {
-	return s.run(ctx, s.readers, func(db sqlx.ExtContext) error {
+	return s.execute(ctx, s.readers, func(db sqlx.ExtContext) error {
 		return sqlx.GetContext(ctx, db, into, db.Rebind(query), storable(args)...)
 	})
 }
 
 // list reads rows into a slice.
 func (s *Store) list(ctx context.Context, into any, query string, args ...any) error {
-	return s.run(ctx, s.readers, func(db sqlx.ExtContext) error {
+	return s.execute(ctx, s.readers, func(db sqlx.ExtContext) error {
 		return sqlx.SelectContext(ctx, db, into, db.Rebind(query), storable(args)...)
 	})
 }
 
 // exec changes rows, and returns how many.
 func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	err = s.run(ctx, s.writers, func(db sqlx.ExtContext) error {
+	err = s.execute(ctx, s.writers, func(db sqlx.ExtContext) error {
 		result, err := db.ExecContext(ctx, db.Rebind(query), storable(args)...)
-		if err == nil {
-			changed, err = result.RowsAffected()
+		if err != nil {
+			return err
 		}
+		changed, err = result.RowsAffected()
 		return err
 	})
 	return changed, err
@@ -54,8 +47,20 @@ func (s *Store) do(ctx context.Context, query string, args ...any) error {
 func (s *Store) insert(ctx context.Context, table string, row any) (bool, error) {
 	names, values := columns(row)
 	added, err := s.exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s ON CONFLICT DO NOTHING",
-		table, strings.Join(names, ", "), marks(len(names))), values...)
+		table, strings.Join(names, ", "), placeholders(len(names))), values...)
 	return added == 1, err
+}
+
+// insertOrRace is insert where a taken key means that another transaction came first. Atomically then starts again.
+func (s *Store) insertOrRace(ctx context.Context, table string, row any) error {
+	added, err := s.insert(ctx, table, row)
+	if err != nil {
+		return err
+	}
+	if !added {
+		return errRaced
+	}
+	return nil
 }
 
 // replace overwrites the row whose key is the struct's first field.
@@ -73,7 +78,8 @@ func (s *Store) update(ctx context.Context, table string, before, after any) err
 	var args []any
 	for i, name := range names {
 		if old[i] != values[i] {
-			sets, args = append(sets, name+" = ?"), append(args, values[i])
+			sets = append(sets, name+" = ?")
+			args = append(args, values[i])
 		}
 	}
 	if len(sets) == 0 {
@@ -91,24 +97,40 @@ func (s *Store) forUpdate() string {
 	return ""
 }
 
-func (s *Store) run(ctx context.Context, pool *sqlx.DB, statement func(sqlx.ExtContext) error) error {
+func (s *Store) execute(ctx context.Context, pool *sqlx.DB, statement func(sqlx.ExtContext) error) error {
 	if s.tx != nil {
 		return classify(statement(s.tx))
 	}
-	return patiently(ctx, func() error { return classify(statement(pool)) })
+	return withRetry(ctx, func() error { return classify(statement(pool)) })
 }
 
+// selectFrom begins a query for a struct with db tags. Every query names its columns,
+// so that a column which a later release adds cannot break this one.
+func selectFrom(table string, row any) string {
+	names, _ := columns(row)
+	return "SELECT " + strings.Join(names, ", ") + " FROM " + table
+}
+
+// columns returns the db tags of a struct's fields, and their values.
 func columns(row any) (names []string, values []any) {
 	for field, value := range reflect.ValueOf(row).Fields() {
-		names, values = append(names, field.Tag.Get("db")), append(values, value.Interface())
+		names = append(names, field.Tag.Get("db"))
+		values = append(values, value.Interface())
 	}
 	return names, values
 }
 
-// marks returns "(?, ?, ?)", for n values.
-func marks(n int) string { return "(" + strings.TrimSuffix(strings.Repeat("?, ", n), ", ") + ")" }
+// placeholders returns "(?, ?, ?)", for n values.
+func placeholders(n int) string {
+	return "(" + strings.TrimSuffix(strings.Repeat("?, ", n), ", ") + ")"
+}
 
-func anys[T any](items []T) []any {
+// rowsOf returns "(?, ?), (?, ?)", for an INSERT of several rows.
+func rowsOf(count, width int) string {
+	return strings.Join(slices.Repeat([]string{placeholders(width)}, count), ", ")
+}
+
+func asArgs[T any](items []T) []any {
 	list := make([]any, len(items))
 	for i, item := range items {
 		list[i] = item
@@ -128,58 +150,14 @@ func storable(args []any) []any {
 	return clean
 }
 
-// classify gives a driver's error its kind.
-func classify(err error) error {
-	var postgres *pq.Error
-	var lite *sqlite.Error
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, sql.ErrNoRows):
-		return fault.NotFound.Wrap(err)
-	case errors.As(err, &postgres):
-		switch postgres.Code.Class() {
-		case "23": // integrity
-			return fault.Conflict.Wrap(err)
-		case "40": // deadlock
-			return errRaced
-		case "08", "53", "57": // connection, resources, shutdown
-			return fmt.Errorf("%w: %w", ErrDown, err)
+// convert makes a value of each row.
+func convert[Row, T any](rows []Row, from func(Row) (T, error)) (items []T, err error) {
+	items = make([]T, len(rows))
+	for i, row := range rows {
+		items[i], err = from(row)
+		if err != nil {
+			return nil, err
 		}
-		return err
-	case errors.As(err, &lite):
-		switch lite.Code() & 0xff {
-		case sqlite3.SQLITE_CONSTRAINT:
-			return fault.Conflict.Wrap(err)
-		case sqlite3.SQLITE_ERROR:
-			return err
-		}
-		return fault.Unavailable.Errorf("database: %w", err)
 	}
-	return fmt.Errorf("%w: %w", ErrDown, err)
-}
-
-// missing puts an operator's words on a NotFound, and passes other errors through.
-func missing(err error, format string, args ...any) error {
-	if errors.Is(err, fault.NotFound) {
-		return fault.NotFound.Errorf(format, args...)
-	}
-	return err
-}
-
-// seal encrypts a value as JSON. List each column that holds the result in sealedColumns.
-func (s *Store) seal(value any) (string, error) {
-	plain, err := json.Marshal(value)
-	if err != nil {
-		return "", err
-	}
-	return s.keys.Seal(plain), nil
-}
-
-func (s *Store) unseal(sealed string, into any) error {
-	plain, err := s.keys.Open(sealed)
-	if err != nil {
-		return err
-	}
-	return jsondoc.Decode(plain, into)
+	return items, nil
 }

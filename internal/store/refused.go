@@ -16,7 +16,7 @@ func (s *Store) AddRefusal(ctx context.Context, refusal run.Refusal, keep int) e
 		return err
 	}
 	return s.Atomically(ctx, func(tx *Store) error {
-		if err := tx.do(ctx, "INSERT INTO refused_reports VALUES (?, ?)", now, string(document)); err != nil {
+		if err := tx.do(ctx, "INSERT INTO refused_reports (at, document) VALUES (?, ?)", now, string(document)); err != nil {
 			return err
 		}
 		return tx.do(ctx, "DELETE FROM refused_reports WHERE at <= (SELECT at FROM refused_reports ORDER BY at DESC LIMIT 1 OFFSET ?)", keep)

@@ -3,15 +3,13 @@ package store
 import (
 	"context"
 
-	"github.com/google/uuid"
-
 	"muster/internal/run"
 )
 
-// AddReport stores a report and enters it in run, which the caller then saves.
-func (s *Store) AddReport(ctx context.Context, r *run.Run, report run.Report) error {
-	r.Outcome, r.ReportID, r.ReportDigest, r.ReportedAt = run.Reported, uuid.NewString(), report.Digest, run.Now()
-	return s.do(ctx, "INSERT INTO reports VALUES (?, ?, ?, ?, ?)", r.ReportID, r.NodeUUID, len(report.Body), report.Body, report.Logs)
+// AddReport stores the report that a run has been given.
+func (s *Store) AddReport(ctx context.Context, r run.Run, report run.Report) error {
+	return s.do(ctx, "INSERT INTO reports (id, node_uuid, size, body, logs) VALUES (?, ?, ?, ?, ?)",
+		r.ReportID, r.NodeUUID, len(report.Body), report.Body, report.Logs)
 }
 
 // ReportBody returns a report as it was received, without its logs.
@@ -57,12 +55,12 @@ func (s *Store) LastAccepted(ctx context.Context, nodeUUID string, before run.Ti
 }
 
 func (s *Store) lastRun(ctx context.Context, nodeUUID, condition string, args ...any) (r run.Run, err error) {
-	err = s.get(ctx, &r, "SELECT * FROM runs WHERE node_uuid = ? AND "+condition+" ORDER BY started_at DESC LIMIT 1", append([]any{nodeUUID}, args...)...)
+	err = s.get(ctx, &r, selectRuns+" WHERE node_uuid = ? AND "+condition+" ORDER BY started_at DESC LIMIT 1", append([]any{nodeUUID}, args...)...)
 	return r, err
 }
 
 // CurrentRuns returns one page of each node's last accepted run, in the order of node UUIDs.
 func (s *Store) CurrentRuns(ctx context.Context, afterNode string, limit int) (runs []run.Run, err error) {
-	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE current_data AND node_uuid > ? ORDER BY node_uuid LIMIT ?", afterNode, limit)
+	err = s.list(ctx, &runs, selectRuns+" WHERE current_data AND node_uuid > ? ORDER BY node_uuid LIMIT ?", afterNode, limit)
 	return runs, err
 }

@@ -22,6 +22,11 @@ type Result struct {
 	Facts      fleet.Facts    // kept only for the node's newest processed run; see Servers
 }
 
+// HooksPassed reports whether the report got as far as the policies. Only then is there a plan.
+func (r Result) HooksPassed() bool { return r.PluginData != nil }
+
+var selectResults = selectFrom("results", resultRow{})
+
 type resultRow struct {
 	RunID      string `db:"run_id"`
 	Revision   string `db:"revision"`
@@ -42,13 +47,20 @@ func (s *Store) SaveResult(ctx context.Context, runID string, result Result, eve
 	if err := errors.Join(planErr, effectsErr, traceErr, dataErr); err != nil {
 		return false, err
 	}
-	row := resultRow{runID, result.Revision, result.Failure, sealedPlan, effects, string(trace), string(pluginData)}
-	_, saved, err := s.change(ctx, runID, func(tx *Store, r *run.Run) (bool, error) {
+	row := resultRow{
+		RunID: runID, Revision: result.Revision, Failure: result.Failure,
+		Plan: sealedPlan, Effects: effects, Trace: string(trace), PluginData: string(pluginData),
+	}
+	_, saved, err := s.changeRun(ctx, runID, func(tx *Store, r *run.Run) (bool, error) {
 		added, err := tx.insert(ctx, "results", row)
-		if err != nil || !added {
+		if err != nil {
 			return false, err
 		}
-		if r.Processed = result.PluginData != nil; r.Processed {
+		if !added {
+			return false, nil
+		}
+		r.Processed = result.HooksPassed()
+		if r.Processed {
 			if err := tx.saveFacts(ctx, *r, result.Facts); err != nil {
 				return false, err
 			}
@@ -61,7 +73,7 @@ func (s *Store) SaveResult(ctx context.Context, runID string, result Result, eve
 // Result returns what SaveResult stored.
 func (s *Store) Result(ctx context.Context, runID string) (Result, error) {
 	var row resultRow
-	if err := s.get(ctx, &row, "SELECT * FROM results WHERE run_id = ?", runID); err != nil {
+	if err := s.get(ctx, &row, selectResults+" WHERE run_id = ?", runID); err != nil {
 		return Result{}, missing(err, "run %s has not been processed", runID)
 	}
 	result := Result{Revision: row.Revision, Failure: row.Failure, Trace: json.RawMessage(row.Trace)}
@@ -81,13 +93,12 @@ func (s *Store) Effects(ctx context.Context, runID string, into any) error {
 
 // MarkApplied records that a run's plan has reached the registry.
 func (s *Store) MarkApplied(ctx context.Context, runID string, accepted bool, events []run.Event) error {
-	_, _, err := s.change(ctx, runID, func(tx *Store, r *run.Run) (bool, error) {
-		if r.Applied || !r.Latest {
+	_, _, err := s.changeRun(ctx, runID, func(tx *Store, r *run.Run) (bool, error) {
+		if !r.MarkApplied(accepted) {
 			return false, nil
 		}
-		r.Applied, r.Accepted, r.CurrentData = true, accepted, accepted
-		if accepted {
-			if err := tx.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", r.NodeUUID); err != nil {
+		if r.CurrentData {
+			if err := tx.clearCurrentData(ctx, r.NodeUUID); err != nil {
 				return false, err
 			}
 		}
@@ -96,7 +107,12 @@ func (s *Store) MarkApplied(ctx context.Context, runID string, accepted bool, ev
 	return err
 }
 
-// CheckApplying holds a run's row for the transaction, and reports whether its plan
+// clearCurrentData makes room for a new accepted run: only one of a node's runs may have its current data.
+func (s *Store) clearCurrentData(ctx context.Context, nodeUUID string) error {
+	return s.do(ctx, "UPDATE runs SET current_data = FALSE WHERE node_uuid = ? AND current_data", nodeUUID)
+}
+
+// CheckApplying locks a run's row for the transaction, and reports whether its plan
 // is still to be applied. A late retry must not write over a later run.
 func (s *Store) CheckApplying(ctx context.Context, runID string) (due bool, err error) {
 	err = s.get(ctx, &due, "SELECT latest AND finished_at = 0 AND NOT applied FROM runs WHERE id = ?"+s.forUpdate(), runID)

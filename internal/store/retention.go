@@ -32,13 +32,14 @@ func (s *Store) Prune(ctx context.Context, before run.Time, keep int) (int, erro
 	for batch := range slices.Chunk(runs, 100) {
 		var ids, nodes []any
 		for _, r := range batch {
-			ids, nodes = append(ids, r.ID), append(nodes, r.NodeUUID)
+			ids = append(ids, r.ID)
+			nodes = append(nodes, r.NodeUUID)
 		}
 		err := s.Atomically(ctx, func(tx *Store) error {
-			if err := tx.do(ctx, "DELETE FROM runs WHERE id IN "+marks(len(ids)), ids...); err != nil {
+			if err := tx.do(ctx, "DELETE FROM runs WHERE id IN "+placeholders(len(ids)), ids...); err != nil {
 				return err
 			}
-			return tx.do(ctx, "DELETE FROM reports WHERE node_uuid IN "+marks(len(nodes))+
+			return tx.do(ctx, "DELETE FROM reports WHERE node_uuid IN "+placeholders(len(nodes))+
 				" AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.node_uuid = reports.node_uuid AND runs.report_id = reports.id)", nodes...)
 		})
 		if err != nil {

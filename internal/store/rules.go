@@ -14,7 +14,7 @@ func (s *Store) AddRule(ctx context.Context, uuid string, rule any) error {
 		return err
 	}
 	return s.changeRules(ctx, fault.Conflict.Errorf("a rule with the UUID %s already exists", uuid),
-		"INSERT INTO rules VALUES (?, (SELECT rules_version FROM policy_state), ?) ON CONFLICT DO NOTHING", uuid, sealed)
+		"INSERT INTO rules (uuid, position, document) VALUES (?, (SELECT rules_version FROM policy_state), ?) ON CONFLICT DO NOTHING", uuid, sealed)
 }
 
 // ReplaceRule overwrites a rule, which keeps its place in the order.
@@ -42,10 +42,14 @@ func (s *Store) changeRules(ctx context.Context, ifNoRow error, statement string
 		if err := tx.do(ctx, "UPDATE policy_state SET rules_version = rules_version + 1"); err != nil {
 			return err
 		}
-		if changed, err := tx.exec(ctx, statement, args...); err != nil || changed > 0 {
+		changed, err := tx.exec(ctx, statement, args...)
+		if err != nil {
 			return err
 		}
-		return ifNoRow
+		if changed == 0 {
+			return ifNoRow
+		}
+		return nil
 	})
 }
 

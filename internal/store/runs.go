@@ -7,21 +7,23 @@ import (
 	"muster/internal/run"
 )
 
+var selectRuns = selectFrom("runs", run.Run{})
+
 // Run finds a run by its ID.
 func (s *Store) Run(ctx context.Context, id string) (r run.Run, err error) {
-	err = s.get(ctx, &r, "SELECT * FROM runs WHERE id = ?", id)
+	err = s.get(ctx, &r, selectRuns+" WHERE id = ?", id)
 	return r, missing(err, "run %.255s was not found", id)
 }
 
 // LatestRun returns the run that a node's status shows.
 func (s *Store) LatestRun(ctx context.Context, nodeUUID string) (r run.Run, err error) {
-	err = s.get(ctx, &r, "SELECT * FROM runs WHERE node_uuid = ? AND latest", nodeUUID)
+	err = s.get(ctx, &r, selectRuns+" WHERE node_uuid = ? AND latest", nodeUUID)
 	return r, missing(err, "node %s has never been inspected", nodeUUID)
 }
 
 // RunsOf returns a node's runs, newest first.
 func (s *Store) RunsOf(ctx context.Context, nodeUUID string) (runs []run.Run, err error) {
-	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE node_uuid = ? ORDER BY started_at DESC", nodeUUID)
+	err = s.list(ctx, &runs, selectRuns+" WHERE node_uuid = ? ORDER BY started_at DESC", nodeUUID)
 	return runs, err
 }
 
@@ -30,7 +32,7 @@ func (s *Store) LatestRuns(ctx context.Context, states []run.State, marker strin
 	var w where
 	w.and("latest")
 	if len(states) > 0 {
-		w.and("state IN "+marks(len(states)), anys(states)...)
+		w.and("state IN "+placeholders(len(states)), asArgs(states)...)
 	}
 	if marker != "" {
 		last, err := s.LatestRun(ctx, marker)
@@ -39,13 +41,13 @@ func (s *Store) LatestRuns(ctx context.Context, states []run.State, marker strin
 		}
 		w.and("(started_at, node_uuid) < (?, ?)", last.StartedAt, marker)
 	}
-	err = s.list(ctx, &runs, "SELECT * FROM runs"+w.String()+" ORDER BY started_at DESC, node_uuid DESC LIMIT ?", append(w.args, limit)...)
+	err = s.list(ctx, &runs, selectRuns+w.String()+" ORDER BY started_at DESC, node_uuid DESC LIMIT ?", append(w.args, limit)...)
 	return runs, err
 }
 
 // OpenRuns returns every run that has not finished.
 func (s *Store) OpenRuns(ctx context.Context) (runs []run.Run, err error) {
-	err = s.list(ctx, &runs, "SELECT * FROM runs WHERE finished_at = 0")
+	err = s.list(ctx, &runs, selectRuns+" WHERE finished_at = 0")
 	return runs, err
 }
 
@@ -72,24 +74,8 @@ func (s *Store) CountByState(ctx context.Context) (map[run.State]int, error) {
 
 // RunWithReport finds the latest run of any node that holds this very report.
 func (s *Store) RunWithReport(ctx context.Context, digest string) (r run.Run, err error) {
-	err = s.get(ctx, &r, "SELECT * FROM runs WHERE report_digest = ? AND latest", digest)
+	err = s.get(ctx, &r, selectRuns+" WHERE report_digest = ? AND latest", digest)
 	return r, err
-}
-
-// RunThatDiscovered finds the run that enrolled a machine.
-func (s *Store) RunThatDiscovered(ctx context.Context, key string) (r run.Run, err error) {
-	err = s.get(ctx, &r, "SELECT * FROM runs WHERE discovery_key = ? AND discovery_key <> ''", key)
-	return r, err
-}
-
-// Discovered is how much discovery has stored.
-type Discovered struct{ Nodes, Bytes int64 }
-
-// CountDiscovered measures the nodes that discovery enrolled, and their first reports.
-func (s *Store) CountDiscovered(ctx context.Context) (total Discovered, err error) {
-	err = s.get(ctx, &total, `SELECT COUNT(*) AS nodes, COALESCE(SUM(size + COALESCE(LENGTH(logs), 0)), 0) AS bytes
-		FROM runs JOIN reports ON reports.id = runs.report_id WHERE discovery_key <> ''`)
-	return total, err
 }
 
 // CountRunsSince counts the runs that a node has begun since a time.
@@ -98,15 +84,15 @@ func (s *Store) CountRunsSince(ctx context.Context, nodeUUID string, since run.T
 	return count, err
 }
 
-// UndeliveredRuns returns the IDs of the runs with news for Temporal, oldest first.
+// UndeliveredRuns returns the IDs of the runs with a change that Temporal has not been told of, oldest first.
 func (s *Store) UndeliveredRuns(ctx context.Context) (ids []string, err error) {
 	err = s.list(ctx, &ids, "SELECT id FROM runs WHERE finished_at = 0 AND news > delivered ORDER BY started_at")
 	return ids, err
 }
 
-// MarkDelivered records that Temporal has heard all that run says.
+// MarkDelivered records that Temporal has been told of this version of a run.
 func (s *Store) MarkDelivered(ctx context.Context, r run.Run) error {
-	return s.do(ctx, "UPDATE runs SET delivered = ? WHERE id = ? AND delivered < ?", r.News, r.ID, r.News)
+	return s.do(ctx, "UPDATE runs SET delivered = ? WHERE id = ? AND delivered < ?", r.Version, r.ID, r.Version)
 }
 
 // InspectedNodes returns the UUID of every node whose latest run finished before a time.
@@ -139,7 +125,7 @@ func (s *Store) LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[strin
 		return byNode, nil
 	}
 	var runs []run.Run
-	err := s.list(ctx, &runs, "SELECT * FROM runs WHERE latest AND node_uuid IN "+marks(len(nodeUUIDs)), anys(nodeUUIDs)...)
+	err := s.list(ctx, &runs, selectRuns+" WHERE latest AND node_uuid IN "+placeholders(len(nodeUUIDs)), asArgs(nodeUUIDs)...)
 	for _, r := range runs {
 		byNode[r.NodeUUID] = r
 	}

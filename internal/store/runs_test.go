@@ -121,7 +121,7 @@ func TestRepeatedStepsChangeNothing(t *testing.T) {
 	})
 }
 
-func TestNewsIsUndeliveredUntilMarked(t *testing.T) {
+func TestAChangeIsUndeliveredUntilMarked(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		ctx, started := t.Context(), beginRun(t, s, "node")
 		aborted, err := s.Decide(ctx, started.ID, run.Aborted, "")

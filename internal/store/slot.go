@@ -7,8 +7,9 @@ import (
 	"muster/internal/run"
 )
 
-// Power-ons are spaced in two steps. A run first takes a turn and sleeps until it, so
-// that hundreds do not contend. It then claims the slot, which is what keeps the gap.
+// With inspection.power_on_delay set, power-ons are kept that gap apart. The "slot" is the
+// right to power on now, and one row says when it was last claimed. So that hundreds of
+// runs do not contend for it, each first takes a "turn", a time to sleep until.
 
 // TakeTurn returns when the caller should try for the slot.
 func (s *Store) TakeTurn(ctx context.Context, gap time.Duration) (turn run.Time, err error) {
@@ -38,7 +39,8 @@ func (s *Store) ClaimSlot(ctx context.Context, gap time.Duration) (wait time.Dur
 			return err
 		}
 		now := run.Now()
-		if wait = max(0, last.Add(gap).Sub(now)); wait > 0 {
+		wait = max(0, last.Add(gap).Sub(now))
+		if wait > 0 {
 			return nil
 		}
 		return tx.do(ctx, "UPDATE power_on_slot SET last_power_on = ?", now)

@@ -36,7 +36,7 @@ func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
 	return &Store{readers: pool(4), writers: pool(1), keys: keys}, nil
 }
 
-// sqliteFile opens connections that keep their statements, since SQLite takes longer to
+// sqliteFile opens connections that cache their prepared statements, since SQLite takes longer to
 // parse one of ours than to run it. database/sql cannot: it would need a second
 // connection to prepare a statement during a transaction.
 type sqliteFile string
@@ -48,7 +48,7 @@ func (f sqliteFile) Connect(context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &keepingConn{conn.(sqliteConn), map[string]sqliteStmt{}}, nil
+	return &cachingConn{sqliteConn: conn.(sqliteConn), cached: map[string]sqliteStmt{}}, nil
 }
 
 type (
@@ -64,20 +64,20 @@ type (
 	}
 )
 
-type keepingConn struct {
+type cachingConn struct {
 	sqliteConn
-	kept map[string]sqliteStmt
+	cached map[string]sqliteStmt
 }
 
-// maxKept is well above our fixed queries. Those with a list of values come in any number.
-const maxKept = 256
+// maxCached is well above our fixed queries. Those with a list of values come in any number.
+const maxCached = 256
 
-func (c *keepingConn) statement(query string) (sqliteStmt, error) {
-	if stmt, ok := c.kept[query]; ok {
+func (c *cachingConn) statement(query string) (sqliteStmt, error) {
+	if stmt, ok := c.cached[query]; ok {
 		return stmt, nil
 	}
-	if len(c.kept) >= maxKept {
-		if err := c.forget(); err != nil {
+	if len(c.cached) >= maxCached {
+		if err := c.closeStatements(); err != nil {
 			return nil, err
 		}
 	}
@@ -85,13 +85,13 @@ func (c *keepingConn) statement(query string) (sqliteStmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.kept[query] = stmt.(sqliteStmt)
-	return c.kept[query], nil
+	c.cached[query] = stmt.(sqliteStmt)
+	return c.cached[query], nil
 }
 
 // Statements are short, so they run to their end rather than pay for a way to be interrupted.
 
-func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+func (c *cachingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	stmt, err := c.statement(query)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (c *keepingConn) ExecContext(ctx context.Context, query string, args []driv
 	return stmt.ExecContext(context.WithoutCancel(ctx), args)
 }
 
-func (c *keepingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+func (c *cachingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	stmt, err := c.statement(query)
 	if err != nil {
 		return nil, err
@@ -107,12 +107,12 @@ func (c *keepingConn) QueryContext(ctx context.Context, query string, args []dri
 	return stmt.QueryContext(context.WithoutCancel(ctx), args)
 }
 
-func (c *keepingConn) forget() (err error) {
-	for _, stmt := range c.kept {
+func (c *cachingConn) closeStatements() (err error) {
+	for _, stmt := range c.cached {
 		err = errors.Join(err, stmt.Close())
 	}
-	clear(c.kept)
+	clear(c.cached)
 	return err
 }
 
-func (c *keepingConn) Close() error { return errors.Join(c.forget(), c.sqliteConn.Close()) }
+func (c *cachingConn) Close() error { return errors.Join(c.closeStatements(), c.sqliteConn.Close()) }

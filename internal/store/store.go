@@ -1,4 +1,5 @@
-// Package store keeps Muster's data, with one set of queries for SQLite and PostgreSQL.
+// Package store holds Muster's SQL, with one set of queries for SQLite and PostgreSQL.
+// Each of its users declares an interface of the methods that it needs.
 package store
 
 import (
@@ -12,7 +13,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
 
-	"muster/internal/platform/fault"
+	"muster/internal/platform/retry"
 	"muster/internal/platform/secret"
 )
 
@@ -54,7 +55,7 @@ func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) erro
 	if s.tx != nil {
 		return work(s)
 	}
-	return patiently(ctx, func() error {
+	return withRetry(ctx, func() error {
 		tx, err := s.writers.BeginTxx(ctx, nil)
 		if err != nil {
 			return classify(err)
@@ -69,27 +70,14 @@ func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) erro
 	})
 }
 
-// patience lets callers ride out a restart of the database. It is shorter than the
+// retryLimit lets callers outlast a restart of the database. It is shorter than the
 // 30 s that a ramdisk waits for its reply.
-const patience = 15 * time.Second
+const retryLimit = 15 * time.Second
 
-// patiently repeats work that lost a race or its connection.
-func patiently(ctx context.Context, work func() error) error {
-	giveUp := time.Now().Add(patience)
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		err := work()
-		if !errors.Is(err, errRaced) && !errors.Is(err, ErrDown) || time.Now().After(giveUp) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(pause):
-		}
-	}
+// withRetry repeats work that lost a race or its connection, and returns its last error.
+func withRetry(ctx context.Context, work func() error) error {
+	pauses := retry.Policy{FirstPause: 5 * time.Millisecond, LongestPause: 500 * time.Millisecond, Limit: retryLimit}
+	return pauses.Do(ctx, work, func(err error) bool {
+		return errors.Is(err, errRaced) || errors.Is(err, ErrDown)
+	})
 }
-
-// ErrDown means that the database stayed out of reach for all our patience.
-var ErrDown = fault.Unavailable.Errorf("the database does not answer")
-
-var errRaced = fault.Locked.Errorf("another request changed the same data; try again")

@@ -8,14 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/hardware/inventory"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 )
 
 func historyCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
 		Use: "history NODE", Short: "List a node's inspections, and what changed in each", Args: cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		var history inspection.History
+		var history history.History
 		if err := s.get(nodePath(args[0], "history"), &history); err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func historyCommand() *cobra.Command {
 
 func shortID(run string) string { return run[:min(len(run), 8)] }
 
-func whatChanged(run inspection.PastRun) string {
+func whatChanged(run history.PastRun) string {
 	const shown = 3
 	var notes []string
 	for _, c := range run.Changes[:min(len(run.Changes), shown)] {
@@ -62,7 +62,7 @@ func diffCommand() *cobra.Command {
 		for i, run := range args[1:] {
 			query.Set([]string{"from", "to"}[i], run)
 		}
-		var diff inspection.Diff
+		var diff history.Diff
 		if err := s.get(nodePath(args[0], "diff")+"?"+query.Encode(), &diff); err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func diffCommand() *cobra.Command {
 	})
 }
 
-func (s session) printDiff(label string, diff inspection.Diff) error {
+func (s session) printDiff(label string, diff history.Diff) error {
 	if diff.From == nil {
 		s.line("%s has no accepted inventory before run %s, so there is nothing to compare.", label, shortID(diff.To.Run))
 		return nil

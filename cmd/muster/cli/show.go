@@ -11,7 +11,7 @@ import (
 
 	"muster/api/introspection"
 	"muster/internal/hardware/inventory"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -44,7 +44,7 @@ func (s session) machine(ident string) (machine, error) {
 	if err != nil || m.Inspection == nil {
 		return m, err
 	}
-	var timeline inspection.Timeline
+	var timeline history.Timeline
 	if err := s.get(nodePath(m.UUID, "timeline"), &timeline); err != nil {
 		return m, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
-	"muster/internal/inspection"
+	"muster/internal/inspection/history"
 	"muster/internal/run"
 )
 
@@ -18,7 +18,7 @@ func timelineCommand() *cobra.Command {
 	cmd := clientCommand(&cobra.Command{
 		Use: "timeline NODE", Short: "Show each step of a node's inspection", Args: cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		var timeline inspection.Timeline
+		var timeline history.Timeline
 		if err := s.get(nodePath(args[0], "timeline")+"?run="+url.QueryEscape(r), &timeline); err != nil {
 			return err
 		}
@@ -28,7 +28,7 @@ func timelineCommand() *cobra.Command {
 	return cmd
 }
 
-func (s session) printTimeline(label string, timeline inspection.Timeline) error {
+func (s session) printTimeline(label string, timeline history.Timeline) error {
 	s.line("%s: %s, run %s, is %s", label, timeline.Kind, timeline.Run, timeline.State)
 	if timeline.State == run.Waiting && timeline.Deadline != nil {
 		s.line("It times out at %s.", clock(*timeline.Deadline))

@@ -14,6 +14,7 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/registry/builtin"
 	"muster/internal/run"
 	"muster/internal/sim"
 )
@@ -22,7 +23,8 @@ const maxSimulated = 10000
 
 // simulate enrols simulated servers, inspects those that have not been, and keeps their BMCs running until ctx ends.
 func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) error {
-	if p.BuiltIn == nil || p.Config.API.CertFile != "" {
+	nodes, isBuiltIn := p.BuiltIn()
+	if !isBuiltIn || p.Config.API.CertFile != "" {
 		return errors.New("--simulate needs the built-in registry and plain HTTP; unset ironic.url and api.cert_file")
 	}
 	fleet, err := sim.Start(sim.Options{
@@ -33,17 +35,17 @@ func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) e
 	}
 	defer fleet.Close()
 	fmt.Fprintf(out, "Inspecting %d simulated servers (not real hardware)...\n\n", count)
-	if err := inspectAll(ctx, p, fleet.Servers(), out); err != nil && ctx.Err() == nil {
+	if err := inspectAll(ctx, p, nodes, fleet.Servers(), out); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("simulation: %w", err)
 	}
 	<-ctx.Done()
 	return nil
 }
 
-func inspectAll(ctx context.Context, p *roles.Process, servers []*sim.Server, out io.Writer) error {
+func inspectAll(ctx context.Context, p *roles.Process, nodes *builtin.Registry, servers []*sim.Server, out io.Writer) error {
 	uuids := make([]string, len(servers))
 	for i, server := range servers {
-		n, err := enrol(ctx, p, server)
+		n, err := enrol(ctx, p, nodes, server)
 		if err == nil {
 			err = startUnlessDone(ctx, p, n)
 		}
@@ -71,7 +73,7 @@ func inspectAll(ctx context.Context, p *roles.Process, servers []*sim.Server, ou
 }
 
 // enrol adds a server, or gives the node of an earlier start its BMC's new address.
-func enrol(ctx context.Context, p *roles.Process, server *sim.Server) (node.Node, error) {
+func enrol(ctx context.Context, p *roles.Process, nodes *builtin.Registry, server *sim.Server) (node.Node, error) {
 	wanted := server.Node()
 	n, err := p.Store.UpdateNode(ctx, wanted.Name, func(n *node.Node) error {
 		if n.DriverInfo["redfish_system_id"] != wanted.DriverInfo["redfish_system_id"] {
@@ -82,7 +84,7 @@ func enrol(ctx context.Context, p *roles.Process, server *sim.Server) (node.Node
 	})
 	if errors.Is(err, fault.NotFound) {
 		wanted.ProvisionState = node.Manageable
-		return p.BuiltIn.CreateMachine(ctx, wanted, server.Ports())
+		return nodes.CreateMachine(ctx, wanted, server.Ports())
 	}
 	return n, err
 }

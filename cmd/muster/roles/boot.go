@@ -6,7 +6,6 @@ import (
 )
 
 func bootFeature(p *Parts, roles Set) (feature, error) {
-	p.ServesBootFiles = p.Config.Boot.Kernel != ""
 	if !roles.API { // Only the APIs' hosts need the files.
 		return feature{}, nil
 	}

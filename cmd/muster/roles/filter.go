@@ -24,16 +24,16 @@ func filterFeature(p *Parts, roles Set) (feature, error) {
 	}
 	host, _ := os.Hostname() // It is only a label.
 	records := pxefilter.Records{Store: p.Store, Holder: host + "/" + rand.Text()}
-	if p.BuiltIn == nil || len(settings.EthoIBInterfaces) > 0 {
+	if !p.choice.portsInStore || len(settings.EthoIBInterfaces) > 0 {
 		records.Registry = p.Registry
 	}
 	filter := &pxefilter.Filter{
 		Driver: driver, Lease: records, Machines: records,
 		Settings: settings, Discovery: p.Config.AutoDiscovery.Enabled, Log: p.Log,
 		Lead: func(ctx context.Context, term *pxefilter.Term) {
-			steps := &activities.Filter{Leader: term, Store: p.Store, Host: host}
-			catalog := worker.Catalog{Activities: map[string]any{activities.OpenFilter: steps.Open, activities.CloseFilter: steps.Close}}
-			worker.Worker{Temporal: p.Temporal, Queue: run.FilterQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: time.Second}.Run(ctx)
+			catalog := worker.Filter(&activities.Filter{Leader: term, Store: p.Store, Host: host})
+			w := worker.Worker{Temporal: p.Temporal, Queue: run.FilterQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: time.Second}
+			w.Run(ctx)
 		},
 	}
 	return feature{background: func(ctx context.Context) {

@@ -1,9 +1,18 @@
 package roles
 
-import "muster/api/introspection"
+import (
+	"slices"
 
+	"muster/api/introspection"
+	"muster/internal/importers/inspector"
+)
+
+// fleetFeature has the routes about nodes and their hardware that work with either registry.
 func fleetFeature(p *Parts, _ Set) (feature, error) {
-	hardware := introspection.Hardware{Service: p.Service}
-	nodeFiles := introspection.Import{BuiltIn: p.BuiltIn, Spool: p.Spool}
-	return feature{introspection: append(hardware.Routes(), nodeFiles.Routes()...)}, nil
+	archive := inspector.Archive{Store: p.Store, Hooks: p.Hooks, Registry: p.Registry}
+	return feature{introspection: slices.Concat(
+		introspection.Nodes{Registry: p.Registry, Store: p.Store}.Routes(),
+		introspection.Hardware{History: p.History, Store: p.Store}.Routes(),
+		introspection.Archive{Archive: archive, Spool: p.Spool}.Routes(),
+	)}, nil
 }

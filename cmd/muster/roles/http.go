@@ -43,7 +43,8 @@ func Listen(key, address string) (net.Listener, error) {
 // Routes returns the routes of the two APIs.
 func (p *Process) Routes() (introspectionRoutes, baremetalRoutes []api.Route) {
 	for _, f := range p.features {
-		introspectionRoutes, baremetalRoutes = append(introspectionRoutes, f.introspection...), append(baremetalRoutes, f.baremetal...)
+		introspectionRoutes = append(introspectionRoutes, f.introspection...)
+		baremetalRoutes = append(baremetalRoutes, f.baremetal...)
 	}
 	health := p.health.Routes()
 	return append(p.onceMigrated(introspectionRoutes), health...), append(p.onceMigrated(baremetalRoutes), health...)
@@ -75,11 +76,12 @@ func (p *Process) listen() (err error) {
 			return fmt.Errorf("%s=%s would let anyone on the network power servers off; set auth.strategy, or auth.allow_unauthenticated=true", key, address)
 		}
 	}
-	ours, ironics := p.Routes()
-	if p.IntrospectionURL, err = p.open("api.introspection_listen", settings.IntrospectionListen, introspection.Dialect{}, ours); err != nil {
+	introspectionRoutes, baremetalRoutes := p.Routes()
+	p.IntrospectionURL, err = p.open("api.introspection_listen", settings.IntrospectionListen, introspection.Dialect{}, introspectionRoutes)
+	if err != nil {
 		return err
 	}
-	p.BaremetalURL, err = p.open("api.baremetal_listen", settings.BaremetalListen, baremetal.Dialect{}, slices.Concat(ironics, baremetal.Refusals()))
+	p.BaremetalURL, err = p.open("api.baremetal_listen", settings.BaremetalListen, baremetal.Dialect{}, slices.Concat(baremetalRoutes, baremetal.Refusals()))
 	return err
 }
 
@@ -98,7 +100,8 @@ func (p *Process) open(key, address string, dialect api.Dialect, routes []api.Ro
 	}
 	url = "http://" + listener.Addr().String()
 	if security != nil {
-		url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, security)
+		url = "https://" + listener.Addr().String()
+		listener = tls.NewListener(listener, security)
 	}
 	p.servers = append(p.servers, server{listener: listener, http: &http.Server{
 		Handler:           api.NewHandler(dialect, strategy, p.Log, routes),
@@ -134,7 +137,7 @@ func (p *Process) serve() (drain func()) {
 		}()
 	}
 	return func() {
-		ctx, cancel := context.WithTimeout(context.Background(), drainBound)
+		ctx, cancel := context.WithTimeout(context.Background(), drainLimit)
 		defer cancel()
 		var draining sync.WaitGroup
 		for _, s := range p.servers {

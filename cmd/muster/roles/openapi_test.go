@@ -26,19 +26,24 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// allRoutes returns the routes of an API process with every optional one switched on.
-func allRoutes(t *testing.T) map[string][]api.Route {
+// assemble makes the parts of a process that serves boot files, on SQLite.
+func assemble(t *testing.T, more ...string) *roles.Parts {
 	file := filepath.Join(t.TempDir(), "file")
 	check(t, os.WriteFile(file, []byte(secret.NewKey()), 0o600))
-	settings, err := config.Load(config.Sources{Set: []string{
+	settings, err := config.Load(config.Sources{Set: append([]string{
 		"database.url=" + store.SQLiteURL(file+".db"), "database.key_file=" + file, "boot.kernel=" + file, "boot.ramdisk=" + file,
 		"api.introspection_listen=127.0.0.1:0", "api.baremetal_listen=127.0.0.1:0",
-	}})
+	}, more...)})
 	check(t, err)
 	parts, err := roles.Assemble(settings)
 	check(t, err)
-	defer parts.Close()
-	process, err := parts.Prepare(roles.Set{API: true})
+	t.Cleanup(func() { parts.Close() })
+	return parts
+}
+
+// allRoutes returns the routes of an API process with every optional one switched on.
+func allRoutes(t *testing.T) map[string][]api.Route {
+	process, err := assemble(t).Prepare(roles.Set{API: true})
 	check(t, err)
 	ours, ironics := process.Routes()
 	return map[string][]api.Route{"introspection": ours, "baremetal": ironics}

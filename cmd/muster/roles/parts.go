@@ -11,29 +11,19 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.temporal.io/sdk/client"
 
-	"muster/activities"
 	"muster/api"
 	"muster/internal/config"
 	"muster/internal/inspection"
-	"muster/internal/node"
+	"muster/internal/inspection/history"
+	"muster/internal/outbox"
 	"muster/internal/outbox/cluster"
 	"muster/internal/platform/secret"
-	"muster/internal/processing"
 	"muster/internal/processing/hooks"
-	"muster/internal/registry/builtin"
+	"muster/internal/processing/policyset"
+	"muster/internal/registry"
 	"muster/internal/store"
 	"muster/worker"
 )
-
-// Registry is all that any role asks of the place where nodes live.
-type Registry interface {
-	inspection.Registry
-	activities.Machines
-	activities.Nodes
-	// Nodes returns a page of nodes, after the one with the marker's UUID.
-	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
-	AllPorts(ctx context.Context) ([]node.Port, error)
-}
 
 // Parts are what the roles share. Making them connects to nothing.
 type Parts struct {
@@ -41,16 +31,15 @@ type Parts struct {
 	Log      *slog.Logger
 	Store    *store.Store
 	Temporal client.Client
-	Courier  *inspection.Courier
-	Registry Registry
-	BuiltIn  *builtin.Registry // nil when nodes live in Ironic
+	Outbox   *outbox.Outbox
+	Registry registry.Registry
 	Service  *inspection.Service
+	History  *history.Service
 	Hooks    *hooks.Pipeline
-	Judge    processing.Judge
+	Policies *policyset.Engine
 	Spool    *api.Spool
 
-	// ServesBootFiles says that machines fetch their boot script from us.
-	ServesBootFiles bool
+	choice registryChoice
 }
 
 // feature is what one part of the product adds to each role.
@@ -67,28 +56,45 @@ type feature struct {
 // A builder makes its feature for a set of roles. It may read local files, and must not need a peer.
 type builder func(*Parts, Set) (feature, error)
 
-// features are built in this order. The inspection comes last, as it uses what the others leave in Parts.
-var features = []builder{bootFeature, filterFeature, fleetFeature, networkFeature, policyFeature, ironicFeature, inspectionFeature}
+// features are all the parts of the product.
+var features = []builder{registryFeature, inspectionFeature, policyFeature, fleetFeature, bootFeature, filterFeature}
+
+func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 
 // Assemble makes the parts, and reports any setting that cannot work.
-func Assemble(settings config.Config) (*Parts, error) {
-	p := &Parts{Config: settings, Log: NewLogger(settings.Log), Spool: api.NewSpool(settings.API.SpoolDir)}
-	var err error
-	if p.Hooks, err = hooks.New(settings.Inspection.Processing); err != nil {
+func Assemble(settings config.Config) (p *Parts, err error) {
+	p = &Parts{Config: settings, Log: NewLogger(settings.Log), Spool: api.NewSpool(settings.API.SpoolDir)}
+	p.Hooks, err = hooks.New(settings.Inspection.Processing)
+	if err != nil {
 		return nil, err
 	}
-	if p.Store, err = openStore(settings.Database); err != nil {
+	p.Store, err = openStore(settings.Database)
+	if err != nil {
 		return nil, err
 	}
-	if p.Temporal, err = cluster.Client(settings.Temporal, p.Log); err != nil {
+	p.Temporal, err = cluster.Client(settings.Temporal, p.Log)
+	if err != nil {
 		return nil, err
 	}
-	p.Courier = inspection.NewCourier(p.Store, p.Temporal, p.Log)
-	p.Service = &inspection.Service{Store: p.Store, Courier: p.Courier, Resolver: net.DefaultResolver, Config: settings, Log: p.Log}
-	if err := p.chooseRegistry(); err != nil {
+	p.Outbox = outbox.New(p.Store, p.Temporal, p.Log)
+
+	// The services and the registry refer to each other, so the services are completed afterwards.
+	p.Service = &inspection.Service{Store: p.Store, Outbox: p.Outbox, Resolver: net.DefaultResolver, Config: settings, Log: p.Log}
+	p.History = &history.Service{Store: p.Store, Temporal: settings.Temporal}
+	p.choice, err = p.chooseRegistry()
+	if err != nil {
 		return nil, err
 	}
+	p.Registry = p.choice.registry
 	p.Service.Registry = p.Registry
+	p.Service.PreparesNetwork = settings.PXEFilter.Enabled() || p.choice.attachesNetworks
+	p.History.Nodes = p.Registry
+
+	revertRules := p.choice.revertRules
+	if settings.Rules.Revert != nil {
+		revertRules = *settings.Rules.Revert
+	}
+	p.Policies = policyset.New(p.Store, settings.Policies, revertRules, p.Log)
 	return p, nil
 }
 

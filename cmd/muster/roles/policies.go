@@ -9,11 +9,10 @@ import (
 )
 
 func policyFeature(p *Parts, roles Set) (feature, error) {
-	engine := policyset.New(p.Store, p.Config, p.Log)
-	p.Judge = engine
+	engine := p.Policies
 	routes := introspection.Policies{
 		Fleet: policyset.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
-		Names: p.Service, Spool: api.NewSpool(p.Config.API.SpoolDir),
+		Nodes: p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}
 	if roles.Worker {

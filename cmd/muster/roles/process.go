@@ -11,6 +11,7 @@ import (
 
 	"muster/api"
 	"muster/internal/outbox/cluster"
+	"muster/internal/platform/retry"
 	"muster/internal/run"
 	"muster/internal/store"
 	"muster/worker"
@@ -19,8 +20,8 @@ import (
 // Set says which roles a process plays.
 type Set struct{ API, Worker, Filter bool }
 
-// drainBound is how long requests and activities get to end after SIGTERM.
-const drainBound = 25 * time.Second
+// drainLimit is how long requests and activities get to end after SIGTERM.
+const drainLimit = 25 * time.Second
 
 // Process is a set of roles, listening but not yet serving.
 type Process struct {
@@ -61,30 +62,37 @@ func (p *Process) checkDatabase(ctx context.Context) error {
 
 // Run serves until ctx ends, then drains. It outlasts any outage of the database or of Temporal.
 func (p *Process) Run(ctx context.Context) error {
-	// The courier and the worker go on while requests drain, since a request may wait for them.
+	// The outbox and the worker go on while requests drain, since a request may wait for them.
 	working, stopWorking := context.WithCancel(context.WithoutCancel(ctx))
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer stopWorking()
-	defer p.serve()()
+	drain := p.serve()
+	defer drain()
 
-	if err := p.awaitSchema(ctx); err != nil || ctx.Err() != nil {
+	err := p.awaitSchema(ctx)
+	if ctx.Err() != nil {
+		return nil // It was told to stop before the database was ready.
+	}
+	if err != nil {
 		return err
 	}
+	p.migrated.Store(true)
 	var catalog worker.Catalog
 	for _, f := range p.features {
 		if f.metrics != nil && p.roles.API {
 			prometheus.MustRegister(f.metrics)
 		}
-		if catalog = catalog.With(f.catalog); f.background != nil {
+		catalog = catalog.With(f.catalog)
+		if f.background != nil {
 			work.Go(func() { f.background(ctx) })
 		}
 	}
 	if p.roles.API || p.roles.Worker {
-		work.Go(func() { p.Courier.Run(working) })
+		work.Go(func() { p.Outbox.Run(working) })
 	}
 	if p.roles.Worker {
-		w := worker.Worker{Temporal: p.Temporal, Queue: run.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainBound, Slots: p.activitySlots()}
+		w := worker.Worker{Temporal: p.Temporal, Queue: run.TaskQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainLimit, Slots: p.choice.activitySlots}
 		work.Go(func() { w.Run(working) })
 	}
 	<-ctx.Done()
@@ -98,17 +106,12 @@ func (p *Process) Run(ctx context.Context) error {
 
 // awaitSchema waits for a database that is down or not yet migrated. One that a later release has migrated is refused.
 func (p *Process) awaitSchema(ctx context.Context) error {
-	for {
+	worthWaiting := func(err error) bool { return !errors.Is(err, store.ErrNewerSchema) }
+	return retry.Every(2*time.Second).Do(ctx, func() error {
 		err := p.Store.CheckSchema(ctx)
-		if err == nil || errors.Is(err, store.ErrNewerSchema) {
-			p.migrated.Store(err == nil)
-			return err
+		if err != nil && worthWaiting(err) {
+			p.Log.Warn("not ready", "error", err)
 		}
-		p.Log.Warn("not ready", "error", err)
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(2 * time.Second):
-		}
-	}
+		return err
+	}, worthWaiting)
 }

@@ -2,51 +2,128 @@ package roles
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"muster/activities"
+	"muster/api"
+	"muster/api/baremetal"
 	"muster/api/introspection"
 	"muster/internal/bmc"
-	"muster/internal/importers/inspector"
+	"muster/internal/network"
+	"muster/internal/network/neutron"
+	"muster/internal/platform/fault"
+	"muster/internal/registry"
 	"muster/internal/registry/builtin"
 	"muster/internal/registry/ironic"
 	"muster/worker"
 )
 
-func (p *Parts) chooseRegistry() (err error) {
+// This file is the one place that asks where nodes live. The rest of Muster sees a
+// registry.Registry, and the values in a registryChoice.
+
+// registryChoice is all that follows from the choice of registry.
+type registryChoice struct {
+	registry registry.Registry
+	// feature has the routes and activities that differ between the registries.
+	feature feature
+	// revertRules is the default of rules.revert.
+	revertRules bool
+	// attachesNetworks says that a run may have to attach its node to the inspection network.
+	attachesNetworks bool
+	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
+	portsInStore bool
+	// activitySlots is how many activities a worker runs at once. Zero is the worker's default.
+	activitySlots int
+}
+
+func (p *Parts) chooseRegistry() (registryChoice, error) {
 	if p.Config.Ironic.URL != "" {
-		p.Registry, err = ironic.New(p.Config.Ironic, p.Store)
-		return err
+		return p.useIronic()
 	}
-	if discovery := p.Config.AutoDiscovery; discovery.Enabled {
-		if _, err := bmc.Lookup(discovery.Driver); err != nil {
-			return fmt.Errorf("setting auto_discovery.driver: %w", err)
+	return p.useBuiltIn()
+}
+
+// BuiltIn returns the built-in registry, if that is where nodes live.
+func (p *Parts) BuiltIn() (*builtin.Registry, bool) {
+	nodes, ok := p.Registry.(*builtin.Registry)
+	return nodes, ok
+}
+
+func (p *Parts) useBuiltIn() (registryChoice, error) {
+	if p.Config.AutoDiscovery.Enabled {
+		if _, err := bmc.Lookup(p.Config.AutoDiscovery.Driver); err != nil {
+			return registryChoice{}, fmt.Errorf("setting auto_discovery.driver: %w", err)
 		}
 	}
-	p.BuiltIn = &builtin.Registry{Store: p.Store, BMC: p.Config.BMC, Courier: p.Courier, Inspections: p.Service}
-	p.Registry = p.BuiltIn
-	return nil
+	nodes := &builtin.Registry{Store: p.Store, BMC: p.Config.BMC, Outbox: p.Outbox, Inspections: p.Service}
+	networks, repairPeriod, err := p.networks()
+	if err != nil {
+		return registryChoice{}, err
+	}
+	return registryChoice{
+		registry:         nodes,
+		revertRules:      true,
+		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
+		portsInStore:     true,
+		feature: feature{
+			catalog: worker.Operations(nodes).
+				With(worker.Networks(networks, repairPeriod)).
+				With(worker.Unscheduled(activities.ForgetDeleted)),
+			introspection: slices.Concat(
+				introspection.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
+				introspection.Networks{Service: networks}.Routes(),
+			),
+			baremetal: slices.Concat(
+				baremetal.Callback{Inspections: p.Service, Agents: nodes, Spool: p.Spool}.Routes(),
+				baremetal.API{Registry: nodes, Inspections: p.Service, History: p.History}.Routes(),
+				baremetal.Events{network.EventType: networks.Events()}.Routes(),
+			),
+		},
+	}, nil
 }
 
-// forgetDeleted names an activity, and so is in the histories of running workflows.
-const forgetDeleted = "forget-deleted"
-
-// ironicFeature takes in ironic-inspector's records, and forgets the nodes that Ironic deletes.
-// Without Ironic it removes the Schedule that an earlier setting may have left.
-func ironicFeature(p *Parts, _ Set) (feature, error) {
-	catalog := worker.Catalog{Schedules: map[string]time.Duration{forgetDeleted: 0}}
-	if nodes, ok := p.Registry.(*ironic.Registry); ok {
-		catalog.Activities = map[string]any{forgetDeleted: nodes.ForgetDeleted}
-		catalog.Schedules[forgetDeleted] = p.Config.Ironic.ForgetPeriod
+// networks is there without Neutron too, so that a node which needs Neutron is told what is missing.
+func (p *Parts) networks() (networks *network.Service, repairPeriod time.Duration, err error) {
+	settings := p.Config.Neutron
+	networks = &network.Service{Store: p.Store, Outbox: p.Outbox, Config: settings, Log: p.Log}
+	if settings.URL == "" {
+		return networks, 0, nil
 	}
-	archive := introspection.Archive{Archive: inspector.Archive{Store: p.Store, Hooks: p.Hooks, Registry: p.Registry}, Spool: p.Spool}
-	return feature{catalog: catalog, introspection: archive.Routes()}, nil
+	networks.Neutron, err = neutron.New(settings)
+	return networks, settings.RepairPeriod, err
 }
 
-// activitySlots makes a burst wait for Ironic in Temporal's queue, where waiting is free. Hundreds
-// of activities that waited in the worker would swamp Temporal with their heartbeats.
-func (p *Parts) activitySlots() int {
-	if p.Config.Ironic.URL == "" {
-		return 0
+var (
+	errNodesInIronic    = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
+	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
+)
+
+func (p *Parts) useIronic() (registryChoice, error) {
+	nodes, err := ironic.New(p.Config.Ironic, p.Store)
+	if err != nil {
+		return registryChoice{}, err
 	}
-	return 4 * p.Config.Ironic.MaxCalls // beyond the calls, for those that wait out a node's lock
+	// A network workflow that began before ironic.url was set must still be able to end.
+	networks := &network.Service{Store: p.Store, Outbox: p.Outbox, Config: p.Config.Neutron, Log: p.Log}
+	return registryChoice{
+		registry:    nodes,
+		revertRules: false, // ironic-inspector never undid a rule's actions, and its users do not expect it
+		// A burst then waits for Ironic in Temporal's queue, where waiting is free. Hundreds of
+		// activities that waited in the worker would swamp Temporal with their heartbeats.
+		// There are more slots than calls, for the activities that wait for a node's lock.
+		activitySlots: 4 * p.Config.Ironic.MaxCalls,
+		feature: feature{
+			catalog: worker.Networks(networks, 0).
+				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, nodes.ForgetDeleted)),
+			introspection: slices.Concat(
+				api.Refusing(introspection.Enrolment{}.Routes(), errNodesInIronic),
+				api.Refusing(introspection.Networks{}.Routes(), errNetworksInIronic),
+			),
+			baremetal: slices.Concat(
+				baremetal.Callback{Inspections: p.Service, Agents: baremetal.NoTokens{}, Spool: p.Spool}.Routes(),
+				baremetal.Events{network.EventType: network.IgnoredEvents("Ironic owns the networks", p.Log)}.Routes(),
+			),
+		},
+	}, nil
 }

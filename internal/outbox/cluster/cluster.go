@@ -30,8 +30,8 @@ const Retention = 72 * time.Hour
 
 // SearchAttributes are those that the namespace must have.
 var SearchAttributes = map[string]enums.IndexedValueType{
-	run.NodeAttribute.GetName():  enums.INDEXED_VALUE_TYPE_KEYWORD,
-	run.StateAttribute.GetName(): enums.INDEXED_VALUE_TYPE_KEYWORD,
+	run.NodeAttribute:  enums.INDEXED_VALUE_TYPE_KEYWORD,
+	run.StateAttribute: enums.INDEXED_VALUE_TYPE_KEYWORD,
 }
 
 // Client returns a client that connects when it is first used, so that a process can start while Temporal is down.

@@ -71,7 +71,9 @@ func inspectedFleet(t testing.TB, size int) policyset.Fleet {
 				must(t, err)
 			}
 			r := run.Run{ID: uuid.NewString(), NodeUUID: n.UUID, Kind: run.Inspection, State: run.Processing, StartedAt: run.Now()}
-			must(t, tx.AddReport(ctx, &r, run.Report{Body: body}))
+			report := run.Report{Body: body}
+			r.SetReport(report)
+			must(t, tx.AddReport(ctx, r, report))
 			_, err = tx.AddRun(ctx, r, run.Run{}, nil)
 			must(t, err)
 			_, err = tx.SaveResult(ctx, r.ID, store.Result{PluginData: out.PluginData}, nil)

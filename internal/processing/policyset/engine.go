@@ -36,15 +36,11 @@ type Engine struct {
 }
 
 // New returns an engine that reads what is in force. Watch keeps that up to date.
-func New(db *store.Store, settings config.Config, log *slog.Logger) *Engine {
-	// ironic-inspector never undid a rule's actions, and its users do not expect it.
-	revert := settings.Ironic.URL == ""
-	if settings.Rules.Revert != nil {
-		revert = *settings.Rules.Revert
-	}
+// Revert is the default of a new rule's field of that name.
+func New(db *store.Store, settings config.Policies, revert bool, log *slog.Logger) *Engine {
 	return &Engine{
-		store: db, settings: settings.Policies, revert: revert, log: log,
-		source: source.New(settings.Policies), looked: make(chan struct{}),
+		store: db, settings: settings, revert: revert, log: log,
+		source: source.New(settings), looked: make(chan struct{}),
 	}
 }
 

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 func engine(db *store.Store, source string) *policyset.Engine {
 	settings := config.Default()
 	settings.Policies.Source, settings.Policies.PollPeriod = source, 20*time.Millisecond
-	return policyset.New(db, settings, slog.New(slog.DiscardHandler))
+	return policyset.New(db, settings.Policies, true, slog.New(slog.DiscardHandler))
 }
 
 // worker is an engine that watches its source until it is stopped.
@@ -147,20 +147,4 @@ func TestRulesReachEveryProcessAtOnce(t *testing.T) {
 		gives(nil)(nil, api.DeleteRules(ctx))
 		marks(t, judge, nil)
 	})
-}
-
-func TestRevertDefaultsToWhatEachRegistrysUsersExpect(t *testing.T) {
-	db := storetest.SQLite(t)
-	for _, c := range []struct {
-		ironic  string
-		setting *bool
-		want    bool
-	}{{"", nil, true}, {"http://ironic.invalid", nil, false}, {"http://ironic.invalid", new(true), true}, {"", new(false), false}} {
-		settings := config.Default()
-		settings.Ironic.URL, settings.Rules.Revert = c.ironic, c.setting
-		rule, err := policyset.New(db, settings, slog.Default()).CreateRule(t.Context(), []byte(`{"actions": [{"action": "fail", "message": "m"}]}`))
-		if err != nil || rule.Revert != c.want {
-			t.Errorf("%+v: got %v, %v", c, rule.Revert, err)
-		}
-	}
 }

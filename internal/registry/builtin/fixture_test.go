@@ -34,7 +34,7 @@ type fixture struct {
 func newFixture(t *testing.T, db *store.Store) *fixture {
 	t.Helper()
 	f := &fixture{store: db}
-	f.registry = &builtin.Registry{Store: db, BMC: config.Default().BMC, Courier: f, Inspections: f}
+	f.registry = &builtin.Registry{Store: db, BMC: config.Default().BMC, Outbox: f, Inspections: f}
 	return f
 }
 

@@ -13,12 +13,6 @@ import (
 	"muster/internal/store"
 )
 
-// The workflows that carry out an operation. Their names never change.
-const (
-	PowerWorkflow  = "power"
-	VerifyWorkflow = "verify"
-)
-
 var powerSteps = map[node.PowerState][]node.PowerState{
 	node.PowerOn:      {node.PowerOn},
 	node.PowerOff:     {node.PowerOff},
@@ -37,11 +31,11 @@ func (r *Registry) RequestPower(ctx context.Context, ident string, target node.P
 			return err
 		}
 		n.TargetPowerState, n.LastError = endState(target), ""
-		_, err := tx.BeginOperation(ctx, n.UUID, PowerWorkflow, string(target))
+		_, err := tx.BeginOperation(ctx, n.UUID, run.PowerWorkflow, string(target))
 		return err
 	})
 	if err == nil {
-		r.Courier.SendOperation(n.UUID)
+		r.Outbox.SendOperation(n.UUID)
 	}
 	return n, err
 }
@@ -80,11 +74,11 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 			return nil
 		}
 		n.MoveTo(node.Verifying, verb.to, now)
-		_, err := tx.BeginOperation(ctx, n.UUID, VerifyWorkflow, "")
+		_, err := tx.BeginOperation(ctx, n.UUID, run.VerifyWorkflow, "")
 		return err
 	})
 	if err == nil && (n.ProvisionState == node.Verifying || n.ProvisionState == node.DeleteWait) {
-		r.Courier.SendOperation(n.UUID)
+		r.Outbox.SendOperation(n.UUID)
 	}
 	return err
 }
@@ -102,7 +96,7 @@ func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 	if err != nil {
 		return err
 	}
-	if op.Workflow == PowerWorkflow {
+	if op.Workflow == run.PowerWorkflow {
 		return r.switchPower(ctx, n, powerSteps[node.PowerState(op.Argument)]...)
 	}
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
@@ -123,7 +117,7 @@ func (r *Registry) EndOperation(ctx context.Context, op run.Operation, failure s
 		_, err := tx.UpdateNode(ctx, op.NodeUUID, func(n *node.Node) error {
 			n.TargetPowerState = ""
 			action, state := "reach "+op.Argument, node.Manageable
-			if op.Workflow == VerifyWorkflow {
+			if op.Workflow == run.VerifyWorkflow {
 				action = "read the power state"
 			}
 			if failure != "" {

@@ -16,9 +16,9 @@ import (
 
 // Registry serves both the Bare Metal API and inspections.
 type Registry struct {
-	Store   *store.Store
-	BMC     config.BMC
-	Courier interface{ SendOperation(nodeUUID string) }
+	Store  *store.Store
+	BMC    config.BMC
+	Outbox interface{ SendOperation(nodeUUID string) }
 	// Inspections ends the run of a node that is to be deleted.
 	Inspections interface {
 		AbortAndSettle(ctx context.Context, nodeUUID string, limit time.Duration) (bool, error)

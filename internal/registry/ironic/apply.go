@@ -19,7 +19,7 @@ var errNotDue = errors.New("the plan is no longer to be applied")
 
 // Apply writes what differs between a node and a run's plan, so a repeat finishes what was left undone.
 func (r *Registry) Apply(ctx context.Context, runID string, seen node.Node, p plan.Plan) (warnings []string, err error) {
-	err = r.whenFree(ctx, seen, shortPatience, func(n node.Node) error {
+	err = r.whenFree(ctx, seen, briefRetries, func(n node.Node) error {
 		a := application{Registry: r, runID: runID, node: n, plan: p}
 		err := a.changeNode(ctx)
 		if err == nil {

@@ -3,7 +3,6 @@ package ironic
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/openstack"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/retry"
 )
 
 // The minor versions of the Bare Metal API.
@@ -59,7 +59,7 @@ type request struct {
 // read is a GET that outlasts a brief failure. Ironic never repeats a start that we refuse.
 func (c *client) read(ctx context.Context, req request) error {
 	req.method = http.MethodGet
-	return persist(ctx, shortPatience, func() error { return c.call(ctx, req) }, func(err error) bool { return errors.Is(err, fault.Unavailable) })
+	return briefRetries.Do(ctx, func() error { return c.call(ctx, req) }, func(err error) bool { return errors.Is(err, fault.Unavailable) })
 }
 
 // write makes one attempt at a change.
@@ -110,31 +110,9 @@ func (c *client) send(ctx context.Context, req request) error {
 	return err
 }
 
-// When patience runs out it is for Temporal to try again, which shows in the timeline.
-const (
-	shortPatience = 4 * time.Second
+// When these limits pass it is for Temporal to try again, which shows in the timeline.
+var (
+	briefRetries = retry.Policy{FirstPause: 200 * time.Millisecond, LongestPause: 2 * time.Second, Limit: 3 * time.Second}
 	// Ironic holds a node's lock for a whole reboot, and a power step gets few attempts.
-	powerPatience = 25 * time.Second
-
-	firstPause   = 200 * time.Millisecond
-	longestPause = 4 * time.Second
+	powerRetries = retry.Policy{FirstPause: 200 * time.Millisecond, LongestPause: 4 * time.Second, Limit: 23 * time.Second}
 )
-
-// persist repeats an attempt while it fails in a way that passes.
-func persist(ctx context.Context, patience time.Duration, attempt func() error, passes func(error) bool) error {
-	var giveUp time.Time
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		err := attempt()
-		if giveUp.IsZero() { // the first attempt's time in the queue does not count
-			giveUp = time.Now().Add(patience)
-		}
-		if err == nil || !passes(err) || time.Until(giveUp) < pause {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(pause/2 + rand.N(pause)):
-		}
-	}
-}

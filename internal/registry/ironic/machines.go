@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/retry"
 	"muster/internal/platform/secret"
 	"muster/internal/run"
 )
@@ -78,16 +78,16 @@ func (r *Registry) keepLastError(ctx context.Context, n node.Node) error {
 }
 
 func (r *Registry) command(ctx context.Context, n node.Node, path string, body jsondoc.Object) error {
-	return r.whenFree(ctx, n, powerPatience, func(node.Node) error {
+	return r.whenFree(ctx, n, powerRetries, func(node.Node) error {
 		return r.api.write(ctx, http.MethodPut, "nodes/"+n.UUID+"/"+path, body)
 	})
 }
 
 // whenFree repeats a change that Ironic is too busy for. Whoever held the node's lock may
 // have put it into service, so each new attempt is given the node as it is then.
-func (r *Registry) whenFree(ctx context.Context, seen node.Node, patience time.Duration, change func(node.Node) error) error {
+func (r *Registry) whenFree(ctx context.Context, seen node.Node, retries retry.Policy, change func(node.Node) error) error {
 	first := true
-	return persist(ctx, patience, func() error {
+	return retries.Do(ctx, func() error {
 		if first {
 			first = false
 			return change(seen)

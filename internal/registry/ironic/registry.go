@@ -85,7 +85,7 @@ func (r *Registry) readNodes(ctx context.Context, docs ...jsondoc.Object) (nodes
 // Enroll adds a discovered node, unless one with its UUID exists.
 func (r *Registry) Enroll(ctx context.Context, n node.Node) error {
 	body := jsondoc.Object{"uuid": n.UUID, "driver": n.Driver, "driver_info": jsondoc.CloneObject(n.DriverInfo)}
-	err := persist(ctx, shortPatience, func() error { return r.api.write(ctx, http.MethodPost, "nodes", body) }, isBusy)
+	err := briefRetries.Do(ctx, func() error { return r.api.write(ctx, http.MethodPost, "nodes", body) }, isBusy)
 	if errors.Is(err, fault.Conflict) { // it has no name, so only its UUID can be taken
 		return nil
 	}

@@ -2,7 +2,6 @@
 package registrytest
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,28 +13,13 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/registry"
 	"muster/internal/store"
 )
 
-// Registry is the place where nodes live, as inspections see it.
-type Registry interface {
-	Node(ctx context.Context, ident string) (node.Node, error)
-	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
-	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
-	PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error)
-	AllPorts(ctx context.Context) ([]node.Port, error)
-	Enroll(ctx context.Context, n node.Node) error
-	Apply(ctx context.Context, runID string, n node.Node, p plan.Plan) (warnings []string, err error)
-
-	CheckPower(ctx context.Context, n node.Node) error
-	PrepareBoot(ctx context.Context, n node.Node) error
-	Boot(ctx context.Context, n node.Node) error
-	PowerOff(ctx context.Context, n node.Node) error
-}
-
 // Fixture is an empty registry that has the drivers fake-hardware and ipmi. No BMC is called.
 type Fixture struct {
-	Registry Registry
+	Registry registry.Registry
 	// Store is where the registry looks runs up.
 	Store *store.Store
 	// AddNode adds a node with the name, driver and extra of n, and a port for each MAC. It returns the UUID.

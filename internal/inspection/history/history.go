@@ -1,4 +1,4 @@
-package inspection
+package history
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
+	"muster/internal/registry"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
 // History lists a node's runs, newest first.
@@ -48,12 +48,12 @@ type DiffEnd struct {
 
 // History returns up to limit runs of a node.
 func (s *Service) History(ctx context.Context, ident string, limit int) (History, error) {
-	past, err := s.pastOf(ctx, ident)
+	reader, err := s.readerOf(ctx, ident)
 	if err != nil {
 		return History{}, err
 	}
-	history := History{Node: past.runs[0].NodeUUID}
-	for _, r := range past.runs[:min(limit, len(past.runs))] {
+	history := History{Node: reader.runs[0].NodeUUID}
+	for _, r := range reader.runs[:min(limit, len(reader.runs))] {
 		entry := PastRun{Run: r.ID, Kind: r.Kind, State: r.State, StartedAt: r.StartedAt.Time(), Accepted: r.Accepted, Changes: []inventory.Change{}}
 		if !r.Open() {
 			entry.FinishedAt = new(r.FinishedAt.Time())
@@ -61,14 +61,16 @@ func (s *Service) History(ctx context.Context, ident string, limit int) (History
 		if r.State == run.Errored {
 			entry.Error = &r.Error
 		}
-		switch diff, err := past.sinceAccepted(ctx, r); {
+		switch diff, err := reader.sinceAccepted(ctx, r); {
 		case errors.Is(err, fault.NotFound): // it has no inventory
 		case err != nil:
 			return History{}, err
 		case diff.From == nil:
 			entry.HasInventory = true
 		default:
-			entry.HasInventory, entry.ComparedWith, entry.Changes = true, &diff.From.Run, diff.Changes
+			entry.HasInventory = true
+			entry.ComparedWith = &diff.From.Run
+			entry.Changes = diff.Changes
 		}
 		history.Runs = append(history.Runs, entry)
 	}
@@ -78,47 +80,50 @@ func (s *Service) History(ctx context.Context, ident string, limit int) (History
 // Diff compares two runs of a node, each given by its ID or the start of it. Without to it
 // takes the newest inventory. Without from it takes the last accepted one before, as policies do.
 func (s *Service) Diff(ctx context.Context, ident, from, to string) (Diff, error) {
-	past, err := s.pastOf(ctx, ident)
+	reader, err := s.readerOf(ctx, ident)
 	if err != nil {
 		return Diff{}, err
 	}
-	later, err := past.find(ctx, to)
+	later, err := reader.find(ctx, to)
 	if err != nil {
 		return Diff{}, err
 	}
 	if from == "" {
-		return past.sinceAccepted(ctx, later)
+		return reader.sinceAccepted(ctx, later)
 	}
-	earlier, err := past.find(ctx, from)
+	earlier, err := reader.find(ctx, from)
 	if err != nil {
 		return Diff{}, err
 	}
-	return past.compare(ctx, &earlier, later)
+	return reader.compare(ctx, &earlier, later)
 }
 
-// past reads one node's runs and reports.
-type past struct {
-	store *store.Store
+// runReader reads one node's runs and reports.
+type runReader struct {
+	store Store
 	runs  []run.Run // newest first; never empty
 
-	// Going back in time, the report just compared with is the next one to be wanted.
+	// The last report read is kept. Going back through the runs, it is the next one to be wanted.
 	lastID string
 	last   *inventory.Report
 }
 
-func (s *Service) pastOf(ctx context.Context, ident string) (*past, error) {
-	uuid, err := s.NodeUUID(ctx, ident)
+func (s *Service) readerOf(ctx context.Context, ident string) (*runReader, error) {
+	uuid, err := registry.UUIDOf(ctx, s.Nodes, ident)
 	if err != nil {
 		return nil, err
 	}
 	runs, err := s.Store.RunsOf(ctx, uuid)
-	if err == nil && len(runs) == 0 {
-		err = fault.NotFound.Errorf("node %s has never been inspected", ident)
+	if err != nil {
+		return nil, err
 	}
-	return &past{store: s.Store, runs: runs}, err
+	if len(runs) == 0 {
+		return nil, fault.NotFound.Errorf("node %s has never been inspected", ident)
+	}
+	return &runReader{store: s.Store, runs: runs}, nil
 }
 
-func (p *past) find(ctx context.Context, prefix string) (run.Run, error) {
+func (p *runReader) find(ctx context.Context, prefix string) (run.Run, error) {
 	if prefix == "" {
 		return p.newestWithInventory(ctx)
 	}
@@ -132,7 +137,7 @@ func (p *past) find(ctx context.Context, prefix string) (run.Run, error) {
 	return run.Run{}, fault.Invalid.Errorf("%d runs begin with %q; give more of the ID", len(matches), prefix)
 }
 
-func (p *past) newestWithInventory(ctx context.Context) (run.Run, error) {
+func (p *runReader) newestWithInventory(ctx context.Context) (run.Run, error) {
 	for _, r := range p.runs {
 		if _, err := p.report(ctx, r); !errors.Is(err, fault.NotFound) {
 			return r, err
@@ -141,7 +146,7 @@ func (p *past) newestWithInventory(ctx context.Context) (run.Run, error) {
 	return run.Run{}, fault.NotFound.Errorf("no inventory is stored for node %s", p.runs[0].Label())
 }
 
-func (p *past) sinceAccepted(ctx context.Context, r run.Run) (Diff, error) {
+func (p *runReader) sinceAccepted(ctx context.Context, r run.Run) (Diff, error) {
 	accepted, err := p.store.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
 	switch {
 	case errors.Is(err, fault.NotFound):
@@ -152,12 +157,12 @@ func (p *past) sinceAccepted(ctx context.Context, r run.Run) (Diff, error) {
 	return p.compare(ctx, &accepted, r)
 }
 
-func (p *past) compare(ctx context.Context, from *run.Run, to run.Run) (Diff, error) {
-	diff := Diff{To: DiffEnd{to.ID, to.ReportedAt.Time()}}
+func (p *runReader) compare(ctx context.Context, from *run.Run, to run.Run) (Diff, error) {
+	diff := Diff{To: DiffEnd{Run: to.ID, ReportedAt: to.ReportedAt.Time()}}
 	var before *inventory.Report
 	after, err := p.report(ctx, to)
 	if err == nil && from != nil {
-		diff.From = &DiffEnd{from.ID, from.ReportedAt.Time()}
+		diff.From = &DiffEnd{Run: from.ID, ReportedAt: from.ReportedAt.Time()}
 		before, err = p.report(ctx, *from)
 	}
 	diff.Changes = inventory.Diff(before, after)
@@ -165,7 +170,7 @@ func (p *past) compare(ctx context.Context, from *run.Run, to run.Run) (Diff, er
 }
 
 // report returns fault.NotFound for a run without an inventory.
-func (p *past) report(ctx context.Context, r run.Run) (*inventory.Report, error) {
+func (p *runReader) report(ctx context.Context, r run.Run) (*inventory.Report, error) {
 	if r.ReportID != "" && r.ReportID != p.lastID {
 		body, err := p.store.ReportBody(ctx, r.ReportID)
 		if err != nil {
@@ -175,7 +180,8 @@ func (p *past) report(ctx context.Context, r run.Run) (*inventory.Report, error)
 		if err != nil {
 			return nil, err
 		}
-		p.lastID, p.last = r.ReportID, report
+		p.lastID = r.ReportID
+		p.last = report
 	}
 	if r.ReportID == "" || p.last.RawInventory == nil {
 		return nil, fault.NotFound.Errorf("run %.8s has no inventory", r.ID)

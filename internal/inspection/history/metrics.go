@@ -1,4 +1,4 @@
-package inspection
+package history
 
 import (
 	"context"
@@ -7,13 +7,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
 var runsByState = prometheus.NewDesc("muster_runs", "Nodes, by the state of their latest run. Every API gives the same numbers.", []string{"state"}, nil)
 
 // StateCollector reads the number of runs in each state from the database, at each scrape.
-type StateCollector struct{ Store *store.Store }
+type StateCollector struct {
+	Store interface {
+		CountByState(ctx context.Context) (map[run.State]int, error)
+	}
+}
 
 // Describe implements prometheus.Collector.
 func (StateCollector) Describe(descriptions chan<- *prometheus.Desc) { descriptions <- runsByState }

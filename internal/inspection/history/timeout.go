@@ -1,17 +1,24 @@
-package inspection
+package history
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
+	"muster/internal/inspection/lookup"
 	"muster/internal/run"
-	"muster/internal/store"
 )
+
+// TimeoutEvidence is what a timeout is explained from.
+type TimeoutEvidence interface {
+	Events(ctx context.Context, runID string) ([]run.Event, error)
+	KeysOf(ctx context.Context, runID string) ([]run.LookupKey, error)
+	Refusals(ctx context.Context, since run.Time, limit int) ([]run.Refusal, error)
+}
 
 // ExplainTimeout says how far a run got and what to check. The fetches of boot files
 // are known only if we serve them.
-func ExplainTimeout(ctx context.Context, db *store.Store, current run.Run, servesBootFiles bool) (string, error) {
+func ExplainTimeout(ctx context.Context, db TimeoutEvidence, current run.Run, servesBootFiles bool) (string, error) {
 	events, err := db.Events(ctx, current.ID)
 	if err != nil {
 		return "", err
@@ -31,11 +38,11 @@ func ExplainTimeout(ctx context.Context, db *store.Store, current run.Run, serve
 	// A fetch is known to be this node's by its MAC.
 	hasMAC := slices.ContainsFunc(keys, func(key run.LookupKey) bool { return key.Kind != run.BMC })
 	text += progress(current, events, servesBootFiles && hasMAC)
-	strangers := slices.DeleteFunc(refusals, func(r run.Refusal) bool { return len(r.Nodes) > 0 })
-	if len(strangers) == 0 {
+	unmatched := slices.DeleteFunc(refusals, func(r run.Refusal) bool { return len(r.Nodes) > 0 })
+	if len(unmatched) == 0 {
 		return text + ". No unmatched report arrived", nil
 	}
-	return fmt.Sprintf("%s. Unmatched reports meanwhile: %d; compare `muster refused` with this node's %s", text, len(strangers), DescribeKeys(keys)), nil
+	return fmt.Sprintf("%s. Unmatched reports meanwhile: %d; compare `muster refused` with this node's %s", text, len(unmatched), lookup.DescribeKeys(keys)), nil
 }
 
 func progress(r run.Run, events []run.Event, servesBootFiles bool) string {

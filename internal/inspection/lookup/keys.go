@@ -1,4 +1,4 @@
-package inspection
+package lookup
 
 import (
 	"context"
@@ -22,17 +22,17 @@ type Resolver interface {
 // resolveTimeout bounds all the names of one node, as a start waits for them.
 const resolveTimeout = 3 * time.Second
 
-// lookupKeys returns the values by which the node's report will be recognised.
-func (s *Service) lookupKeys(ctx context.Context, n node.Node) (keys []run.LookupKey, warnings []run.Event, err error) {
-	ports, err := s.Registry.Ports(ctx, n.UUID)
+// KeysOf returns the values by which the node's report will be recognised, and a warning for each name that does not resolve.
+func (f Finder) KeysOf(ctx context.Context, n node.Node) (keys []run.LookupKey, warnings []run.Event, err error) {
+	ports, err := f.Registry.Ports(ctx, n.UUID)
 	if err != nil {
 		return nil, nil, err
 	}
-	keys = portKeys(ports)
+	keys = PortKeys(ports)
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
 	for _, host := range bmcHosts(n) {
-		addresses, err := s.resolve(ctx, host)
+		addresses, err := f.resolve(ctx, host)
 		if err != nil {
 			warnings = append(warnings, run.Event{Level: run.Warning, Step: "start",
 				Message: fmt.Sprintf("the BMC's name %q does not resolve, so a report cannot be matched by it", host)})
@@ -55,18 +55,19 @@ func literalBMCKeys(n node.Node) (keys []run.LookupKey) {
 func bmcKeys(addresses ...netip.Addr) (keys []run.LookupKey) {
 	for _, address := range addresses {
 		// Loopback is a tunnel or a virtual BMC, never what the machine itself reports.
-		if address = address.Unmap().WithZone(""); !address.IsLoopback() && !address.IsUnspecified() {
+		address = address.Unmap().WithZone("")
+		if !address.IsLoopback() && !address.IsUnspecified() {
 			keys = append(keys, run.LookupKey{Kind: run.BMC, Value: address.String()})
 		}
 	}
 	return keys
 }
 
-func (s *Service) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
+func (f Finder) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}, nil
 	}
-	return s.Resolver.LookupNetIP(ctx, "ip", host)
+	return f.Resolver.LookupNetIP(ctx, "ip", host)
 }
 
 // DescribeKeys lists lookup keys for an operator.
@@ -78,18 +79,11 @@ func DescribeKeys(keys []run.LookupKey) string {
 	for i, key := range keys {
 		values[i] = key.Value
 	}
-	return abridge(values)
+	return shortList(values)
 }
 
-func abridge(values []string) string {
-	const shown = 8
-	if len(values) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(values[:shown], ", "), len(values)-shown)
-	}
-	return strings.Join(values, ", ")
-}
-
-func portKeys(ports []node.Port) []run.LookupKey {
+// PortKeys returns a key for each port.
+func PortKeys(ports []node.Port) []run.LookupKey {
 	keys := make([]run.LookupKey, len(ports))
 	for i, port := range ports {
 		keys[i] = run.LookupKey{Kind: run.OtherMAC, Value: port.Address}
@@ -111,7 +105,10 @@ func bmcHosts(n node.Node) []string {
 		value, _ := n.DriverInfo[key].(string)
 		isIPMI := strings.HasPrefix(key, "ipmi_")
 		isAddress := key == "ipmi_address" || key == "drac_host" || !isIPMI && strings.HasSuffix(key, "_address")
-		if host := hostOf(value); isAddress && host != "" && (!isIPMI || !bridged) {
+		if !isAddress || isIPMI && bridged {
+			continue
+		}
+		if host := hostOf(value); host != "" {
 			hosts = append(hosts, host)
 		}
 	}

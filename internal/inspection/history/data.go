@@ -1,27 +1,16 @@
-package inspection
+package history
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 )
-
-// Status returns a node's latest run.
-func (s *Service) Status(ctx context.Context, ident string) (run.Run, error) {
-	return s.find(ctx, ident, s.Store.LatestRun)
-}
-
-func (s *Service) find(ctx context.Context, ident string, r func(context.Context, string) (run.Run, error)) (run.Run, error) {
-	uuid, err := s.NodeUUID(ctx, ident)
-	if err != nil {
-		return run.Run{}, err
-	}
-	return r(ctx, uuid)
-}
 
 // Data is a processed report.
 type Data struct {
@@ -31,7 +20,7 @@ type Data struct {
 
 // Processed returns the node's last report that the hooks passed, even if a policy then failed the node.
 func (s *Service) Processed(ctx context.Context, ident string) (Data, error) {
-	r, err := s.find(ctx, ident, s.Store.LastProcessed)
+	r, err := s.findRun(ctx, ident, s.Store.LastProcessed)
 	if err != nil {
 		return Data{}, err
 	}
@@ -62,7 +51,7 @@ func (s *Service) dataOf(ctx context.Context, r run.Run) (Data, error) {
 
 // Unprocessed returns the node's last report as it was received, without its logs and with its secrets masked.
 func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error) {
-	r, err := s.find(ctx, ident, s.Store.LastReported)
+	r, err := s.findRun(ctx, ident, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +61,29 @@ func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error)
 
 // RamdiskLogs returns the tar.gz of the node's last report.
 func (s *Service) RamdiskLogs(ctx context.Context, ident string) ([]byte, error) {
-	r, err := s.find(ctx, ident, s.Store.LastReported)
+	r, err := s.findRun(ctx, ident, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
 	return s.Store.RamdiskLogs(ctx, r.ReportID)
+}
+
+// LegacyData is Processed as ironic-inspector shows it. Data that was imported from there is shown as it came.
+func (s *Service) LegacyData(ctx context.Context, ident string) (json.RawMessage, error) {
+	r, err := s.findRun(ctx, ident, s.Store.LastProcessed)
+	if err != nil {
+		return nil, err
+	}
+	imported, err := s.Store.ImportedData(ctx, r.ID)
+	if err == nil {
+		return inventory.MaskSecrets(imported), nil
+	}
+	if !errors.Is(err, fault.NotFound) {
+		return nil, err
+	}
+	data, err := s.dataOf(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(inventory.Legacy(data.Inventory, data.PluginData))
 }

@@ -1,0 +1,116 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"muster/internal/run"
+)
+
+func (o *Outbox) deliver(ctx context.Context, m message) error {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	if m.runID != "" {
+		return o.deliverRun(ctx, m.runID)
+	}
+	return o.deliverOperation(ctx, m.nodeUUID)
+}
+
+func (o *Outbox) deliverRun(ctx context.Context, id string) error {
+	r, err := o.store.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	if !r.Open() || !r.Undelivered() {
+		return nil
+	}
+	if err := o.startOrSignal(ctx, r); err != nil {
+		return err
+	}
+	return o.store.MarkDelivered(ctx, r)
+}
+
+func (o *Outbox) startOrSignal(ctx context.Context, r run.Run) error {
+	if r.DeliveredVersion == 0 {
+		started, err := o.startRun(ctx, r)
+		if err != nil {
+			return err
+		}
+		// A new workflow reads the row by itself, and an undecided run has nothing to signal.
+		if started || !r.Decided() {
+			return nil
+		}
+	}
+	signal := run.SignalAbort
+	if r.Outcome == run.Reported {
+		signal = run.SignalContinue
+	}
+	err := o.temporal.SignalWorkflow(ctx, r.WorkflowID(), "", signal, nil)
+	if isNotFound(err) {
+		_, err = o.replaceWorkflow(ctx, r.ID, endingGone)
+	}
+	return err
+}
+
+func (o *Outbox) startRun(ctx context.Context, r run.Run) (started bool, err error) {
+	return o.startWorkflow(ctx, run.InspectWorkflow, r.Request(), client.StartWorkflowOptions{
+		ID:            r.WorkflowID(),
+		StaticSummary: fmt.Sprintf("%s of %s", r.Kind, r.Label()),
+		TypedSearchAttributes: temporal.NewSearchAttributes(
+			temporal.NewSearchAttributeKeyKeyword(run.NodeAttribute).ValueSet(r.Label()),
+			temporal.NewSearchAttributeKeyKeyword(run.StateAttribute).ValueSet(string(r.State)),
+		),
+	})
+}
+
+func (o *Outbox) deliverOperation(ctx context.Context, nodeUUID string) error {
+	op, err := o.store.OperationOn(ctx, nodeUUID)
+	if err != nil {
+		return err
+	}
+	if op.Delivered {
+		return nil
+	}
+	return o.startOperation(ctx, op)
+}
+
+func (o *Outbox) startOperation(ctx context.Context, op run.Operation) error {
+	if _, err := o.startWorkflow(ctx, op.Workflow, op, client.StartWorkflowOptions{ID: op.WorkflowID()}); err != nil {
+		return err
+	}
+	return o.store.MarkOperationDelivered(ctx, op.ID)
+}
+
+// startWorkflow reports false if the workflow is running already.
+func (o *Outbox) startWorkflow(ctx context.Context, workflow string, input any, options client.StartWorkflowOptions) (started bool, err error) {
+	options.TaskQueue = run.TaskQueue
+	options.EnableEagerStart = true
+	options.WorkflowExecutionErrorWhenAlreadyStarted = true
+	_, err = o.temporal.ExecuteWorkflow(ctx, options, workflow, input)
+	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// TrySignal signals a workflow without waiting and without trying again, so it suits only a workflow that also polls.
+func (o *Outbox) TrySignal(workflowID, signal string) {
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), deliveryTimeout)
+		defer cancel()
+		err := o.temporal.SignalWorkflow(ctx, workflowID, "", signal, nil)
+		if err != nil && !isNotFound(err) {
+			o.log.Warn("cannot wake a workflow; its next poll will", "workflow", workflowID, "error", err)
+		}
+	}()
+}
+
+func isNotFound(err error) bool {
+	_, is := errors.AsType[*serviceerror.NotFound](err)
+	return is
+}

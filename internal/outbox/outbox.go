@@ -1,0 +1,148 @@
+// Package outbox passes on to Temporal what the database has committed: runs, power
+// operations and network changes. The rows themselves are the outbox. Each says whether
+// Temporal has been told of it, so nothing is lost when a process dies or Temporal is down.
+package outbox
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/client"
+
+	"muster/internal/platform/fault"
+	"muster/internal/run"
+)
+
+const (
+	// Few calls at once keep Temporal answering in a burst; the queue takes the rest.
+	deliveriesAtOnce = 8
+	queueLength      = 1 << 14
+	deliveryTimeout  = 20 * time.Second
+	scanPeriod       = 2 * time.Second
+)
+
+// Store holds the rows that are delivered.
+type Store interface {
+	Run(ctx context.Context, id string) (run.Run, error)
+	OpenRuns(ctx context.Context) ([]run.Run, error)
+	UndeliveredRuns(ctx context.Context) (ids []string, err error)
+	MarkDelivered(ctx context.Context, r run.Run) error
+	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
+
+	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)
+	Operations(ctx context.Context) ([]run.Operation, error)
+	MarkOperationDelivered(ctx context.Context, id string) error
+}
+
+// Outbox delivers messages. Delivering twice is harmless, so any number of processes may run one.
+type Outbox struct {
+	store    Store
+	temporal client.Client
+	log      *slog.Logger
+
+	queue chan message
+	mu    sync.Mutex
+	// pending has each message that is queued or being delivered. The value says that its
+	// row has changed since, so that it must be delivered once more.
+	pending map[message]bool
+}
+
+// message names the row to deliver. One of its fields is set.
+type message struct {
+	runID    string
+	nodeUUID string // for the node's operation
+}
+
+// New returns an outbox that delivers once Run is called.
+func New(db Store, temporal client.Client, log *slog.Logger) *Outbox {
+	return &Outbox{store: db, temporal: temporal, log: log, queue: make(chan message, queueLength), pending: map[message]bool{}}
+}
+
+// SendRun asks for a run's latest change to be delivered soon. It never blocks.
+func (o *Outbox) SendRun(runID string) { o.enqueue(message{runID: runID}, true) }
+
+// SendOperation asks for a node's operation to be started soon. It never blocks.
+func (o *Outbox) SendOperation(nodeUUID string) { o.enqueue(message{nodeUUID: nodeUUID}, true) }
+
+func (o *Outbox) enqueue(m message, rowChanged bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if changedBefore, isPending := o.pending[m]; isPending {
+		o.pending[m] = changedBefore || rowChanged
+		return
+	}
+	select {
+	case o.queue <- m:
+		o.pending[m] = false
+	default: // The queue is full. A later scan finds the row.
+	}
+}
+
+// Run delivers until ctx ends. It also scans for what a failed call or a dead process left undelivered.
+func (o *Outbox) Run(ctx context.Context) {
+	var senders sync.WaitGroup
+	defer senders.Wait()
+	for range deliveriesAtOnce {
+		senders.Go(func() { o.drainQueue(ctx) })
+	}
+	for {
+		if err := o.scan(ctx); err != nil && ctx.Err() == nil {
+			o.log.Warn("cannot look for undelivered work", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(scanPeriod):
+		}
+	}
+}
+
+// scan queues every row that has not been delivered.
+func (o *Outbox) scan(ctx context.Context) error {
+	ids, err := o.store.UndeliveredRuns(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		o.enqueue(message{runID: id}, false)
+	}
+	operations, err := o.store.Operations(ctx)
+	if err != nil {
+		return err
+	}
+	for _, op := range operations {
+		if !op.Delivered {
+			o.enqueue(message{nodeUUID: op.NodeUUID}, false)
+		}
+	}
+	return nil
+}
+
+func (o *Outbox) drainQueue(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case m := <-o.queue:
+			err := o.deliver(ctx, m)
+			rowIsGone := errors.Is(err, fault.NotFound)
+			if err != nil && !rowIsGone && ctx.Err() == nil {
+				o.log.Warn("not yet passed to Temporal; it will be tried again", "run", m.runID, "node", m.nodeUUID, "error", err)
+			}
+			if changedMeanwhile := o.removePending(m); changedMeanwhile {
+				o.enqueue(m, false)
+			}
+		}
+	}
+}
+
+func (o *Outbox) removePending(m message) (rowChanged bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	rowChanged = o.pending[m]
+	delete(o.pending, m)
+	return rowChanged
+}

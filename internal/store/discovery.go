@@ -1,0 +1,37 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"muster/internal/run"
+)
+
+// RunThatDiscovered finds the run that enrolled a machine.
+func (s *Store) RunThatDiscovered(ctx context.Context, key string) (r run.Run, err error) {
+	err = s.get(ctx, &r, selectRuns+" WHERE discovery_key = ? AND discovery_key <> ''", key)
+	return r, err
+}
+
+// Discovered is how much discovery has stored.
+type Discovered struct{ Nodes, Bytes int64 }
+
+// CountDiscovered measures the nodes that discovery enrolled, and their first reports.
+func (s *Store) CountDiscovered(ctx context.Context) (total Discovered, err error) {
+	err = s.get(ctx, &total, `SELECT COUNT(*) AS nodes, COALESCE(SUM(size + COALESCE(LENGTH(logs), 0)), 0) AS bytes
+		FROM runs JOIN reports ON reports.id = runs.report_id WHERE discovery_key <> ''`)
+	return total, err
+}
+
+// DiscoveredAmong returns those of the nodes that discovery enrolled.
+func (s *Store) DiscoveredAmong(ctx context.Context, nodeUUIDs []string) (discovered []string, err error) {
+	for batch := range slices.Chunk(nodeUUIDs, 500) {
+		var found []string
+		if err := s.list(ctx, &found, "SELECT DISTINCT node_uuid FROM runs WHERE kind = ? AND node_uuid IN "+placeholders(len(batch)),
+			append([]any{run.Discovery}, asArgs(batch)...)...); err != nil {
+			return nil, err
+		}
+		discovered = append(discovered, found...)
+	}
+	return discovered, nil
+}

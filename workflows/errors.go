@@ -1,0 +1,40 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+)
+
+// reason is an error in the operator's words, without Temporal's wrapping.
+func reason(err error) string {
+	var app *temporal.ApplicationError
+	switch {
+	case err == nil:
+		return ""
+	case errors.As(err, &app):
+		return app.Message()
+	case temporal.IsTimeoutError(err):
+		return "no worker completed the step in time"
+	case temporal.IsCanceledError(err):
+		return "it was cancelled"
+	case temporal.IsTerminatedError(err):
+		return "its Temporal workflow was terminated"
+	}
+	return err.Error()
+}
+
+// couldNot says what could not be done and why. It passes nil through.
+func couldNot(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("could not %s: %s", action, reason(err))
+}
+
+// timedOut reports whether a step ran out of time with no error of its own to show.
+func timedOut(err error) bool {
+	var app *temporal.ApplicationError
+	return temporal.IsTimeoutError(err) && !errors.As(err, &app)
+}
