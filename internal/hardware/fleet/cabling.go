@@ -9,7 +9,7 @@ import (
 	"muster/internal/hardware/inventory"
 )
 
-// Link is a NIC that is plugged in, and what it heard from the other end.
+// Link is a NIC that is plugged in, and what LLDP says about the other end.
 type Link struct {
 	NIC      string `json:"nic"`
 	MAC      string `json:"mac"`
@@ -38,7 +38,7 @@ type Cable struct {
 	Summary string  `json:"summary"` // the problem in words
 }
 
-// Cabling is the answer to "what is plugged in where?".
+// Cabling lists what is plugged in where.
 type Cabling struct {
 	Links []Cable `json:"links"`
 }
@@ -46,24 +46,34 @@ type Cabling struct {
 func linksOf(r *inventory.Report) (links []Link) {
 	const maxVLANs = 64
 	for _, nic := range r.NICs() {
-		heard := nic.Neighbour
-		if len(links) == maxLinks || !nic.HasCarrier && len(heard) == 0 {
+		neighbour := nic.Neighbour
+		if len(links) == maxLinks {
+			break
+		}
+		pluggedIn := nic.HasCarrier || len(neighbour) > 0
+		if !pluggedIn {
 			continue
 		}
-		vlans := slices.Compact(slices.Sorted(slices.Values(heard.VLANs())))
+		vlans := slices.Compact(slices.Sorted(slices.Values(neighbour.VLANs())))
 		links = append(links, Link{
-			NIC: plain(nic.Name), MAC: nic.MAC(), Port: plain(heard.PortID()),
-			Switch: plain(cmp.Or(heard.SystemName(), heard.ChassisID())), SwitchID: plain(heard.ChassisID()),
-			VLAN: heard.UntaggedVLAN(), VLANs: append([]int{}, vlans[:min(len(vlans), maxVLANs)]...),
+			NIC:      printable(nic.Name),
+			MAC:      nic.MAC(),
+			Port:     printable(neighbour.PortID()),
+			Switch:   printable(cmp.Or(neighbour.SystemName(), neighbour.ChassisID())),
+			SwitchID: printable(neighbour.ChassisID()),
+			VLAN:     neighbour.UntaggedVLAN(),
+			VLANs:    append([]int{}, vlans[:min(len(vlans), maxVLANs)]...),
 		})
 	}
 	return links
 }
 
-// switchPort goes by the chassis ID, as switches fresh from the factory all have one name.
+// switchPort identifies a port on a switch. It prefers the chassis ID to the name, as new switches all have the same name.
 type switchPort struct{ id, port string }
 
-func (l Link) switchPort() switchPort { return switchPort{cmp.Or(l.SwitchID, l.Switch), l.Port} }
+func (l Link) switchPort() switchPort {
+	return switchPort{id: cmp.Or(l.SwitchID, l.Switch), port: l.Port}
+}
 
 // TraceCabling lists every link by node and NIC, and flags the doubtful ones.
 func TraceCabling(servers []Server) Cabling {
@@ -78,9 +88,11 @@ func TraceCabling(servers []Server) Cabling {
 	})
 	claims := map[switchPort][]*Cable{}
 	for i := range cables {
-		switch c := &cables[i]; {
+		c := &cables[i]
+		switch {
 		case c.Switch == "" && c.Port == "":
-			c.Problem, c.Summary = NoNeighbour, "link but no LLDP neighbour"
+			c.Problem = NoNeighbour
+			c.Summary = "link but no LLDP neighbour"
 		case c.Switch != "" && c.Port != "":
 			claims[c.switchPort()] = append(claims[c.switchPort()], c)
 		}
@@ -88,19 +100,21 @@ func TraceCabling(servers []Server) Cabling {
 	for _, claimants := range claims {
 		if len(claimants) > 1 {
 			for _, c := range claimants {
-				c.Problem, c.Summary = ClaimedTwice, "port also claimed by "+others(c, claimants)
+				c.Problem = ClaimedTwice
+				c.Summary = "port also claimed by " + describeOthers(c, claimants)
 			}
 		}
 	}
 	return Cabling{Links: cables}
 }
 
-func others(self *Cable, claimants []*Cable) string {
-	const named = 3
+// describeOthers names the other NICs that claim the same switch port.
+func describeOthers(self *Cable, claimants []*Cable) string {
+	const maxNamed = 3
 	var names []string
 	for _, c := range claimants {
-		if len(names) == named && len(claimants) > named+1 {
-			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(claimants)-1-named)
+		if len(names) == maxNamed && len(claimants) > maxNamed+1 {
+			return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(claimants)-1-maxNamed)
 		}
 		if c != self {
 			names = append(names, c.Node+" "+c.NIC)

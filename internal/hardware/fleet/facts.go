@@ -17,7 +17,7 @@ const (
 	maxFactLength = 200
 )
 
-// Facts is the little that fleet questions need of a report. It is stored beside
+// Facts is the part of a report that outliers and cabling need. It is stored beside
 // the report, since reading 10,000 reports for each question would take minutes.
 type Facts struct {
 	Model   string            `json:"model,omitempty"`
@@ -34,40 +34,53 @@ type Server struct {
 
 // aspect is one way in which servers of a model are expected to be alike.
 type aspect struct {
-	name, label string
-	read        func(*inventory.Report) string // "" if the report does not know
+	name  string                         // the key in Facts.Aspects
+	label string                         // for summaries
+	read  func(*inventory.Report) string // "" if the report does not know
 }
 
 var aspects = []aspect{
-	{"cpu_model", "CPU", func(r *inventory.Report) string { return inventory.Known(r.Inventory.CPU.ModelName) }},
-	{"cpu_count", "logical CPUs", func(r *inventory.Report) string { return count(r.Inventory.CPU.Count) }},
-	{"memory", "memory", memory},
-	{"disks", "disks", disks},
-	{"nics", "NICs", func(r *inventory.Report) string { return count(len(r.MACs())) }},
-	{"cards", "cards", cards},
-	{"bios", "BIOS", (*inventory.Report).BIOSVersion},
-	{"boot_mode", "boot mode", func(r *inventory.Report) string { return strings.ToLower(r.Inventory.Boot.CurrentBootMode) }},
+	{
+		name:  "cpu_model",
+		label: "CPU",
+		read:  func(r *inventory.Report) string { return inventory.Known(r.Inventory.CPU.ModelName) },
+	},
+	{
+		name:  "cpu_count",
+		label: "logical CPUs",
+		read:  func(r *inventory.Report) string { return countText(r.Inventory.CPU.Count) },
+	},
+	{name: "memory", label: "memory", read: memory},
+	{name: "disks", label: "disks", read: disks},
+	{name: "nics", label: "NICs", read: func(r *inventory.Report) string { return countText(len(r.MACs())) }},
+	{name: "cards", label: "cards", read: cards},
+	{name: "bios", label: "BIOS", read: (*inventory.Report).BIOSVersion},
+	{
+		name:  "boot_mode",
+		label: "boot mode",
+		read:  func(r *inventory.Report) string { return strings.ToLower(r.Inventory.Boot.CurrentBootMode) },
+	},
 }
 
 // FactsOf condenses a report.
 func FactsOf(r *inventory.Report) Facts {
 	facts := Facts{Aspects: map[string]string{}, Links: linksOf(r)}
 	if vendor := r.Inventory.SystemVendor; vendor.Model() != "" {
-		facts.Model = plain(inventory.Known(vendor.Manufacturer) + " " + vendor.Model())
+		facts.Model = printable(inventory.Known(vendor.Manufacturer) + " " + vendor.Model())
 	}
 	for _, a := range aspects {
-		if value := plain(a.read(r)); value != "" {
+		if value := printable(a.read(r)); value != "" {
 			facts.Aspects[a.name] = value
 		}
 	}
 	return facts
 }
 
-func plain(text string) string {
+func printable(text string) string {
 	return inventory.Excerpt(strings.Join(strings.Fields(text), " "), maxFactLength)
 }
 
-func count(n int) string {
+func countText(n int) string {
 	if n == 0 {
 		return ""
 	}
@@ -81,7 +94,7 @@ func memory(r *inventory.Report) string {
 	return inventory.InGiB(r.Inventory.Memory.PhysicalMB) + " GiB"
 }
 
-// disks leaves out the makers' names, as vendors fill one order from several.
+// disks counts the disks by size and type. It leaves out the makers, as vendors fill one order from several.
 func disks(r *inventory.Report) string {
 	if r.Inventory.Disks == nil {
 		return ""
@@ -98,7 +111,7 @@ func disks(r *inventory.Report) string {
 			kinds[inventory.Capacity(disk.Size)+" SSD"]++
 		}
 	}
-	return tally(kinds)
+	return describeCounts(kinds)
 }
 
 // cardClasses are RAID and SAS controllers, InfiniBand, GPUs, Fibre Channel and accelerators.
@@ -118,10 +131,11 @@ func cards(r *inventory.Report) string {
 			kinds[device.Kind()+" "+device.Model()]++
 		}
 	}
-	return tally(kinds)
+	return describeCounts(kinds)
 }
 
-func tally(kinds map[string]int) string {
+// describeCounts writes counts as in "2 × 480 GB SSD + 4 × 8 TB HDD".
+func describeCounts(kinds map[string]int) string {
 	var items []string
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		items = append(items, fmt.Sprintf("%d × %s", kinds[kind], kind))

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Outliers is the answer to "which servers are odd?".
+// Outliers lists the servers that differ from the others of their model.
 type Outliers struct {
 	Outliers []Outlier `json:"outliers"`
 	Nodes    int       `json:"nodes"`    // those with an inventory
@@ -55,14 +55,16 @@ func FindOutliers(servers []Server) Outliers {
 }
 
 func outliersOf(group []Server) (outliers []Outlier) {
-	norms := make([]Difference, len(aspects))
+	majorities := make([]Difference, len(aspects))
 	for i, a := range aspects {
-		norms[i] = majority(group, a.name)
+		majorities[i] = majority(group, a.name)
 	}
 	for _, s := range group {
 		outlier := Outlier{Node: s.Label, UUID: s.UUID, Model: s.Facts.Model}
-		for i, d := range norms {
-			if d.Value = s.Facts.Aspects[d.Aspect]; d.Majority != "" && d.Value != "" && d.Value != d.Majority {
+		for i, d := range majorities {
+			d.Value = s.Facts.Aspects[d.Aspect]
+			bothKnown := d.Majority != "" && d.Value != ""
+			if bothKnown && d.Value != d.Majority {
 				d.Summary = fmt.Sprintf("%s: %s, where %d of %d have %s", aspects[i].label, d.Value, d.Agreeing, d.Of, d.Majority)
 				outlier.Differences = append(outlier.Differences, d)
 			}
@@ -74,19 +76,21 @@ func outliersOf(group []Server) (outliers []Outlier) {
 	return outliers
 }
 
-// majority leaves Majority empty if there is none.
+// majority finds the value that more than half of the known values share. It leaves Majority empty if there is none.
 func majority(group []Server, aspect string) Difference {
-	norm, counts := Difference{Aspect: aspect}, map[string]int{}
+	result := Difference{Aspect: aspect}
+	counts := map[string]int{}
 	for _, s := range group {
 		if value := s.Facts.Aspects[aspect]; value != "" {
 			counts[value]++
-			norm.Of++
+			result.Of++
 		}
 	}
 	for value, n := range counts {
-		if 2*n > norm.Of {
-			norm.Majority, norm.Agreeing = value, n
+		if 2*n > result.Of {
+			result.Majority = value
+			result.Agreeing = n
 		}
 	}
-	return norm
+	return result
 }

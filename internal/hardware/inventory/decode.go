@@ -1,9 +1,7 @@
 package inventory
 
 import (
-	"encoding/json"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -21,16 +19,16 @@ const (
 )
 
 // decoder fills structs from JSON whose types cannot be trusted. It converts what
-// has an evident meaning and skips the rest with a warning. On the way it mends the
+// has an evident meaning and skips the rest with a warning. On the way it corrects the
 // free-form copy likewise, keeping the nulls and the keys it does not know.
 type decoder struct {
-	warnings Warnings
-	budget   int // JSON values that may still be decoded
+	warnings   Warnings
+	valuesLeft int // JSON values that may still be decoded
 }
 
-func newDecoder() *decoder { return &decoder{budget: maxValues} }
+func newDecoder() *decoder { return &decoder{valuesLeft: maxValues} }
 
-// object decodes valid JSON into a struct, and returns its mended free-form copy.
+// object decodes valid JSON into a struct, and returns its corrected free-form copy.
 func (d *decoder) object(path string, data []byte, into any, skip ...string) jsondoc.Object {
 	doc := jsondoc.Object{}
 	for m := range members(data) {
@@ -39,10 +37,10 @@ func (d *decoder) object(path string, data []byte, into any, skip ...string) jso
 		case slices.Contains(skip, m.key):
 		case len(doc) == maxKeys:
 			d.warnings.Addf("some keys were skipped: the report holds too many")
-		case m.values > d.budget:
-			d.warnings.Addf("%s was skipped: the report holds too many values", join(path, m.key))
+		case m.values > d.valuesLeft:
+			d.warnings.Addf("%s was skipped: the report holds too many values", joinPath(path, m.key))
 		case jsondoc.Decode(m.value, &value) == nil:
-			d.budget -= m.values
+			d.valuesLeft -= m.values
 			doc[m.key] = value
 		}
 	}
@@ -50,8 +48,8 @@ func (d *decoder) object(path string, data []byte, into any, skip ...string) jso
 	return doc
 }
 
-// join names a value in warnings.
-func join(path, key string) string {
+// joinPath names a value in warnings.
+func joinPath(path, key string) string {
 	key = key[:min(len(key), 64)]
 	if path == "" {
 		return key
@@ -59,27 +57,31 @@ func join(path, key string) string {
 	return path + "." + key
 }
 
-// value stores what it can of a value. It returns the mended value, or nil if it was of no use.
+// value stores what it can of a value. It returns the corrected value, or nil if it was of no use.
 func (d *decoder) value(path string, value any, into reflect.Value) any {
 	if value == nil {
 		return nil
 	}
-	if list, ok := value.([]any); ok && len(list) == 1 && into.Kind() != reflect.Slice {
+	// A list of one item stands for that item.
+	list, isList := value.([]any)
+	if isList && len(list) == 1 && into.Kind() != reflect.Slice {
 		value = list[0]
 	}
-	mended, want := d.convert(path, value, into)
-	if mended == nil && !isBlank(value) {
+	corrected, want := d.convert(path, value, into)
+	if corrected == nil && !isBlank(value) {
 		d.warnings.Addf("%s was skipped: %s is not %s", path, describe(path, value), want)
 	}
-	return mended
+	return corrected
 }
 
-func (d *decoder) convert(path string, value any, into reflect.Value) (mended any, want string) {
+// convert stores a value as the type of into. It returns the corrected value, or nil with
+// a description of what was expected.
+func (d *decoder) convert(path string, value any, into reflect.Value) (corrected any, want string) {
 	switch field := into.Addr().Interface().(type) {
 	case *string:
-		return store(field, value, asText), "text of at most 4096 bytes"
+		return storeAs(field, value, asText), "text of at most 4096 bytes"
 	case *bool:
-		return store(field, value, asBool), "true or false"
+		return storeAs(field, value, asBool), "true or false"
 	case *TLV:
 		return storeTLV(field, value), `an LLDP field such as [5, "7377"]`
 	case *any:
@@ -112,7 +114,7 @@ func (d *decoder) fields(path string, doc jsondoc.Object, into reflect.Value) {
 	for field, target := range into.Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if value := doc[key]; value != nil {
-			doc[key] = d.value(join(path, key), value, target)
+			doc[key] = d.value(joinPath(path, key), value, target)
 		}
 	}
 }
@@ -121,7 +123,8 @@ func (d *decoder) entries(path string, doc jsondoc.Object, into reflect.Value) {
 	into.Set(reflect.MakeMap(into.Type()))
 	for _, key := range slices.Sorted(maps.Keys(doc)) {
 		entry := reflect.New(into.Type().Elem()).Elem()
-		if doc[key] = d.value(join(path, key), doc[key], entry); doc[key] != nil {
+		doc[key] = d.value(joinPath(path, key), doc[key], entry)
+		if doc[key] != nil {
 			into.SetMapIndex(reflect.ValueOf(key), entry)
 		}
 	}
@@ -139,124 +142,12 @@ func (d *decoder) list(path string, value any, into reflect.Value) any {
 	kept := make([]any, 0, len(items))
 	list := reflect.MakeSlice(into.Type(), len(items), len(items))
 	for i, item := range items {
-		if mended := d.value(path+"["+strconv.Itoa(i)+"]", item, list.Index(len(kept))); mended != nil {
-			kept = append(kept, mended)
+		itemPath := path + "[" + strconv.Itoa(i) + "]"
+		corrected := d.value(itemPath, item, list.Index(len(kept)))
+		if corrected != nil {
+			kept = append(kept, corrected)
 		}
 	}
 	into.Set(list.Slice(0, len(kept)))
 	return kept
-}
-
-// asList also takes words for a list of text, and one object, or objects by name, for a list of objects.
-func asList(value any, item reflect.Type) ([]any, bool) {
-	switch v := value.(type) {
-	case []any:
-		return v, true
-	case string:
-		if item.Kind() != reflect.String {
-			return nil, false
-		}
-		var words []any
-		for word := range strings.FieldsSeq(strings.ReplaceAll(v, ",", " ")) {
-			if words = append(words, word); len(words) > maxListLength {
-				break
-			}
-		}
-		return words, true
-	case jsondoc.Object:
-		return objectsOf(v), item.Kind() == reflect.Struct
-	}
-	return nil, false
-}
-
-func objectsOf(doc jsondoc.Object) []any {
-	var items []any
-	for _, name := range slices.Sorted(maps.Keys(doc)) {
-		item, ok := doc[name].(jsondoc.Object)
-		if !ok {
-			return []any{doc}
-		}
-		if item["name"] == nil {
-			item["name"] = name
-		}
-		items = append(items, item)
-	}
-	return items
-}
-
-func store[T any](field *T, value any, read func(any) (T, bool)) any {
-	converted, ok := read(value)
-	if !ok {
-		return nil
-	}
-	*field = converted
-	return converted
-}
-
-func storeWhole(into reflect.Value, value any) any {
-	n, ok := asWhole(value)
-	if !ok || into.OverflowInt(n) {
-		return nil
-	}
-	into.SetInt(n)
-	return jsondoc.Int(n)
-}
-
-func storeTLV(field *TLV, value any) any {
-	pair, _ := value.([]any)
-	if len(pair) != 2 {
-		return nil
-	}
-	kind, isNumber := asWhole(pair[0])
-	text, isText := asText(pair[1])
-	if !isNumber || !isText || kind > 127 {
-		return nil
-	}
-	*field = TLV{Type: int(kind), Value: text}
-	return []any{jsondoc.Int(kind), text}
-}
-
-func asText(value any) (string, bool) {
-	switch v := value.(type) {
-	case string:
-		return v, len(v) <= maxTextLength
-	case json.Number:
-		return string(v), len(v) <= maxTextLength
-	}
-	return "", false
-}
-
-func asBool(value any) (parsed, ok bool) {
-	if b, ok := value.(bool); ok {
-		return b, true
-	}
-	text, _ := asText(value)
-	return jsondoc.ParseBool(text)
-}
-
-// asWhole reads a count or a size. A fraction is rounded down.
-func asWhole(value any) (int64, bool) {
-	text, _ := asText(value)
-	text = strings.TrimSpace(text)
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return n, n >= 0
-	}
-	f, err := strconv.ParseFloat(text, 64)
-	if err == nil && f >= 0 && f < math.MaxInt64 {
-		return int64(f), true
-	}
-	return 0, false
-}
-
-// isBlank reports whether a value is one of the ways to say "unknown".
-func isBlank(value any) bool {
-	switch v := value.(type) {
-	case string:
-		return strings.TrimSpace(v) == ""
-	case []any:
-		return len(v) == 0
-	case jsondoc.Object:
-		return len(v) == 0
-	}
-	return value == nil
 }

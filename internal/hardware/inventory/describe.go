@@ -23,7 +23,8 @@ func (r *Report) BIOSVersion() string {
 	}
 	rows, _ := r.Extras["data"].([]any)
 	for _, item := range rows {
-		if row, _ := item.([]any); len(row) == 4 && row[0] == "firmware" && row[1] == "bios" && row[2] == "version" {
+		row, _ := item.([]any)
+		if len(row) == 4 && row[0] == "firmware" && row[1] == "bios" && row[2] == "version" {
 			return knownText(row[3])
 		}
 	}
@@ -39,7 +40,8 @@ func knownText(value any) string {
 
 // Capacity writes a disk's size as its maker does, such as 480 GB or 1.92 TB.
 func Capacity(bytes int64) string {
-	switch size := float64(bytes); {
+	size := float64(bytes)
+	switch {
 	case bytes == 0:
 		return ""
 	case size >= 1e12:
@@ -65,7 +67,8 @@ func (d Disk) IsSoftwareRAID() bool { return strings.HasPrefix(d.Name, "/dev/md"
 // IsPlatform reports whether the device is part of the CPU or the chipset: a bridge, a
 // memory controller or the like. Firmware updates show and hide those by the dozen.
 func (d PCIDevice) IsPlatform() bool {
-	switch class := PCIID(d.Class); class[:min(len(class), 2)] {
+	class := PCIID(d.Class)
+	switch class[:min(len(class), 2)] {
 	case "05", "06", "08", "11", "13", "ff":
 		return true
 	}
@@ -83,4 +86,9 @@ func (d PCIDevice) Kind() string {
 
 const nvmeController = "NVMe controller"
 
-var pciClasses = map[string]string{"01": "storage controller", "02": "network controller", "03": "GPU", "12": "accelerator"}
+var pciClasses = map[string]string{
+	"01": "storage controller",
+	"02": "network controller",
+	"03": "GPU",
+	"12": "accelerator",
+}

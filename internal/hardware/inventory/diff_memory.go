@@ -28,34 +28,40 @@ func modulesOf(r *Report) (modules []module) {
 		number, unit, _ := strings.Cut(size, " ")
 		amount, _ := asWhole(number)
 		modules = append(modules, module{
-			slot: knownText(device["Locator"]), serial: knownText(device["Serial Number"]),
+			slot:      knownText(device["Locator"]),
+			serial:    knownText(device["Serial Number"]),
 			mebibytes: min(amount, 1<<30) * mebibytesPer[unit],
 		})
 	}
 	return modules
 }
 
-// diffMemory gives one change if the amount differs, naming the modules at fault, and otherwise one for each module.
+// diffMemory gives one change if the amount differs, naming the modules that caused it, and otherwise one for each module.
 func diffMemory(before, after *Report) []Change {
-	old, now := before.Inventory.Memory, after.Inventory.Memory
-	oldModules, newModules := modulesOf(before), modulesOf(after)
+	old := before.Inventory.Memory
+	now := after.Inventory.Memory
+	oldModules := modulesOf(before)
+	newModules := modulesOf(after)
 	modules := diffModules(oldModules, newModules)
 	switch {
-	case contradict(old.PhysicalMB, now.PhysicalMB):
+	case knownAndDifferent(old.PhysicalMB, now.PhysicalMB):
 		c := memoryChange("physical_mb", "memory", old.PhysicalMB, now.PhysicalMB)
 		var causes []string
 		for _, module := range modules {
 			causes = append(causes, strings.TrimPrefix(module.Summary, "memory "))
 		}
-		c.Summary = words(": ", c.Summary, strings.Join(causes, ", "))
+		c.Summary = joinNonEmpty(": ", c.Summary, strings.Join(causes, ", "))
 		return []Change{c}
 	case len(modules) > 0 || old.PhysicalMB > 0 && now.PhysicalMB > 0:
 		return modules
 	}
 	// What the kernel can use varies a little with its version.
 	const toleratedShare = 0.03
-	oldMB, newMB := old.Total>>20, now.Total>>20
-	if contradict(oldMB, newMB) && max(oldMB-newMB, newMB-oldMB) > max(512, int64(toleratedShare*float64(oldMB))) {
+	oldMB := old.Total >> 20
+	newMB := now.Total >> 20
+	difference := max(oldMB-newMB, newMB-oldMB)
+	toleratedMB := max(512, int64(toleratedShare*float64(oldMB)))
+	if knownAndDifferent(oldMB, newMB) && difference > toleratedMB {
 		return []Change{memoryChange("total_mb", "usable memory", oldMB, newMB)}
 	}
 	return nil
@@ -63,7 +69,12 @@ func diffMemory(before, after *Report) []Change {
 
 func memoryChange(id, label string, old, now int64) Change {
 	return Change{
-		Part: PartMemory, ID: id, Action: Changed, Before: old, After: now, Lost: now < old,
+		Part:    PartMemory,
+		ID:      id,
+		Action:  Changed,
+		Before:  old,
+		After:   now,
+		Lost:    now < old,
 		Summary: fmt.Sprintf("%s %s → %s GiB", label, InGiB(old), InGiB(now)),
 	}
 }
@@ -73,23 +84,24 @@ func diffModules(before, after []module) (changes []Change) {
 		return nil
 	}
 	m := &matching[module]{removed: before, added: after}
-	m.by(func(d module) string { return d.slot + "/" + d.serial }, nil)
-	m.by(func(d module) string { return d.serial }, nil)
-	m.by(func(d module) string { return d.slot }, nil)
+	m.pairBy(func(d module) string { return d.slot + "/" + d.serial }, nil)
+	m.pairBy(func(d module) string { return d.serial }, nil)
+	m.pairBy(func(d module) string { return d.slot }, nil)
 	for action, d := range m.unpaired {
 		if d.mebibytes > 0 { // else it may be an empty slot
-			changes = append(changes, presence(PartMemory, action, "memory module", d.id(), InGiB(d.mebibytes)+" GiB"))
+			changes = append(changes, addedOrRemoved(PartMemory, action, "memory module", d.id(), InGiB(d.mebibytes)+" GiB"))
 		}
 	}
 	for _, pair := range m.pairs {
-		old, now := pair[0], pair[1]
-		if contradict(old.mebibytes, now.mebibytes) {
+		old := pair.old
+		now := pair.now
+		if knownAndDifferent(old.mebibytes, now.mebibytes) {
 			changes = append(changes, memoryChange(old.id(), "memory module "+old.id(), old.mebibytes, now.mebibytes))
 		} else {
 			changes = append(changes, textChange(PartMemory, old.id(), "memory module "+old.id()+" replaced: serial", old.serial, now.serial)...)
 		}
 	}
-	return sorted(changes)
+	return sortChanges(changes)
 }
 
 func (d module) id() string { return cmp.Or(d.slot, d.serial, "in an unnamed slot") }

@@ -10,7 +10,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// NIC is a network port of the machine: the interface that owns a MAC, and the switch it heard.
+// NIC is a network port of the machine: the interface that owns a MAC, and its LLDP neighbour.
 type NIC struct {
 	Interface
 	Neighbour lldp.Neighbour
@@ -23,7 +23,7 @@ func (r *Report) NICs() []NIC {
 	for _, mac := range slices.Sorted(maps.Keys(groups)) {
 		if owner := groups[mac][0]; !owner.IsLoopback() {
 			neighbour, _ := r.Neighbour(groups[mac])
-			nics = append(nics, NIC{owner, neighbour})
+			nics = append(nics, NIC{Interface: owner, Neighbour: neighbour})
 		}
 	}
 	return nics
@@ -42,28 +42,30 @@ func nicsToCompare(r *Report) []NIC {
 
 func diffNICs(before, after *Report) (result partChanges) {
 	if len(before.Inventory.Interfaces) == 0 || len(after.Inventory.Interfaces) == 0 {
-		return result // the report came over a NIC
+		return result // not listed: a machine that sent a report has at least one NIC
 	}
 	m := &matching[NIC]{removed: nicsToCompare(before), added: nicsToCompare(after)}
-	m.by(NIC.MAC, nil)
-	m.by(func(n NIC) string { return n.PCIAddress }, nil)
-	m.by(func(n NIC) string { return n.Name }, func(a, b NIC) bool { return contradict(a.MAC(), b.MAC()) })
+	m.pairBy(NIC.MAC, nil)
+	m.pairBy(func(n NIC) string { return n.PCIAddress }, nil)
+	m.pairBy(func(n NIC) string { return n.Name }, func(a, b NIC) bool { return knownAndDifferent(a.MAC(), b.MAC()) })
 	for action, nic := range m.unpaired {
 		if nic.MAC() == "" {
 			continue
 		}
-		result.changes = append(result.changes, presence(PartNIC, action, "NIC", nic.MAC(), nic.Name))
+		result.changes = append(result.changes, addedOrRemoved(PartNIC, action, "NIC", nic.MAC(), nic.Name))
 		model := PCIDevice{VendorID: nic.Vendor, ProductID: nic.Product}.Model()
-		result.cards = append(result.cards, card{action, cmp.Or(nic.PCIAddress, model)})
+		result.cards = append(result.cards, card{action: action, identifier: cmp.Or(nic.PCIAddress, model)})
 	}
 	var links []Change
-	oldCarriers, newCarriers := carriers(before), carriers(after)
+	oldCarriers := carriers(before)
+	newCarriers := carriers(after)
 	for _, pair := range m.pairs {
-		old, now := pair[0], pair[1]
+		old := pair.old
+		now := pair.now
 		result.changes = append(result.changes, textChange(PartNIC, old.MAC(), "NIC "+now.Name+" replaced: MAC", old.MAC(), now.MAC())...)
 		links = append(links, diffLink(old, now, oldCarriers[old.Name], newCarriers[now.Name])...)
 	}
-	result.changes = append(sorted(result.changes), sorted(links)...)
+	result.changes = append(sortChanges(result.changes), sortChanges(links)...)
 	return result
 }
 
@@ -74,28 +76,42 @@ func carriers(r *Report) map[string]string {
 	for _, item := range entries {
 		entry, _ := item.(jsondoc.Object)
 		name, _ := entry["name"].(string)
-		states[name] = map[any]string{true: "up", false: "down"}[entry["has_carrier"]]
+		switch entry["has_carrier"] {
+		case true:
+			states[name] = "up"
+		case false:
+			states[name] = "down"
+		default:
+			states[name] = ""
+		}
 	}
 	return states
 }
 
-// diffLink takes silence for "unknown", as LLDP is often not collected, or comes too late.
+// diffLink reports a NIC that was moved, or whose link went up or down. Missing LLDP data
+// counts as unknown, as it is often not collected, or comes too late.
 func diffLink(old, now NIC, oldCarrier, newCarrier string) []Change {
 	c := Change{Part: PartLink, ID: cmp.Or(now.MAC(), old.MAC()), Action: Changed}
-	from, to := old.Neighbour, now.Neighbour
-	oldSwitch, newSwitch := cmp.Or(from.SystemName(), from.ChassisID()), cmp.Or(to.SystemName(), to.ChassisID())
-	otherSwitch := contradict(from.ChassisID(), to.ChassisID())
+	from := old.Neighbour
+	to := now.Neighbour
+	oldSwitch := cmp.Or(from.SystemName(), from.ChassisID())
+	newSwitch := cmp.Or(to.SystemName(), to.ChassisID())
+	otherSwitch := knownAndDifferent(from.ChassisID(), to.ChassisID())
 	if otherSwitch && oldSwitch == newSwitch {
-		oldSwitch, newSwitch = from.ChassisID(), to.ChassisID()
+		oldSwitch = from.ChassisID()
+		newSwitch = to.ChassisID()
 	}
-	c.Before, c.After = words(" ", oldSwitch, from.PortID()), words(" ", newSwitch, to.PortID())
+	c.Before = joinNonEmpty(" ", oldSwitch, from.PortID())
+	c.After = joinNonEmpty(" ", newSwitch, to.PortID())
 	switch {
 	case otherSwitch:
 		c.Summary = fmt.Sprintf("%s moved from %s to %s", now.Name, c.Before, c.After)
-	case contradict(from.PortID(), to.PortID()):
+	case knownAndDifferent(from.PortID(), to.PortID()):
 		c.Summary = fmt.Sprintf("%s moved from %s to %s", now.Name, c.Before, to.PortID())
-	case contradict(oldCarrier, newCarrier):
-		c.Before, c.After, c.Summary = oldCarrier, newCarrier, fmt.Sprintf("the link of %s is now %s", now.Name, newCarrier)
+	case knownAndDifferent(oldCarrier, newCarrier):
+		c.Before = oldCarrier
+		c.After = newCarrier
+		c.Summary = fmt.Sprintf("the link of %s is now %s", now.Name, newCarrier)
 	default:
 		return nil
 	}

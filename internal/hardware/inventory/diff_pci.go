@@ -9,8 +9,8 @@ import (
 
 // card is the PCI side of a disk or NIC that was added or removed. It is not reported a second time.
 type card struct {
-	action Action
-	sign   string // its PCI address if that is known, or else its model or its kind
+	action     Action
+	identifier string // its PCI address if that is known, or else its model or its kind
 }
 
 func diffPCI(before, after []PCIDevice, cards []card) []Change {
@@ -18,27 +18,29 @@ func diffPCI(before, after []PCIDevice, cards []card) []Change {
 		return nil
 	}
 	m := &matching[PCIDevice]{removed: before, added: after}
-	m.by(func(d PCIDevice) string { return d.Bus + " " + d.Model() }, nil)
-	m.by(PCIDevice.Model, nil) // buses are renumbered when another card comes or goes
-	m.by(func(d PCIDevice) string { return d.Bus }, func(a, b PCIDevice) bool {
-		return contradict(PCIID(a.VendorID), PCIID(b.VendorID)) || contradict(PCIID(a.ProductID), PCIID(b.ProductID))
+	m.pairBy(func(d PCIDevice) string { return d.Bus + " " + d.Model() }, nil)
+	m.pairBy(PCIDevice.Model, nil) // buses are renumbered when another card comes or goes
+	m.pairBy(func(d PCIDevice) string { return d.Bus }, func(a, b PCIDevice) bool {
+		return knownAndDifferent(PCIID(a.VendorID), PCIID(b.VendorID)) || knownAndDifferent(PCIID(a.ProductID), PCIID(b.ProductID))
 	})
 	return append(pciChanges(Removed, m.removed, cards), pciChanges(Added, m.added, cards)...)
 }
 
-// pciChanges gives one change for each card, however many functions it has, and one for a crowd of platform devices.
+// pciChanges gives one change for each card, however many functions it has, and a single one
+// for a large group of platform devices.
 func pciChanges(action Action, devices []PCIDevice, cards []card) []Change {
 	devices = slices.SortedFunc(slices.Values(devices), func(a, b PCIDevice) int {
 		return cmp.Or(cmp.Compare(a.Bus, b.Bus), cmp.Compare(a.Model(), b.Model()))
 	})
-	explained := map[card]int{}
+	alreadyReported := map[card]int{}
 	for _, c := range cards {
-		explained[c]++
+		alreadyReported[c]++
 	}
 	devices = slices.DeleteFunc(devices, func(d PCIDevice) bool {
-		for _, sign := range []string{d.Bus, d.Model(), d.Kind()} {
-			if c := (card{action, sign}); explained[c] > 0 {
-				explained[c]--
+		for _, identifier := range []string{d.Bus, d.Model(), d.Kind()} {
+			c := card{action: action, identifier: identifier}
+			if alreadyReported[c] > 0 {
+				alreadyReported[c]--
 				return true
 			}
 		}
@@ -48,19 +50,21 @@ func pciChanges(action Action, devices []PCIDevice, cards []card) []Change {
 	lastSlot := ""
 	for _, d := range devices {
 		slot, _, _ := strings.Cut(d.Bus, ".")
-		c := presence(PartPCIDevice, action, d.Kind(), cmp.Or(d.Bus, d.Model()), d.Model())
+		c := addedOrRemoved(PartPCIDevice, action, d.Kind(), cmp.Or(d.Bus, d.Model()), d.Model())
 		switch {
 		case d.IsPlatform():
 			c.Lost = false
 			platform = append(platform, c)
 		case slot == "" || slot != lastSlot:
-			changes, lastSlot = append(changes, c), slot
+			changes = append(changes, c)
+			lastSlot = slot
 		}
 	}
-	const crowd = 4
-	if len(platform) >= crowd {
-		c := presence(PartPCIDevice, action, "", "platform", fmt.Sprint(len(platform), " devices"))
-		c.Lost, c.Summary = false, fmt.Sprintf("%d PCI devices of the CPU or chipset %s", len(platform), action)
+	const minGroupSize = 4
+	if len(platform) >= minGroupSize {
+		c := addedOrRemoved(PartPCIDevice, action, "", "platform", fmt.Sprint(len(platform), " devices"))
+		c.Lost = false
+		c.Summary = fmt.Sprintf("%d PCI devices of the CPU or chipset %s", len(platform), action)
 		platform = []Change{c}
 	}
 	return append(changes, platform...)

@@ -12,9 +12,10 @@ import (
 // MACs returns the distinct MACs by which the machine can be recognised.
 func (r *Report) MACs() []string {
 	var macs []string
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{}
 	for _, nic := range r.Inventory.Interfaces {
-		if mac := nic.MAC(); !seen[mac] && !nic.IsLoopback() {
+		mac := nic.MAC()
+		if mac != "" && !seen[mac] && !nic.IsLoopback() {
 			seen[mac] = true
 			macs = append(macs, mac)
 		}
@@ -29,7 +30,8 @@ func (r *Report) BMCAddresses() []string {
 	oldV6, _ := r.Extras["ipmi_v6address"].(string)
 	var addresses []string
 	for _, text := range []string{cmp.Or(r.Inventory.BMCAddress, oldV4), cmp.Or(r.Inventory.BMCV6Address, oldV6)} {
-		if address := bmcAddress(text); address != "" && !slices.Contains(addresses, address) {
+		address := bmcAddress(text)
+		if address != "" && !slices.Contains(addresses, address) {
 			addresses = append(addresses, address)
 		}
 	}
@@ -52,15 +54,17 @@ func (r *Report) PXEMAC() string {
 
 // bootMAC reads BOOTIF, in which PXELINUX puts the hardware type before the MAC.
 func bootMAC(text string) string {
-	if text = strings.TrimSpace(text); len(text) == len("01-52-54-00-12-34-56") {
+	text = strings.TrimSpace(text)
+	if len(text) == len("01-52-54-00-12-34-56") {
 		text = text[len("01-"):]
 	}
 	return usableMAC(text)
 }
 
-// TLVs returns the LLDP frame that an interface heard, from whichever collector has it.
+// TLVs returns the LLDP frame that an interface received, from whichever collector has it.
 func (r *Report) TLVs(nic Interface) []TLV {
-	if tlvs := r.RawLLDP[nic.Name]; len(tlvs) > 0 && nic.Name != "" {
+	tlvs := r.RawLLDP[nic.Name]
+	if len(tlvs) > 0 && nic.Name != "" {
 		return tlvs
 	}
 	return nic.LLDP
@@ -88,7 +92,7 @@ func (i Interface) IPs() []netip.Addr {
 	return ips
 }
 
-// IsLoopback reports whether the interface leads nowhere but to the machine itself.
+// IsLoopback reports whether the interface is named lo or has a loopback address.
 func (i Interface) IsLoopback() bool {
 	ips := i.IPs()
 	return i.Name == "lo" || len(ips) > 0 && ips[0].IsLoopback()
@@ -110,11 +114,13 @@ func (i Inventory) Volumes() []Disk {
 	var volumes []Disk
 	seen := map[identity]bool{}
 	for _, disk := range i.Disks {
-		id := identity{disk.WorldWideName(), Known(disk.Serial), disk.Size}
+		id := identity{wwn: disk.WorldWideName(), serial: Known(disk.Serial), size: disk.Size}
 		if !seen[id] {
 			volumes = append(volumes, disk)
 		}
-		seen[id] = id.wwn != "" || id.serial != ""
+		if id.wwn != "" || id.serial != "" { // disks without identifiers all count
+			seen[id] = true
+		}
 	}
 	return volumes
 }
@@ -137,7 +143,8 @@ var placeholders = []string{
 func Known(text string) string {
 	text = strings.TrimSpace(text)
 	lower := strings.ToLower(text)
-	if strings.Trim(strings.TrimPrefix(lower, "0x"), "0 -.:") == "" || slices.Contains(placeholders, lower) {
+	onlyZeros := strings.Trim(strings.TrimPrefix(lower, "0x"), "0 -.:") == ""
+	if onlyZeros || slices.Contains(placeholders, lower) {
 		return ""
 	}
 	return text

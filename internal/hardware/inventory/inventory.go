@@ -1,5 +1,5 @@
-// Package inventory reads what a ramdisk reports about a machine, however odd,
-// and tells what changed between two reports.
+// Package inventory reads what a ramdisk reports about a machine, tolerating malformed values,
+// and lists what changed between two reports.
 package inventory
 
 import (
@@ -110,8 +110,10 @@ type PCIDevice struct {
 
 // MarshalJSON writes empty lists as the agent does, not as null.
 func (i Inventory) MarshalJSON() ([]byte, error) {
-	type plain Inventory
-	i.Interfaces, i.Disks, i.CPU.Flags = orEmpty(i.Interfaces), orEmpty(i.Disks), orEmpty(i.CPU.Flags)
+	type plain Inventory // has no methods, so that Marshal does not call this one again
+	i.Interfaces = orEmpty(i.Interfaces)
+	i.Disks = orEmpty(i.Disks)
+	i.CPU.Flags = orEmpty(i.CPU.Flags)
 	return json.Marshal(plain(i))
 }
 

@@ -16,26 +16,29 @@ const GiB = 1 << 30
 // shares nested values with pluginData.
 func Legacy(rawInventory json.RawMessage, pluginData jsondoc.Object) jsondoc.Object {
 	var r Report
-	r.Document, r.Inventory = read(rawInventory)
+	r.Document, r.Inventory = decodeInventory(rawInventory)
 	return r.Legacy(pluginData)
 }
 
 // Legacy is the function of that name, for a report that has been read already.
 func (r *Report) Legacy(pluginData jsondoc.Object) jsondoc.Object {
-	stored, typed := jsondoc.Object{}, r.Inventory
+	stored := jsondoc.Object{}
+	typed := r.Inventory
 	maps.Copy(stored, r.Document)
 	doc := jsondoc.Object{"error": nil, "boot_interface": orNull(typed.Boot.PXEInterface), "macs": []any{}}
 	maps.Copy(doc, pluginData)
 	doc["inventory"] = stored
 
 	// Typed clients read the frequency as a number, or as text that is one.
-	if cpu, ok := stored["cpu"].(jsondoc.Object); ok && !isNumber(typed.CPU.Frequency) && typed.CPU.Frequency != "" {
+	cpu, hasCPU := stored["cpu"].(jsondoc.Object)
+	if hasCPU && typed.CPU.Frequency != "" && !isNumber(typed.CPU.Frequency) {
 		cpu = maps.Clone(cpu)
-		stored["cpu"], cpu["frequency"] = cpu, ""
+		stored["cpu"] = cpu
+		cpu["frequency"] = ""
 	}
-	setKnown(doc, "cpu_arch", typed.CPU.Architecture, typed.CPU.Architecture != "")
-	setKnown(doc, "cpus", jsondoc.Int(typed.CPU.Count), typed.CPU.Count > 0)
-	setKnown(doc, "memory_mb", jsondoc.Int(typed.Memory.PhysicalMB), typed.Memory.PhysicalMB > 0)
+	setOrDelete(doc, "cpu_arch", typed.CPU.Architecture, typed.CPU.Architecture != "")
+	setOrDelete(doc, "cpus", jsondoc.Int(typed.CPU.Count), typed.CPU.Count > 0)
+	setOrDelete(doc, "memory_mb", jsondoc.Int(typed.Memory.PhysicalMB), typed.Memory.PhysicalMB > 0)
 	doc["local_gb"] = jsondoc.Int(legacyLocalGB(pluginData))
 
 	for key, reported := range map[string]string{"ipmi_address": typed.BMCAddress, "ipmi_v6address": typed.BMCV6Address} {
@@ -64,21 +67,30 @@ func legacyInterfaces(byName any, parsedLLDP jsondoc.Object) jsondoc.Object {
 	view := make(jsondoc.Object, len(entries))
 	for name, value := range entries {
 		entry, _ := value.(jsondoc.Object)
-		text := func(key string) string { s, _ := entry[key].(string); return s }
-		nic := jsondoc.Object{
-			"mac": text("mac_address"), "ip": nil, "client_id": orNull(text("client_id")), "pxe": entry["pxe_enabled"] == true,
+		text := func(key string) string {
+			s, _ := entry[key].(string)
+			return s
 		}
-		if ips := (Interface{IPv4Address: text("ipv4_address"), IPv6Address: text("ipv6_address")}).IPs(); len(ips) > 0 {
+		nic := jsondoc.Object{
+			"mac":       text("mac_address"),
+			"ip":        nil,
+			"client_id": orNull(text("client_id")),
+			"pxe":       entry["pxe_enabled"] == true,
+		}
+		addresses := Interface{IPv4Address: text("ipv4_address"), IPv6Address: text("ipv6_address")}
+		if ips := addresses.IPs(); len(ips) > 0 {
 			nic["ip"] = ips[0].String()
 		}
-		setKnown(nic, "lldp_processed", parsedLLDP[name], parsedLLDP[name] != nil)
+		setOrDelete(nic, "lldp_processed", parsedLLDP[name], parsedLLDP[name] != nil)
 		view[name] = nic
 	}
 	return view
 }
 
-func setKnown(doc jsondoc.Object, key string, value any, known bool) {
-	if doc[key] = value; !known {
+func setOrDelete(doc jsondoc.Object, key string, value any, known bool) {
+	if known {
+		doc[key] = value
+	} else {
 		delete(doc, key)
 	}
 }

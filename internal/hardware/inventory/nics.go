@@ -12,23 +12,28 @@ import (
 // of a NIC, so each group starts with the one most like a NIC, whatever the list's order.
 // Of several interfaces with one name, only the first counts.
 func ByMAC(interfaces []Interface) map[string][]Interface {
-	groups, named := map[string][]Interface{}, map[string]bool{}
+	groups := map[string][]Interface{}
+	seenNames := map[string]bool{}
 	for _, nic := range interfaces {
-		if mac := nic.MAC(); mac != "" && !named[nic.Name] {
-			named[nic.Name] = nic.Name != ""
+		mac := nic.MAC()
+		if mac != "" && !seenNames[nic.Name] {
+			if nic.Name != "" {
+				seenNames[nic.Name] = true
+			}
 			groups[mac] = append(groups[mac], nic)
 		}
 	}
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b Interface) int {
-			return cmp.Or(cmp.Compare(a.distance(), b.distance()), cmp.Compare(a.Name, b.Name))
+			return cmp.Or(cmp.Compare(a.virtualRank(), b.virtualRank()), cmp.Compare(a.Name, b.Name))
 		})
 	}
 	return groups
 }
 
-// distance says how far an interface seems to be from the hardware.
-func (i Interface) distance() int {
+// virtualRank guesses how virtual an interface is: 0 for a physical NIC, 1 for one without
+// PCI details, 2 for a bond or bridge, and 3 for a VLAN.
+func (i Interface) virtualRank() int {
 	switch {
 	case strings.Contains(i.Name, ".") || strings.HasPrefix(i.Name, "vlan"):
 		return 3
@@ -40,18 +45,19 @@ func (i Interface) distance() int {
 	return 0
 }
 
-// Neighbour returns the switch heard by a group of interfaces with one MAC, and the
-// interface that heard it. A frame that names a switch port is preferred to one that does not.
-func (r *Report) Neighbour(group []Interface) (neighbour lldp.Neighbour, heardBy Interface) {
-	heardBy = group[0]
+// Neighbour returns the LLDP neighbour of a group of interfaces with one MAC, and the
+// interface that received the frame. A frame that names a switch port is preferred to one that does not.
+func (r *Report) Neighbour(group []Interface) (neighbour lldp.Neighbour, receivedBy Interface) {
+	receivedBy = group[0]
 	for _, nic := range group {
-		heard, _ := lldp.Parse(r.TLVs(nic))
-		if heard.ChassisID() != "" && heard.PortID() != "" {
-			return heard, nic
+		parsed, _ := lldp.Parse(r.TLVs(nic))
+		if parsed.ChassisID() != "" && parsed.PortID() != "" {
+			return parsed, nic
 		}
-		if len(neighbour) == 0 && len(heard) > 0 {
-			neighbour, heardBy = heard, nic
+		if len(neighbour) == 0 && len(parsed) > 0 {
+			neighbour = parsed
+			receivedBy = nic
 		}
 	}
-	return neighbour, heardBy
+	return neighbour, receivedBy
 }

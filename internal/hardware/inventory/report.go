@@ -15,7 +15,7 @@ import (
 type Report struct {
 	Inventory    Inventory
 	RawInventory json.RawMessage // as received; nil if the report has no inventory object
-	Document     jsondoc.Object  // the same as the function Document gives it; shared, so not to be changed
+	Document     jsondoc.Object  // the inventory as free-form JSON (see the function Document); shared, so do not change it
 	Extras       jsondoc.Object  // the other top-level keys except logs; known ones have their proper types
 	Error        string          // the ramdisk's own error
 	Warnings     []string        // what was skipped, and why
@@ -27,7 +27,7 @@ type Report struct {
 }
 
 // collected gives the types of what the collectors add to a report. Some are listed
-// only so that they are mended, since typed clients refuse a document over one bad value.
+// only so that their types are corrected, since typed clients refuse a document over one bad value.
 type collected struct {
 	BootInterface string           `json:"boot_interface"`
 	RootDisk      Disk             `json:"root_disk"`
@@ -64,7 +64,8 @@ func Parse(body []byte) (*Report, error) {
 	if err := checkObject(body); err != nil {
 		return nil, err
 	}
-	r, d := &Report{}, newDecoder()
+	r := &Report{}
+	d := newDecoder()
 	var raw []byte
 	for m := range members(body) {
 		if m.key == "inventory" {
@@ -78,8 +79,11 @@ func Parse(body []byte) (*Report, error) {
 
 	var extras collected
 	r.Extras = d.object("", body, &extras, "inventory", "logs")
-	r.RootDisk, r.PCIDevices, r.RawLLDP = extras.RootDisk, extras.PCIDevices, extras.RawLLDP
-	if r.Error = errorText(r.Extras["error"]); r.Error != "" {
+	r.RootDisk = extras.RootDisk
+	r.PCIDevices = extras.PCIDevices
+	r.RawLLDP = extras.RawLLDP
+	r.Error = errorText(r.Extras["error"])
+	if r.Error != "" {
 		r.Extras["error"] = r.Error
 	} else if r.Extras["error"] != nil {
 		r.Extras["error"] = nil
@@ -91,11 +95,11 @@ func Parse(body []byte) (*Report, error) {
 // Document returns a stored inventory as free-form JSON in which every known key has
 // its proper type or is null. Unknown keys are kept, and secrets masked.
 func Document(rawInventory json.RawMessage) jsondoc.Object {
-	doc, _ := read(rawInventory)
+	doc, _ := decodeInventory(rawInventory)
 	return doc
 }
 
-func read(rawInventory json.RawMessage) (doc jsondoc.Object, typed Inventory) {
+func decodeInventory(rawInventory json.RawMessage) (doc jsondoc.Object, typed Inventory) {
 	if !json.Valid(rawInventory) {
 		return jsondoc.Object{}, typed
 	}
@@ -136,7 +140,10 @@ func decodeLogs(value []byte) []byte {
 		text = []byte(unquote(value))
 	}
 	logs, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(text, "=\r\n"))
-	if err != nil || len(logs) == 0 {
+	if err != nil {
+		return nil
+	}
+	if len(logs) == 0 {
 		return nil
 	}
 	return logs

@@ -26,8 +26,12 @@ func isObject(data []byte) bool {
 func members(data []byte) iter.Seq[member] {
 	return func(yield func(member) bool) {
 		rest, ok := bytes.CutPrefix(bytes.TrimSpace(data), []byte("{"))
-		for ok {
-			if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] != '"' {
+		if !ok {
+			return
+		}
+		for {
+			rest = bytes.TrimSpace(rest)
+			if len(rest) == 0 || rest[0] != '"' {
 				return
 			}
 			keyEnd := stringEnd(rest, 0) + 1
@@ -35,7 +39,9 @@ func members(data []byte) iter.Seq[member] {
 			end, values := valueEnd(rest, start)
 			m := member{text: rest[:end], value: bytes.TrimSpace(rest[start:end]), values: values}
 			m.key = unquote(rest[:keyEnd])
-			ok = yield(m)
+			if !yield(m) {
+				return
+			}
 			rest = rest[end+1:]
 		}
 	}
@@ -74,11 +80,13 @@ func valueEnd(data []byte, start int) (end, values int) {
 			depth++
 			values++
 		case '}', ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i, values + 1
 			}
 		case ',':
-			if values++; depth == 0 {
+			values++
+			if depth == 0 {
 				return i, values
 			}
 		}

@@ -20,10 +20,13 @@ func namesSecret(key string) bool { return secret.IsKey(keySeparators.Replace(ke
 func MaskRecords(data any) {
 	rows, _ := data.([]any)
 	for _, item := range rows {
-		if row, _ := item.([]any); len(row) > recordKey+1 {
-			if key, _ := row[recordKey].(string); namesSecret(key) {
-				row[recordKey+1] = secret.Masked
-			}
+		row, _ := item.([]any)
+		if len(row) <= recordKey+1 {
+			continue
+		}
+		key, _ := row[recordKey].(string)
+		if namesSecret(key) {
+			row[recordKey+1] = secret.Masked
 		}
 	}
 }
@@ -54,6 +57,7 @@ func MaskSecrets(body []byte) []byte {
 	return append(m.masked, body[m.copied:]...)
 }
 
+// masker builds a copy of body with some values replaced. Masked stays nil until the first replacement.
 type masker struct {
 	body, masked []byte
 	copied       int // how much of body is in masked
@@ -68,12 +72,14 @@ func (m *masker) text(start int, mayBeRecordKey bool) int {
 	}
 	rest := bytes.TrimLeft(m.body[end:], " \t\r\n")
 	isValue := bytes.HasSuffix(bytes.TrimSpace(m.body[:start]), []byte(":"))
-	isKey := bytes.HasPrefix(rest, []byte(":")) || mayBeRecordKey && !isValue && bytes.HasPrefix(rest, []byte(","))
+	isObjectKey := bytes.HasPrefix(rest, []byte(":"))
+	isRecordKey := mayBeRecordKey && !isValue && bytes.HasPrefix(rest, []byte(","))
+	isKey := isObjectKey || isRecordKey
 	if !isKey || !namesSecret(text) {
 		return end - 1
 	}
 	value := bytes.TrimLeft(rest[1:], " \t\r\n")
-	if value[0] == '{' || value[0] == 'n' { // an object's keys speak for themselves, and null hides nothing
+	if value[0] == '{' || value[0] == 'n' { // an object's keys are checked one by one, and null hides nothing
 		return end - 1
 	}
 	start = len(m.body) - len(value)
@@ -84,6 +90,7 @@ func (m *masker) text(start int, mayBeRecordKey bool) int {
 
 func (m *masker) replace(start, end int, text string) {
 	quoted, _ := json.Marshal(text)
-	m.masked = append(append(m.masked, m.body[m.copied:start]...), quoted...)
+	m.masked = append(m.masked, m.body[m.copied:start]...)
+	m.masked = append(m.masked, quoted...)
 	m.copied = end
 }

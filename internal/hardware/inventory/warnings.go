@@ -29,7 +29,8 @@ func (w *Warnings) Addf(format string, args ...any) {
 		w.dropped++
 		return
 	}
-	if text := Excerpt(fmt.Sprintf(format, args...), maxWarningLength); !slices.Contains(w.list, text) {
+	text := Excerpt(fmt.Sprintf(format, args...), maxWarningLength)
+	if !slices.Contains(w.list, text) {
 		w.list = append(w.list, text)
 	}
 }

@@ -22,10 +22,22 @@ var errLength = errors.New("it has the wrong length")
 // basicReaders holds the TLVs of IEEE 802.1AB, by type.
 var basicReaders = map[int]reader{
 	1: field("switch_chassis_id", bySubtype(map[byte]format{
-		1: text, 2: text, 3: text, 4: mac, 5: address, 6: text, 7: text,
+		1: text,
+		2: text,
+		3: text,
+		4: mac,
+		5: address,
+		6: text,
+		7: text,
 	})),
 	2: field("switch_port_id", bySubtype(map[byte]format{
-		1: text, 2: text, 3: mac, 4: address, 5: text, 6: opaque, 7: text,
+		1: text,
+		2: text,
+		3: mac,
+		4: address,
+		5: text,
+		6: hexText,
+		7: text,
 	})),
 	4:   field("switch_port_description", text),
 	5:   field("switch_system_name", text),
@@ -41,13 +53,15 @@ var address = bySubtype(map[byte]format{1: ip(net.IPv4len), 2: ip(net.IPv6len), 
 func field(key string, decode format) reader {
 	return func(n Neighbour, value []byte) error {
 		decoded, err := decode(value)
-		if err == nil {
-			n.set(key, decoded)
+		if err != nil {
+			return err
 		}
-		return err
+		n.set(key, decoded)
+		return nil
 	}
 }
 
+// bySubtype returns a format for values whose first byte says how to read the rest.
 func bySubtype(formats map[byte]format) format {
 	return func(value []byte) (string, error) {
 		if len(value) < 2 {
@@ -61,7 +75,7 @@ func bySubtype(formats map[byte]format) format {
 	}
 }
 
-// text cuts the NULs with which some switches end their strings.
+// text reads UTF-8, without the NULs with which some switches end their strings.
 func text(value []byte) (string, error) {
 	if !utf8.Valid(value) {
 		return "", errors.New("it is not UTF-8 text")
@@ -69,7 +83,7 @@ func text(value []byte) (string, error) {
 	return string(bytes.TrimRight(value, "\x00")), nil
 }
 
-func opaque(value []byte) (string, error) { return hex.EncodeToString(value), nil }
+func hexText(value []byte) (string, error) { return hex.EncodeToString(value), nil }
 
 func mac(value []byte) (string, error) {
 	if len(value) != 6 {
@@ -88,8 +102,8 @@ func ip(length int) format {
 	}
 }
 
-// counted returns the bytes that a leading length byte announces.
-func counted(value []byte) ([]byte, error) {
+// lengthPrefixed returns the bytes that a leading length byte announces.
+func lengthPrefixed(value []byte) ([]byte, error) {
 	if len(value) == 0 || len(value) <= int(value[0]) {
 		return nil, errLength
 	}
@@ -97,15 +111,16 @@ func counted(value []byte) ([]byte, error) {
 }
 
 func readManagementAddress(n Neighbour, value []byte) error {
-	value, err := counted(value)
+	value, err := lengthPrefixed(value)
 	if err != nil {
 		return err
 	}
 	decoded, err := address(value)
-	if err == nil {
-		n.add("switch_mgmt_addresses", decoded)
+	if err != nil {
+		return err
 	}
-	return err
+	n.add("switch_mgmt_addresses", decoded)
+	return nil
 }
 
 func readCapabilities(n Neighbour, value []byte) error {

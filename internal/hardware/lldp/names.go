@@ -23,10 +23,21 @@ func systemCapabilities(mask uint16) []any {
 }
 
 var physicalCapabilityBits = map[string]uint16{
-	"10BASE-T hdx": 0x4000, "10BASE-T fdx": 0x2000, "10BASE-T4": 0x1000,
-	"100BASE-TX hdx": 0x0800, "100BASE-TX fdx": 0x0400, "100BASE-T2 hdx": 0x0200, "100BASE-T2 fdx": 0x0100,
-	"PAUSE fdx": 0x0080, "Asym PAUSE fdx": 0x0040, "Sym PAUSE fdx": 0x0020, "Asym and Sym PAUSE fdx": 0x0010,
-	"1000BASE-X hdx": 0x0008, "1000BASE-X fdx": 0x0004, "1000BASE-T hdx": 0x0002, "1000BASE-T fdx": 0x0001,
+	"10BASE-T hdx":           0x4000,
+	"10BASE-T fdx":           0x2000,
+	"10BASE-T4":              0x1000,
+	"100BASE-TX hdx":         0x0800,
+	"100BASE-TX fdx":         0x0400,
+	"100BASE-T2 hdx":         0x0200,
+	"100BASE-T2 fdx":         0x0100,
+	"PAUSE fdx":              0x0080,
+	"Asym PAUSE fdx":         0x0040,
+	"Sym PAUSE fdx":          0x0020,
+	"Asym and Sym PAUSE fdx": 0x0010,
+	"1000BASE-X hdx":         0x0008,
+	"1000BASE-X fdx":         0x0004,
+	"1000BASE-T hdx":         0x0002,
+	"1000BASE-T fdx":         0x0001,
 }
 
 var physicalCapabilityNames = slices.Sorted(maps.Keys(physicalCapabilityBits))

@@ -10,10 +10,10 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// maxValueLength is what the nine length bits of a TLV can say.
+// maxValueLength is the most that fits in a TLV's nine-bit length.
 const maxValueLength = 511
 
-// Neighbour is what was learnt from one frame, under Ironic's keys, such as switch_port_id.
+// Neighbour is the switch and port that one LLDP frame describes, under Ironic's keys, such as switch_port_id.
 type Neighbour jsondoc.Object
 
 // Parse reads a frame. Each TLV that is malformed is skipped and gives one error;

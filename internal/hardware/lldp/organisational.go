@@ -8,7 +8,8 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// organisationalReaders holds the TLVs of IEEE 802.1 and 802.3, by OUI and subtype.
+// organisationalReaders holds the TLVs of IEEE 802.1 and 802.3, by their first four bytes:
+// the organisation's identifier (OUI) and a subtype.
 var organisationalReaders = map[uint32]reader{
 	0x0080c2_01: numberField("switch_port_untagged_vlan_id"),
 	0x0080c2_02: readProtocolVLAN,
@@ -57,23 +58,25 @@ func readVLANName(n Neighbour, value []byte) error {
 	if len(value) < 2 {
 		return errLength
 	}
-	raw, err := counted(value[2:])
+	raw, err := lengthPrefixed(value[2:])
 	if err != nil {
 		return err
 	}
 	name, err := text(raw)
-	if err == nil {
-		n.add("switch_port_vlans", jsondoc.Object{"id": uint16At(value), "name": name})
+	if err != nil {
+		return err
 	}
-	return err
+	n.add("switch_port_vlans", jsondoc.Object{"id": uint16At(value), "name": name})
+	return nil
 }
 
 func readProtocolIdentity(n Neighbour, value []byte) error {
-	identity, err := counted(value)
-	if err == nil {
-		n.add("switch_protocol_identities", hex.EncodeToString(identity))
+	identity, err := lengthPrefixed(value)
+	if err != nil {
+		return err
 	}
-	return err
+	n.add("switch_protocol_identities", hex.EncodeToString(identity))
+	return nil
 }
 
 func readLinkAggregation(n Neighbour, value []byte) error {

@@ -3,7 +3,7 @@ package lldp
 
 import "encoding/json"
 
-// TLV is one field of an LLDP frame, as the ramdisk reports it: [type, "hex"].
+// TLV (type, length, value) is one field of an LLDP frame, as the ramdisk reports it: [type, "hex"].
 type TLV struct {
 	Type  int
 	Value string // hex, without the two header bytes
