@@ -37,11 +37,13 @@ func newAccelerators(settings config.Processing) (step, error) {
 func loadAccelerators(path string) (known knownAccelerators, err error) {
 	data := builtInAccelerators
 	if path != "" {
-		if data, err = os.ReadFile(path); err != nil {
+		data, err = os.ReadFile(path)
+		if err != nil {
 			return nil, err
 		}
 	}
-	// Read twice: as text, so that an unquoted 0302 or 1e30 stays an ID, and as written.
+	// The file is decoded twice: the IDs as text, so that an unquoted 0302 or 1e30
+	// does not become a number, and then each entry with all its keys.
 	var ids struct {
 		Devices []struct {
 			Vendor string `yaml:"vendor_id"`
@@ -62,22 +64,24 @@ func loadAccelerators(path string) (known knownAccelerators, err error) {
 		if id.Vendor == "" || id.Device == "" {
 			return nil, fmt.Errorf("entry %d needs vendor_id and device_id", i+1)
 		}
-		whole.Devices[i]["vendor_id"], whole.Devices[i]["device_id"] = id.Vendor, id.Device
+		whole.Devices[i]["vendor_id"] = id.Vendor
+		whole.Devices[i]["device_id"] = id.Device
 		var entry jsondoc.Object
 		if err := jsondoc.Convert(whole.Devices[i], &entry); err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
 		}
-		known[inventory.PCIDevice{VendorID: id.Vendor, ProductID: id.Device}.Model()] = entry
+		device := inventory.PCIDevice{VendorID: id.Vendor, ProductID: id.Device}
+		known[device.Model()] = entry
 	}
 	return known, nil
 }
 
-func (known knownAccelerators) list(r *run) error {
-	if len(r.report.PCIDevices) == 0 {
+func (known knownAccelerators) list(s *state) error {
+	if len(s.report.PCIDevices) == 0 {
 		return nil
 	}
 	// The ramdisk's order varies between boots, and the property should not.
-	devices := slices.SortedStableFunc(slices.Values(r.report.PCIDevices), func(a, b inventory.PCIDevice) int {
+	devices := slices.SortedStableFunc(slices.Values(s.report.PCIDevices), func(a, b inventory.PCIDevice) int {
 		return strings.Compare(a.Bus, b.Bus)
 	})
 	found := []any{}
@@ -87,15 +91,15 @@ func (known knownAccelerators) list(r *run) error {
 			continue
 		}
 		if len(found) == maxAccelerators {
-			r.warnings.Addf("only the first %d accelerators were listed", maxAccelerators)
+			s.warnings.Addf("only the first %d accelerators were listed", maxAccelerators)
 			break
 		}
 		entry = jsondoc.CloneObject(entry)
 		if device.Bus != "" {
-			entry["pci_address"] = plain(device.Bus)
+			entry["pci_address"] = printable(device.Bus)
 		}
 		found = append(found, entry)
 	}
-	r.node.Properties["accelerators"] = found
+	s.node.Properties["accelerators"] = found
 	return nil
 }

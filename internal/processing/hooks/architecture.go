@@ -10,14 +10,15 @@ var architecture = hook{name: "architecture", step: setArchitecture}
 
 var architectureName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
-func setArchitecture(r *run) error {
-	switch name := strings.TrimSpace(r.inventory.CPU.Architecture); {
+func setArchitecture(s *state) error {
+	name := strings.TrimSpace(s.inventory.CPU.Architecture)
+	switch {
 	case name == "":
-		r.warnings.Addf("cpu_arch was left as it is: the report has no cpu.architecture")
+		s.warnings.Addf("cpu_arch was left as it is: the report has no cpu.architecture")
 	case !architectureName.MatchString(name):
-		r.warnings.Addf("cpu_arch was left as it is: %q is not the name of an architecture", plain(name))
+		s.warnings.Addf("cpu_arch was left as it is: %q is not the name of an architecture", printable(name))
 	default:
-		r.setProperty("cpu_arch", name)
+		s.setProperty("cpu_arch", name)
 	}
 	return nil
 }

@@ -5,13 +5,14 @@ import "strings"
 // bootMode sets the capability boot_mode.
 var bootMode = hook{name: "boot-mode", step: setBootMode}
 
-func setBootMode(r *run) error {
-	switch mode := strings.ToLower(strings.TrimSpace(r.inventory.Boot.CurrentBootMode)); mode {
+func setBootMode(s *state) error {
+	mode := strings.ToLower(strings.TrimSpace(s.inventory.Boot.CurrentBootMode))
+	switch mode {
 	case "bios", "uefi":
-		return r.node.SetCapability("boot_mode", mode)
-	case "":
+		return s.node.SetCapability("boot_mode", mode)
+	case "": // not reported
 	default:
-		r.warnings.Addf("boot_mode was left as it is: %q is neither bios nor uefi", plain(mode))
+		s.warnings.Addf("boot_mode was left as it is: %q is neither bios nor uefi", printable(mode))
 	}
 	return nil
 }

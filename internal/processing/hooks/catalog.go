@@ -30,7 +30,7 @@ var catalog = []hook{
 	physicalNetwork,
 }
 
-// hook is one step of processing. It must be pure: same run, same result.
+// hook is one step of processing. It must be pure: the same state gives the same result.
 type hook struct {
 	name       string
 	needs      []string // hooks that must be listed before it
@@ -41,9 +41,11 @@ type hook struct {
 	configure func(config.Processing) (step, error)
 }
 
-type step func(*run) error
+// step is the code of a hook. An error fails the node.
+type step func(*state) error
 
-// aliases holds the lists, and those of ironic-inspector's names that differ by more than a hyphen.
+// aliases maps a name to the hooks that it stands for. It holds the predefined lists, and
+// ironic-inspector's names where they differ from ours by more than "_" for "-".
 var aliases = map[string][]string{
 	"$default_hooks":            {"ramdisk-error", "architecture", "validate-interfaces", "ports"},
 	"$default_processing_hooks": {"ramdisk_error", "root_disk_selection", "scheduler", "validate_interfaces", "capabilities", "pci_devices"},
@@ -66,23 +68,23 @@ func Names() []string {
 	return names
 }
 
-func expand(names []string) []string {
-	var plain []string
+func expandAliases(names []string) []string {
+	var expanded []string
 	for _, name := range names {
 		if list, ok := aliases[name]; ok {
-			plain = append(plain, expand(list)...)
+			expanded = append(expanded, expandAliases(list)...)
 		} else {
-			plain = append(plain, name)
+			expanded = append(expanded, name)
 		}
 	}
-	return plain
+	return expanded
 }
 
-// choose returns the named hooks in order. One that is named twice runs in its first place.
-func choose(names []string) ([]hook, error) {
+// hooksNamed returns the named hooks in order. One that is named twice runs in its first place.
+func hooksNamed(names []string) ([]hook, error) {
 	var chosen []hook
 	listed := map[string]bool{}
-	for _, name := range expand(names) {
+	for _, name := range expandAliases(names) {
 		i := slices.Index(Names(), strings.ReplaceAll(name, "_", "-"))
 		if i < 0 {
 			nearest, _ := spelling.Nearest(name, append(Names(), slices.Sorted(maps.Keys(aliases))...))

@@ -16,18 +16,18 @@ func newCPUCapabilities(settings config.Processing) (step, error) {
 	var mappings []mapping
 	for _, pair := range settings.CPUCapabilities {
 		flag, capability, _ := strings.Cut(pair, ":")
-		m := mapping{strings.TrimSpace(flag), strings.TrimSpace(capability)}
+		m := mapping{flag: strings.TrimSpace(flag), capability: strings.TrimSpace(capability)}
 		if m.flag == "" || !isCapabilityName(m.capability) {
 			return nil, fmt.Errorf("setting inspection.cpu_capabilities: %q is not flag:capability, such as vmx:cpu_vt", pair)
 		}
 		mappings = append(mappings, m)
 	}
-	return func(r *run) error {
+	return func(s *state) error {
 		for _, m := range mappings {
-			if !slices.Contains(r.inventory.CPU.Flags, m.flag) {
+			if !slices.Contains(s.inventory.CPU.Flags, m.flag) {
 				continue
 			}
-			if err := r.node.SetCapability(m.capability, "true"); err != nil {
+			if err := s.node.SetCapability(m.capability, "true"); err != nil {
 				return err
 			}
 		}

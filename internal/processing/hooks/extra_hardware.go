@@ -13,17 +13,17 @@ import (
 // extraHardware turns the records [category, item, key, value] of data into the tree extra.
 var extraHardware = hook{name: "extra-hardware", step: convertRecords}
 
-func convertRecords(r *run) error {
-	if r.data["data"] == nil {
+func convertRecords(s *state) error {
+	if s.pluginData["data"] == nil {
 		return nil
 	}
-	strict := r.settings.ExtraHardwareStrict
-	rows, isList := r.data["data"].([]any)
+	strict := s.settings.ExtraHardwareStrict
+	rows, isList := s.pluginData["data"].([]any)
 	if isList || strict {
-		delete(r.data, "data")
+		delete(s.pluginData, "data")
 	}
 	if !isList {
-		r.warnings.Addf("the extra-hardware data was not converted: it is not a list of records")
+		s.warnings.Addf("the extra-hardware data was not converted: it is not a list of records")
 		return nil
 	}
 	extra := jsondoc.Object{}
@@ -32,18 +32,21 @@ func convertRecords(r *run) error {
 		path, ok := recordPath(row)
 		switch {
 		case strict && (!ok || len(row) != 4):
-			r.warnings.Addf("the extra-hardware data was dropped: record %d is not [category, item, key, value]", i)
+			s.warnings.Addf("the extra-hardware data was dropped: record %d is not [category, item, key, value]", i)
 			return nil
 		case !ok:
-			r.warnings.Addf("extra-hardware record %d was skipped: it is not [category, item, key, value]", i)
+			s.warnings.Addf("extra-hardware record %d was skipped: it is not [category, item, key, value]", i)
 		default:
-			branch(branch(extra, path[0]), path[1])[path[2]] = integerIfPossible(row[3])
+			category := childObject(extra, path[0])
+			values := childObject(category, path[1])
+			values[path[2]] = integerIfPossible(row[3])
 		}
 	}
-	r.data["extra"] = extra
+	s.pluginData["extra"] = extra
 	return nil
 }
 
+// recordPath returns a record's category, item and key.
 func recordPath(row []any) (path [3]string, ok bool) {
 	if len(row) < 4 {
 		return path, false
@@ -61,7 +64,8 @@ func recordPath(row []any) (path [3]string, ok bool) {
 	return path, true
 }
 
-func branch(tree jsondoc.Object, key string) jsondoc.Object {
+// childObject returns the object under a key, creating it if there is none.
+func childObject(tree jsondoc.Object, key string) jsondoc.Object {
 	child, ok := tree[key].(jsondoc.Object)
 	if !ok {
 		child = jsondoc.Object{}
@@ -82,7 +86,8 @@ func integerIfPossible(value any) any {
 			return json.Number(n.String())
 		}
 	case json.Number:
-		if f, err := strconv.ParseFloat(v.String(), 64); err == nil && math.Abs(f) < 1<<53 {
+		f, err := strconv.ParseFloat(v.String(), 64)
+		if err == nil && math.Abs(f) < 1<<53 {
 			return jsondoc.Int(int64(f))
 		}
 	}

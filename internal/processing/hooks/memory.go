@@ -1,7 +1,10 @@
 package hooks
 
 // memory sets properties.memory_mb.
-var memory = hook{name: "memory", step: func(r *run) error {
-	r.setAmount("memory_mb", r.inventory.Memory.PhysicalMB, "memory.physical_mb")
-	return nil
-}}
+var memory = hook{
+	name: "memory",
+	step: func(s *state) error {
+		s.setAmount("memory_mb", s.inventory.Memory.PhysicalMB, "memory.physical_mb")
+		return nil
+	},
+}

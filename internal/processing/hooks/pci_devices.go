@@ -20,20 +20,22 @@ func newPCIDevices(settings config.Processing) (step, error) {
 		var alias map[string]string
 		err := json.Unmarshal([]byte(text), &alias)
 		device := inventory.PCIDevice{VendorID: alias["vendor_id"], ProductID: alias["product_id"]}
-		if err != nil || len(alias) != 3 || device.VendorID == "" || device.ProductID == "" || !isCapabilityName(alias["name"]) {
+		hasIDs := device.VendorID != "" && device.ProductID != ""
+		valid := err == nil && len(alias) == 3 && hasIDs && isCapabilityName(alias["name"])
+		if !valid {
 			return nil, fmt.Errorf(`setting inspection.pci_device_alias: %q is not like {"vendor_id": "10de", "product_id": "1eb8", "name": "gpu"}`, text)
 		}
 		names[device.Model()] = alias["name"]
 	}
-	return func(r *run) error {
+	return func(s *state) error {
 		counts := map[string]int{}
-		for _, device := range r.report.PCIDevices {
+		for _, device := range s.report.PCIDevices {
 			if name, ok := names[device.Model()]; ok {
 				counts[name]++
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(counts)) {
-			if err := r.node.SetCapability(name, strconv.Itoa(counts[name])); err != nil {
+			if err := s.node.SetCapability(name, strconv.Itoa(counts[name])); err != nil {
 				return err
 			}
 		}

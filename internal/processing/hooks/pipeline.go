@@ -13,7 +13,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// Input is all that hooks can know.
+// Input is everything that hooks can read.
 type Input struct {
 	Report         *inventory.Report
 	Node           node.Node
@@ -23,7 +23,7 @@ type Input struct {
 	AutoDiscovered bool                 // the node was enrolled for this report
 }
 
-// Output is the node as the hooks want it.
+// Output is the node and its ports after the hooks.
 type Output struct {
 	Node       node.Node
 	Ports      []node.Port // the full set; new ones have no UUID
@@ -33,20 +33,22 @@ type Output struct {
 
 // Pipeline is a list of configured hooks. It is safe for concurrent use.
 type Pipeline struct {
-	settings         config.Processing
-	preprocess, main []step
+	settings   config.Processing
+	preprocess []step // all run, and their failures are reported together
+	main       []step // run until one fails
 }
 
 // New checks the list of hooks and the settings of those in it.
 func New(settings config.Processing) (*Pipeline, error) {
-	chosen, err := choose(settings.Hooks)
+	chosen, err := hooksNamed(settings.Hooks)
 	if err != nil {
 		return nil, err
 	}
 	p := &Pipeline{settings: settings}
 	for _, h := range chosen {
 		if h.configure != nil {
-			if h.step, err = h.configure(settings); err != nil {
+			h.step, err = h.configure(settings)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -62,25 +64,25 @@ func New(settings config.Processing) (*Pipeline, error) {
 // Run processes a report, leaving its input as it is. An error is the report's or
 // the node's fault, and comes with an Output that holds the warnings and changes nothing.
 func (p *Pipeline) Run(in Input) (Output, error) {
-	r := newRun(in, p.settings)
-	err := p.process(r)
-	warnings := append(append([]string{}, in.Report.Warnings...), r.warnings.List()...)
+	s := newState(in, p.settings)
+	err := p.process(s)
+	warnings := append(append([]string{}, in.Report.Warnings...), s.warnings.List()...)
 	if err != nil {
-		r = newRun(in, p.settings)
+		s = newState(in, p.settings) // discard the changes made before the failure
 	}
-	return Output{Node: r.node, Ports: r.ports, PluginData: r.data, Warnings: warnings}, fault.Invalid.Wrap(err)
+	return Output{Node: s.node, Ports: s.ports, PluginData: s.pluginData, Warnings: warnings}, fault.Invalid.Wrap(err)
 }
 
-func (p *Pipeline) process(r *run) error {
-	if r.report.RawInventory == nil {
-		if err := quoteRamdiskError(r); err != nil {
+func (p *Pipeline) process(s *state) error {
+	if s.report.RawInventory == nil {
+		if err := quoteRamdiskError(s); err != nil {
 			return err
 		}
 		return errors.New("the report has no inventory; ipa-inspection-collectors must include default")
 	}
 	var failures []string
 	for _, step := range p.preprocess {
-		if err := step(r); err != nil {
+		if err := step(s); err != nil {
 			failures = append(failures, err.Error())
 		}
 	}
@@ -88,7 +90,7 @@ func (p *Pipeline) process(r *run) error {
 		return errors.New(strings.Join(failures, "; "))
 	}
 	for _, step := range p.main {
-		if err := step(r); err != nil {
+		if err := step(s); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// maxPorts is where hooks stop adding ports to a node. Anyone can send a report.
+// maxPorts limits the ports that hooks give a node, since anyone can send a report.
 const maxPorts = 256
 
 // ports adds, updates and deletes the node's ports.
@@ -19,65 +19,66 @@ func newPorts(settings config.Processing) (step, error) {
 	if settings.AddPorts == "disabled" && settings.KeepPorts == "added" {
 		return nil, errors.New("settings inspection.add_ports=disabled and inspection.keep_ports=added contradict each other; change one")
 	}
-	return func(r *run) error {
-		deletePorts(r)
-		updatePXEFlags(r)
-		addPorts(r)
-		setClientIDs(r)
-		markAdded(r)
+	return func(s *state) error {
+		deletePorts(s)
+		updatePXEFlags(s)
+		addPorts(s)
+		setClientIDs(s)
+		markAdded(s)
 		return nil
 	}, nil
 }
 
-func deletePorts(r *run) {
-	kept := slices.DeleteFunc(r.ports[r.fixedPorts:], func(port node.Port) bool {
-		switch r.settings.KeepPorts {
+func deletePorts(s *state) {
+	kept := slices.DeleteFunc(s.ports[s.fixedPorts:], func(port node.Port) bool {
+		switch s.settings.KeepPorts {
 		case "present":
-			return r.nics[port.Address] == nil
+			return s.nics[port.Address] == nil
 		case "added":
-			return !slices.Contains(r.selected, port.Address)
+			return !slices.Contains(s.selected, port.Address)
 		}
 		return false
 	})
-	r.ports = r.ports[:r.fixedPorts+len(kept)]
+	s.ports = s.ports[:s.fixedPorts+len(kept)]
 }
 
 // updatePXEFlags does nothing if the boot NIC is unknown, as with virtual media:
 // turning PXE off on every port would keep the node from booting again.
-func updatePXEFlags(r *run) {
-	pxeMAC := r.report.PXEMAC()
-	if pxeMAC != "" && r.nics[pxeMAC] == nil {
-		r.warnings.Addf("the machine booted from %s, which is none of its interfaces", pxeMAC)
+func updatePXEFlags(s *state) {
+	pxeMAC := s.report.PXEMAC()
+	if pxeMAC != "" && s.nics[pxeMAC] == nil {
+		s.warnings.Addf("the machine booted from %s, which is none of its interfaces", pxeMAC)
 	}
-	if !r.settings.UpdatePXEEnabled || !r.settings.OverwriteExisting || r.nics[pxeMAC] == nil {
+	if !s.settings.UpdatePXEEnabled || !s.settings.OverwriteExisting || s.nics[pxeMAC] == nil {
 		return
 	}
-	for port := range r.changeablePorts() {
+	for port := range s.changeablePorts() {
 		port.PXEEnabled = port.Address == pxeMAC
 	}
 }
 
-func addPorts(r *run) {
-	if r.settings.AddPorts == "disabled" {
+func addPorts(s *state) {
+	if s.settings.AddPorts == "disabled" {
 		return
 	}
-	for _, mac := range r.selected {
-		if r.hasPort(mac) {
+	for _, mac := range s.selected {
+		if s.hasPort(mac) {
 			continue
 		}
-		if len(r.ports) >= maxPorts {
-			r.warnings.Addf("some interfaces got no port: hooks add none beyond %d", maxPorts)
+		if len(s.ports) >= maxPorts {
+			s.warnings.Addf("some interfaces got no port: hooks add none beyond %d", maxPorts)
 			return
 		}
-		r.ports = append(r.ports, node.Port{NodeUUID: r.node.UUID, Address: mac, PXEEnabled: mac == r.report.PXEMAC()}.Clone())
+		port := node.Port{NodeUUID: s.node.UUID, Address: mac, PXEEnabled: mac == s.report.PXEMAC()}
+		s.ports = append(s.ports, port.Clone()) // a clone has empty maps in place of nil ones
 	}
 }
 
-// setClientIDs records what DHCP knows an InfiniBand port by.
-func setClientIDs(r *run) {
-	for port := range r.changeablePorts() {
-		for _, nic := range r.nics[port.Address] {
-			if id := plain(nic.ClientID); id != "" {
+// setClientIDs records the client ID by which DHCP identifies an InfiniBand port.
+func setClientIDs(s *state) {
+	for port := range s.changeablePorts() {
+		for _, nic := range s.nics[port.Address] {
+			if id := printable(nic.ClientID); id != "" {
 				port.Extra["client-id"] = id
 				break
 			}
@@ -85,10 +86,11 @@ func setClientIDs(r *run) {
 	}
 }
 
-func markAdded(r *run) {
-	valid, _ := r.data["valid_interfaces"].(jsondoc.Object)
+// markAdded notes in plugin_data which of the valid interfaces have a port.
+func markAdded(s *state) {
+	valid, _ := s.pluginData["valid_interfaces"].(jsondoc.Object)
 	for _, value := range valid {
 		entry := value.(jsondoc.Object)
-		entry["is_added"] = r.hasPort(entry["mac_address"].(string))
+		entry["is_added"] = s.hasPort(entry["mac_address"].(string))
 	}
 }

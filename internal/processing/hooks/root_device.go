@@ -16,52 +16,59 @@ import (
 // rootDevice picks the root disk by the node's hints, and sets local_gb from its size.
 var rootDevice = hook{name: "root-device", step: chooseRootDisk}
 
-func chooseRootDisk(r *run) error {
-	disk := r.report.RootDisk
-	if hints := rootHints(r); hints != nil {
-		i, err := findByHints(r, hints)
+func chooseRootDisk(s *state) error {
+	disk := s.report.RootDisk
+	if hints := rootHints(s); hints != nil {
+		i, err := findByHints(s, hints)
 		if err != nil {
 			return err
 		}
-		disk, r.data["root_disk"] = r.inventory.Disks[i], entriesOf(r, "disks")[i]
+		disk = s.inventory.Disks[i]
+		s.pluginData["root_disk"] = entriesOf(s, "disks")[i]
 	}
-	if i := slices.IndexFunc(r.inventory.Disks, func(d inventory.Disk) bool { return d.Name == disk.Name }); disk.Size == 0 && disk.Name != "" && i >= 0 {
-		disk.Size = r.inventory.Disks[i].Size
+	if disk.Size == 0 && disk.Name != "" {
+		// The ramdisk named its root disk without a size, which the inventory may have.
+		i := slices.IndexFunc(s.inventory.Disks, func(d inventory.Disk) bool { return d.Name == disk.Name })
+		if i >= 0 {
+			disk.Size = s.inventory.Disks[i].Size
+		}
 	}
 	switch {
 	case disk.Size == 0 && disk.Name != "":
-		r.warnings.Addf("local_gb was left as it is: the report has no size for the root disk %s", plain(disk.Name))
+		s.warnings.Addf("local_gb was left as it is: the report has no size for the root disk %s", printable(disk.Name))
 		return nil
-	case disk.Size == 0 && len(r.inventory.Disks) > 0:
-		r.warnings.Addf("local_gb is 0: the ramdisk chose no root disk; set properties.root_device to choose one")
+	case disk.Size == 0 && len(s.inventory.Disks) > 0:
+		s.warnings.Addf("local_gb is 0: the ramdisk chose no root disk; set properties.root_device to choose one")
 	}
-	size := jsondoc.Int(max(disk.Size/inventory.GiB-int64(r.settings.DiskPartitioningSpacing), 0))
-	r.data["local_gb"] = size
-	r.setProperty("local_gb", size)
+	usableGiB := disk.Size/inventory.GiB - int64(s.settings.DiskPartitioningSpacing)
+	size := jsondoc.Int(max(usableGiB, 0))
+	s.pluginData["local_gb"] = size
+	s.setProperty("local_gb", size)
 	return nil
 }
 
 // rootHints returns properties.root_device, or nil if it is empty.
-func rootHints(r *run) any {
-	hints := r.node.Properties["root_device"]
-	if object, ok := hints.(jsondoc.Object); ok && len(object) == 0 || hints == "" {
+func rootHints(s *state) any {
+	hints := s.node.Properties["root_device"]
+	object, isObject := hints.(jsondoc.Object)
+	if hints == "" || (isObject && len(object) == 0) {
 		return nil
 	}
 	return hints
 }
 
 // findByHints returns the index of the first disk that meets the hints and is not to be skipped.
-func findByHints(r *run, written any) (int, error) {
+func findByHints(s *state, written any) (int, error) {
 	hints, err := roothint.Parse(written)
 	if err != nil {
 		return 0, fmt.Errorf("the node's properties.root_device is not valid: %w", err)
 	}
-	skips, err := skipHints(r.node.Properties["skip_block_devices"])
+	skips, err := skipHints(s.node.Properties["skip_block_devices"])
 	if err != nil {
 		return 0, fmt.Errorf("the node's properties.skip_block_devices is not valid: %w", err)
 	}
 	seen := []string{}
-	for i, disk := range r.inventory.Disks {
+	for i, disk := range s.inventory.Disks {
 		summary := fmt.Sprintf("%s (%.2f GiB, serial %q)", disk.Name, float64(disk.Size)/inventory.GiB, disk.Serial)
 		if slices.ContainsFunc(skips, func(skip roothint.Hints) bool { return skip.Match(disk) }) {
 			summary = disk.Name + " (in skip_block_devices)"
@@ -77,9 +84,10 @@ func findByHints(r *run, written any) (int, error) {
 		return 0, err
 	}
 	return 0, fmt.Errorf("no disk matches the root device hints %s; the machine has %s",
-		plain(text.String()), cmp.Or(inventory.Excerpt(strings.Join(seen, ", "), 1000), "no disks"))
+		printable(text.String()), cmp.Or(inventory.Excerpt(strings.Join(seen, ", "), 1000), "no disks"))
 }
 
+// skipHints parses properties.skip_block_devices.
 func skipHints(written any) ([]roothint.Hints, error) {
 	list, ok := written.([]any)
 	if !ok && written != nil {
@@ -88,7 +96,8 @@ func skipHints(written any) ([]roothint.Hints, error) {
 	var skips []roothint.Hints
 	for _, item := range list {
 		// volume_name protects a software RAID from cleaning, and says nothing about a disk.
-		if object, ok := item.(jsondoc.Object); ok && (len(object) == 0 || object["volume_name"] != nil) {
+		object, isObject := item.(jsondoc.Object)
+		if isObject && (len(object) == 0 || object["volume_name"] != nil) {
 			continue
 		}
 		hints, err := roothint.Parse(item)

@@ -14,54 +14,60 @@ import (
 // validateInterfaces finds the usable NICs, and selects those that should have a port.
 var validateInterfaces = hook{name: "validate-interfaces", preprocess: true, step: selectInterfaces}
 
-func selectInterfaces(r *run) error {
-	pxeMAC := r.report.PXEMAC()
-	entries := entriesOf(r, "interfaces")
-	all, valid, selected := jsondoc.Object{}, jsondoc.Object{}, map[string]bool{}
+func selectInterfaces(s *state) error {
+	pxeMAC := s.report.PXEMAC()
+	entries := entriesOf(s, "interfaces")
+	all := jsondoc.Object{}
+	valid := jsondoc.Object{}
+	selected := map[string]bool{}
 	var usable []inventory.Interface
-	for i, nic := range r.inventory.Interfaces {
-		if !isUsable(r, nic, all) {
+	for i, nic := range s.inventory.Interfaces {
+		if !isUsable(s, nic, all) {
 			continue
 		}
 		usable = append(usable, nic)
 		entry := describeInterface(entries[i].(jsondoc.Object), nic, pxeMAC)
 		all[nic.Name] = entry
-		if wantsPort(nic, r.settings.AddPorts, pxeMAC) {
-			valid[nic.Name], selected[nic.MAC()] = jsondoc.CloneObject(entry), true
+		if wantsPort(nic, s.settings.AddPorts, pxeMAC) {
+			valid[nic.Name] = jsondoc.CloneObject(entry)
+			selected[nic.MAC()] = true
 		}
 	}
 	if len(all) == 0 {
 		return errors.New("the report has no network interface with a name and a valid MAC")
 	}
 	if len(valid) == 0 {
-		return fmt.Errorf("none of the report's network interfaces is selected by inspection.add_ports=%s", r.settings.AddPorts)
+		return fmt.Errorf("none of the report's network interfaces is selected by inspection.add_ports=%s", s.settings.AddPorts)
 	}
 
-	r.nics = inventory.ByMAC(usable)
+	s.nics = inventory.ByMAC(usable)
 	macs := []any{}
 	for _, mac := range slices.Sorted(maps.Keys(selected)) {
 		macs = append(macs, mac)
 		if mac == pxeMAC {
-			r.selected = slices.Insert(r.selected, 0, mac)
+			s.selected = slices.Insert(s.selected, 0, mac)
 		} else {
-			r.selected = append(r.selected, mac)
+			s.selected = append(s.selected, mac)
 		}
 	}
-	r.data["all_interfaces"], r.data["valid_interfaces"], r.data["macs"] = all, valid, macs
+	s.pluginData["all_interfaces"] = all
+	s.pluginData["valid_interfaces"] = valid
+	s.pluginData["macs"] = macs
 	return nil
 }
 
-func isUsable(r *run, nic inventory.Interface, earlier jsondoc.Object) bool {
+// isUsable warns about an interface that must be skipped. Earlier holds the usable ones so far, by name.
+func isUsable(s *state, nic inventory.Interface, earlier jsondoc.Object) bool {
 	switch {
-	case nic.MAC() == "" && nic.IsLoopback():
+	case nic.MAC() == "" && nic.IsLoopback(): // expected, so no warning
 	case strings.TrimSpace(nic.Name) == "":
-		r.warnings.Addf("the interface with MAC %q was skipped: it has no name", plain(nic.MACAddress))
+		s.warnings.Addf("the interface with MAC %q was skipped: it has no name", printable(nic.MACAddress))
 	case nic.MACAddress == "":
-		r.warnings.Addf("interface %s was skipped: it has no MAC", plain(nic.Name))
+		s.warnings.Addf("interface %s was skipped: it has no MAC", printable(nic.Name))
 	case nic.MAC() == "":
-		r.warnings.Addf("interface %s was skipped: %q is not a usable MAC", plain(nic.Name), plain(nic.MACAddress))
+		s.warnings.Addf("interface %s was skipped: %q is not a usable MAC", printable(nic.Name), printable(nic.MACAddress))
 	case earlier[nic.Name] != nil:
-		r.warnings.Addf("a second interface named %s was skipped", plain(nic.Name))
+		s.warnings.Addf("a second interface named %s was skipped", printable(nic.Name))
 	default:
 		return true
 	}
@@ -69,13 +75,15 @@ func isUsable(r *run, nic inventory.Interface, earlier jsondoc.Object) bool {
 }
 
 func describeInterface(entry jsondoc.Object, nic inventory.Interface, pxeMAC string) jsondoc.Object {
-	entry["mac_address"], entry["pxe_enabled"] = nic.MAC(), nic.MAC() == pxeMAC
+	entry["mac_address"] = nic.MAC()
+	entry["pxe_enabled"] = nic.MAC() == pxeMAC
 	if address, _, zoned := strings.Cut(nic.IPv6Address, "%"); zoned {
 		entry["ipv6_address"] = address
 	}
 	return entry
 }
 
+// wantsPort reports whether inspection.add_ports selects the interface.
 func wantsPort(nic inventory.Interface, addPorts, pxeMAC string) bool {
 	switch {
 	case nic.IsLoopback():

@@ -61,7 +61,8 @@ func (h Hints) Match(disk inventory.Disk) bool {
 
 // Exactly returns the hint that matches this text and no other, even if it looks like an expression.
 func Exactly(text string) string {
-	if operator, rest := cutOperator(fold(text)); operator != "" || strings.Contains(rest, "<or>") {
+	operator, rest := cutOperator(normalize(text))
+	if operator != "" || strings.Contains(rest, "<or>") {
 		return "s== " + text
 	}
 	return text
@@ -84,20 +85,26 @@ func parseHint(key string, value any) (func(inventory.Disk) bool, error) {
 		return func(d inventory.Disk) bool { return d.Rotational == want }, nil
 	case key == "size":
 		holds, err := parseSize(expression)
-		return func(d inventory.Disk) bool { return d.Size > 0 && holds(float64(d.Size)/inventory.GiB) }, err
+		if err != nil {
+			return nil, err
+		}
+		return func(d inventory.Disk) bool { return d.Size > 0 && holds(float64(d.Size)/inventory.GiB) }, nil
 	}
 	holds, err := parseText(expression)
+	if err != nil {
+		return nil, err
+	}
 	return func(d inventory.Disk) bool {
-		text := fold(field(d))
+		text := normalize(field(d))
 		return text != "" && holds(text)
-	}, err
+	}, nil
 }
 
-// expressionOf also takes numbers, since clients send serial=1234 as one.
+// expressionOf returns a hint's value as text. It accepts numbers, since clients send serial=1234 as one.
 func expressionOf(value any) (string, error) {
 	switch v := value.(type) {
 	case string:
-		return fold(v), nil
+		return normalize(v), nil
 	case json.Number:
 		return v.String(), nil
 	case bool:
@@ -106,4 +113,4 @@ func expressionOf(value any) (string, error) {
 	return "", errors.New("its value must be text, a number or a boolean")
 }
 
-func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+func normalize(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
