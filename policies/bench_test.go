@@ -37,7 +37,7 @@ func BenchmarkHundredRules(b *testing.B) {
 	in := processed(b, inventorytest.Samples(b)[name], false)
 	published := inventorytest.Published(b)[name]
 	in.Legacy = func() jsondoc.Object { return published }
-	var v policies.Verdict
+	var v policies.Judgement
 	defer cputime.Report(b)()
 	for b.Loop() {
 		v = judge(b, set, in)

@@ -13,15 +13,21 @@ import (
 // applyOrder puts what replaces a value before what adds to it.
 var applyOrder = []effect.Kind{effect.Attribute, effect.Append, effect.Capability, effect.Trait}
 
-// reconcile orders the policies' requests, parents before their children, and adds
-// a failure for each pair that disagrees. Policies have no order, so none can win.
-func reconcile(requests []effect.Request) []effect.Request {
+// sortRequests orders the policies' requests by kind and key, which puts a path before those below it.
+// Messages come first, and keep their order.
+func sortRequests(requests []effect.Request) {
 	slices.SortStableFunc(requests, func(a, b effect.Request) int {
 		if a.Kind.IsMessage() && b.Kind.IsMessage() {
 			return 0
 		}
-		return cmp.Or(cmp.Compare(slices.Index(applyOrder, a.Kind), slices.Index(applyOrder, b.Kind)), cmp.Compare(a.Key, b.Key))
+		byKind := cmp.Compare(slices.Index(applyOrder, a.Kind), slices.Index(applyOrder, b.Kind))
+		return cmp.Or(byKind, cmp.Compare(a.Key, b.Key))
 	})
+}
+
+// findConflicts returns a failure for each pair of sorted requests that disagree.
+// Policies have no order, so neither can win.
+func findConflicts(requests []effect.Request) []effect.Request {
 	var failures []effect.Request
 	for i, a := range requests {
 		for _, b := range requests[i+1:] {
@@ -29,12 +35,13 @@ func reconcile(requests []effect.Request) []effect.Request {
 				break
 			}
 			if disagree(a, b) {
-				failures = append(failures, failure(a.Origin, fmt.Errorf("%s:%d asks for %s, but %s asks for %s",
-					a.Origin.File, a.Origin.Line, a.Shown(), b.Origin.Place(), b.Shown())))
+				err := fmt.Errorf("%s:%d asks for %s, but %s asks for %s",
+					a.Origin.File, a.Origin.Line, a.Shown(), b.Origin.Place(), b.Shown())
+				failures = append(failures, failureRequest(a.Origin, err))
 			}
 		}
 	}
-	return append(failures, requests...)
+	return failures
 }
 
 // disagree takes two requests of one kind, where b's key starts with a's.
@@ -50,6 +57,9 @@ func disagree(a, b effect.Request) bool {
 		return false
 	}
 	parent, isObject := a.Value.(jsondoc.Object)
+	if !isObject {
+		return true // b sets a key inside something that has no keys
+	}
 	value, given := jsondoc.ParsePointer(below).Get(parent)
-	return !isObject || given && !jsondoc.Equal(value, b.Value)
+	return given && !jsondoc.Equal(value, b.Value)
 }

@@ -62,7 +62,7 @@ func input(t testing.TB, report string) policies.Input {
 	}
 }
 
-func judge(t testing.TB, set *policies.Set, in policies.Input) policies.Verdict {
+func judge(t testing.TB, set *policies.Set, in policies.Input) policies.Judgement {
 	t.Helper()
 	v, err := set.Judge(t.Context(), in)
 	if err != nil {

@@ -34,17 +34,20 @@ type Files map[string]string
 
 // Wanted reports whether a path names a Rego, JSON or YAML file that is not hidden.
 func Wanted(name string) bool {
-	return !strings.Contains("/"+name, "/.") && slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name))
+	hidden := strings.Contains("/"+name, "/.")
+	return !hidden && slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name))
 }
 
 // ReadFiles collects the wanted files of a directory tree.
 func ReadFiles(dir fs.FS) (Files, error) {
 	files := Files{}
-	return files, files.read(dir, ".", new(int64))
+	var totalSize int64
+	err := files.read(dir, ".", &totalSize)
+	return files, err
 }
 
-// read follows symbolic links, as a mounted ConfigMap consists of them.
-func (f Files) read(dir fs.FS, folder string, size *int64) error {
+// read adds the files under a folder. It follows symbolic links, as a mounted ConfigMap consists of them.
+func (f Files) read(dir fs.FS, folder string, totalSize *int64) error {
 	const maxDepth = 16
 	if strings.Count(folder, "/") >= maxDepth {
 		return fault.Invalid.Errorf("%s: directories nest more than %d deep", folder, maxDepth)
@@ -61,11 +64,12 @@ func (f Files) read(dir fs.FS, folder string, size *int64) error {
 		info, err := fs.Stat(dir, name)
 		switch {
 		case err == nil && info.IsDir():
-			err = f.read(dir, name, size)
+			err = f.read(dir, name, totalSize)
 		case !Wanted(name):
 			continue
 		case err == nil && info.Mode().IsRegular():
-			if *size += info.Size(); *size > MaxBytes {
+			*totalSize += info.Size()
+			if *totalSize > MaxBytes {
 				return fault.Invalid.Errorf("%s: the policies and their data exceed %d MiB", name, MaxBytes>>20)
 			}
 			var text []byte
@@ -128,15 +132,15 @@ func (f Files) data() (jsondoc.Object, error) {
 		if !ok {
 			return nil, fault.Invalid.Errorf("%s:1: a data file at the top must hold an object, whose keys become data.KEY", name)
 		}
-		if clash := merge(data, object); clash != "" {
-			return nil, fault.Invalid.Errorf("%s:1: data%s is also defined by another file", name, clash)
+		if conflict := merge(data, object); conflict != "" {
+			return nil, fault.Invalid.Errorf("%s:1: data%s is also defined by another file", name, conflict)
 		}
 	}
 	return data, nil
 }
 
-// merge returns the path of the first key that both objects give a value.
-func merge(into, from jsondoc.Object) (clash string) {
+// merge copies from into into. It stops at the first key to which both give a value, and returns its path.
+func merge(into, from jsondoc.Object) (conflict string) {
 	for _, key := range slices.Sorted(maps.Keys(from)) {
 		old, taken := into[key]
 		if !taken {
@@ -148,8 +152,8 @@ func merge(into, from jsondoc.Object) (clash string) {
 		if !leftOK || !rightOK {
 			return "." + key
 		}
-		if clash := merge(left, right); clash != "" {
-			return "." + key + clash
+		if conflict := merge(left, right); conflict != "" {
+			return "." + key + conflict
 		}
 	}
 	return ""

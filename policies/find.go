@@ -12,7 +12,8 @@ import (
 // ErrDeadline is in the error of a search that took too long on one node.
 var ErrDeadline = sandbox.ErrDeadline
 
-// maxSolutions bounds what one node adds to a search's answer.
+// maxSolutions bounds what one node adds to a search's result. A solution is one set of
+// values for which the expression holds.
 const maxSolutions = 100
 
 // Search is a Rego expression to try on many nodes. It sees a policy's input, and the Set's data and libraries.
@@ -28,14 +29,14 @@ func (s *Set) Search(expression string) (Search, error) {
 	if err != nil {
 		return Search{}, fault.Invalid.Errorf("the expression is not valid Rego: %w", err)
 	}
-	if problems := misspeltInputs(query.Body); problems != nil {
+	if problems := unknownInputKeys(query.Body); problems != nil {
 		return Search{}, fault.Invalid.Errorf("%s", problems[0])
 	}
 	reads := map[string]bool{}
 	for _, key := range inputKeys {
 		reads[key] = s.program.Reads(query, key)
 	}
-	return Search{s, query, reads}, nil
+	return Search{set: s, query: query, reads: reads}, nil
 }
 
 // Reads reports whether the expression may read a key of the input. The others need not be loaded.
@@ -44,11 +45,11 @@ func (s Search) Reads(key string) bool { return s.reads[key] }
 // Match returns the values of the expression's variables, without secrets, for each
 // way in which it holds for a node. With no variables that is one empty object.
 func (s Search) Match(ctx context.Context, in Input) ([]jsondoc.Object, error) {
-	var shown jsondoc.Object
+	var maskedNode jsondoc.Object
 	if s.Reads("node") {
-		shown = in.Node.MaskedDocument()
+		maskedNode = in.Node.MaskedDocument()
 	}
-	input, err := in.document(shown, secrets{names: []any{}})
+	input, err := in.document(maskedNode, secrets{names: []any{}})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,8 @@ func (s Search) Match(ctx context.Context, in Input) ([]jsondoc.Object, error) {
 		for name, value := range solution {
 			solution[name] = effect.Masked(name, value)
 		}
-		if len(distinct) == 0 || !jsondoc.Equal(distinct[len(distinct)-1], solution) {
+		repeatsLast := len(distinct) > 0 && jsondoc.Equal(distinct[len(distinct)-1], solution)
+		if !repeatsLast {
 			distinct = append(distinct, solution)
 		}
 	}

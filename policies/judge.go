@@ -15,21 +15,21 @@ import (
 // Effect is one thing that a policy or rule did. It holds no secrets.
 type Effect = effect.Effect
 
-// Verdict is what the policies make of a node.
-type Verdict struct {
+// Judgement is the result of evaluating the policies and rules for one node.
+type Judgement struct {
 	// Node has the old effects undone and the new ones applied. If there are
 	// failures, only its maintenance may differ from the input.
 	Node     node.Node
 	Failures []string
 	Warnings []string
-	Owned    []Effect // to pass to the node's next run
+	Owned    []Effect // the effects that may be undone later; pass them to the node's next run
 	// KeepInterfaces says that a change of driver is not to reset the node's interfaces.
 	KeepInterfaces bool
 	Trace          Trace
 	Revision       string
 }
 
-// Trace explains a verdict. It holds no secrets.
+// Trace explains a judgement. It holds no secrets.
 type Trace struct {
 	Revision  string       `json:"revision,omitempty"`
 	Steps     []Step       `json:"effects,omitempty"`
@@ -48,53 +48,58 @@ type Result string
 
 // The results of a request.
 const (
-	Changed    Result = "changed"    // the node differs for it
-	Unchanged  Result = "unchanged"  // the node already was so
+	Changed    Result = "changed"    // the request changed the node
+	Unchanged  Result = "unchanged"  // the node already had that value
 	Overridden Result = "overridden" // a later rule or a policy set the same key
-	Withheld   Result = "withheld"   // the node failed
+	Withheld   Result = "withheld"   // not applied, because the node failed
 	Reported   Result = "reported"   // a failure or a warning
 )
 
 // Judge evaluates the rules and policies. It changes nothing, the input included.
-// A policy that goes wrong fails the node; an error means that the question could not be put.
-func (s *Set) Judge(ctx context.Context, in Input) (Verdict, error) {
+// A policy that goes wrong fails the node; an error means that the evaluation could not be done.
+func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	secrets, err := listSecrets(s.options.SecretsDir)
 	if err != nil {
-		return Verdict{}, err
+		return Judgement{}, err
 	}
 	draft := effect.NewDraft(in.Node, in.Owned)
-	shown := draft.Masked()
-	v := Verdict{Node: in.Node.Clone(), Owned: in.Owned, Revision: s.Revision(), Trace: Trace{Revision: s.Revision()}}
+	maskedNode := draft.Masked()
+	j := Judgement{Node: in.Node.Clone(), Owned: in.Owned, Revision: s.Revision(), Trace: Trace{Revision: s.Revision()}}
 
-	limited, cancel := context.WithTimeout(ctx, s.options.Timeout)
+	evalCtx, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
 	var requests []effect.Request
 	if s.options.Rules.Len() > 0 {
-		if requests, v.Trace.Unmatched, err = s.options.Rules.Evaluate(limited, in.Legacy(), shown); err != nil {
-			return Verdict{}, err
+		requests, j.Trace.Unmatched, err = s.options.Rules.Evaluate(evalCtx, in.Legacy(), maskedNode)
+		if err != nil {
+			return Judgement{}, err
 		}
 	}
 	// The policies' requests come last, and so win.
 	if len(s.outputs) > 0 {
-		input, err := in.document(shown, secrets)
+		input, err := in.document(maskedNode, secrets)
 		if err != nil {
-			return Verdict{}, err
+			return Judgement{}, err
 		}
-		asked, err := s.askPolicies(limited, input)
+		policyRequests, err := s.evaluatePolicies(evalCtx, input)
 		if err != nil {
-			return Verdict{}, err
+			return Judgement{}, err
 		}
-		requests = append(requests, reconcile(withFullPaths(asked))...)
+		policyRequests = withFullPaths(policyRequests)
+		sortRequests(policyRequests)
+		requests = append(requests, findConflicts(policyRequests)...)
+		requests = append(requests, policyRequests...)
 	}
 	if ctx.Err() != nil {
-		return Verdict{}, ctx.Err()
+		return Judgement{}, ctx.Err()
 	}
 
 	if !slices.ContainsFunc(requests, isFailure) {
-		requests = append(requests, v.apply(draft, requests, secrets)...)
+		failures := j.apply(draft, requests, secrets)
+		requests = append(requests, failures...)
 	}
-	v.record(draft, requests)
-	return v, nil
+	j.record(draft, requests)
+	return j, nil
 }
 
 func isFailure(r effect.Request) bool { return r.Kind == effect.Fail }
@@ -109,70 +114,88 @@ func withFullPaths(requests []effect.Request) []effect.Request {
 	return requests
 }
 
-// apply makes all the changes, or none; then it returns the failure that says why.
-func (v *Verdict) apply(draft *effect.Draft, requests []effect.Request, secrets secrets) []effect.Request {
-	keepInterfaces, last := false, effect.Origin{Policy: "muster"}
+// apply makes all the requested changes and returns nil. If one cannot be made, it makes
+// none and returns the failure that says why.
+func (j *Judgement) apply(draft *effect.Draft, requests []effect.Request, secrets secrets) []effect.Request {
+	keepInterfaces := false
+	lastOrigin := effect.Origin{Policy: "muster"} // is blamed if the finished node is not valid
 	for _, r := range requests {
 		if r.Kind.IsMessage() {
 			continue
 		}
 		var err error
-		if r.Value, err = secrets.resolve(r); err == nil {
+		r.Value, err = secrets.resolve(r)
+		if err == nil {
 			err = draft.Apply(r)
 		}
 		if err != nil {
 			if r.Origin.File != "" {
 				err = fmt.Errorf("%s:%d: %w", r.Origin.File, r.Origin.Line, err)
 			}
-			return []effect.Request{failure(r.Origin, err)}
+			return []effect.Request{failureRequest(r.Origin, err)}
 		}
-		if last = r.Origin; r.Key == "/driver" {
+		lastOrigin = r.Origin
+		if r.Key == "/driver" {
 			keepInterfaces = r.KeepInterfaces
 		}
 	}
 	n, owned, err := draft.Finish()
 	if err != nil {
-		return []effect.Request{failure(last, err)}
+		return []effect.Request{failureRequest(lastOrigin, err)}
 	}
-	v.Node, v.Owned, v.KeepInterfaces, v.Trace.Undone = n, owned, keepInterfaces, draft.Undone(requests)
+	j.Node = n
+	j.Owned = owned
+	j.KeepInterfaces = keepInterfaces
+	j.Trace.Undone = draft.Undone(requests)
 	return nil
 }
 
-// record passes on the messages, and notes what came of each request.
-func (v *Verdict) record(draft *effect.Draft, requests []effect.Request) {
+// record collects the failures, warnings and maintenance reasons, and adds each request to the trace.
+func (j *Judgement) record(draft *effect.Draft, requests []effect.Request) {
 	failed := slices.ContainsFunc(requests, isFailure)
 	var reasons []string
 	for i, r := range requests {
-		step := Step{r.Shown(), Unchanged}
+		step := Step{Effect: r.Shown(), Result: Unchanged}
 		message := fmt.Sprintf("%s: %s", r.Origin, step.Key)
 		switch {
-		case r.Kind == effect.Fail && slices.Contains(v.Failures, message):
-			continue // several outputs met one broken rule
+		case r.Kind == effect.Fail && slices.Contains(j.Failures, message):
+			continue // several outputs depend on the same broken rule
 		case r.Kind == effect.Fail:
-			step.Result, v.Failures = Reported, append(v.Failures, message)
+			step.Result = Reported
+			j.Failures = append(j.Failures, message)
 		case r.Kind == effect.Warn:
-			step.Result, v.Warnings = Reported, append(v.Warnings, message)
+			step.Result = Reported
+			j.Warnings = append(j.Warnings, message)
 		case r.Kind == effect.Maintenance:
 			// An operator's own reason is not overwritten.
-			if !v.Node.Maintenance {
-				step.Result, reasons = Changed, append(reasons, message)
+			if !j.Node.Maintenance {
+				step.Result = Changed
+				reasons = append(reasons, message)
 			}
 		case failed:
 			step.Result = Withheld
-		case overridden(r, requests[i+1:]):
+		case isOverridden(r, requests[i+1:]):
 			step.Result = Overridden
 		case draft.Changed(r):
 			step.Result = Changed
 		}
-		v.Trace.Steps = append(v.Trace.Steps, step)
+		j.Trace.Steps = append(j.Trace.Steps, step)
 	}
 	if reasons != nil {
-		v.Node.Maintenance, v.Node.MaintenanceReason = true, strings.Join(reasons, "; ")
+		j.Node.Maintenance = true
+		j.Node.MaintenanceReason = strings.Join(reasons, "; ")
 	}
 }
 
-func overridden(r effect.Request, later []effect.Request) bool {
-	return r.Kind != effect.Append && slices.ContainsFunc(later, func(other effect.Request) bool {
-		return other.Kind == r.Kind && other.Key == r.Key && (other.Remove != r.Remove || !jsondoc.Equal(other.Value, r.Value))
+// isOverridden reports whether a later request gives the same key another value.
+func isOverridden(r effect.Request, later []effect.Request) bool {
+	if r.Kind == effect.Append {
+		return false
+	}
+	return slices.ContainsFunc(later, func(other effect.Request) bool {
+		if other.Kind != r.Kind || other.Key != r.Key {
+			return false
+		}
+		return other.Remove != r.Remove || !jsondoc.Equal(other.Value, r.Value)
 	})
 }

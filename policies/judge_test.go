@@ -31,7 +31,7 @@ var everyOutput = policy(
 )
 
 // again is the node's next run, with the owned effects read back from storage.
-func again(t testing.TB, in policies.Input, v policies.Verdict) policies.Input {
+func again(t testing.TB, in policies.Input, v policies.Judgement) policies.Input {
 	t.Helper()
 	in.Node, in.Owned = v.Node.Clone(), nil
 	if err := json.Unmarshal([]byte(stored(v.Owned)), &in.Owned); err != nil {
@@ -45,7 +45,7 @@ func stored(value any) string {
 	return string(text)
 }
 
-func steps(v policies.Verdict) (lines []string) {
+func steps(v policies.Judgement) (lines []string) {
 	for _, step := range v.Trace.Steps {
 		lines = append(lines, string(step.Result)+" "+step.String()+" by "+step.Place())
 	}

@@ -17,25 +17,34 @@ import (
 
 // outputKinds maps each name that a policy may define to what it asks for.
 var outputKinds = map[string]outputKind{
-	"fail":         {effect.Fail, `fail contains "message" if ...`},
-	"warn":         {effect.Warn, `warn contains "message" if ...`},
-	"maintenance":  {effect.Maintenance, `maintenance contains "reason" if ...`},
-	"traits":       {effect.Trait, `traits contains "CUSTOM_NAME" if ...`},
-	"capabilities": {effect.Capability, `capabilities["name"] := "value" if ...`},
-	"attributes":   {effect.Attribute, `attributes["/extra/key"] := value if ...`},
-	"appends":      {effect.Append, `appends["/extra/key"] contains value if ...`},
+	"fail":         {kind: effect.Fail, example: `fail contains "message" if ...`},
+	"warn":         {kind: effect.Warn, example: `warn contains "message" if ...`},
+	"maintenance":  {kind: effect.Maintenance, example: `maintenance contains "reason" if ...`},
+	"traits":       {kind: effect.Trait, example: `traits contains "CUSTOM_NAME" if ...`},
+	"capabilities": {kind: effect.Capability, example: `capabilities["name"] := "value" if ...`},
+	"attributes":   {kind: effect.Attribute, example: `attributes["/extra/key"] := value if ...`},
+	"appends":      {kind: effect.Append, example: `appends["/extra/key"] contains value if ...`},
 }
 
 type outputKind struct {
-	kind effect.Kind
-	form string // how it is written, for error messages
+	kind    effect.Kind
+	example string // how it is written, for error messages
 }
 
-// foreignNames are what other tools that embed Rego call these outputs.
-var foreignNames = map[string]string{
-	"deny": "fail", "violation": "fail", "violations": "fail", "error": "fail", "errors": "fail",
-	"failure": "fail", "failures": "fail", "warning": "warn", "warnings": "warn",
-	"capability": "capabilities", "caps": "capabilities", "attrs": "attributes",
+// otherToolsNames are what other tools that embed Rego call these outputs.
+var otherToolsNames = map[string]string{
+	"deny":       "fail",
+	"violation":  "fail",
+	"violations": "fail",
+	"error":      "fail",
+	"errors":     "fail",
+	"failure":    "fail",
+	"failures":   "fail",
+	"warning":    "warn",
+	"warnings":   "warn",
+	"capability": "capabilities",
+	"caps":       "capabilities",
+	"attrs":      "attributes",
 }
 
 // output is one output of one policy.
@@ -43,7 +52,7 @@ type output struct {
 	outputKind
 	name   string
 	ref    ast.Ref
-	origin effect.Origin // its first definition
+	origin effect.Origin // where it is first defined
 }
 
 var policyRoot = ast.MustParseRef("data.muster")
@@ -57,7 +66,8 @@ func isTest(rule *ast.Rule) bool {
 func originOf(rule *ast.Rule) effect.Origin {
 	return effect.Origin{
 		Policy: strings.TrimPrefix(rule.Module.Package.Path.String(), "data."),
-		File:   rule.Location.File, Line: rule.Location.Row,
+		File:   rule.Location.File,
+		Line:   rule.Location.Row,
 	}
 }
 
@@ -68,22 +78,26 @@ func findOutputs(compiler *ast.Compiler) (outputs []output, notices []string, er
 		module := compiler.Modules[file]
 		isPolicy := module.Package.Path.HasPrefix(policyRoot)
 		for _, rule := range module.Rules {
-			name, at := ruleName(rule), sandbox.At(rule.Location)
+			name := ruleName(rule)
+			at := sandbox.At(rule.Location)
 			if isPolicy && !isTest(rule) {
-				problems = append(problems, misspeltInputs(rule)...)
+				problems = append(problems, unknownInputKeys(rule)...)
 			}
 			kind, isOutput := outputKinds[name]
 			switch {
 			case isOutput && isPolicy && len(rule.Head.Args) > 0:
-				problems = append(problems, fmt.Sprintf("%s%s is an output and cannot be a function; write %s", at, name, kind.form))
+				problems = append(problems, fmt.Sprintf("%s%s is an output and cannot be a function; write %s", at, name, kind.example))
 			case isOutput && isPolicy:
-				outputs = append(outputs, output{kind, name, module.Package.Path.Append(ast.StringTerm(name)), originOf(rule)})
+				ref := module.Package.Path.Append(ast.StringTerm(name))
+				outputs = append(outputs, output{outputKind: kind, name: name, ref: ref, origin: originOf(rule)})
 			case isTest(rule) || len(rule.Head.Args) > 0 || isUsed(compiler, rule):
+				// Tests, functions and rules that others use need not be outputs.
 			case isOutput:
 				problems = append(problems, fmt.Sprintf("%s%s has no effect, as %s is not under muster", at, name, module.Package))
 			case !isPolicy:
-			case meantAsOutput(rule) != "":
-				problems = append(problems, fmt.Sprintf("%s%s is not an output, and nothing uses it; %s", at, name, meantAsOutput(rule)))
+				// A library may offer rules that no policy uses.
+			case outputAdvice(rule) != "":
+				problems = append(problems, fmt.Sprintf("%s%s is not an output, and nothing uses it; %s", at, name, outputAdvice(rule)))
 			default:
 				notices = append(notices, fmt.Sprintf("%s%s is not an output, and nothing uses it", at, name))
 			}
@@ -102,7 +116,9 @@ func findOutputs(compiler *ast.Compiler) (outputs []output, notices []string, er
 func refuseOutputsInTests(modules map[string]*ast.Module) error {
 	for _, file := range slices.Sorted(maps.Keys(modules)) {
 		for _, rule := range modules[file].Rules {
-			if _, isOutput := outputKinds[ruleName(rule)]; isOutput && isTestFile(file) && modules[file].Package.Path.HasPrefix(policyRoot) {
+			_, isOutput := outputKinds[ruleName(rule)]
+			isPolicy := modules[file].Package.Path.HasPrefix(policyRoot)
+			if isOutput && isPolicy && isTestFile(file) {
 				return fault.Invalid.Errorf("%s%s has no effect in a file of tests", sandbox.At(rule.Location), ruleName(rule))
 			}
 		}
@@ -110,20 +126,22 @@ func refuseOutputsInTests(modules map[string]*ast.Module) error {
 	return nil
 }
 
-// isUsed does not count tests, which may well share a misspelling.
+// isUsed reports whether another rule depends on this one. Tests do not count, as they may share a misspelling.
 func isUsed(compiler *ast.Compiler, rule *ast.Rule) bool {
 	for dependent := range compiler.Graph.Dependents(rule) {
-		if user, ok := dependent.(*ast.Rule); ok && !isTest(user) {
+		user, isRule := dependent.(*ast.Rule)
+		if isRule && !isTest(user) {
 			return true
 		}
 	}
 	return false
 }
 
-// meantAsOutput returns advice if the rule has an output's shape, or nearly its name.
-func meantAsOutput(rule *ast.Rule) string {
-	name, names := strings.ToLower(ruleName(rule)), slices.Sorted(maps.Keys(outputKinds))
-	nearest, edits := spelling.Nearest(cmp.Or(foreignNames[name], name), names)
+// outputAdvice returns advice if the rule has an output's shape, or nearly its name.
+func outputAdvice(rule *ast.Rule) string {
+	name := strings.ToLower(ruleName(rule))
+	names := slices.Sorted(maps.Keys(outputKinds))
+	nearest, edits := spelling.Nearest(cmp.Or(otherToolsNames[name], name), names)
 	switch {
 	case edits <= 2:
 		return "did you mean " + nearest + "?"

@@ -6,33 +6,32 @@ import (
 	"fmt"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 	"muster/policies/sandbox"
 )
 
-// askPolicies evaluates every output. One that goes wrong asks for a failure.
-func (s *Set) askPolicies(ctx context.Context, input jsondoc.Object) ([]effect.Request, error) {
+// evaluatePolicies evaluates every output. An output that cannot be evaluated gives a request to fail the node.
+func (s *Set) evaluatePolicies(ctx context.Context, input jsondoc.Object) ([]effect.Request, error) {
 	evaluation, err := s.program.Begin(ctx, input)
 	if err != nil {
 		return nil, err
 	}
 	defer evaluation.Close(ctx)
-	definitions := &definitions{}
-	evaluation.Tracer = definitions
+	tracer := &originTracer{}
+	evaluation.Tracer = tracer
 
 	var all []effect.Request
 	for _, out := range s.outputs {
 		value, err := evaluation.Value(ctx, out.ref)
 		if err == nil && value != nil {
 			var requests []effect.Request
-			requests, err = out.requests(value, definitions)
+			requests, err = out.requests(value, tracer)
 			all = append(all, requests...)
 		}
 		if err != nil {
-			all = append(all, failure(out.origin, err))
+			all = append(all, failureRequest(out.origin, err))
 		}
 		if errors.Is(err, sandbox.ErrDeadline) {
 			break
@@ -41,12 +40,12 @@ func (s *Set) askPolicies(ctx context.Context, input jsondoc.Object) ([]effect.R
 	return all, nil
 }
 
-func failure(origin effect.Origin, err error) effect.Request {
+func failureRequest(origin effect.Origin, err error) effect.Request {
 	return effect.Request{Kind: effect.Fail, Key: err.Error(), Origin: origin}
 }
 
 // requests checks the type of an output's value, and splits it into single requests.
-func (o output) requests(value *ast.Term, from *definitions) ([]effect.Request, error) {
+func (o output) requests(value *ast.Term, tracer *originTracer) ([]effect.Request, error) {
 	entries, err := o.entries(value)
 	if err != nil {
 		return nil, err
@@ -57,14 +56,16 @@ func (o output) requests(value *ast.Term, from *definitions) ([]effect.Request, 
 		if !ok {
 			return nil, o.wrongType("has an entry that is", entry.key)
 		}
-		r := effect.Request{Kind: o.kind, Key: string(key), Origin: from.origin(o, entry), Unique: true}
+		r := effect.Request{Kind: o.kind, Key: string(key), Origin: tracer.origin(o, entry), Unique: true}
 		if entry.value != nil {
-			if r.Value, err = sandbox.JSON(entry.value); err != nil {
+			r.Value, err = sandbox.JSON(entry.value)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if o.kind == effect.Capability {
-			if _, isNull := entry.value.Value.(ast.Null); isNull || !ast.IsScalar(entry.value.Value) {
+			_, isNull := entry.value.Value.(ast.Null)
+			if isNull || !ast.IsScalar(entry.value.Value) {
 				return nil, o.wrongType(fmt.Sprintf("gives %s a value that is", key), entry.value)
 			}
 			r.Value = fmt.Sprint(r.Value)
@@ -74,8 +75,12 @@ func (o output) requests(value *ast.Term, from *definitions) ([]effect.Request, 
 	return requests, nil
 }
 
-// entry is a member of a set (without value), a key with its value, or a key with one item to append.
-type entry struct{ key, value *ast.Term }
+// entry is one element of an output's value: a member of a set, a key with its value,
+// or a key with one item to append.
+type entry struct {
+	key   *ast.Term
+	value *ast.Term // nil for a member of a set
+}
 
 func (o output) entries(value *ast.Term) (entries []entry, err error) {
 	if !o.hasKeys() {
@@ -95,17 +100,19 @@ func (o output) entries(value *ast.Term) (entries []entry, err error) {
 	for _, key := range object.Keys() {
 		items := []*ast.Term{object.Get(key)}
 		if o.kind == effect.Append {
-			if items, ok = members(object.Get(key)); !ok {
+			items, ok = members(object.Get(key))
+			if !ok {
 				return nil, o.wrongType(fmt.Sprintf("gives %s a value that is", key), object.Get(key))
 			}
 		}
 		for _, item := range items {
-			entries = append(entries, entry{key, item})
+			entries = append(entries, entry{key: key, value: item})
 		}
 	}
 	return entries, nil
 }
 
+// members returns the items of a set or an array.
 func members(value *ast.Term) (items []*ast.Term, ok bool) {
 	collection, ok := value.Value.(interface{ Foreach(func(*ast.Term)) })
 	if ok {
@@ -115,43 +122,5 @@ func members(value *ast.Term) (items []*ast.Term, ok bool) {
 }
 
 func (o output) wrongType(problem string, value *ast.Term) error {
-	return fmt.Errorf("%s:%d: %s %s of type %s; write %s", o.origin.File, o.origin.Line, o.name, problem, ast.ValueName(value.Value), o.form)
-}
-
-// definitions watches an evaluation to learn which definition of an output gave which entry.
-type definitions struct{ fired []definition }
-
-type definition struct {
-	rule *ast.Rule
-	entry
-}
-
-func (*definitions) Enabled() bool               { return true }
-func (*definitions) Config() topdown.TraceConfig { return topdown.TraceConfig{} }
-
-func (d *definitions) TraceEvent(event topdown.Event) {
-	rule, ok := event.Node.(*ast.Rule)
-	if !ok || event.Op != topdown.ExitOp || outputKinds[ruleName(rule)].kind == "" {
-		return
-	}
-	var keys []*ast.Term
-	for _, key := range rule.Head.Ref()[1:] {
-		keys = append(keys, event.Plug(key))
-	}
-	if rule.Head.RuleKind() == ast.MultiValue {
-		keys = append(keys, event.Plug(rule.Head.Key))
-	}
-	keys = append(keys, nil, nil)
-	d.fired = append(d.fired, definition{rule, entry{keys[0], keys[1]}})
-}
-
-func (d *definitions) origin(o output, e entry) effect.Origin {
-	for _, fired := range d.fired {
-		sameKey := fired.key == nil || fired.key.Equal(e.key)
-		sameItem := o.kind != effect.Append || fired.value == nil || fired.value.Equal(e.value)
-		if sameKey && sameItem && ruleName(fired.rule) == o.name && fired.rule.Module.Package.Path.Equal(o.ref[:len(o.ref)-1]) {
-			return originOf(fired.rule)
-		}
-	}
-	return o.origin
+	return fmt.Errorf("%s:%d: %s %s of type %s; write %s", o.origin.File, o.origin.Line, o.name, problem, ast.ValueName(value.Value), o.example)
 }

@@ -45,12 +45,13 @@ func (s secrets) resolve(r effect.Request) (any, error) {
 	reference, _ := r.Value.(jsondoc.Object)
 	name, isReference := reference[secretKey].(string)
 	inDriverInfo := strings.HasPrefix(r.Key+"/", "/driver_info/")
+	maskedByAPI := r.Kind == effect.Attribute && inDriverInfo && secret.IsKey(filepath.Base(r.Key))
 	switch {
 	case !isReference && inDriverInfo && mentionsSecret(r.Value):
 		return nil, fmt.Errorf(`%s: a secret must be the whole value of its attribute, written {"$secret": "NAME"}`, r.Key)
 	case !isReference:
 		return r.Value, nil
-	case r.Kind != effect.Attribute || !inDriverInfo || !secret.IsKey(filepath.Base(r.Key)):
+	case !maskedByAPI:
 		return nil, fmt.Errorf("%s cannot hold the secret %q, as the API would show it; secrets go to keys such as /driver_info/ipmi_password", r.Key, name)
 	case s.dir == "":
 		return nil, fmt.Errorf("%s names the secret %q, but policies.secrets_dir is not set", r.Key, name)
@@ -64,6 +65,7 @@ func (s secrets) resolve(r effect.Request) (any, error) {
 	return strings.TrimRight(string(text), "\r\n"), nil
 }
 
+// mentionsSecret reports whether a secret reference appears anywhere inside a value.
 func mentionsSecret(value any) bool {
 	text, err := json.Marshal(value)
 	return err == nil && bytes.Contains(text, []byte(`"`+secretKey+`":`))

@@ -2,12 +2,17 @@
 //
 // Load compiles a directory of policies into a Set, whose Judge is a pure function
 // from a node and its inventory to the node as it should be.
+//
+// An output is a Rego rule with a reserved name, such as fail or traits. Outputs and JSON rules
+// produce requests, each for one message or one change to the node. An effect is a request as
+// it is stored and shown; see package effect.
 package policies
 
 import (
 	"cmp"
 	"context"
 	"io/fs"
+	"slices"
 	"time"
 
 	"muster/policies/rules"
@@ -63,10 +68,14 @@ func Check(ctx context.Context, files Files) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(refuseOutputsInTests(modules), refuseMisshapenOutputs(modules)); err != nil {
+	if err := refuseOutputsInTests(modules); err != nil {
 		return nil, err
 	}
-	if set.TestsPassed, err = sandbox.Test(ctx, modules, data); err != nil {
+	if err := checkOutputShapes(modules); err != nil {
+		return nil, err
+	}
+	set.TestsPassed, err = sandbox.Test(ctx, modules, data)
+	if err != nil {
 		return nil, err
 	}
 	return set, nil
@@ -83,7 +92,8 @@ func Compile(ctx context.Context, files Files) (*Set, error) {
 		return nil, err
 	}
 	set := &Set{program: program, options: Options{Revision: files.Digest(), Timeout: defaultTimeout}}
-	if set.outputs, set.Notices, err = findOutputs(program.Compiler); err != nil {
+	set.outputs, set.Notices, err = findOutputs(program.Compiler)
+	if err != nil {
 		return nil, err
 	}
 	return set, nil
@@ -104,12 +114,10 @@ func (s *Set) Revision() string { return s.options.Revision }
 // Policies lists the packages that have outputs.
 func (s *Set) Policies() []string {
 	names := []string{}
-	for i, out := range s.outputs {
-		if i == 0 || out.origin.Policy != s.outputs[i-1].origin.Policy {
-			names = append(names, out.origin.Policy)
-		}
+	for _, out := range s.outputs {
+		names = append(names, out.origin.Policy)
 	}
-	return names
+	return slices.Compact(names) // the outputs are sorted by policy
 }
 
 // Rules counts the JSON rules.

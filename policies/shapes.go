@@ -13,8 +13,9 @@ import (
 	"muster/policies/sandbox"
 )
 
-// refuseMisshapenOutputs catches at load what would otherwise fail or harm every node that the rule matches.
-func refuseMisshapenOutputs(modules map[string]*ast.Module) error {
+// checkOutputShapes refuses outputs that are written with the wrong type or shape. It catches
+// at load what would otherwise fail or harm every node that the rule matches.
+func checkOutputShapes(modules map[string]*ast.Module) error {
 	var problems []string
 	for _, file := range slices.Sorted(maps.Keys(modules)) {
 		for _, rule := range modules[file].Rules {
@@ -22,8 +23,8 @@ func refuseMisshapenOutputs(modules map[string]*ast.Module) error {
 			if !isOutput || !modules[file].Package.Path.HasPrefix(policyRoot) {
 				continue
 			}
-			if problem := kind.misshapen(rule.Head); problem != "" {
-				problems = append(problems, fmt.Sprintf("%s%s %s; write %s", sandbox.At(rule.Location), ruleName(rule), problem, kind.form))
+			if problem := kind.shapeProblem(rule.Head); problem != "" {
+				problems = append(problems, fmt.Sprintf("%s%s %s; write %s", sandbox.At(rule.Location), ruleName(rule), problem, kind.example))
 			}
 		}
 	}
@@ -37,19 +38,29 @@ func (k outputKind) hasPaths() bool { return k.kind == effect.Attribute || k.kin
 
 func (k outputKind) hasKeys() bool { return k.hasPaths() || k.kind == effect.Capability }
 
-func (k outputKind) misshapen(head *ast.Head) string {
+// shapeProblem says what is wrong with the head of an output's rule, or returns "".
+func (k outputKind) shapeProblem(head *ast.Head) string {
 	// attributes.driver_info.ipmi_username would drop the BMC's address and password, for good.
-	if ref := head.Ref(); k.hasPaths() && len(ref) > 2 {
-		if field, ok := ref[1].Value.(ast.String); ok && !strings.Contains(strings.Trim(string(field), "/"), "/") {
+	ref := head.Ref()
+	if k.hasPaths() && len(ref) > 2 {
+		field, isString := ref[1].Value.(ast.String)
+		isTopLevel := !strings.Contains(strings.Trim(string(field), "/"), "/")
+		if isString && isTopLevel {
 			return "would replace the whole of " + string(field)
 		}
 	}
-	switch written := writtenType(head); {
-	case written == "", k.hasKeys() && written == "object", !k.hasKeys() && (written == "set" || written == "array"):
+	written := writtenType(head)
+	if written == "" || k.acceptsType(written) {
 		return ""
-	default:
-		return "is of type " + written
 	}
+	return "is of type " + written
+}
+
+func (k outputKind) acceptsType(name string) bool {
+	if k.hasKeys() {
+		return name == "object"
+	}
+	return name == "set" || name == "array"
 }
 
 // writtenType is the type that a rule's head shows its value to have, or "" if only evaluation can tell.

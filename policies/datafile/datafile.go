@@ -45,7 +45,8 @@ func decodeJSON(name string, text []byte) (any, error) {
 	// Unmarshal, unlike a Decoder, gives the offset of every kind of mistake.
 	err := json.Unmarshal(text, &value)
 	line := 1
-	if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
+	var syntax *json.SyntaxError
+	if errors.As(err, &syntax) {
 		line += bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
 	}
 	return nil, fault.Invalid.Errorf("%s:%d: not valid JSON: %w", name, line, err)
@@ -54,17 +55,21 @@ func decodeJSON(name string, text []byte) (any, error) {
 func decodeYAML(text []byte) (any, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root, next yaml.Node
-	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
+	err := decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
+		return nil, nil // an empty file
+	}
+	if err != nil {
 		return nil, err
 	}
-	if err := decoder.Decode(&next); err == nil {
+	err = decoder.Decode(&next)
+	if err == nil {
 		return nil, fmt.Errorf("line %d: a second document starts here; a file holds one", next.Line)
-	} else if !errors.Is(err, io.EOF) {
+	}
+	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	keepText(&root)
+	tagAsStrings(&root)
 	var value any
 	if err := root.Decode(&value); err != nil {
 		return nil, err
@@ -72,17 +77,18 @@ func decodeYAML(text []byte) (any, error) {
 	return asJSON(value)
 }
 
-// keepText marks keys and dates as strings, which is all that JSON has for them.
-func keepText(n *yaml.Node) {
+// tagAsStrings marks keys and dates as strings, which is all that JSON has for them.
+func tagAsStrings(n *yaml.Node) {
 	for i, child := range n.Content {
 		isKey := n.Kind == yaml.MappingNode && i%2 == 0 && child.Tag != "!!merge"
 		if child.Kind == yaml.ScalarNode && (isKey || child.Tag == "!!timestamp") {
 			child.Tag = "!!str"
 		}
-		keepText(child)
+		tagAsStrings(child)
 	}
 }
 
+// asJSON converts decoded YAML, in place, to the types that decoded JSON has.
 func asJSON(value any) (_ any, err error) {
 	switch v := value.(type) {
 	case nil, bool, string:
@@ -100,13 +106,15 @@ func asJSON(value any) (_ any, err error) {
 		return json.Number(text), nil
 	case []any:
 		for i := range v {
-			if v[i], err = asJSON(v[i]); err != nil {
+			v[i], err = asJSON(v[i])
+			if err != nil {
 				return nil, err
 			}
 		}
 	case jsondoc.Object:
 		for key := range v {
-			if v[key], err = asJSON(v[key]); err != nil {
+			v[key], err = asJSON(v[key])
+			if err != nil {
 				return nil, err
 			}
 		}

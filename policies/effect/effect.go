@@ -1,4 +1,7 @@
 // Package effect applies what policies and rules ask for to a node, and undoes it later.
+//
+// An owned effect is one that is stored with what it takes to undo it. Each run first undoes the
+// node's owned effects and then applies its own requests, so an effect lasts while it is requested.
 package effect
 
 import (
@@ -32,13 +35,13 @@ const (
 // IsMessage reports whether an effect's key is a message rather than something to set.
 func (k Kind) IsMessage() bool { return k == Fail || k == Warn || k == Maintenance }
 
-// Origin says who asked: a Rego package at a file and line, or a JSON rule.
+// Origin says where a request came from: a Rego package at a file and line, or a JSON rule.
 type Origin struct {
 	Policy      string `json:"policy,omitempty"`
 	File        string `json:"file,omitempty"`
 	Line        int    `json:"line,omitempty"`
 	Rule        string `json:"rule,omitempty"`        // a UUID
-	Description string `json:"description,omitempty"` // the start of the rule's
+	Description string `json:"description,omitempty"` // the rule's description, shortened
 }
 
 func (o Origin) String() string {
@@ -89,7 +92,7 @@ type Effect struct {
 type Undo struct {
 	Digest  string          `json:"digest"`            // of what was written, to notice a later edit
 	Before  json.RawMessage `json:"before,omitempty"`  // absent if there was nothing
-	Created int             `json:"created,omitempty"` // how many of the path's last keys did not exist
+	Created int             `json:"created,omitempty"` // how many keys at the end of the path had to be created
 	// Kept marks an append that stays. It is remembered only so that it is not repeated.
 	Kept bool `json:"kept,omitempty"`
 }
@@ -152,7 +155,7 @@ func encode(value any) json.RawMessage {
 	return text
 }
 
-// digest is salted with the node, so that equal secrets do not show as equal.
+// digest hashes a value. It is salted with the node's UUID, so that equal secrets do not show as equal.
 func digest(nodeUUID string, value any) string {
 	sum := sha256.Sum256(append([]byte(nodeUUID), encode(value)...))
 	return hex.EncodeToString(sum[:12])

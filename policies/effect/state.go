@@ -14,12 +14,13 @@ import (
 // state is a node's document, read and written by kind of effect.
 type state struct{ doc jsondoc.Object }
 
-// slot is what one attribute, capability or trait holds.
-type slot struct {
+// content is what one attribute, capability or trait holds.
+type content struct {
 	Value   any
 	Present bool
 }
 
+// properties returns a node that shares the document's properties, for the use of its capability methods.
 func (s state) properties() *node.Node {
 	properties, _ := s.doc["properties"].(jsondoc.Object)
 	return &node.Node{Properties: properties}
@@ -30,30 +31,31 @@ func (s state) traits() []any {
 	return traits
 }
 
-func (s state) read(kind Kind, key string) slot {
+func (s state) read(kind Kind, key string) content {
 	switch kind {
 	case Capability:
 		// Capabilities that cannot be parsed are reported by write.
 		all, _ := s.properties().Properties["capabilities"].(string)
-		var found slot
+		var found content
 		for item := range strings.SplitSeq(all, ",") {
-			if name, value, _ := strings.Cut(strings.TrimSpace(item), ":"); name == key {
-				found = slot{value, true}
+			name, value, _ := strings.Cut(strings.TrimSpace(item), ":")
+			if name == key {
+				found = content{Value: value, Present: true}
 			}
 		}
 		return found
 	case Trait:
 		if slices.Contains(s.traits(), any(key)) {
-			return slot{true, true}
+			return content{Value: true, Present: true}
 		}
 	default:
 		value, ok := jsondoc.ParsePointer(key).Get(s.doc)
-		return slot{value, ok}
+		return content{Value: value, Present: ok}
 	}
-	return slot{}
+	return content{}
 }
 
-func (s state) write(kind Kind, key string, to slot) error {
+func (s state) write(kind Kind, key string, to content) error {
 	switch {
 	case kind == Capability && to.Present:
 		return s.properties().SetCapability(key, strings.TrimSpace(fmt.Sprint(to.Value)))
@@ -76,63 +78,75 @@ func (s state) write(kind Kind, key string, to slot) error {
 // setAttribute checks a node's own fields at once, so that the error names who set them.
 func (s state) setAttribute(path jsondoc.Pointer, value any) error {
 	_, inObject := s.doc[path[0]].(jsondoc.Object)
-	if err := path.Set(s.doc, value); err != nil || inObject && len(path) > 1 {
+	if err := path.Set(s.doc, value); err != nil {
 		return err
+	}
+	if inObject && len(path) > 1 {
+		return nil // the keys inside a field such as extra are free-form
 	}
 	n, err := node.FromDocument(s.doc)
 	if err != nil {
 		return err
 	}
 	s.doc[path[0]] = n.Document()[path[0]]
-	// Only this field is judged: Ironic may hold values elsewhere that we would refuse.
-	probe := node.Node{Driver: n.Driver}
+	// Only this field is validated: Ironic may hold values elsewhere that we would refuse.
+	onlyThisField := node.Node{Driver: n.Driver}
 	switch path[0] {
 	case "name":
-		probe.Name = n.Name
+		onlyThisField.Name = n.Name
 	case "instance_uuid":
-		probe.InstanceUUID = n.InstanceUUID
+		onlyThisField.InstanceUUID = n.InstanceUUID
 	}
-	return probe.Validate()
+	return onlyThisField.Validate()
 }
 
-// missing counts the last keys of a path that do not exist yet.
-func (s state) missing(path jsondoc.Pointer) (keys int) {
-	for ; len(path) > 1; path, keys = path[:len(path)-1], keys+1 {
-		if _, ok := path.Get(s.doc); ok {
+// countMissingKeys counts the last keys of a path that do not exist yet.
+func (s state) countMissingKeys(path jsondoc.Pointer) (keys int) {
+	for len(path) > 1 {
+		if _, exists := path.Get(s.doc); exists {
 			break
 		}
+		path = path[:len(path)-1]
+		keys++
 	}
 	return keys
 }
 
-// prune removes up to the given number of a path's last keys, while they hold nothing.
-func (s state) prune(path jsondoc.Pointer, keys int) {
-	for ; keys > 0 && len(path) > 1; path, keys = path[:len(path)-1], keys-1 {
+// removeEmptyKeys removes up to the given number of a path's last keys, while they hold nothing.
+func (s state) removeEmptyKeys(path jsondoc.Pointer, keys int) {
+	for keys > 0 && len(path) > 1 {
 		value, _ := path.Get(s.doc)
-		if text := string(encode(value)); text != "{}" && text != "[]" {
+		text := string(encode(value))
+		if text != "{}" && text != "[]" {
 			return
 		}
 		path.Remove(s.doc)
+		path = path[:len(path)-1]
+		keys--
 	}
 }
 
-// keepOrder puts back the lists that undoing and redoing has only shuffled.
-func (s state) keepOrder(start state, appended []jsondoc.Pointer) {
-	was, errWas := start.properties().Capabilities()
-	is, errIs := s.properties().Capabilities()
-	if text, had := start.properties().Properties["capabilities"]; had && errWas == nil && errIs == nil && jsondoc.Equal(was, is) {
+// restoreOrder gives capabilities, traits and appended lists their original order if they have
+// the same items as at the start. Otherwise undoing and reapplying an effect would show as a change.
+func (s state) restoreOrder(start state, appended []jsondoc.Pointer) {
+	before, beforeErr := start.properties().Capabilities()
+	after, afterErr := s.properties().Capabilities()
+	text, hadCapabilities := start.properties().Properties["capabilities"]
+	sameCapabilities := beforeErr == nil && afterErr == nil && jsondoc.Equal(before, after)
+	if hadCapabilities && sameCapabilities {
 		s.properties().Properties["capabilities"] = text
 	}
 	for _, path := range append(appended, jsondoc.Pointer{"traits"}) {
-		was, _ := path.Get(start.doc)
-		is, _ := path.Get(s.doc)
-		if items := sorted(was); items != nil && slices.Equal(items, sorted(is)) {
-			_ = path.Set(s.doc, jsondoc.Clone(was)) // the path exists, as it holds a list
+		before, _ := path.Get(start.doc)
+		after, _ := path.Get(s.doc)
+		items := sortedItems(before)
+		if items != nil && slices.Equal(items, sortedItems(after)) {
+			_ = path.Set(s.doc, jsondoc.Clone(before)) // the path exists, as it holds a list
 		}
 	}
 }
 
-func sorted(value any) []string {
+func sortedItems(value any) []string {
 	list, _ := value.([]any)
 	var items []string
 	for _, item := range list {

@@ -10,12 +10,13 @@ import (
 // action is what one entry of a rule's actions asks for.
 type action struct {
 	matched   []effect.Request
-	unmatched []effect.Request // its cleanup
+	unmatched []effect.Request // its cleanup, requested when the rule does not match
 }
 
-func asks(requests ...effect.Request) action { return action{matched: requests} }
+func onMatch(requests ...effect.Request) action { return action{matched: requests} }
 
-// actions read their parameters, which checks them too. Values are formatted later.
+// actions maps each action's name to the function that reads and checks its parameters.
+// Format strings in the values are filled in later, when the rule is evaluated.
 var actions = map[string]func(*params) action{
 	"fail":             fail,
 	"set-attribute":    setAttribute,
@@ -28,7 +29,7 @@ var actions = map[string]func(*params) action{
 
 func fail(p *params) action {
 	message := required[string](p, "message")
-	a := asks(effect.Request{Kind: effect.Fail, Key: message})
+	a := onMatch(effect.Request{Kind: effect.Fail, Key: message})
 	if optional(p, "maintenance", false) {
 		a.matched = append(a.matched, effect.Request{Kind: effect.Maintenance, Key: message})
 	}
@@ -36,30 +37,40 @@ func fail(p *params) action {
 }
 
 func setAttribute(p *params) action {
-	r := effect.Request{Kind: effect.Attribute, Key: attributePath(p), Value: optional[any](p, "value", nil), NeedsParent: true}
+	r := effect.Request{
+		Kind:        effect.Attribute,
+		Key:         attributePath(p),
+		Value:       optional[any](p, "value", nil),
+		NeedsParent: true,
+	}
 	if _, given := p.given["value"]; !given {
 		p.failf("value is missing")
 	}
 	r.KeepInterfaces = !optional(p, "reset_interfaces", true)
 	// JSON Patch's name for the end of a list.
 	if list, atEnd := strings.CutSuffix(r.Key, "/-"); atEnd {
-		r.Kind, r.Key = effect.Append, list
+		r.Kind = effect.Append
+		r.Key = list
 	}
-	a := asks(r)
-	if r.Value = optional[any](p, "cleanup", nil); r.Value != nil {
+	a := onMatch(r)
+	r.Value = optional[any](p, "cleanup", nil)
+	if r.Value != nil {
 		a.unmatched = []effect.Request{r}
 	}
 	return a
 }
 
 func extendAttribute(p *params) action {
-	return asks(effect.Request{
-		Kind: effect.Append, Key: attributePath(p), Value: required[any](p, "value"),
-		Unique: optional(p, "unique", false), NeedsParent: true,
+	return onMatch(effect.Request{
+		Kind:        effect.Append,
+		Key:         attributePath(p),
+		Value:       required[any](p, "value"),
+		Unique:      optional(p, "unique", false),
+		NeedsParent: true,
 	})
 }
 
-// attributePath reads path, which the blueprint calls key.
+// attributePath reads the parameter path, or key, which is its name in the original rules blueprint.
 func attributePath(p *params) string {
 	name := "path"
 	if p.given["path"] == nil && p.given["key"] != nil {
@@ -73,11 +84,13 @@ func attributePath(p *params) string {
 }
 
 func setCapability(p *params) action {
-	name, value := required[string](p, "name"), optional[any](p, "value", nil)
-	if new(node.Node).SetCapability(name, "") != nil {
+	name := required[string](p, "name")
+	value := optional[any](p, "value", nil)
+	var scratch node.Node // only to check the name
+	if err := scratch.SetCapability(name, ""); err != nil {
 		p.failf("name %q is not a capability's: it needs some text, and no colon or comma", name)
 	}
-	return asks(effect.Request{Kind: effect.Capability, Key: name, Value: value, Remove: value == nil})
+	return onMatch(effect.Request{Kind: effect.Capability, Key: name, Value: value, Remove: value == nil})
 }
 
 func addTrait(p *params) action {
@@ -85,9 +98,9 @@ func addTrait(p *params) action {
 	if err := node.ValidateTrait(name); err != nil {
 		p.failf("%w", err)
 	}
-	return asks(effect.Request{Kind: effect.Trait, Key: name})
+	return onMatch(effect.Request{Kind: effect.Trait, Key: name})
 }
 
 func removeTrait(p *params) action {
-	return asks(effect.Request{Kind: effect.Trait, Key: required[string](p, "name"), Remove: true})
+	return onMatch(effect.Request{Kind: effect.Trait, Key: required[string](p, "name"), Remove: true})
 }

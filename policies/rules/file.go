@@ -14,10 +14,13 @@ func ReadFile(name string, text []byte) ([]json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, isList := value.([]any)
-	if _, isObject := value.(jsondoc.Object); isObject {
-		list = []any{value}
-	} else if !isList {
+	var list []any
+	switch v := value.(type) {
+	case []any:
+		list = v
+	case jsondoc.Object:
+		list = []any{v}
+	default:
 		return nil, fault.Invalid.Errorf("%s:1: expected a rule or a list of rules", name)
 	}
 	var bodies []json.RawMessage

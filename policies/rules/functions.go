@@ -20,8 +20,8 @@ import (
 	"muster/policies/sandbox"
 )
 
-// functions are the built-ins that compiled rules call, for what Rego does otherwise
-// than Python. Paths, patterns and formats are parsed once, as the rules are compiled.
+// functions are the built-ins that compiled rules call, for whatever Rego does differently
+// from Python. Paths, patterns and formats are parsed once, as the rules are compiled.
 type functions struct {
 	paths   map[string]jsonpath.Path
 	tests   map[testKey]preparedTest
@@ -38,18 +38,22 @@ type testKey struct {
 	value    any
 }
 
-// keyOf stands a list or an object in by its JSON, as those cannot be keys.
+// keyOf returns a test's map key. A list or an object cannot be part of one, so its JSON is used.
 func keyOf(operator string, value any) testKey {
 	type encoded string
 	switch value.(type) {
 	case []any, jsondoc.Object:
 		value = encoded(literal(value))
 	}
-	return testKey{operator, value}
+	return testKey{operator: operator, value: value}
 }
 
 func newFunctions() *functions {
-	return &functions{map[string]jsonpath.Path{}, map[testKey]preparedTest{}, map[string]python.Format{}}
+	return &functions{
+		paths:   map[string]jsonpath.Path{},
+		tests:   map[testKey]preparedTest{},
+		formats: map[string]python.Format{},
+	}
 }
 
 func (f *functions) addPath(path string) (err error) {
@@ -59,15 +63,17 @@ func (f *functions) addPath(path string) (err error) {
 
 // addTest returns the name by which the Rego asks for the test.
 func (f *functions) addTest(operator string, inverted bool, value any) (name string, err error) {
-	plain, err := operators[operator].prepare(value)
-	name, check := operator, plain
+	uninverted, err := operators[operator].prepare(value)
+	name = operator
+	check := uninverted
 	if inverted {
-		name, check = "not "+operator, func(field any) (bool, error) {
-			holds, err := plain(field)
+		name = "not " + operator
+		check = func(field any) (bool, error) {
+			holds, err := uninverted(field)
 			return !holds, err
 		}
 	}
-	f.tests[keyOf(name, value)] = preparedTest{check, operators[operator].unary}
+	f.tests[keyOf(name, value)] = preparedTest{test: check, unary: operators[operator].unary}
 	return name, err
 }
 
@@ -83,21 +89,26 @@ func (f *functions) addFormats(value any) (found bool, err error) {
 	return found, err
 }
 
-// quantifiers combine a test's results, by a condition's multiple. Each stops once
-// it knows the answer, so that a later value cannot cause an error.
+// quantifiers combine a test's results for a field with several values. A condition chooses one with
+// its key "multiple". Each stops once it knows the answer, so that a later value cannot cause an error.
 var quantifiers = map[string]func(values []any, check test) (bool, error){
-	"any":   func(values []any, check test) (bool, error) { return until(true, values, check) },
-	"all":   func(values []any, check test) (bool, error) { return until(false, values, check) },
+	"any":   func(values []any, check test) (bool, error) { return checkUntil(true, values, check) },
+	"all":   func(values []any, check test) (bool, error) { return checkUntil(false, values, check) },
 	"first": func(values []any, check test) (bool, error) { return check(values[0]) },
 }
 
-func until(decisive bool, values []any, check test) (bool, error) {
+// checkUntil returns stopAt as soon as a value gives that result, and the opposite if none does.
+func checkUntil(stopAt bool, values []any, check test) (bool, error) {
 	for _, value := range values {
-		if holds, err := check(value); holds == decisive || err != nil {
+		holds, err := check(value)
+		if err != nil {
 			return holds, err
 		}
+		if holds == stopAt {
+			return stopAt, nil
+		}
 	}
-	return !decisive, nil
+	return !stopAt, nil
 }
 
 func (f *functions) builtins() []*topdown.Builtin {
@@ -105,16 +116,23 @@ func (f *functions) builtins() []*topdown.Builtin {
 	for name, quantify := range quantifiers {
 		// As in rule.any(document, path, operator, value).
 		all = append(all, builtin("rule."+name, 4, func(ctx context.Context, args []any) (any, error) {
-			prepared, ok := f.tests[keyOf(args[2].(string), args[3])]
+			document := args[0]
+			path := args[1].(string)
+			operator := args[2].(string)
+			value := args[3]
+			prepared, ok := f.tests[keyOf(operator, value)]
 			if !ok {
 				return nil, errors.New("the value changed when it was compiled")
 			}
-			values, err := f.find(ctx, args[0], args[1].(string))
-			if len(values) == 0 && prepared.unary {
-				values = []any{nil}
-			}
-			if err != nil || len(values) == 0 {
+			values, err := f.find(ctx, document, path)
+			if err != nil {
 				return false, err
+			}
+			if len(values) == 0 {
+				if !prepared.unary {
+					return false, nil
+				}
+				values = []any{nil}
 			}
 			return quantify(values, prepared.test)
 		}))
@@ -122,29 +140,32 @@ func (f *functions) builtins() []*topdown.Builtin {
 	return all
 }
 
-// selections remembers, for one evaluation, what each path selects: many rules read the same field.
-type selections map[selection][]any
+// pathCache remembers, for one evaluation, what each path selects: many rules read the same field.
+type pathCache map[pathCacheKey][]any
 
-type selection struct {
+type pathCacheKey struct {
 	document uintptr
 	path     string
 }
 
-type selectionsKey struct{}
+type pathCacheContextKey struct{}
 
-func withSelections(ctx context.Context) context.Context {
-	return context.WithValue(ctx, selectionsKey{}, selections{})
+func withPathCache(ctx context.Context) context.Context {
+	return context.WithValue(ctx, pathCacheContextKey{}, pathCache{})
 }
 
+// find returns the values at a path, from the evaluation's cache if it has them.
 func (f *functions) find(ctx context.Context, document any, path string) (values []any, err error) {
-	known, _ := ctx.Value(selectionsKey{}).(selections)
+	cache, _ := ctx.Value(pathCacheContextKey{}).(pathCache)
 	object, _ := document.(jsondoc.Object)
-	key := selection{reflect.ValueOf(object).Pointer(), path}
-	if values, ok := known[key]; ok {
+	// A map cannot be a key, so its address identifies the document.
+	key := pathCacheKey{document: reflect.ValueOf(object).Pointer(), path: path}
+	if values, ok := cache[key]; ok {
 		return values, nil
 	}
-	if values, err = f.paths[path].Find(document); err == nil {
-		known[key] = values
+	values, err = f.paths[path].Find(document)
+	if err == nil {
+		cache[key] = values
 	}
 	return values, err
 }
@@ -154,11 +175,11 @@ func (f *functions) show(ctx context.Context, args []any) (any, error) {
 	path := args[1].(string)
 	values, err := f.find(ctx, args[0], path)
 	shown := []any{}
-	for _, value := range values[:min(len(values), briefItems)] {
-		shown = append(shown, brief(path, value))
+	for _, value := range values[:min(len(values), maxShownItems)] {
+		shown = append(shown, summarize(path, value))
 	}
-	if len(values) > briefItems {
-		shown = append(shown, fmt.Sprintf("%d more", len(values)-briefItems))
+	if len(values) > maxShownItems {
+		shown = append(shown, fmt.Sprintf("%d more", len(values)-maxShownItems))
 	}
 	return shown, err
 }
@@ -173,8 +194,12 @@ func (f *functions) format(_ context.Context, args []any) (any, error) {
 		}
 		return text, nil
 	})
-	if null := new(python.NullError); errors.As(err, &null) {
-		return jsondoc.Object{"kind": string(effect.Warn), "key": fmt.Sprintf("%s is not set, as %s", request["key"], null)}, nil
+	var null *python.NullError
+	if errors.As(err, &null) {
+		return jsondoc.Object{
+			"kind": string(effect.Warn),
+			"key":  fmt.Sprintf("%s is not set, as %s", request["key"], null),
+		}, nil
 	}
 	request = maps.Clone(request)
 	request["value"] = value
@@ -189,7 +214,8 @@ func mapText(value any, change func(string) (string, error)) (_ any, err error) 
 	case []any:
 		list := make([]any, len(v))
 		for i, item := range v {
-			if list[i], err = mapText(item, change); err != nil {
+			list[i], err = mapText(item, change)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -201,7 +227,8 @@ func mapText(value any, change func(string) (string, error)) (_ any, err error) 
 			if err != nil {
 				return nil, err
 			}
-			if object[changed], err = mapText(v[key], change); err != nil {
+			object[changed], err = mapText(v[key], change)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -210,6 +237,7 @@ func mapText(value any, change func(string) (string, error)) (_ any, err error) 
 	return value, nil
 }
 
+// builtin makes a Go function on JSON values callable from Rego.
 func builtin(name string, arity int, call func(ctx context.Context, args []any) (any, error)) *topdown.Builtin {
 	return &topdown.Builtin{
 		Decl: &ast.Builtin{Name: name, Decl: types.NewFunction(slices.Repeat([]types.Type{types.A}, arity), types.A)},
@@ -223,11 +251,13 @@ func builtin(name string, arity int, call func(ctx context.Context, args []any) 
 	}
 }
 
-// callWithTerms copies nothing of the input, which OPA holds unconverted.
+// callWithTerms converts the operands to JSON values and the result back. That copies nothing
+// of the input, which OPA holds unconverted.
 func callWithTerms(ctx context.Context, call func(ctx context.Context, args []any) (any, error), operands []*ast.Term) (_ *ast.Term, err error) {
 	args := make([]any, len(operands))
 	for i, operand := range operands {
-		if args[i], err = sandbox.JSON(operand); err != nil {
+		args[i], err = sandbox.JSON(operand)
+		if err != nil {
 			return nil, err
 		}
 	}

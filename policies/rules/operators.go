@@ -14,7 +14,7 @@ import (
 	"muster/policies/rules/python"
 )
 
-// test judges one value of a field. An error fails the inspection.
+// test checks one value of a field. An error fails the inspection.
 type test func(field any) (bool, error)
 
 type operator struct {
@@ -40,7 +40,8 @@ var operators = map[string]operator{
 
 // comparer orders a field against a value, converting it first if the value is a number or a boolean.
 func comparer(value any) (compare func(field any) (int, error), converts bool) {
-	if number, ok := value.(json.Number); ok && python.IsFloat(number) {
+	number, isNumber := value.(json.Number)
+	if isNumber && python.IsFloat(number) {
 		want, _ := python.Float(number) // a number always converts
 		return func(field any) (int, error) {
 			got, err := python.Float(field)
@@ -48,7 +49,8 @@ func comparer(value any) (compare func(field any) (int, error), converts bool) {
 		}, true
 	}
 	_, isText := value.(string)
-	if want, err := python.Int(value); err == nil && !isText {
+	want, err := python.Int(value)
+	if err == nil && !isText {
 		return func(field any) (int, error) {
 			got, err := python.Int(field)
 			if err != nil {
@@ -88,7 +90,8 @@ func inNetwork(value any) (test, error) {
 	return func(field any) (bool, error) {
 		text, _ := field.(string)
 		address, err := netip.ParseAddr(text)
-		if err != nil || address.Zone() != "" {
+		isPlainAddress := err == nil && address.Zone() == ""
+		if !isPlainAddress {
 			return false, fmt.Errorf("the field holds %s that is not a plain IP address", python.TypeName(field))
 		}
 		return network.Contains(address), nil
@@ -98,9 +101,12 @@ func inNetwork(value any) (test, error) {
 // parseNetwork also reads a bare address, and an IPv4 netmask after the slash.
 func parseNetwork(text string) (netip.Prefix, error) {
 	host, size, hasSize := strings.Cut(text, "/")
-	if address, err := netip.ParseAddr(host); err == nil && !hasSize {
+	address, err := netip.ParseAddr(host)
+	netmask := net.IPMask(net.ParseIP(size).To4())
+	ones, bits := netmask.Size() // bits is 0 if size is not a netmask
+	if err == nil && !hasSize {
 		size = fmt.Sprint(address.BitLen())
-	} else if ones, bits := net.IPMask(net.ParseIP(size).To4()).Size(); bits > 0 {
+	} else if bits > 0 {
 		size = fmt.Sprint(ones)
 	}
 	return netip.ParsePrefix(host + "/" + size)
@@ -113,7 +119,10 @@ func pattern(compile func(string) (*regexp.Regexp, error)) func(any) (test, erro
 			return nil, fmt.Errorf("a regular expression must be text, not %s", python.TypeName(value))
 		}
 		re, err := compile(text)
-		return func(field any) (bool, error) { return re.MatchString(python.Text(field)), nil }, err
+		if err != nil {
+			return nil, err
+		}
+		return func(field any) (bool, error) { return re.MatchString(python.Text(field)), nil }, nil
 	}
 }
 

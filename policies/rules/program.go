@@ -18,19 +18,21 @@ import (
 // Program is a list of rules, compiled. It is safe for concurrent use.
 type Program struct {
 	rego  *sandbox.Program
-	rules []compiled
+	rules []compiledRule
 }
 
-type compiled struct {
+type compiledRule struct {
 	Rule
 	*module
 	outcome ast.Ref
 	origin  effect.Origin
 }
 
-// Compile takes the rules oldest first.
+// Compile compiles rules, which must be given oldest first.
 func Compile(ctx context.Context, rules []Rule) (*Program, error) {
-	p, functions, modules := &Program{}, newFunctions(), map[string]string{}
+	p := &Program{}
+	functions := newFunctions()
+	modules := map[string]string{}
 	for _, r := range rules {
 		m, err := r.module(functions)
 		if err != nil {
@@ -42,7 +44,7 @@ func Compile(ctx context.Context, rules []Rule) (*Program, error) {
 		if r.Description != nil {
 			origin.Description = shorten(*r.Description)
 		}
-		p.rules = append(p.rules, compiled{r, m, outcome, origin})
+		p.rules = append(p.rules, compiledRule{Rule: r, module: m, outcome: outcome, origin: origin})
 	}
 	var err error
 	p.rego, err = sandbox.Compile(ctx, sandbox.Source{Modules: modules, Functions: functions.builtins()})
@@ -68,13 +70,20 @@ type Miss struct {
 
 // sdkNames are openstacksdk's names for a node's fields, which ironic-inspector's node:// had.
 var sdkNames = map[string]string{
-	"id": "uuid", "instance_id": "instance_uuid", "chassis_id": "chassis_uuid", "allocation_id": "allocation_uuid",
-	"is_maintenance": "maintenance", "is_protected": "protected", "is_retired": "retired",
-	"is_console_enabled": "console_enabled", "is_secure_boot": "secure_boot", "is_automated_clean_enabled": "automated_clean",
+	"id":                         "uuid",
+	"instance_id":                "instance_uuid",
+	"chassis_id":                 "chassis_uuid",
+	"allocation_id":              "allocation_uuid",
+	"is_maintenance":             "maintenance",
+	"is_protected":               "protected",
+	"is_retired":                 "retired",
+	"is_console_enabled":         "console_enabled",
+	"is_secure_boot":             "secure_boot",
+	"is_automated_clean_enabled": "automated_clean",
 }
 
 // Evaluate returns what the rules ask for: all cleanups, then the actions of each
-// rule that matches. A rule that goes wrong asks for a failure.
+// rule that matches. A rule that cannot be evaluated gives a request to fail the node.
 func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]effect.Request, []Miss, error) {
 	node = maps.Clone(node)
 	for alias, field := range sdkNames {
@@ -85,19 +94,21 @@ func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]ef
 		return nil, nil, err
 	}
 	defer evaluation.Close(ctx)
-	evaluation.Unindexed, ctx = true, withSelections(ctx)
+	evaluation.Unindexed = true
+	ctx = withPathCache(ctx)
 
 	var cleanups, requests []effect.Request
 	var misses []Miss
 	for _, r := range p.rules {
-		asked, miss, err := r.evaluate(ctx, evaluation)
+		requested, miss, err := r.evaluate(ctx, evaluation)
 		switch {
 		case err != nil:
-			requests = append(requests, effect.Request{Kind: effect.Fail, Key: r.explain(err), Origin: r.origin})
+			requests = append(requests, effect.Request{Kind: effect.Fail, Key: r.describeError(err), Origin: r.origin})
 		case miss != nil:
-			cleanups, misses = append(cleanups, asked...), append(misses, *miss)
+			cleanups = append(cleanups, requested...)
+			misses = append(misses, *miss)
 		default:
-			requests = append(requests, asked...)
+			requests = append(requests, requested...)
 		}
 		if errors.Is(err, sandbox.ErrDeadline) {
 			break
@@ -106,7 +117,7 @@ func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]ef
 	return append(cleanups, requests...), misses, nil
 }
 
-func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) ([]effect.Request, *Miss, error) {
+func (r compiledRule) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) ([]effect.Request, *Miss, error) {
 	term, err := evaluation.Value(ctx, r.outcome)
 	if err != nil {
 		return nil, nil, err
@@ -119,9 +130,9 @@ func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) 
 		return nil, nil, err
 	}
 	outcome, _ := value.(jsondoc.Object)
-	asked, _ := outcome["requests"].([]any)
-	requests := make([]effect.Request, len(asked))
-	for i, item := range asked {
+	requested, _ := outcome["requests"].([]any)
+	requests := make([]effect.Request, len(requested))
+	for i, item := range requested {
 		fields, _ := item.(jsondoc.Object)
 		requests[i] = r.request(fields)
 	}
@@ -129,13 +140,19 @@ func (r compiled) evaluate(ctx context.Context, evaluation *sandbox.Evaluation) 
 }
 
 // request reads back what literal wrote, without the cost of a trip through JSON.
-func (r compiled) request(fields jsondoc.Object) effect.Request {
+func (r compiledRule) request(fields jsondoc.Object) effect.Request {
 	kind, _ := fields["kind"].(string)
 	key, _ := fields["key"].(string)
 	request := effect.Request{
-		Origin: r.origin, Keep: !r.Revert, Kind: effect.Kind(kind), Key: key, Value: fields["value"],
-		Remove: fields["remove"] == true, Unique: fields["unique"] == true,
-		NeedsParent: fields["needs_parent"] == true, KeepInterfaces: fields["keep_interfaces"] == true,
+		Origin:         r.origin,
+		Keep:           !r.Revert,
+		Kind:           effect.Kind(kind),
+		Key:            key,
+		Value:          fields["value"],
+		Remove:         fields["remove"] == true,
+		Unique:         fields["unique"] == true,
+		NeedsParent:    fields["needs_parent"] == true,
+		KeepInterfaces: fields["keep_interfaces"] == true,
 	}
 	if request.Kind == effect.Capability && !request.Remove {
 		request.Value = python.Text(request.Value)
@@ -143,12 +160,14 @@ func (r compiled) request(fields jsondoc.Object) effect.Request {
 	return request
 }
 
-func (r compiled) miss(outcome jsondoc.Object) *Miss {
+// miss returns why the rule did not match, or nil if it did.
+func (r compiledRule) miss(outcome jsondoc.Object) *Miss {
 	if outcome["unmet"] == nil {
 		return nil
 	}
 	miss := &Miss{Rule: r.UUID, Description: r.origin.Description, Saw: []string{}}
-	if miss.Number, _ = strconv.Atoi(fmt.Sprint(outcome["unmet"])); miss.Number == 0 {
+	miss.Number, _ = strconv.Atoi(fmt.Sprint(outcome["unmet"])) // writeOutcome wrote a number
+	if miss.Number == 0 {
 		miss.Condition = "node://properties.inspection_scope eq " + literal(*r.Scope)
 	} else {
 		miss.Condition = r.conditions[miss.Number-1].summary
@@ -160,11 +179,15 @@ func (r compiled) miss(outcome jsondoc.Object) *Miss {
 	return miss
 }
 
-// explain names the condition or action rather than the line of Rego.
-func (r compiled) explain(err error) string {
+// describeError names the condition or action rather than the line of Rego.
+func (r compiledRule) describeError(err error) string {
 	var failed *sandbox.EvalError
-	if errors.As(err, &failed) && failed.Place != nil && failed.Place.Row > 0 && failed.Place.Row <= len(r.parts) {
-		return r.parts[failed.Place.Row-1] + ": " + failed.Message
+	if !errors.As(err, &failed) || failed.Place == nil {
+		return err.Error()
 	}
-	return err.Error()
+	line := failed.Place.Row
+	if line < 1 || line > len(r.parts) {
+		return err.Error()
+	}
+	return r.parts[line-1] + ": " + failed.Message
 }

@@ -11,7 +11,8 @@ import (
 	"muster/policies/effect"
 )
 
-// A rule's own text enters the Rego through literal only. All else is constants, counters and keys of our tables.
+// To rule out injection, text from a rule enters the Rego only through the function literal.
+// Everything else that is written here is a constant, a counter or a key of one of our tables.
 
 // literal writes a value as JSON, which is also a Rego constant, on one line.
 func literal(value any) string {
@@ -33,15 +34,23 @@ type module struct {
 	matched, unmatched []request
 }
 
-// condition is what an outcome tests, and what a Miss says of it.
-type condition struct{ call, show, summary string }
+// condition is one of a rule's conditions, compiled.
+type condition struct {
+	call    string // the Rego that tests it
+	show    string // the Rego that gives the field's values, for a Miss
+	summary string // the condition in words
+}
 
-// request is the Rego for one thing that an action asks for.
-type request struct{ part, text string }
+// request is one thing that an action asks for, compiled.
+type request struct {
+	part string // names the action in errors
+	text string // the Rego
+}
 
 func (m *module) write(part, format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		m.lines, m.parts = append(m.lines, line), append(m.parts, part)
+		m.lines = append(m.lines, line)
+		m.parts = append(m.parts, part)
 	}
 }
 
@@ -79,7 +88,7 @@ func (r Rule) module(f *functions) (*module, error) {
 			return nil, fault.Invalid.Errorf("action %d: %w", i+1, err)
 		}
 	}
-	m.outcome(r)
+	m.writeOutcome(r)
 	return m, nil
 }
 
@@ -87,7 +96,8 @@ func (m *module) condition(given jsondoc.Object) error {
 	p := &params{given: given}
 	op, opName := choose(p, "op", operators)
 	_, multiple := choose(p, "multiple", quantifiers)
-	field, inverted := required[string](p, "field"), optional(p, "invert", false)
+	field := required[string](p, "field")
+	inverted := optional(p, "invert", false)
 	var value any
 	if !op.unary {
 		value = required[any](p, "value")
@@ -112,7 +122,7 @@ func (m *module) condition(given jsondoc.Object) error {
 		summary: field + " " + testName,
 	}
 	if !op.unary {
-		c.summary += " " + brief(field, value)
+		c.summary += " " + summarize(field, value)
 	}
 	if multiple != "any" {
 		c.summary += ", for " + multiple
@@ -134,21 +144,23 @@ func splitField(field string) (document, path string, err error) {
 	return "", "", fmt.Errorf("the scheme %q is neither data nor node", scheme)
 }
 
-func (m *module) requests(p *params, action int, asked []effect.Request) (requests []request) {
-	for _, r := range asked {
+func (m *module) requests(p *params, action int, wanted []effect.Request) (requests []request) {
+	for _, r := range wanted {
 		text := literal(r)
-		if formatted, err := m.functions.addFormats(r.Value); err != nil {
+		formatted, err := m.functions.addFormats(r.Value)
+		if err != nil {
 			p.failf("value: %w", err)
 		} else if formatted {
 			text = fmt.Sprintf("rule.format(%s, input.data)", text)
 		}
-		requests = append(requests, request{fmt.Sprintf("action %d", action), text})
+		requests = append(requests, request{part: fmt.Sprintf("action %d", action), text: text})
 	}
 	return requests
 }
 
-// outcome tries the scope and then each condition in turn, and stops at the first that is false.
-func (m *module) outcome(r Rule) {
+// writeOutcome writes the Rego rule named outcome, as a chain of else clauses.
+// It tries the scope and then each condition in turn, and stops at the first that is false.
+func (m *module) writeOutcome(r Rule) {
 	head := "outcome :="
 	if r.Scope != nil && *r.Scope != "" {
 		const scope = `object.get(input.node.properties, "inspection_scope", null)`
@@ -164,13 +176,13 @@ func (m *module) outcome(r Rule) {
 			"%s {\"unmet\": %d, \"saw\": %s%s} if {\n\tnot %s", head, i+1, c.show, cleanups, c.call)
 		head = "} else :="
 	}
-	m.list(head+` {"requests": [`, m.matched, "]}")
+	m.writeList(head+` {"requests": [`, m.matched, "]}")
 	if m.unmatched != nil {
-		m.list("\ncleanups := [", m.unmatched, "]")
+		m.writeList("\ncleanups := [", m.unmatched, "]")
 	}
 }
 
-func (m *module) list(opening string, requests []request, closing string) {
+func (m *module) writeList(opening string, requests []request, closing string) {
 	m.write("", "%s", opening)
 	for _, r := range requests {
 		m.write(r.part, "\t%s,", r.text)

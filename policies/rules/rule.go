@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -46,7 +45,7 @@ func Parse(ctx context.Context, body []byte, defaults Rule) (Rule, error) {
 	if !ok {
 		return Rule{}, fault.Invalid.Errorf("a rule must be an object, not %s", python.TypeName(doc))
 	}
-	r, err := read(fields, defaults)
+	r, err := readRule(fields, defaults)
 	if err != nil {
 		return Rule{}, fault.Invalid.Wrap(err)
 	}
@@ -54,7 +53,7 @@ func Parse(ctx context.Context, body []byte, defaults Rule) (Rule, error) {
 	return r, err
 }
 
-func read(doc jsondoc.Object, defaults Rule) (Rule, error) {
+func readRule(doc jsondoc.Object, defaults Rule) (Rule, error) {
 	p := &params{given: doc}
 	r := Rule{UUID: optional(p, "uuid", defaults.UUID), Revert: optional(p, "revert", defaults.Revert)}
 	if doc["description"] != nil {
@@ -81,21 +80,25 @@ func read(doc jsondoc.Object, defaults Rule) (Rule, error) {
 	}
 	// Other keys are ignored, but a rule that lost its conditions to a typo would match every node.
 	for _, key := range slices.Sorted(maps.Keys(doc)) {
-		if nearest, edits := spelling.Nearest(key, []string{"conditions", "scope", "revert"}); edits == 1 || edits == 2 && nearest == "conditions" {
+		nearest, edits := spelling.Nearest(key, []string{"conditions", "scope", "revert"})
+		isTypo := edits == 1 || (edits == 2 && nearest == "conditions")
+		if isTypo {
 			return r, fmt.Errorf("a rule has no key %q; did you mean %s?", key, nearest)
 		}
 	}
 	r.UUID = id.String()
 	for _, condition := range r.Conditions {
-		for key, unset := range (jsondoc.Object{"multiple": "any", "invert": false}) {
-			if condition[key] == nil {
-				condition[key] = unset
-			}
+		if condition["multiple"] == nil {
+			condition["multiple"] = "any"
+		}
+		if condition["invert"] == nil {
+			condition["invert"] = false
 		}
 	}
 	return r, nil
 }
 
+// objects reads an optional list of objects.
 func objects(p *params, key string) []jsondoc.Object {
 	list := []jsondoc.Object{}
 	for i, item := range optional[[]any](p, key, nil) {
@@ -109,57 +112,4 @@ func objects(p *params, key string) []jsondoc.Object {
 		p.failf("a rule has at most %d %s", maxParts, key)
 	}
 	return list
-}
-
-// params reads the keys of an object, and keeps the first mistake. Null counts as absent.
-type params struct {
-	given jsondoc.Object
-	known []string
-	err   error
-}
-
-func (p *params) failf(format string, args ...any) {
-	if p.err == nil {
-		p.err = fmt.Errorf(format, args...)
-	}
-}
-
-func optional[T any](p *params, key string, unset T) T {
-	p.known = append(p.known, key)
-	if p.given[key] == nil {
-		return unset
-	}
-	value, ok := p.given[key].(T)
-	if !ok {
-		p.failf("%s must be %s, not %s", key, python.TypeName(value), python.TypeName(p.given[key]))
-	}
-	return value
-}
-
-func required[T any](p *params, key string) T {
-	if p.given[key] == nil {
-		p.failf("%s is missing", key)
-	}
-	var unset T
-	return optional(p, key, unset)
-}
-
-// finish returns the first mistake, a key that nothing has read included.
-func (p *params) finish() error {
-	for _, key := range slices.Sorted(maps.Keys(p.given)) {
-		if p.given[key] != nil && !slices.Contains(p.known, key) {
-			p.failf("unexpected parameter %q", key)
-		}
-	}
-	return p.err
-}
-
-// choose looks the value of a key up in a table.
-func choose[T any](p *params, key string, table map[string]T) (entry T, name string) {
-	name = required[string](p, key)
-	entry, ok := table[name]
-	if !ok {
-		p.failf("%s %q is not one of %s", key, name, strings.Join(slices.Sorted(maps.Keys(table)), ", "))
-	}
-	return entry, name
 }

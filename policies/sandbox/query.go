@@ -17,7 +17,7 @@ import (
 // ErrDeadline is the error of an evaluation whose context ended.
 var ErrDeadline = errors.New("evaluation ran past its deadline (policies.timeout)")
 
-// Query is a compiled question to a Program.
+// Query is an expression compiled for a Program.
 type Query struct {
 	Body     ast.Body
 	compiler ast.QueryCompiler
@@ -27,28 +27,29 @@ type Query struct {
 func (p *Program) Prepare(expression string) (Query, error) {
 	body, err := ast.ParseBodyWithOpts(expression, ast.ParserOptions{Capabilities: capabilities(), SkipRules: true})
 	if err != nil {
-		return Query{}, located(err)
+		return Query{}, withLocations(err)
 	}
 	compiler := p.Compiler.QueryCompiler()
-	if body, err = compiler.Compile(body); err != nil {
-		return Query{}, located(err)
+	body, err = compiler.Compile(body)
+	if err != nil {
+		return Query{}, withLocations(err)
 	}
-	return Query{body, compiler}, nil
+	return Query{Body: body, compiler: compiler}, nil
 }
 
-// Evaluation asks a Program about one input, computing each rule at most once.
+// Evaluation evaluates queries against one input, computing each rule at most once.
 type Evaluation struct {
 	// Tracer, if set, sees each step.
 	Tracer topdown.QueryTracer
-	// Unindexed saves the look-up of rules by their input, for Rego that has none to skip.
+	// Unindexed turns off OPA's rule index, which only costs time if every rule must be evaluated anyway.
 	Unindexed bool
 
-	program *Program
-	input   *ast.Term
-	txn     storage.Transaction
-	cache   topdown.VirtualCache
-	cancel  topdown.Cancel
-	release func() bool
+	program             *Program
+	input               *ast.Term
+	txn                 storage.Transaction
+	cache               topdown.VirtualCache
+	cancel              topdown.Cancel
+	stopWatchingContext func() bool
 }
 
 // Begin starts an evaluation that lasts until ctx ends. The caller must Close it.
@@ -59,14 +60,18 @@ func (p *Program) Begin(ctx context.Context, input jsondoc.Object) (*Evaluation,
 	}
 	cancel := topdown.NewCancel()
 	return &Evaluation{
-		program: p, input: ast.NewTerm(ast.LazyObject(input)), txn: txn,
-		cache: topdown.NewVirtualCache(), cancel: cancel, release: context.AfterFunc(ctx, cancel.Cancel),
+		program:             p,
+		input:               ast.NewTerm(ast.LazyObject(input)),
+		txn:                 txn,
+		cache:               topdown.NewVirtualCache(),
+		cancel:              cancel,
+		stopWatchingContext: context.AfterFunc(ctx, cancel.Cancel),
 	}, nil
 }
 
 // Close releases the evaluation.
 func (e *Evaluation) Close(ctx context.Context) {
-	e.release()
+	e.stopWatchingContext()
 	e.program.store.Abort(ctx, e.txn)
 }
 
@@ -75,19 +80,19 @@ func (e *Evaluation) Value(ctx context.Context, ref ast.Ref) (*ast.Term, error) 
 	const result = ast.Var("result")
 	var value *ast.Term
 	body := ast.NewBody(ast.Equality.Expr(ast.NewTerm(ref), ast.NewTerm(result)))
-	err := e.run(ctx, Query{Body: body}, func(bindings topdown.QueryResult) error {
+	err := e.evaluate(ctx, Query{Body: body}, func(bindings topdown.QueryResult) error {
 		value = bindings[result]
 		return nil
 	})
 	return value, err
 }
 
-var errEnough = errors.New("enough solutions")
+var errLimitReached = errors.New("enough solutions")
 
 // Solve returns up to limit ways in which q holds, each as the values of q's named variables.
 func (e *Evaluation) Solve(ctx context.Context, q Query, limit int) ([]jsondoc.Object, error) {
 	var solutions []jsondoc.Object
-	err := e.run(ctx, q, func(bindings topdown.QueryResult) (err error) {
+	err := e.evaluate(ctx, q, func(bindings topdown.QueryResult) (err error) {
 		solution := jsondoc.Object{}
 		for name, term := range bindings {
 			if written, ok := q.compiler.RewrittenVars()[name]; ok {
@@ -96,26 +101,36 @@ func (e *Evaluation) Solve(ctx context.Context, q Query, limit int) ([]jsondoc.O
 			if name.IsGenerated() || name.IsWildcard() {
 				continue
 			}
-			if solution[string(name)], err = JSON(term); err != nil {
+			solution[string(name)], err = JSON(term)
+			if err != nil {
 				return err
 			}
 		}
-		if solutions = append(solutions, solution); len(solutions) == limit {
-			return errEnough
+		solutions = append(solutions, solution)
+		if len(solutions) == limit {
+			return errLimitReached
 		}
 		return nil
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errLimitReached) {
 		err = nil
 	}
 	return solutions, err
 }
 
-func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryResult) error) error {
-	query := topdown.NewQuery(q.Body).WithQueryCompiler(q.compiler).
-		WithCompiler(e.program.Compiler).WithStore(e.program.store).WithTransaction(e.txn).
-		WithBuiltins(e.program.functions).WithStrictBuiltinErrors(true).
-		WithInput(e.input).WithVirtualCache(e.cache).WithCancel(e.cancel).WithIndexing(!e.Unindexed).WithMetrics(metrics.NoOp())
+func (e *Evaluation) evaluate(ctx context.Context, q Query, each func(topdown.QueryResult) error) error {
+	query := topdown.NewQuery(q.Body).
+		WithQueryCompiler(q.compiler).
+		WithCompiler(e.program.Compiler).
+		WithStore(e.program.store).
+		WithTransaction(e.txn).
+		WithBuiltins(e.program.functions).
+		WithStrictBuiltinErrors(true).
+		WithInput(e.input).
+		WithVirtualCache(e.cache).
+		WithCancel(e.cancel).
+		WithIndexing(!e.Unindexed).
+		WithMetrics(metrics.NoOp())
 	if e.Tracer != nil {
 		query = query.WithQueryTracer(e.Tracer)
 	}
@@ -125,7 +140,10 @@ func (e *Evaluation) run(ctx context.Context, q Query, each func(topdown.QueryRe
 	case topdown.IsCancel(err):
 		return fault.Invalid.Wrap(ErrDeadline)
 	case errors.As(err, &failed):
-		return fault.Invalid.Wrap(&EvalError{Place: failed.Location, Message: strings.Join(strings.Fields(failed.Message), " ")})
+		return fault.Invalid.Wrap(&EvalError{
+			Place:   failed.Location,
+			Message: strings.Join(strings.Fields(failed.Message), " "),
+		})
 	}
 	return err
 }

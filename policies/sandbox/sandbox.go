@@ -19,9 +19,9 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// Withheld although OPA calls them deterministic: the first two read the clock,
+// forbiddenBuiltins are left out although OPA calls them deterministic. The first two read the clock,
 // and the rest allocate without bound, which a deadline does not stop.
-var withheld = []string{
+var forbiddenBuiltins = []string{
 	"crypto.x509.parse_and_verify_certificates", "crypto.x509.parse_and_verify_certificates_with_options",
 	"net.cidr_expand", "numbers.range", "numbers.range_step", "bits.lsh",
 }
@@ -30,7 +30,7 @@ var capabilities = sync.OnceValue(func() *ast.Capabilities {
 	all := ast.CapabilitiesForThisVersion()
 	all.AllowNet = []string{}
 	all.Builtins = slices.DeleteFunc(slices.Clone(all.Builtins), func(b *ast.Builtin) bool {
-		return b.Nondeterministic || slices.Contains(withheld, b.Name)
+		return b.Nondeterministic || slices.Contains(forbiddenBuiltins, b.Name)
 	})
 	return all
 })
@@ -65,7 +65,7 @@ func Compile(ctx context.Context, source Source) (*Program, error) {
 	p.Compiler.WithPathConflictsCheck(storage.NonEmpty(ctx, p.store, txn)).Compile(modules)
 	p.Compiler.WithPathConflictsCheck(nil)
 	if p.Compiler.Failed() {
-		return nil, located(p.Compiler.Errors)
+		return nil, withLocations(p.Compiler.Errors)
 	}
 	return p, nil
 }
@@ -92,7 +92,7 @@ func Parse(texts map[string]string) (map[string]*ast.Module, error) {
 	for name, text := range texts {
 		module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{Capabilities: capabilities()})
 		if err != nil {
-			problems = append(problems, located(err).Error())
+			problems = append(problems, withLocations(err).Error())
 		}
 		modules[name] = module
 	}
@@ -103,10 +103,11 @@ func Parse(texts map[string]string) (map[string]*ast.Module, error) {
 	return modules, nil
 }
 
-// located rewrites OPA's errors as one "file:line: message" each.
-func located(err error) error {
+// withLocations rewrites OPA's errors as one "file:line: message" each.
+func withLocations(err error) error {
 	var list ast.Errors
-	if one := new(ast.Error); errors.As(err, &one) {
+	var one *ast.Error
+	if errors.As(err, &one) {
 		list = ast.Errors{one}
 	} else if !errors.As(err, &list) {
 		return fault.Invalid.Wrap(err)
@@ -114,7 +115,8 @@ func located(err error) error {
 	lines := make([]string, len(list))
 	for i, e := range list {
 		lines[i] = At(e.Location) + e.Message
-		if name, ok := strings.CutPrefix(e.Message, "undefined function "); ok && ast.BuiltinMap[name] != nil {
+		name, isUndefined := strings.CutPrefix(e.Message, "undefined function ")
+		if isUndefined && ast.BuiltinMap[name] != nil {
 			lines[i] = At(e.Location) + name + " is not available: policies have no network, clock or environment, and no unbounded built-ins"
 		}
 	}

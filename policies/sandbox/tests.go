@@ -27,10 +27,15 @@ func Test(ctx context.Context, modules map[string]*ast.Module, data jsondoc.Obje
 		return 0, err
 	}
 	defer p.store.Abort(ctx, txn)
-	results, err := tester.NewRunner().SetCompiler(p.Compiler).SetStore(p.store).SetModules(modules).
-		RaiseBuiltinErrors(true).SetTimeout(testTimeout).RunTests(ctx, txn)
+	results, err := tester.NewRunner().
+		SetCompiler(p.Compiler).
+		SetStore(p.store).
+		SetModules(modules).
+		RaiseBuiltinErrors(true).
+		SetTimeout(testTimeout).
+		RunTests(ctx, txn)
 	if err != nil {
-		return 0, located(err)
+		return 0, withLocations(err)
 	}
 	var failed []*tester.Result
 	for result := range results {
@@ -43,10 +48,10 @@ func Test(ctx context.Context, modules map[string]*ast.Module, data jsondoc.Obje
 	if ctx.Err() != nil {
 		return passed, ctx.Err()
 	}
-	return passed, describe(failed)
+	return passed, errorForFailed(failed)
 }
 
-func describe(failed []*tester.Result) error {
+func errorForFailed(failed []*tester.Result) error {
 	if failed == nil {
 		return nil
 	}

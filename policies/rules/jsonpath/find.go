@@ -20,29 +20,30 @@ const maxVisits = 2_000_000
 // Find returns the values that the path selects. An object's values come in the order of their keys.
 func (p Path) Find(document any) ([]any, error) {
 	values := []any{}
-	err := p.root(&place{value: document, visits: new(int)}, func(found *place) error {
+	err := p.root(&cursor{value: document, visits: new(int)}, func(found *cursor) error {
 		values = append(values, found.value)
 		return nil
 	})
 	return values, err
 }
 
-// place is a value and the way to it.
-type place struct {
+// cursor is a value in the document, with a link to the value that contains it.
+type cursor struct {
 	value  any
-	parent *place
-	visits *int
+	parent *cursor
+	visits *int // shared by all cursors of one Find, to enforce maxVisits
 }
 
-type visitor func(*place) error
+type visitor func(*cursor) error
 
-// step visits what it selects from a place.
-type step func(at *place, visit visitor) error
+// step visits what it selects from a cursor.
+type step func(at *cursor, visit visitor) error
 
-func (p *place) enter(visit visitor, values ...any) error {
-	// No visitor keeps a place, so one serves for all.
-	inner := &place{parent: p, visits: p.visits}
-	for _, inner.value = range values {
+func (p *cursor) visitChildren(visit visitor, values ...any) error {
+	// No visitor keeps its cursor, so one can be reused for all the values.
+	inner := &cursor{parent: p, visits: p.visits}
+	for _, value := range values {
+		inner.value = value
 		if err := this(inner, visit); err != nil {
 			return err
 		}
@@ -50,42 +51,43 @@ func (p *place) enter(visit visitor, values ...any) error {
 	return nil
 }
 
-func this(at *place, visit visitor) error {
-	if *at.visits++; *at.visits > maxVisits {
+func this(at *cursor, visit visitor) error {
+	*at.visits++
+	if *at.visits > maxVisits {
 		return errors.New("the path selects too much")
 	}
 	return visit(at)
 }
 
-func root(at *place, visit visitor) error {
+func root(at *cursor, visit visitor) error {
 	for at.parent != nil {
 		at = at.parent
 	}
 	return this(at, visit)
 }
 
-func parent(at *place, visit visitor) error {
+func parent(at *cursor, visit visitor) error {
 	if at.parent == nil {
 		return nil
 	}
 	return this(at.parent, visit)
 }
 
-// everything covers a list's items as well as an object's values.
-func everything(at *place, visit visitor) error {
+// wildcard covers a list's items as well as an object's values.
+func wildcard(at *cursor, visit visitor) error {
 	if object, ok := at.value.(jsondoc.Object); ok {
 		return fields(slices.Sorted(maps.Keys(object)))(at, visit)
 	}
 	list, _ := at.value.([]any)
-	return at.enter(visit, list...)
+	return at.visitChildren(visit, list...)
 }
 
 func fields(names []string) step {
-	return func(at *place, visit visitor) error {
+	return func(at *cursor, visit visitor) error {
 		object, _ := at.value.(jsondoc.Object)
 		for _, name := range names {
 			if value, ok := object[name]; ok {
-				if err := at.enter(visit, value); err != nil {
+				if err := at.visitChildren(visit, value); err != nil {
 					return err
 				}
 			}
@@ -95,14 +97,21 @@ func fields(names []string) step {
 }
 
 func index(i int) step {
-	return func(at *place, visit visitor) error {
-		items, isList := at.value.([]any)
-		if text, isText := at.value.(string); isText {
-			for _, r := range text {
+	return func(at *cursor, visit visitor) error {
+		var items []any
+		switch v := at.value.(type) {
+		case []any:
+			items = v
+		case string:
+			for _, r := range v {
 				items = append(items, string(r))
 			}
-		} else if object, isObject := at.value.(jsondoc.Object); !isList && (!isObject || len(object) > 0) {
-			return fmt.Errorf("%s has no item [%d]", python.TypeName(at.value), i)
+		default:
+			object, isObject := v.(jsondoc.Object)
+			if isObject && len(object) == 0 {
+				return nil // as for an empty list
+			}
+			return fmt.Errorf("%s has no item [%d]", python.TypeName(v), i)
 		}
 		switch {
 		case i >= len(items):
@@ -110,29 +119,31 @@ func index(i int) step {
 		case i < -len(items):
 			return fmt.Errorf("a list of %d has no item [%d]", len(items), i)
 		}
-		return at.enter(visit, items[(i+len(items))%len(items)])
+		return at.visitChildren(visit, items[(i+len(items))%len(items)])
 	}
 }
 
-// slice takes an object, a text or an integer for a list of that one item.
+// slice selects items[from:to]. It treats an object, a text or an integer as a list of that one item.
 func slice(from, to *int) step {
-	return func(at *place, visit visitor) error {
-		if number, _ := at.value.(json.Number); at.value == nil || python.IsFloat(number) {
+	return func(at *cursor, visit visitor) error {
+		number, _ := at.value.(json.Number)
+		if at.value == nil || python.IsFloat(number) {
 			return fmt.Errorf("%s has no items", python.TypeName(at.value))
 		}
 		items, isList := at.value.([]any)
 		if !isList {
 			items = []any{at.value}
 		}
-		start, end := bound(from, 0, len(items)), bound(to, len(items), len(items))
-		return at.enter(visit, items[start:max(start, end)]...)
+		start := bound(from, 0, len(items))
+		end := bound(to, len(items), len(items))
+		return at.visitChildren(visit, items[start:max(start, end)]...)
 	}
 }
 
-func bound(given *int, unset, length int) int {
+func bound(given *int, fallback, length int) int {
 	switch {
 	case given == nil:
-		return unset
+		return fallback
 	case *given < 0:
 		return max(*given+length, 0)
 	}
@@ -140,24 +151,24 @@ func bound(given *int, unset, length int) int {
 }
 
 func child(left, right step) step {
-	return func(at *place, visit visitor) error {
-		return left(at, func(found *place) error { return right(found, visit) })
+	return func(at *cursor, visit visitor) error {
+		return left(at, func(found *cursor) error { return right(found, visit) })
 	}
 }
 
 func descendants(left, right step) step {
 	var below step
-	below = func(at *place, visit visitor) error {
+	below = func(at *cursor, visit visitor) error {
 		if err := right(at, visit); err != nil {
 			return err
 		}
-		return everything(at, func(inner *place) error { return below(inner, visit) })
+		return wildcard(at, func(inner *cursor) error { return below(inner, visit) })
 	}
 	return child(left, below)
 }
 
 func union(left, right step) step {
-	return func(at *place, visit visitor) error {
+	return func(at *cursor, visit visitor) error {
 		if err := left(at, visit); err != nil {
 			return err
 		}
@@ -165,11 +176,19 @@ func union(left, right step) step {
 	}
 }
 
+// where selects those values of left in which right selects something.
 func where(left, right step) step {
-	return child(left, func(at *place, visit visitor) error {
-		has := false
-		if err := right(at, func(*place) error { has = true; return nil }); err != nil || !has {
+	return child(left, func(at *cursor, visit visitor) error {
+		matched := false
+		err := right(at, func(*cursor) error {
+			matched = true
+			return nil
+		})
+		if err != nil {
 			return err
+		}
+		if !matched {
+			return nil
 		}
 		return visit(at)
 	})

@@ -17,11 +17,16 @@ var (
 	backslashed  = regexp.MustCompile(`(?s)\\(.)`)
 )
 
-// infixes are listed from the loosest to the tightest.
+// infixes are the binary operators, from the lowest precedence to the highest.
 var infixes = []struct {
 	token string
 	join  func(left, right step) step
-}{{"..", descendants}, {".", child}, {"|", union}, {"where", where}}
+}{
+	{token: "..", join: descendants},
+	{token: ".", join: child},
+	{token: "|", join: union},
+	{token: "where", join: where},
+}
 
 type parser struct{ tokens []string }
 
@@ -36,16 +41,18 @@ func Parse(text string) (Path, error) {
 		if token == "" {
 			return Path{}, fmt.Errorf("unexpected %q", string([]rune(rest)[0]))
 		}
-		p.tokens, rest = append(p.tokens, token), strings.TrimSpace(rest[len(token):])
+		p.tokens = append(p.tokens, token)
+		rest = strings.TrimSpace(rest[len(token):])
 	}
 	root, err := p.path(0)
 	if err == nil && len(p.tokens) > 0 {
 		err = p.unexpected()
 	}
-	return Path{root}, err
+	return Path{root: root}, err
 }
 
-func (p *parser) take(token string) bool {
+// accept consumes the next token if it is the given one.
+func (p *parser) accept(token string) bool {
 	found := len(p.tokens) > 0 && p.tokens[0] == token
 	if found {
 		p.tokens = p.tokens[1:]
@@ -54,7 +61,7 @@ func (p *parser) take(token string) bool {
 }
 
 func (p *parser) expect(token string) error {
-	if !p.take(token) {
+	if !p.accept(token) {
 		return p.unexpected()
 	}
 	return nil
@@ -67,19 +74,19 @@ func (p *parser) unexpected() error {
 	return fmt.Errorf("unexpected %q", p.tokens[0])
 }
 
-// path reads operands joined by infixes of at least the given rank.
-// Brackets apply to all that precedes them, so only rank 0 reads them.
-func (p *parser) path(rank int) (step, error) {
+// path reads operands joined by infixes of at least the given precedence.
+// Brackets apply to all that precedes them, so only precedence 0 reads them.
+func (p *parser) path(precedence int) (step, error) {
 	left, err := p.operand()
 	for err == nil {
 		var right step
-		if rank == 0 && p.take("[") {
+		if precedence == 0 && p.accept("[") {
 			right, err = p.brackets()
 			left = child(left, right)
 			continue
 		}
-		next := rank
-		for next < len(infixes) && !p.take(infixes[next].token) {
+		next := precedence
+		for next < len(infixes) && !p.accept(infixes[next].token) {
 			next++
 		}
 		if next == len(infixes) {
@@ -93,17 +100,17 @@ func (p *parser) path(rank int) (step, error) {
 
 func (p *parser) operand() (step, error) {
 	switch {
-	case p.take("$"):
+	case p.accept("$"):
 		return root, nil
-	case p.take("`this`"):
+	case p.accept("`this`"):
 		return this, nil
-	case p.take("`parent`"):
+	case p.accept("`parent`"):
 		return parent, nil
-	case p.take("*"):
-		return everything, nil
-	case p.take("["):
+	case p.accept("*"):
+		return wildcard, nil
+	case p.accept("["):
 		return p.brackets()
-	case p.take("("):
+	case p.accept("("):
 		inner, err := p.path(0)
 		if err != nil {
 			return nil, err
@@ -115,30 +122,40 @@ func (p *parser) operand() (step, error) {
 
 func (p *parser) fields() (step, error) {
 	var names []string
-	for more := true; more; more = p.take(",") {
+	for more := true; more; more = p.accept(",") {
 		if len(p.tokens) == 0 {
 			return nil, p.unexpected()
 		}
 		name := p.tokens[0]
-		switch first := name[0]; {
+		first := name[0]
+		switch {
 		case first == '\'' || first == '"':
 			name = backslashed.ReplaceAllString(name[1:len(name)-1], "$1")
-		case first < '@' || strings.ContainsRune("[]|`", rune(first)) || name == "where":
+		case !isName(name):
 			return nil, p.unexpected()
 		}
-		if names, p.tokens = append(names, name), p.tokens[1:]; name == "*" {
-			return everything, nil
+		names = append(names, name)
+		p.tokens = p.tokens[1:]
+		if name == "*" {
+			return wildcard, nil
 		}
 	}
 	return fields(names), nil
 }
 
+// isName tells an unquoted field name from the other tokens: numbers, punctuation and keywords.
+func isName(token string) bool {
+	first := token[0]
+	return first >= '@' && !strings.ContainsRune("[]|`", rune(first)) && token != "where"
+}
+
+// brackets reads what follows an opening bracket: *, a slice, an index or field names.
 func (p *parser) brackets() (step, error) {
-	if p.take("*") {
+	if p.accept("*") {
 		return slice(nil, nil), p.expect("]")
 	}
 	from := p.number()
-	if p.take(":") {
+	if p.accept(":") {
 		to := p.number()
 		return slice(from, to), p.expect("]")
 	}

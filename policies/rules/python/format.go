@@ -41,7 +41,8 @@ func ParseFormat(text string) (Format, error) {
 		case brace < 0:
 			return append(format, piece{literal: rest}), nil
 		case brace+1 < len(rest) && rest[brace+1] == rest[brace]:
-			format, rest = append(format, piece{literal: rest[:brace+1]}), rest[brace+2:]
+			format = append(format, piece{literal: rest[:brace+1]})
+			rest = rest[brace+2:]
 			continue
 		}
 		found := fieldPattern.FindStringSubmatch(rest[brace:])
@@ -55,11 +56,13 @@ func ParseFormat(text string) (Format, error) {
 		}
 		if found[3] != "" {
 			var err error
-			if field.spec, err = parseSpec(found[3]); err != nil {
+			field.spec, err = parseSpec(found[3])
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", field.name, err)
 			}
 		}
-		format, rest = append(format, piece{literal: rest[:brace]}, field), rest[brace+len(found[0]):]
+		format = append(format, piece{literal: rest[:brace]}, field)
+		rest = rest[brace+len(found[0]):]
 	}
 	return format, nil
 }
@@ -71,7 +74,8 @@ func (f Format) Fill(data any) (string, error) {
 		text := p.literal
 		if p.name != "" {
 			var err error
-			if text, err = p.fill(data); err != nil {
+			text, err = p.fill(data)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -82,12 +86,13 @@ func (f Format) Fill(data any) (string, error) {
 
 func (p piece) fill(value any) (_ string, err error) {
 	for _, key := range p.keys {
-		if value, err = item(value, key); err != nil {
+		value, err = item(value, key)
+		if err != nil {
 			return "", fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
 	if value == nil {
-		return "", &NullError{p.name}
+		return "", &NullError{Field: p.name}
 	}
 	switch p.conversion {
 	case "s":
@@ -109,8 +114,10 @@ func (p piece) fill(value any) (_ string, err error) {
 
 var nonASCII = regexp.MustCompile(`[^\x00-\x7f]`)
 
+// item is value[key].
 func item(value any, key string) (any, error) {
 	index, err := strconv.ParseUint(key, 10, 31)
+	isIndex := err == nil
 	switch v := value.(type) {
 	case jsondoc.Object:
 		if child, ok := v[key]; ok {
@@ -118,11 +125,12 @@ func item(value any, key string) (any, error) {
 		}
 		return nil, fmt.Errorf("there is no key %q", key)
 	case []any:
-		if err == nil && int(index) < len(v) {
+		if isIndex && int(index) < len(v) {
 			return v[index], nil
 		}
 	case string:
-		if runes := []rune(v); err == nil && int(index) < len(runes) {
+		runes := []rune(v)
+		if isIndex && int(index) < len(runes) {
 			return string(runes[index]), nil
 		}
 	}

@@ -15,19 +15,21 @@ func Search(pattern string) (*regexp.Regexp, error) { return compile(pattern, "%
 // Match compiles a pattern as re.match reads it: anchored at the start.
 func Match(pattern string) (*regexp.Regexp, error) { return compile(pattern, `\A(?:%s)`) }
 
-func compile(pattern, frame string) (*regexp.Regexp, error) {
+func compile(pattern, wrapper string) (*regexp.Regexp, error) {
 	translated, err := translate(pattern)
 	if err != nil {
 		return nil, err
 	}
-	// Parsed alone first, or the frame would balance a pattern such as a)(b.
-	if _, err = syntax.Parse(translated, syntax.Perl); err != nil {
-		if problem := new(syntax.Error); errors.As(err, &problem) {
+	// Parsed alone first, or the wrapper would balance a pattern such as a)(b.
+	_, err = syntax.Parse(translated, syntax.Perl)
+	if err != nil {
+		var problem *syntax.Error
+		if errors.As(err, &problem) {
 			err = errors.New(problem.Code.String())
 		}
 		return nil, fmt.Errorf("not a regular expression: %w", err)
 	}
-	return regexp.Compile(fmt.Sprintf(frame, translated))
+	return regexp.Compile(fmt.Sprintf(wrapper, translated))
 }
 
 // unsupported lists what needs backtracking, or has no counterpart in Go.
@@ -35,24 +37,25 @@ var unsupported = []struct {
 	start *regexp.Regexp
 	name  string
 }{
-	{regexp.MustCompile(`^\(\?[=!]`), "look-ahead"},
-	{regexp.MustCompile(`^\(\?<[=!]`), "look-behind"},
-	{regexp.MustCompile(`^(\\[1-9]|\(\?P=)`), "a back-reference"},
-	{regexp.MustCompile(`^\(\?\(`), "a conditional"},
-	{regexp.MustCompile(`^\(\?>`), "an atomic group"},
-	{regexp.MustCompile(`^([*+?]|\{\d*,?\d*\})\+`), "a possessive repeat"},
-	{regexp.MustCompile(`^\(\?#`), "a comment"},
-	{regexp.MustCompile(`^\(\?[ims]*[xauL]`), "a flag other than i, m and s"},
+	{start: regexp.MustCompile(`^\(\?[=!]`), name: "look-ahead"},
+	{start: regexp.MustCompile(`^\(\?<[=!]`), name: "look-behind"},
+	{start: regexp.MustCompile(`^(\\[1-9]|\(\?P=)`), name: "a back-reference"},
+	{start: regexp.MustCompile(`^\(\?\(`), name: "a conditional"},
+	{start: regexp.MustCompile(`^\(\?>`), name: "an atomic group"},
+	{start: regexp.MustCompile(`^([*+?]|\{\d*,?\d*\})\+`), name: "a possessive repeat"},
+	{start: regexp.MustCompile(`^\(\?#`), name: "a comment"},
+	{start: regexp.MustCompile(`^\(\?[ims]*[xauL]`), name: "a flag other than i, m and s"},
 }
 
 var (
-	multiline   = regexp.MustCompile(`\(\?[is]*m`)
-	upTo        = regexp.MustCompile(`^\{,\d*\}`)
-	classStart  = regexp.MustCompile(`^\[\^?\]?`)
-	codePoint   = regexp.MustCompile(`^\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})`)
-	unicodeSets = map[rune]string{'d': `\p{Nd}`, 'w': `\p{L}\p{N}_`, 's': `\t-\r\x1c-\x1f\x85\p{Z}`}
+	multiline            = regexp.MustCompile(`\(\?[is]*m`)
+	repeatWithoutMinimum = regexp.MustCompile(`^\{,\d*\}`)
+	classStart           = regexp.MustCompile(`^\[\^?\]?`)
+	codePoint            = regexp.MustCompile(`^\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})`)
+	unicodeSets          = map[rune]string{'d': `\p{Nd}`, 'w': `\p{L}\p{N}_`, 's': `\t-\r\x1c-\x1f\x85\p{Z}`}
 )
 
+// translate rewrites a Python pattern in Go's syntax.
 func translate(pattern string) (string, error) {
 	var out strings.Builder
 	inClass := false
@@ -62,11 +65,13 @@ func translate(pattern string) (string, error) {
 				return "", fmt.Errorf("the pattern uses %s, which Go's regular expressions do not have", feature.name)
 			}
 		}
-		read, written := rest[:1], rest[:1]
+		read := rest[:1]
+		written := rest[:1]
 		switch {
 		case read == `\`:
 			var err error
-			if read, written, err = translateEscape(rest, inClass); err != nil {
+			read, written, err = translateEscape(rest, inClass)
+			if err != nil {
 				return "", err
 			}
 		case inClass && read == "[":
@@ -75,10 +80,11 @@ func translate(pattern string) (string, error) {
 			inClass = read != "]"
 		case read == "[":
 			read = classStart.FindString(rest)
-			written, inClass = read, true
+			written = read
+			inClass = true
 		case read == "$" && !multiline.MatchString(pattern):
 			written = `(?:\n?\z)`
-		case upTo.MatchString(rest):
+		case repeatWithoutMinimum.MatchString(rest):
 			written = "{0"
 		}
 		out.WriteString(written)
@@ -87,15 +93,18 @@ func translate(pattern string) (string, error) {
 	return out.String(), nil
 }
 
+// translateEscape returns the escape at the start of rest, and what to write for it.
 func translateEscape(rest string, inClass bool) (read, written string, err error) {
-	if read = codePoint.FindString(rest); read != "" {
+	read = codePoint.FindString(rest)
+	if read != "" {
 		return read, `\x{` + read[2:] + `}`, nil
 	}
 	letter, size := utf8.DecodeRuneInString(rest[1:])
 	read = rest[:1+size]
 	switch {
 	case strings.ContainsRune("dwsDWS", letter):
-		if written = members(letter); !inClass {
+		written = classMembers(letter)
+		if !inClass {
 			written = "[" + written + "]"
 		}
 		return read, written, nil
@@ -111,8 +120,8 @@ func translateEscape(rest string, inClass bool) (read, written string, err error
 	return read, read, nil
 }
 
-// members spells out \w or \W for use between brackets. In Python they cover all of Unicode.
-func members(letter rune) string {
+// classMembers spells out \w or \W for use between brackets. In Python they cover all of Unicode.
+func classMembers(letter rune) string {
 	if set, ok := unicodeSets[letter]; ok {
 		return set
 	}

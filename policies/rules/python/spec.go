@@ -12,23 +12,39 @@ import (
 	"unicode/utf8"
 )
 
-// spec is what follows the colon in a replacement field, as in {data[x]:05d}.
+// spec is a format specification: what follows the colon in a replacement field, as in {data[x]:05d}.
 type spec struct {
-	written           string
-	fill, align, sign string
-	prefix, zero      bool
-	width, precision  int // a precision of -1 is none
-	separator, verb   string
+	written   string // the whole specification, for errors
+	fill      string // the character to pad with
+	align     string // <, >, ^, or = to pad between the sign and the digits
+	sign      string // +, - or a space
+	prefix    bool   // write 0b, 0o or 0x
+	zero      bool   // pad with zeros
+	width     int
+	separator string // between groups of digits
+	precision int    // -1 if there is none
+	verb      string // such as d, x or f
 }
 
 var specPattern = regexp.MustCompile(`(?s)^(?:(.)?([<>=^]))?([-+ ])?(#)?(0)?(\d{1,3})?([,_])?(?:\.(\d{1,3}))?([sdboxXeEfFgG%])?$`)
 
 func parseSpec(text string) (*spec, error) {
 	m := specPattern.FindStringSubmatch(text)
-	if m == nil || m[4] != "" && !strings.ContainsAny(m[9], "dboxX") {
+	// The alternate form, #, is supported only for integers.
+	supported := m != nil && (m[4] == "" || strings.ContainsAny(m[9], "dboxX"))
+	if !supported {
 		return nil, fmt.Errorf("the format %q is not supported; use one such as 05d, .1f or >10", text)
 	}
-	s := &spec{written: text, fill: m[1], align: m[2], sign: m[3], prefix: m[4] != "", zero: m[5] != "", separator: m[7], verb: m[9]}
+	s := &spec{
+		written:   text,
+		fill:      m[1],
+		align:     m[2],
+		sign:      m[3],
+		prefix:    m[4] != "",
+		zero:      m[5] != "",
+		separator: m[7],
+		verb:      m[9],
+	}
 	s.width, _ = strconv.Atoi(cmp.Or(m[6], "0"))
 	s.precision, _ = strconv.Atoi(cmp.Or(m[8], "-1"))
 	if s.zero {
@@ -38,6 +54,7 @@ func parseSpec(text string) (*spec, error) {
 	return s, nil
 }
 
+// bases holds the base of each verb that formats integers.
 var bases = map[string]int{"": 10, "d": 10, "b": 2, "o": 8, "x": 16, "X": 16}
 
 func (s *spec) apply(value any) (string, error) {
@@ -45,17 +62,21 @@ func (s *spec) apply(value any) (string, error) {
 	text, isText := value.(string)
 	switch {
 	case isText && (s.verb == "" || s.verb == "s") && s.sign+s.separator == "" && s.align != "=":
-		if runes := []rune(text); s.precision >= 0 && s.precision < len(runes) {
+		runes := []rune(text)
+		if s.precision >= 0 && s.precision < len(runes) {
 			text = string(runes[:s.precision])
 		}
 		return s.pad("", text, cmp.Or(s.align, "<")), nil
-	case !isNumeric(value) || s.verb == "s":
+	case !isNumeric(value) || s.verb == "s": // refused below
 	case bases[s.verb] != 0 && !IsFloat(number):
-		if whole, err := Int(value); err == nil && s.precision < 0 && (s.separator != "," || bases[s.verb] == 10) {
+		whole, err := Int(value)
+		separatorSuits := s.separator != "," || bases[s.verb] == 10
+		if err == nil && s.precision < 0 && separatorSuits {
 			return s.integer(whole), nil
 		}
 	case bases[s.verb] == 0 || s.verb == "":
-		if f, err := Float(value); err == nil && !math.IsInf(f, 0) {
+		f, err := Float(value)
+		if err == nil && !math.IsInf(f, 0) {
 			return s.number(math.Signbit(f), "", s.float(math.Abs(f)), 3), nil
 		}
 	}
@@ -63,16 +84,19 @@ func (s *spec) apply(value any) (string, error) {
 }
 
 func (s *spec) integer(whole *big.Int) string {
-	text, prefix, group := new(big.Int).Abs(whole).Text(bases[s.verb]), "", 3
+	text := new(big.Int).Abs(whole).Text(bases[s.verb])
+	prefix := ""
+	groupSize := 3
 	if bases[s.verb] != 10 {
-		if group = 4; s.prefix {
+		groupSize = 4
+		if s.prefix {
 			prefix = "0" + s.verb
 		}
 	}
 	if s.verb == "X" {
 		text = strings.ToUpper(text)
 	}
-	return s.number(whole.Sign() < 0, prefix, text, group)
+	return s.number(whole.Sign() < 0, prefix, text, groupSize)
 }
 
 func (s *spec) float(f float64) string {
@@ -87,7 +111,9 @@ func (s *spec) float(f float64) string {
 		}
 		// As g, but a whole number keeps its point, and so needs an exponent one digit sooner.
 		text := strconv.FormatFloat(f, 'g', max(precision, 1), 64)
-		if rounded, _ := strconv.ParseFloat(text, 64); rounded >= math.Pow10(max(precision, 1)-1) || precision <= 1 && f == 0 {
+		rounded, _ := strconv.ParseFloat(text, 64)
+		tooManyDigits := rounded >= math.Pow10(max(precision, 1)-1)
+		if tooManyDigits || (precision <= 1 && f == 0) {
 			return strconv.FormatFloat(rounded, 'e', -1, 64)
 		}
 		return withPoint(text)
@@ -102,7 +128,7 @@ func (s *spec) float(f float64) string {
 }
 
 // number adds the sign, the separators between groups of digits, and the padding.
-func (s *spec) number(negative bool, prefix, text string, group int) string {
+func (s *spec) number(negative bool, prefix, text string, groupSize int) string {
 	if negative {
 		prefix = "-" + prefix
 	} else if s.sign != "-" {
@@ -110,35 +136,41 @@ func (s *spec) number(negative bool, prefix, text string, group int) string {
 	}
 	align := s.align
 	if align == "" {
-		align = map[bool]string{true: "=", false: ">"}[s.zero]
+		align = ">"
+		if s.zero {
+			align = "="
+		}
 	}
 	if s.separator == "" {
 		return s.pad(prefix, text, align)
 	}
-	whole, rest := text, ""
-	if end := strings.IndexAny(text, ".eE%"); end >= 0 && group == 3 {
-		whole, rest = text[:end], text[end:]
+	whole := text
+	rest := ""
+	end := strings.IndexAny(text, ".eE%")
+	if end >= 0 && groupSize == 3 {
+		whole = text[:end]
+		rest = text[end:]
 	}
 	// Leading zeros are grouped like any other digit.
-	for align == "=" && s.fill == "0" && len(prefix+whole+rest)+(len(whole)-1)/group < s.width {
+	for align == "=" && s.fill == "0" && len(prefix+whole+rest)+(len(whole)-1)/groupSize < s.width {
 		whole = "0" + whole
 	}
-	for at := len(whole) - group; at > 0; at -= group {
+	for at := len(whole) - groupSize; at > 0; at -= groupSize {
 		whole = whole[:at] + s.separator + whole[at:]
 	}
 	return s.pad(prefix, whole+rest, align)
 }
 
 func (s *spec) pad(prefix, text, align string) string {
-	lack := max(s.width-utf8.RuneCountInString(prefix+text), 0)
+	padding := max(s.width-utf8.RuneCountInString(prefix+text), 0)
 	fill := func(n int) string { return strings.Repeat(s.fill, n) }
 	switch align {
 	case "<":
-		return prefix + text + fill(lack)
+		return prefix + text + fill(padding)
 	case "^":
-		return fill(lack/2) + prefix + text + fill(lack-lack/2)
+		return fill(padding/2) + prefix + text + fill(padding-padding/2)
 	case "=":
-		return prefix + fill(lack) + text
+		return prefix + fill(padding) + text
 	}
-	return fill(lack) + prefix + text
+	return fill(padding) + prefix + text
 }

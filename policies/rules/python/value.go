@@ -8,124 +8,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"muster/internal/platform/jsondoc"
 )
 
-// Text is str(value). An object's keys come out sorted.
-func Text(value any) string {
-	if text, ok := value.(string); ok {
-		return text
-	}
-	return repr(value)
-}
-
-func repr(value any) string {
-	var out strings.Builder
-	writeRepr(&out, value)
-	return out.String()
-}
-
-func writeRepr(out *strings.Builder, value any) {
-	switch v := value.(type) {
-	case nil:
-		out.WriteString("None")
-	case bool:
-		out.WriteString(map[bool]string{true: "True", false: "False"}[v])
-	case string:
-		writeQuoted(out, v)
-	case json.Number:
-		if IsFloat(v) {
-			f, _ := v.Float64() // out of range is infinite, in Python too
-			out.WriteString(floatText(f))
-		} else {
-			out.WriteString(string(v))
-		}
-	case []any:
-		out.WriteByte('[')
-		for i, item := range v {
-			if i > 0 {
-				out.WriteString(", ")
-			}
-			writeRepr(out, item)
-		}
-		out.WriteByte(']')
-	case jsondoc.Object:
-		out.WriteByte('{')
-		for i, key := range slices.Sorted(maps.Keys(v)) {
-			if i > 0 {
-				out.WriteString(", ")
-			}
-			writeQuoted(out, key)
-			out.WriteString(": ")
-			writeRepr(out, v[key])
-		}
-		out.WriteByte('}')
-	}
-}
-
-func writeQuoted(out *strings.Builder, text string) {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '\'' || r == '\\' }) {
-		out.WriteByte('\'')
-		out.WriteString(text)
-		out.WriteByte('\'')
-		return
-	}
-	quote := '\''
-	if strings.Contains(text, "'") && !strings.Contains(text, `"`) {
-		quote = '"'
-	}
-	out.WriteRune(quote)
-	for _, r := range text {
-		switch {
-		case r == quote || r == '\\':
-			out.WriteString(`\` + string(r))
-		case unicode.IsPrint(r):
-			out.WriteRune(r)
-		default:
-			out.WriteString(escaped(r))
-		}
-	}
-	out.WriteRune(quote)
-}
-
-func escaped(r rune) string {
-	switch {
-	case r == '\n' || r == '\r' || r == '\t':
-		return strings.Trim(strconv.QuoteRune(r), "'")
-	case r <= 0xff:
-		return fmt.Sprintf(`\x%02x`, r)
-	case r <= 0xffff:
-		return fmt.Sprintf(`\u%04x`, r)
-	}
-	return fmt.Sprintf(`\U%08x`, r)
-}
-
-func floatText(f float64) string {
-	if math.IsInf(f, 0) {
-		return strings.ToLower(strings.TrimPrefix(fmt.Sprint(f), "+"))
-	}
-	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
-		return strconv.FormatFloat(f, 'e', -1, 64)
-	}
-	return withPoint(strconv.FormatFloat(f, 'f', -1, 64))
-}
-
-func withPoint(number string) string {
-	if strings.ContainsAny(number, ".e") {
-		return number
-	}
-	return number + ".0"
-}
-
-// IsFloat tells 4.0 from 4.
+// IsFloat reports whether a number is written as a float: 4.0 is, and 4 is not.
 func IsFloat(n json.Number) bool { return strings.ContainsAny(string(n), ".eE") }
 
 // TypeName names a value's JSON type, with its article, for messages.
@@ -160,9 +52,13 @@ func Int(value any) (*big.Int, error) {
 	var text string
 	switch v := value.(type) {
 	case bool:
-		return big.NewInt(map[bool]int64{true: 1}[v]), nil
+		if v {
+			return big.NewInt(1), nil
+		}
+		return big.NewInt(0), nil
 	case json.Number:
-		if f, err := v.Float64(); err == nil && IsFloat(v) {
+		f, err := v.Float64()
+		if err == nil && IsFloat(v) {
 			whole, _ := big.NewFloat(f).Int(nil)
 			return whole, nil
 		}
@@ -180,12 +76,15 @@ func Int(value any) (*big.Int, error) {
 	return whole, nil
 }
 
-// Float is float(value), but for the words inf and nan.
+// Float is float(value), except that it refuses the words inf and nan.
 func Float(value any) (float64, error) {
 	var text string
 	switch v := value.(type) {
 	case bool:
-		return map[bool]float64{true: 1}[v], nil
+		if v {
+			return 1, nil
+		}
+		return 0, nil
 	case json.Number:
 		text = string(v)
 	case string:
