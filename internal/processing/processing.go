@@ -23,72 +23,91 @@ import (
 
 // Judge applies the policies in force.
 type Judge interface {
-	Judge(ctx context.Context, in policies.Input) (policies.Verdict, error)
+	Judge(ctx context.Context, in policies.Input) (policies.Judgement, error)
 }
 
-// A decoded report takes many times its size, so only so many bytes are processed at once.
+// ReportStore reads runs' reports.
+type ReportStore interface {
+	ReportBody(ctx context.Context, reportID string) ([]byte, error)
+	LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error)
+}
+
+// Store is what a Processor reads from the database.
+type Store interface {
+	ReportStore
+	ReportSize(ctx context.Context, reportID string) (int64, error)
+	LastApplied(ctx context.Context, nodeUUID string) (run.Run, error)
+	Effects(ctx context.Context, runID string, into any) error
+}
+
+// A decoded report takes many times its size in memory, so the total size of the reports
+// being processed is limited. A small report counts as minWeight, which limits their number too.
 const (
-	budget      = 24 << 20
-	leastWeight = budget / 8
+	maxBytesAtOnce = 24 << 20
+	minWeight      = maxBytesAtOnce / 8
 )
 
 // Processor processes reports, a bounded number at a time.
 type Processor struct {
-	store  *store.Store
+	store  Store
 	hooks  *hooks.Pipeline
 	judge  Judge
 	memory *semaphore.Weighted
 }
 
 // New returns a Processor.
-func New(db *store.Store, pipeline *hooks.Pipeline, judge Judge) *Processor {
-	return &Processor{store: db, hooks: pipeline, judge: judge, memory: semaphore.NewWeighted(budget)}
+func New(db Store, pipeline *hooks.Pipeline, judge Judge) *Processor {
+	return &Processor{store: db, hooks: pipeline, judge: judge, memory: semaphore.NewWeighted(maxBytesAtOnce)}
 }
 
-// Process works out what a run's report means for its machine. A node that the hooks
-// or policies fail is a result; an error means that the work could not be done.
+// Process works out what a run's report means for its machine, and returns that with any warnings.
+// If the hooks or policies fail the node, the result says so. An error means that the work could not be done.
 func (p *Processor) Process(ctx context.Context, r run.Run, machine plan.Machine) (store.Result, []string, error) {
 	size, err := p.store.ReportSize(ctx, r.ReportID)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
-	weight := min(max(size, leastWeight), budget)
+	weight := min(max(size, minWeight), maxBytesAtOnce)
 	if err := p.memory.Acquire(ctx, weight); err != nil {
 		return store.Result{}, nil, err
 	}
 	defer p.memory.Release(weight)
 
-	past, err := p.load(ctx, r)
+	inputs, err := p.load(ctx, r)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
-	return p.evaluate(ctx, r, machine, past)
+	return p.evaluate(ctx, r, machine, inputs)
 }
 
-// record is what the database knows for one run.
-type record struct {
+// storedInputs is what processing reads from the database for one run.
+type storedInputs struct {
 	report   *inventory.Report
 	previous *inventory.Report // nil on a first inspection
-	owned    []policies.Effect
+	owned    []policies.Effect // what policies set on the node in earlier runs, and may now undo
 }
 
-func (p *Processor) load(ctx context.Context, current run.Run) (r record, err error) {
-	if r.report, r.previous, err = Reports(ctx, p.store, current); err != nil {
-		return r, err
+func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
+	report, previous, err := Reports(ctx, p.store, r)
+	if err != nil {
+		return storedInputs{}, err
 	}
-	applied, err := p.store.LastApplied(ctx, current.NodeUUID)
+	inputs := storedInputs{report: report, previous: previous}
+	applied, err := p.store.LastApplied(ctx, r.NodeUUID)
 	if errors.Is(err, fault.NotFound) {
-		return r, nil
+		return inputs, nil
 	}
 	if err != nil {
-		return r, err
+		return storedInputs{}, err
 	}
-	return r, p.store.Effects(ctx, applied.ID, &r.owned)
+	err = p.store.Effects(ctx, applied.ID, &inputs.owned)
+	return inputs, err
 }
 
 // Reports returns a run's report, and the last accepted one before it or nil.
-func Reports(ctx context.Context, db *store.Store, r run.Run) (report, previous *inventory.Report, err error) {
-	if report, err = reportOf(ctx, db, r); err != nil {
+func Reports(ctx context.Context, db ReportStore, r run.Run) (report, previous *inventory.Report, err error) {
+	report, err = reportOf(ctx, db, r)
+	if err != nil {
 		return nil, nil, err
 	}
 	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
@@ -101,7 +120,7 @@ func Reports(ctx context.Context, db *store.Store, r run.Run) (report, previous 
 	return report, previous, err
 }
 
-func reportOf(ctx context.Context, db *store.Store, r run.Run) (*inventory.Report, error) {
+func reportOf(ctx context.Context, db ReportStore, r run.Run) (*inventory.Report, error) {
 	body, err := db.ReportBody(ctx, r.ReportID)
 	if err != nil {
 		return nil, err
@@ -109,35 +128,49 @@ func reportOf(ctx context.Context, db *store.Store, r run.Run) (*inventory.Repor
 	return inventory.Parse(body)
 }
 
-func (p *Processor) evaluate(ctx context.Context, current run.Run, machine plan.Machine, r record) (store.Result, []string, error) {
-	forHooks := hooks.Input{
-		Report: r.report, Node: machine.Node, Ports: machine.Ports,
-		InService: !machine.Node.ProvisionState.Inspectable(), AutoDiscovered: current.Kind == run.Discovery,
+func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machine, inputs storedInputs) (store.Result, []string, error) {
+	hookInput := hooks.Input{
+		Report:         inputs.report,
+		Node:           machine.Node,
+		Ports:          machine.Ports,
+		InService:      !machine.Node.ProvisionState.Inspectable(),
+		AutoDiscovered: r.Kind == run.Discovery,
 	}
-	if r.previous != nil {
-		forHooks.Previous = &r.previous.Inventory
+	if inputs.previous != nil {
+		hookInput.Previous = &inputs.previous.Inventory
 	}
-	hooked, failure := p.hooks.Run(forHooks)
+	hookOutput, failure := p.hooks.Run(hookInput)
 	if failure != nil {
-		return store.Result{Failure: failure.Error()}, hooked.Warnings, nil //nolint:nilerr // a failed node is a result
+		return store.Result{Failure: failure.Error()}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
 	}
-	forPolicies := policies.Input{
-		Node: hooked.Node, Ports: hooked.Ports, PluginData: hooked.PluginData, Owned: r.owned,
-		Legacy: func() jsondoc.Object { return r.report.Legacy(hooked.PluginData) },
+
+	policyInput := policies.Input{
+		Node:       hookOutput.Node,
+		Ports:      hookOutput.Ports,
+		PluginData: hookOutput.PluginData,
+		Owned:      inputs.owned,
+		Legacy:     func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
 	}
-	forPolicies.SetReports(r.report, r.previous)
-	verdict, err := p.judge.Judge(ctx, forPolicies)
+	policyInput.SetReports(inputs.report, inputs.previous)
+	judgement, err := p.judge.Judge(ctx, policyInput)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
+
+	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
+	changes := plan.Make(machine, afterHooks, judgement.Node)
+	changes.KeepInterfaces = judgement.KeepInterfaces
+	effects, effectsErr := json.Marshal(judgement.Owned)
+	trace, traceErr := json.Marshal(judgement.Trace)
 	result := store.Result{
-		Revision: verdict.Revision, Failure: strings.Join(verdict.Failures, "; "), PluginData: hooked.PluginData,
-		Facts: fleet.FactsOf(r.report),
-		Plan:  plan.Make(machine, plan.Machine{Node: hooked.Node, Ports: hooked.Ports}, verdict.Node),
+		Revision:   judgement.Revision,
+		Failure:    strings.Join(judgement.Failures, "; "),
+		PluginData: hookOutput.PluginData,
+		Facts:      fleet.FactsOf(inputs.report),
+		Plan:       changes,
+		Effects:    effects,
+		Trace:      trace,
 	}
-	result.Plan.KeepInterfaces = verdict.KeepInterfaces
-	var effectsErr, traceErr error
-	result.Effects, effectsErr = json.Marshal(verdict.Owned)
-	result.Trace, traceErr = json.Marshal(verdict.Trace)
-	return result, append(hooked.Warnings, verdict.Warnings...), errors.Join(effectsErr, traceErr)
+	warnings := append(hookOutput.Warnings, judgement.Warnings...)
+	return result, warnings, errors.Join(effectsErr, traceErr)
 }

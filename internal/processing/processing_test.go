@@ -47,19 +47,19 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-// fakeJudge gives a set verdict on the node it is shown, and keeps its inputs.
+// fakeJudge gives a set judgement on the node it is shown, and keeps its inputs.
 type fakeJudge struct {
-	verdict policies.Verdict
-	err     error
-	inputs  []policies.Input
+	judgement policies.Judgement
+	err       error
+	inputs    []policies.Input
 }
 
-func (j *fakeJudge) Judge(_ context.Context, in policies.Input) (policies.Verdict, error) {
+func (j *fakeJudge) Judge(_ context.Context, in policies.Input) (policies.Judgement, error) {
 	j.inputs = append(j.inputs, in)
-	verdict := j.verdict
-	verdict.Node = in.Node.Clone()
-	verdict.Node.Extra["judged"] = true
-	return verdict, j.err
+	judgement := j.judgement
+	judgement.Node = in.Node.Clone()
+	judgement.Node.Extra["judged"] = true
+	return judgement, j.err
 }
 
 // report is a usable report, told from others by its host name. Its second NIC causes a warning.
@@ -138,7 +138,7 @@ func addEndedRun(t *testing.T, db *store.Store, name, body string, end ending) {
 
 func TestTheResultJoinsHooksAndVerdict(t *testing.T) {
 	db := storetest.SQLite(t)
-	judge := &fakeJudge{verdict: policies.Verdict{
+	judge := &fakeJudge{judgement: policies.Judgement{
 		Revision:       "r1",
 		Failures:       []string{"too small", "too old"},
 		Warnings:       []string{"from a policy"},

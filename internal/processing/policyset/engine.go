@@ -1,15 +1,16 @@
-// Package policyset keeps the policies and rules in force. The database says which those
-// are, so every process judges alike, and a restart needs no source.
+// Package policyset keeps track of the policies and rules in force.
+//
+// Policies come from a source, which is a directory or a git repository. A revision is the
+// source's files at one time, and the one "in force" is the newest that passed its checks.
+// It is stored in the database, so every process uses the same one and a restart needs no source.
 package policyset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
-	"time"
 
 	"muster/internal/config"
 	"muster/internal/platform/fault"
@@ -19,16 +20,17 @@ import (
 	"muster/policies/rules"
 )
 
-// Engine is safe for concurrent use.
+// Engine gives access to the policies and rules in force. It is safe for concurrent use.
 type Engine struct {
-	store    *store.Store
-	settings config.Policies
-	revert   bool // the default of new rules
-	log      *slog.Logger
+	store         Store
+	settings      config.Policies
+	defaultRevert bool // for new rules that do not state revert
+	log           *slog.Logger
 
-	source *source.Source
-	looked chan struct{} // closed once Watch has stored its first finding
+	source        *source.Source
+	firstPollDone chan struct{} // closed once Watch has stored the result of its first poll
 
+	// The compiled policies and rules, cached until the database shows newer ones.
 	mu           sync.Mutex
 	set          *policies.Set // of the stored revision
 	rules        *rules.Program
@@ -36,45 +38,66 @@ type Engine struct {
 }
 
 // New returns an engine that reads what is in force. Watch keeps that up to date.
-// Revert is the default of a new rule's field of that name.
-func New(db *store.Store, settings config.Policies, revert bool, log *slog.Logger) *Engine {
+// New rules that do not state revert get defaultRevert.
+func New(db Store, settings config.Policies, defaultRevert bool, log *slog.Logger) *Engine {
 	return &Engine{
-		store: db, settings: settings, revert: revert, log: log,
-		source: source.New(settings), looked: make(chan struct{}),
+		store:         db,
+		settings:      settings,
+		defaultRevert: defaultRevert,
+		log:           log,
+		source:        source.New(settings),
+		firstPollDone: make(chan struct{}),
 	}
 }
 
 // Judge judges by what is in force now. It is for a process that runs Watch.
-func (e *Engine) Judge(ctx context.Context, in policies.Input) (policies.Verdict, error) {
-	looked := e.hasLooked()
-	state, err := e.store.PolicyState(ctx)
-	// What is stored may predate this process, so wait for its first look. A git server
-	// may be slow to fail, and is not waited for if one of its revisions is in force.
-	if err == nil && !looked && (state.Source != e.source.String() || state.Revision == "" || !e.source.IsGit()) {
-		select {
-		case <-e.looked:
-			state, err = e.store.PolicyState(ctx)
-		case <-ctx.Done():
-			err = fault.Unavailable.Errorf("the policies of %s are still being read", e.source)
-		}
-	}
+func (e *Engine) Judge(ctx context.Context, in policies.Input) (policies.Judgement, error) {
+	state, err := e.freshState(ctx)
 	if err != nil {
-		return policies.Verdict{}, err
+		return policies.Judgement{}, err
 	}
-	// Retryable a node unjudged would also undo every effect that it has.
+	// Going on without policies would pass the node unchecked, and undo every effect that it has.
 	if state.Revision == "" && state.Source != "" {
-		return policies.Verdict{}, fault.Invalid.Errorf("no policies are in force, as none from %s has been accepted yet: %s", state.Source, state.Error)
+		return policies.Judgement{}, fault.Invalid.Errorf("no policies are in force, as none from %s has been accepted yet: %s", state.Source, state.Error)
 	}
 	set, err := e.compiled(ctx, state)
 	if err != nil {
-		return policies.Verdict{}, err
+		return policies.Judgement{}, err
 	}
 	return set.Judge(ctx, in)
 }
 
-func (e *Engine) hasLooked() bool {
+// freshState returns the stored state. That may predate this process and its settings,
+// so it waits for Watch's first poll.
+func (e *Engine) freshState(ctx context.Context) (store.PolicyState, error) {
+	polled := e.hasPolled() // before reading, so that a poll which ends in between is not missed
+	state, err := e.store.PolicyState(ctx)
+	if err != nil {
+		return state, err
+	}
+	if polled {
+		return state, nil
+	}
+	// A git server may be slow to fail, so it is not waited for if one of its revisions is in force.
+	if e.hasRevisionOfSource(state) && e.source.IsGit() {
+		return state, nil
+	}
 	select {
-	case <-e.looked:
+	case <-e.firstPollDone:
+		return e.store.PolicyState(ctx)
+	case <-ctx.Done():
+		return state, fault.Unavailable.Errorf("the policies of %s are still being read", e.source)
+	}
+}
+
+// hasRevisionOfSource reports whether a revision is in force and the stored source is this process's.
+func (e *Engine) hasRevisionOfSource(state store.PolicyState) bool {
+	return state.Revision != "" && state.Source == e.source.String()
+}
+
+func (e *Engine) hasPolled() bool {
+	select {
+	case <-e.firstPollDone:
 		return true
 	default:
 		return false
@@ -84,14 +107,21 @@ func (e *Engine) hasLooked() bool {
 // CheckUsable returns the source's problem if there is no earlier revision to fall back on. Call it before Watch.
 func (e *Engine) CheckUsable(ctx context.Context) error {
 	state, err := e.store.PolicyState(ctx)
-	if err != nil || state.Revision != "" && state.Source == e.source.String() {
+	if err != nil {
 		return err
 	}
-	found, err := (&watcher{Engine: e}).find(ctx)
-	if err == nil && found.problem != "" {
-		return fault.Invalid.Errorf("policies.source: %s", strings.ReplaceAll(found.problem, "\n", "; "))
+	if e.hasRevisionOfSource(state) {
+		return nil
 	}
-	return err
+	w := watcher{Engine: e}
+	result, err := w.checkSource(ctx)
+	if err != nil {
+		return err
+	}
+	if result.problem != "" {
+		return fault.Invalid.Errorf("policies.source: %s", strings.ReplaceAll(result.problem, "\n", "; "))
+	}
+	return nil
 }
 
 // Current returns the policies and rules in force.
@@ -121,6 +151,7 @@ func (e *Engine) Candidate(ctx context.Context, files policies.Files) (*policies
 	return e.withRules(ctx, set, state)
 }
 
+// compiled returns the stored revision with the rules, compiling only what has changed.
 func (e *Engine) compiled(ctx context.Context, state store.PolicyState) (*policies.Set, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -138,7 +169,7 @@ func (e *Engine) compiled(ctx context.Context, state store.PolicyState) (*polici
 	return e.withRules(ctx, e.set, state)
 }
 
-// withRules needs e.mu.
+// withRules adds the rules in force and the settings to a set. The caller must hold e.mu.
 func (e *Engine) withRules(ctx context.Context, set *policies.Set, state store.PolicyState) (*policies.Set, error) {
 	if e.rules == nil || e.rulesVersion < state.RulesVersion {
 		all, err := e.Rules(ctx)
@@ -149,45 +180,8 @@ func (e *Engine) withRules(ctx context.Context, set *policies.Set, state store.P
 		if err != nil {
 			return nil, err
 		}
-		e.rules, e.rulesVersion = program, state.RulesVersion
+		e.rules = program
+		e.rulesVersion = state.RulesVersion
 	}
 	return set.With(policies.Options{Rules: e.rules, SecretsDir: e.settings.SecretsDir, Timeout: e.settings.Timeout}), nil
-}
-
-// Status is what is in force, and how the source stands to it.
-type Status struct {
-	Source     string    `json:"source"`
-	Revision   string    `json:"revision"`
-	AcceptedAt time.Time `json:"accepted_at,omitzero"`
-	CheckedAt  time.Time `json:"checked_at,omitzero"`
-	Policies   []string  `json:"policies"`
-	Notices    []string  `json:"notices,omitempty"`
-	Rules      int       `json:"rules"`
-
-	RefusedRevision string `json:"refused_revision,omitempty"`
-	Error           string `json:"error,omitempty"` // why it was refused, or why the source cannot be read
-}
-
-// Status reports on the policies.
-func (e *Engine) Status(ctx context.Context) (Status, error) {
-	state, err := e.store.PolicyState(ctx)
-	if err != nil {
-		return Status{}, err
-	}
-	status := Status{
-		Source: state.Source, Revision: state.Revision, Error: state.Error, Policies: []string{},
-		AcceptedAt: state.AcceptedAt.Time(), CheckedAt: state.CheckedAt.Time(),
-	}
-	if state.Error != "" {
-		status.RefusedRevision = state.Seen
-	}
-	set, err := e.compiled(ctx, state)
-	if errors.Is(err, fault.Invalid) {
-		status.Error = err.Error()
-		return status, nil
-	} else if err != nil {
-		return Status{}, err
-	}
-	status.Policies, status.Notices, status.Rules = set.Policies(), set.Notices, set.Rules()
-	return status, nil
 }

@@ -21,15 +21,21 @@ type Explanation struct {
 
 // Explain says which policy or rule did what to a node.
 func (e *Engine) Explain(ctx context.Context, nodeUUID string) (Explanation, error) {
-	run, err := e.store.LastProcessed(ctx, nodeUUID)
+	r, err := e.store.LastProcessed(ctx, nodeUUID)
 	if err != nil {
 		return Explanation{}, err
 	}
-	result, err := e.store.Result(ctx, run.ID)
+	result, err := e.store.Result(ctx, r.ID)
 	if err != nil {
 		return Explanation{}, err
 	}
-	x := Explanation{UUID: nodeUUID, Run: run.ID, StartedAt: run.StartedAt.Time(), Applied: run.Applied, Error: run.Error}
-	err = json.Unmarshal(result.Trace, &x.Trace)
-	return x, err
+	explanation := Explanation{
+		UUID:      nodeUUID,
+		Run:       r.ID,
+		StartedAt: r.StartedAt.Time(),
+		Applied:   r.Applied,
+		Error:     r.Error,
+	}
+	err = json.Unmarshal(result.Trace, &explanation.Trace)
+	return explanation, err
 }

@@ -47,7 +47,7 @@ func marking(mark string) map[string]string {
 
 var machine = policies.Input{Node: node.Node{Driver: "ipmi"}, Legacy: func() jsondoc.Object { return nil }}
 
-func marks(t *testing.T, e *policyset.Engine, want any) policies.Verdict {
+func marks(t *testing.T, e *policyset.Engine, want any) policies.Judgement {
 	t.Helper()
 	v, err := e.Judge(t.Context(), machine)
 	if err != nil || v.Node.Extra["mark"] != want {

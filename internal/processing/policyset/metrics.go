@@ -8,8 +8,10 @@ import (
 )
 
 var (
-	revisionInForce = prometheus.NewDesc("muster_policy_revision", "1, labelled with the policy revision in force.", []string{"revision"}, nil)
-	sourceFailing   = prometheus.NewDesc("muster_policy_source_failing", "1 if the source cannot be read, or its newest revision was refused.", nil, nil)
+	revisionInForce = prometheus.NewDesc("muster_policy_revision",
+		"1, labelled with the policy revision in force.", []string{"revision"}, nil)
+	sourceFailing = prometheus.NewDesc("muster_policy_source_failing",
+		"1 if the source cannot be read, or its newest revision was refused.", nil, nil)
 )
 
 // Describe implements prometheus.Collector.
@@ -18,7 +20,7 @@ func (*Engine) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- sourceFailing
 }
 
-// Collect implements prometheus.Collector. While the database is down it gives nothing.
+// Collect implements prometheus.Collector. While the database is down it reports no metrics.
 func (e *Engine) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()

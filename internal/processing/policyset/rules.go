@@ -11,7 +11,7 @@ import (
 
 // CreateRule checks a rule and puts it in force.
 func (e *Engine) CreateRule(ctx context.Context, body []byte) (rules.Rule, error) {
-	rule, err := rules.Parse(ctx, body, rules.Rule{Revert: e.revert})
+	rule, err := rules.Parse(ctx, body, rules.Rule{Revert: e.defaultRevert})
 	if err != nil {
 		return rule, err
 	}

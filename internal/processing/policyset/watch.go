@@ -14,28 +14,29 @@ import (
 
 const fetchTimeout = time.Minute
 
-// finding is what one look at the source showed.
-type finding struct {
+// pollResult is what one poll of the source showed.
+type pollResult struct {
 	source   string
 	revision string // empty if there is no source, or it could not be read
-	problem  string
+	problem  string // why the source could not be read, or the revision was refused
 }
 
-// watcher remembers its last finding, to check each revision once and to tell news from old news.
+// watcher polls the source. It remembers its last result, so that each revision is checked and logged once.
 type watcher struct {
 	*Engine
-	last  *finding // as stored; nil at first
-	files policies.Files
+	last  *pollResult    // nil until a poll has been stored
+	files policies.Files // of the revision fetched last
 }
 
 // Watch polls the source until ctx ends, and puts each good revision in force. Every worker runs it, once.
 func (e *Engine) Watch(ctx context.Context) {
 	w := watcher{Engine: e}
-	looked := sync.OnceFunc(func() { close(e.looked) })
+	markPolled := sync.OnceFunc(func() { close(e.firstPollDone) })
 	for {
 		pause := e.settings.PollPeriod
-		if err := w.look(ctx); err == nil {
-			looked()
+		err := w.poll(ctx)
+		if err == nil {
+			markPolled()
 		} else if ctx.Err() == nil {
 			e.log.Warn("cannot record the state of the policies", "error", err)
 			pause = min(pause, time.Second)
@@ -48,68 +49,81 @@ func (e *Engine) Watch(ctx context.Context) {
 	}
 }
 
-func (w *watcher) look(ctx context.Context) error {
-	found, err := w.find(ctx)
+// poll checks the source and stores the result.
+func (w *watcher) poll(ctx context.Context) error {
+	result, err := w.checkSource(ctx)
 	if err != nil {
 		return err
 	}
-	isNews := w.last == nil || found != *w.last
+	changed := w.last == nil || result != *w.last
 	var inForce string
 	err = w.store.UpdatePolicyState(ctx, w.files, func(state *store.PolicyState) {
-		// Workers that see different things must not take turns: the latest news stands
-		// for as long as some worker confirms it.
-		confirms := found == finding{state.Source, state.Seen, state.Error}
-		abandoned := run.Now().Sub(state.CheckedAt) > 3*w.settings.PollPeriod+fetchTimeout
-		if isNews || confirms || abandoned {
-			found.enter(state)
+		// Workers may see different things, and must not overwrite each other in turn. So a worker
+		// writes only if its own result changed, if it agrees with the stored one, or if no worker
+		// has confirmed the stored one for a while.
+		stored := pollResult{source: state.Source, revision: state.Seen, problem: state.Error}
+		stale := run.Now().Sub(state.CheckedAt) > 3*w.settings.PollPeriod+fetchTimeout
+		if changed || result == stored || stale {
+			result.writeTo(state)
 		}
 		inForce = state.Revision
 	})
 	if err != nil {
 		return err
 	}
-	if w.last = &found; isNews {
-		w.report(found, inForce)
+	w.last = &result
+	if changed {
+		w.logResult(result, inForce)
 	}
 	return nil
 }
 
-func (w *watcher) find(ctx context.Context) (finding, error) {
-	limited, cancel := context.WithTimeout(ctx, fetchTimeout)
+// checkSource fetches the newest revision and checks it. What is wrong with the source or
+// the revision goes into the result; an error means that the check could not be made.
+func (w *watcher) checkSource(ctx context.Context) (pollResult, error) {
+	fetchCtx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	revision, problem := w.source.Fetch(limited)
-	found := finding{source: w.source.String(), revision: revision.ID}
+	revision, fetchErr := w.source.Fetch(fetchCtx)
 	w.files = revision.Files
-	if problem == nil {
-		if w.last != nil && found.revision != "" && found.revision == w.last.revision {
-			return *w.last, nil
-		}
-		if _, problem = policies.Check(ctx, revision.Files); problem != nil && !errors.Is(problem, fault.Invalid) {
-			return found, problem
-		}
+	result := pollResult{source: w.source.String(), revision: revision.ID}
+	if fetchErr != nil {
+		result.problem = fetchErr.Error()
+		return result, ctx.Err()
 	}
-	if problem != nil {
-		found.problem = problem.Error()
+	alreadyChecked := w.last != nil && result.revision != "" && result.revision == w.last.revision
+	if alreadyChecked {
+		return *w.last, nil
 	}
-	return found, ctx.Err()
+	_, err := policies.Check(ctx, revision.Files)
+	if errors.Is(err, fault.Invalid) {
+		result.problem = err.Error()
+	} else if err != nil {
+		return result, err
+	}
+	return result, ctx.Err()
 }
 
-func (f finding) enter(state *store.PolicyState) {
-	state.Source, state.Seen, state.Error, state.CheckedAt = f.source, f.revision, f.problem, run.Now()
-	if f.problem == "" && f.revision != state.Revision {
-		state.Revision, state.AcceptedAt = f.revision, state.CheckedAt
+// writeTo records the result, and puts its revision in force if it has no problem.
+func (r pollResult) writeTo(state *store.PolicyState) {
+	state.Source = r.source
+	state.Seen = r.revision
+	state.Error = r.problem
+	state.CheckedAt = run.Now()
+	if r.problem == "" && r.revision != state.Revision {
+		state.Revision = r.revision
+		state.AcceptedAt = state.CheckedAt
 	}
 }
 
-func (w *watcher) report(found finding, inForce string) {
-	log := w.log.With("source", found.source)
+func (w *watcher) logResult(result pollResult, inForce string) {
+	log := w.log.With("source", result.source)
 	switch {
-	case found.source == "":
-	case found.problem == "":
-		log.Info("policy revision in force", "revision", found.revision)
-	case found.revision == "":
-		log.Warn("cannot read the policies", "in_force", inForce, "error", found.problem)
+	case result.source == "": // no source is configured
+	case result.problem == "":
+		log.Info("policy revision in force", "revision", result.revision)
+	case result.revision == "":
+		log.Warn("cannot read the policies", "in_force", inForce, "error", result.problem)
 	default:
-		log.Error("policy revision refused", "revision", found.revision, "in_force", inForce, "error", found.problem)
+		log.Error("policy revision refused", "revision", result.revision, "in_force", inForce, "error", result.problem)
 	}
 }

@@ -17,7 +17,8 @@ import (
 
 // fetchGit asks the remote for its refs, and fetches only if they have moved.
 func (s *Source) fetchGit(ctx context.Context) (Revision, error) {
-	url, ref := s.settings.Source, cmp.Or(s.settings.Ref, "HEAD")
+	url := s.settings.Source
+	ref := cmp.Or(s.settings.Ref, "HEAD")
 	refs, err := git(ctx, "", "", "ls-remote", "--", url, ref)
 	if err != nil {
 		return Revision{}, err
@@ -30,68 +31,104 @@ func (s *Source) fetchGit(ctx context.Context) (Revision, error) {
 		return Revision{}, err
 	}
 	defer os.RemoveAll(repository)
-	var commit string
-	for _, command := range [][]string{
-		{"init", "--quiet", "--bare", "--template="},
-		{"fetch", "--quiet", "--no-tags", "--depth=1", "--", url, ref},
-		{"rev-parse", "--verify", "FETCH_HEAD^{commit}"},
-	} {
-		if commit, err = git(ctx, repository, "", command...); err != nil {
-			return Revision{}, err
-		}
+	commit, err := fetchCommit(ctx, repository, url, ref)
+	if err != nil {
+		return Revision{}, err
 	}
-	commit = strings.TrimSpace(commit)
 	files, err := readTree(ctx, repository, commit+":"+s.settings.Subdir)
 	if err != nil {
 		return Revision{}, fmt.Errorf("commit %s: %w", commit, err)
 	}
-	s.refs, s.latest = refs, Revision{commit, files}
+	s.refs = refs
+	s.latest = Revision{ID: commit, Files: files}
 	return s.latest, nil
 }
 
-// readTree reads blobs and checks nothing out, so no link or filter in the repository takes effect.
+// fetchCommit fetches the commit at ref into a new bare repository, and returns its ID.
+func fetchCommit(ctx context.Context, repository, url, ref string) (string, error) {
+	if _, err := git(ctx, repository, "", "init", "--quiet", "--bare", "--template="); err != nil {
+		return "", err
+	}
+	if _, err := git(ctx, repository, "", "fetch", "--quiet", "--no-tags", "--depth=1", "--", url, ref); err != nil {
+		return "", err
+	}
+	commit, err := git(ctx, repository, "", "rev-parse", "--verify", "FETCH_HEAD^{commit}")
+	return strings.TrimSpace(commit), err
+}
+
+// blob is a file in a git tree.
+type blob struct {
+	name string
+	id   string
+	size int
+}
+
+// readTree reads the files without a checkout, so no link or filter in the repository takes effect.
 func readTree(ctx context.Context, repository, tree string) (policies.Files, error) {
-	listing, err := git(ctx, repository, "", "ls-tree", "-r", "-l", "-z", tree)
+	blobs, err := listBlobs(ctx, repository, tree)
 	if err != nil {
-		return nil, fmt.Errorf("policies.subdir is not a directory there: %w", err)
+		return nil, err
 	}
-	var names, blobs []string
-	var sizes []int
-	total := 0
-	for entry := range strings.SplitSeq(listing, "\x00") {
-		about, name, _ := strings.Cut(entry, "\t")
-		fields := strings.Fields(about) // mode, type, object, size
-		switch {
-		case len(fields) != 4:
-			continue
-		case fields[1] == "commit" && policies.Wanted(name+"/any.rego"):
-			return nil, fmt.Errorf("%s is a submodule, and those are not fetched", name)
-		case !policies.Wanted(name):
-			continue
-		case fields[0] == "120000":
-			return nil, fmt.Errorf("%s is a symbolic link, and those are not followed", name)
-		}
-		size, err := strconv.Atoi(fields[3])
-		if total += size; err != nil || total > policies.MaxBytes {
-			return nil, fmt.Errorf("%s: the policies and their data exceed %d MiB", name, policies.MaxBytes>>20)
-		}
-		names, blobs, sizes = append(names, name), append(blobs, fields[2]+"\n"), append(sizes, size)
+	var ids strings.Builder
+	for _, b := range blobs {
+		ids.WriteString(b.id + "\n")
 	}
-	contents, err := git(ctx, repository, strings.Join(blobs, ""), "cat-file", "--batch")
+	output, err := git(ctx, repository, ids.String(), "cat-file", "--batch")
 	if err != nil {
 		return nil, err
 	}
 	files := policies.Files{}
-	for i, name := range names {
-		// A header line, the content, and a newline.
-		if _, contents, _ = strings.Cut(contents, "\n"); len(contents) <= sizes[i] {
-			return nil, fmt.Errorf("git cat-file cut %s short", name)
+	for _, b := range blobs {
+		// Each blob comes as a header line, the content, and a newline.
+		_, output, _ = strings.Cut(output, "\n")
+		if len(output) <= b.size {
+			return nil, fmt.Errorf("git cat-file cut %s short", b.name)
 		}
-		files[name], contents = contents[:sizes[i]], contents[sizes[i]+1:]
+		files[b.name] = output[:b.size]
+		output = output[b.size+1:]
 	}
 	return files, nil
 }
 
+// listBlobs lists the policy and data files of a tree.
+func listBlobs(ctx context.Context, repository, tree string) ([]blob, error) {
+	const symlinkMode = "120000"
+	listing, err := git(ctx, repository, "", "ls-tree", "-r", "-l", "-z", tree)
+	if err != nil {
+		return nil, fmt.Errorf("policies.subdir is not a directory there: %w", err)
+	}
+	var blobs []blob
+	total := 0
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		metadata, name, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(metadata)
+		if len(fields) != 4 {
+			continue
+		}
+		mode := fields[0]
+		objectType := fields[1]
+		id := fields[2]
+		sizeText := fields[3]
+		switch {
+		case objectType == "commit" && policies.Wanted(name+"/any.rego"):
+			return nil, fmt.Errorf("%s is a submodule, and those are not fetched", name)
+		case !policies.Wanted(name):
+			continue
+		case mode == symlinkMode:
+			return nil, fmt.Errorf("%s is a symbolic link, and those are not followed", name)
+		}
+		size, err := strconv.Atoi(sizeText)
+		total += size
+		withinLimit := err == nil && total <= policies.MaxBytes
+		if !withinLimit {
+			return nil, fmt.Errorf("%s: the policies and their data exceed %d MiB", name, policies.MaxBytes>>20)
+		}
+		blobs = append(blobs, blob{name: name, id: id, size: size})
+	}
+	return blobs, nil
+}
+
+// git runs a git command and returns its output. The repository is empty for commands that need none.
 func git(ctx context.Context, repository, stdin string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
@@ -99,7 +136,8 @@ func git(ctx context.Context, repository, stdin string, args ...string) (string,
 		cmd.Env = append(cmd.Env, "GIT_DIR="+repository)
 	}
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second // a helper such as ssh may outlive git
 	out, err := cmd.Output()
 	switch {
@@ -110,6 +148,6 @@ func git(ctx context.Context, repository, stdin string, args ...string) (string,
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("git %s: %w", args[0], ctx.Err())
 	}
-	said := strings.Join(strings.Fields(stderr.String()), " ")
-	return "", fmt.Errorf("git %s: %s", args[0], withoutCredentials(cmp.Or(said, err.Error())))
+	message := strings.Join(strings.Fields(stderr.String()), " ")
+	return "", fmt.Errorf("git %s: %s", args[0], withoutCredentials(cmp.Or(message, err.Error())))
 }

@@ -23,7 +23,7 @@ type Revision struct {
 	Files policies.Files
 }
 
-// Source is one configured place. It is not safe for concurrent use.
+// Source is the configured directory or repository. It is not safe for concurrent use.
 type Source struct {
 	settings config.Policies
 
@@ -31,7 +31,7 @@ type Source struct {
 	latest Revision
 }
 
-// New does not touch the source yet.
+// New returns the source that the settings name, without reading it.
 func New(settings config.Policies) *Source {
 	settings.Subdir = strings.Trim(path.Clean("/"+settings.Subdir), "/")
 	return &Source{settings: settings}
@@ -42,7 +42,7 @@ var (
 	scpLike  = regexp.MustCompile(`^[\w.-]+@[\w.-]+:`)
 )
 
-// withoutCredentials drops the user too, as a token often takes its place.
+// withoutCredentials removes user and password from the URLs in text. The user is often a token.
 func withoutCredentials(text string) string { return userInfo.ReplaceAllString(text, "${1}${2}") }
 
 // String names the source without its credentials. It is empty if none is set.
@@ -70,7 +70,7 @@ func (s *Source) Fetch(ctx context.Context) (revision Revision, err error) {
 	case s.IsGit():
 		revision, err = s.fetchGit(ctx)
 	default:
-		revision, err = readSettled(ctx, filepath.Join(s.settings.Source, s.settings.Subdir))
+		revision, err = readWhenStable(ctx, filepath.Join(s.settings.Source, s.settings.Subdir))
 	}
 	if err != nil {
 		return Revision{}, err
@@ -82,22 +82,22 @@ func (s *Source) Fetch(ctx context.Context) (revision Revision, err error) {
 	return revision, nil
 }
 
-// IsGit tells a repository from a directory.
+// IsGit reports whether the source is a git repository rather than a directory.
 func (s *Source) IsGit() bool {
-	place := s.settings.Source
-	_, errHead := os.Stat(filepath.Join(place, "HEAD"))
-	_, errObjects := os.Stat(filepath.Join(place, "objects"))
+	location := s.settings.Source
+	_, errHead := os.Stat(filepath.Join(location, "HEAD"))
+	_, errObjects := os.Stat(filepath.Join(location, "objects"))
 	isBare := errHead == nil && errObjects == nil
-	return isBare || s.settings.Ref != "" || strings.Contains(place, "://") || scpLike.MatchString(place)
+	return isBare || s.settings.Ref != "" || strings.Contains(location, "://") || scpLike.MatchString(location)
 }
 
 func read(dir fs.FS) (Revision, error) {
 	files, err := policies.ReadFiles(dir)
-	return Revision{files.Digest(), files}, err
+	return Revision{ID: files.Digest(), Files: files}, err
 }
 
-// readSettled waits for two equal readings, so as not to take up half of a copy in progress.
-func readSettled(ctx context.Context, dir string) (Revision, error) {
+// readWhenStable reads until two readings are equal, so as not to load half of a copy in progress.
+func readWhenStable(ctx context.Context, dir string) (Revision, error) {
 	const pause = 100 * time.Millisecond
 	var last Revision
 	for {

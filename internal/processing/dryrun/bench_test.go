@@ -1,8 +1,9 @@
-package policyset_test
+package dryrun_test
 
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/cputime"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/dryrun"
 	"muster/internal/processing/hooks"
 	"muster/internal/processing/policyset"
 	"muster/internal/registry/builtin"
@@ -22,6 +24,8 @@ import (
 	"muster/internal/testenv/storetest"
 	"muster/policies"
 )
+
+func TestMain(m *testing.M) { storetest.Main(m) }
 
 // report is a server with 4 NICs, 4 disks and 24 PCI devices: about 6 KB.
 func report(n int) []byte {
@@ -52,7 +56,7 @@ func report(n int) []byte {
 }
 
 // inspectedFleet is nodes on SQLite that have each been inspected once, without policies.
-func inspectedFleet(t testing.TB, size int) policyset.Fleet {
+func inspectedFleet(t testing.TB, size int) dryrun.Fleet {
 	ctx, db := t.Context(), storetest.SQLite(t)
 	pipeline, err := hooks.New(config.Default().Inspection.Processing)
 	must(t, err)
@@ -82,7 +86,8 @@ func inspectedFleet(t testing.TB, size int) policyset.Fleet {
 		}
 		return nil
 	}))
-	return policyset.Fleet{Engine: engine(db, ""), Registry: &builtin.Registry{Store: db}, Hooks: pipeline}
+	engine := policyset.New(db, config.Default().Policies, true, slog.New(slog.DiscardHandler))
+	return dryrun.Fleet{Engine: engine, Store: db, Registry: &builtin.Registry{Store: db}, Hooks: pipeline}
 }
 
 func must(t testing.TB, err error) {
@@ -101,7 +106,7 @@ func examples(t testing.TB) *policies.Set {
 func TestPlanReachesEveryPageInOrder(t *testing.T) {
 	const size = 250
 	seen := 0
-	totals, err := inspectedFleet(t, size).Plan(t.Context(), examples(t), func(p policyset.NodePlan) error {
+	totals, err := inspectedFleet(t, size).Plan(t.Context(), examples(t), func(p dryrun.NodePlan) error {
 		if want := fmt.Sprint("n", seen); p.Name != want {
 			return fmt.Errorf("got %s, want %s", p.Name, want)
 		}
@@ -118,7 +123,7 @@ func TestPlanForeseesANameThatIsTaken(t *testing.T) {
 attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[input.node.name]`})
 	must(t, err)
 	failures := map[string]string{}
-	totals, err := inspectedFleet(t, 4).Plan(t.Context(), set, func(p policyset.NodePlan) error {
+	totals, err := inspectedFleet(t, 4).Plan(t.Context(), set, func(p dryrun.NodePlan) error {
 		for _, e := range p.Failed {
 			failures[p.Name] = e.Key
 		}
@@ -147,7 +152,7 @@ func BenchmarkFleet(b *testing.B) {
 		heap := map[int]float64{}
 		for b.Loop() {
 			seen := 0
-			totals, err := fleet.Plan(b.Context(), set, func(policyset.NodePlan) error {
+			totals, err := fleet.Plan(b.Context(), set, func(dryrun.NodePlan) error {
 				if seen++; seen == 1000 || seen == size {
 					heap[seen] = liveHeapMiB()
 				}
@@ -169,7 +174,7 @@ func BenchmarkFleet(b *testing.B) {
 			must(b, err)
 			defer cputime.Report(b)()
 			for b.Loop() {
-				if found, err := fleet.Find(b.Context(), search, func(policyset.Match) error { return nil }); err != nil || found.Matched != size {
+				if found, err := fleet.Find(b.Context(), search, func(dryrun.Match) error { return nil }); err != nil || found.Matched != size {
 					b.Fatal(found, err)
 				}
 			}

@@ -1,4 +1,4 @@
-package policyset
+package dryrun
 
 import (
 	"context"
@@ -18,7 +18,7 @@ import (
 type Match struct {
 	UUID   string           `json:"uuid"`
 	Name   string           `json:"name"`
-	Values []jsondoc.Object `json:"values,omitempty"` // of the variables, for each solution
+	Values []jsondoc.Object `json:"values,omitempty"` // the expression's variables, for each way in which it holds
 	Error  string           `json:"error,omitempty"`
 }
 
@@ -30,9 +30,9 @@ type Found struct {
 	Uninspected int `json:"uninspected"`
 }
 
-// Find tries a search on each node's last processed report.
+// Find tries a search on each node's last processed report. It calls each for every match and every error.
 func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match) error) (found Found, err error) {
-	ask := func(ctx context.Context, n node.Node, r run.Run) ([]jsondoc.Object, error) {
+	evaluate := func(ctx context.Context, n node.Node, r run.Run) ([]jsondoc.Object, error) {
 		in, err := f.input(ctx, search, n, r)
 		if err != nil {
 			return nil, err
@@ -44,32 +44,36 @@ func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match
 		}
 		return solutions, err
 	}
-	found.Uninspected, err = survey(ctx, f, ask, func(n node.Node, solutions []jsondoc.Object, problem error) error {
+	handle := func(result nodeResult[[]jsondoc.Object]) error {
 		found.Searched++
+		match := Match{UUID: result.node.UUID, Name: result.node.Name}
 		switch {
-		case problem != nil:
+		case result.problem != nil:
 			found.Errors++
-			return each(Match{UUID: n.UUID, Name: n.Name, Error: problem.Error()})
-		case solutions != nil:
+			match.Error = result.problem.Error()
+		case result.value != nil:
 			found.Matched++
-			return each(Match{UUID: n.UUID, Name: n.Name, Values: solutions})
+			match.Values = result.value
+		default:
+			return nil
 		}
-		return nil
-	})
+		return each(match)
+	}
+	found.Uninspected, err = forEachNode(ctx, f, evaluate, handle)
 	return found, err
 }
 
 // input loads only what the search reads: with Ironic, a node's ports cost a request.
 func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r run.Run) (in policies.Input, err error) {
-	db := f.Engine.store
 	in.Node = n
 	if search.Reads("ports") {
-		if in.Ports, err = f.Registry.Ports(ctx, n.UUID); err != nil {
+		in.Ports, err = f.Registry.Ports(ctx, n.UUID)
+		if err != nil {
 			return in, err
 		}
 	}
 	if search.Reads("plugin_data") {
-		result, err := db.Result(ctx, r.ID)
+		result, err := f.Store.Result(ctx, r.ID)
 		if err != nil {
 			return in, err
 		}
@@ -77,16 +81,16 @@ func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r
 	}
 	switch {
 	case search.Reads("previous") || search.Reads("changes"):
-		err = f.addHistory(ctx, &in, r)
+		err = f.loadReports(ctx, &in, r)
 	case search.Reads("inventory"):
 		in.Inventory, err = f.inventory(ctx, r)
 	}
 	return in, err
 }
 
-// inventory spares the cost of reading the rest of the report.
+// inventory decodes only the inventory, which is much cheaper than parsing the whole report.
 func (f Fleet) inventory(ctx context.Context, r run.Run) (jsondoc.Object, error) {
-	body, err := f.Engine.store.ReportBody(ctx, r.ReportID)
+	body, err := f.Store.ReportBody(ctx, r.ReportID)
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +99,9 @@ func (f Fleet) inventory(ctx context.Context, r run.Run) (jsondoc.Object, error)
 	return inventory.Document(parts["inventory"]), fault.Invalid.Wrap(err)
 }
 
-func (f Fleet) addHistory(ctx context.Context, in *policies.Input, r run.Run) error {
-	report, previous, err := processing.Reports(ctx, f.Engine.store, r)
+// loadReports fills in the inventory, the previous one and the changes between them.
+func (f Fleet) loadReports(ctx context.Context, in *policies.Input, r run.Run) error {
+	report, previous, err := processing.Reports(ctx, f.Store, r)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package policyset
+package dryrun
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ type NodePlan struct {
 	Undone []policies.Effect `json:"undone,omitempty"`
 	Failed []policies.Effect `json:"failed,omitempty"`
 	Warned []policies.Effect `json:"warned,omitempty"`
-	Error  string            `json:"error,omitempty"` // why the policies could not be asked
+	Error  string            `json:"error,omitempty"` // why the policies could not be evaluated
 }
 
 // Totals counts nodes. Each is in one of the first five counts.
@@ -48,10 +48,10 @@ type EffectTotal struct {
 }
 
 // Plan takes each node's last processed report through the code of a real run, with the
-// candidate as its policies. It calls each for every node about which there is something to say.
+// candidate as its policies. It calls each for every node that would change, fail or get a warning, or has an error.
 func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(NodePlan) error) (Totals, error) {
-	processor := processing.New(f.Engine.store, f.Hooks, candidate)
-	ask := func(ctx context.Context, n node.Node, r run.Run) (NodePlan, error) {
+	processor := processing.New(f.Store, f.Hooks, candidate)
+	evaluate := func(ctx context.Context, n node.Node, r run.Run) (NodePlan, error) {
 		ports, err := f.Registry.Ports(ctx, n.UUID)
 		if err != nil {
 			return NodePlan{}, err
@@ -64,16 +64,19 @@ func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(Node
 	}
 	var totals Totals
 	counts := map[EffectTotal]int{}
-	names := givenNames{}
-	var err error
-	totals.Uninspected, err = survey(ctx, f, ask, func(n node.Node, p NodePlan, problem error) error {
-		if p.UUID, p.Name = n.UUID, n.Name; problem != nil {
-			p.Error = problem.Error()
+	names := plannedNames{}
+	handle := func(result nodeResult[NodePlan]) error {
+		n := result.node
+		p := result.value
+		p.UUID = n.UUID
+		p.Name = n.Name
+		if result.problem != nil {
+			p.Error = result.problem.Error()
 		}
 		if err := names.claim(ctx, f.Registry, n, &p); err != nil {
 			return err
 		}
-		p.count(counts)
+		p.countEffects(counts)
 		switch {
 		case p.Error != "":
 			totals.Errors++
@@ -82,12 +85,15 @@ func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(Node
 		case p.Set != nil || p.Undone != nil:
 			totals.Changed++
 		default:
-			if totals.Unchanged++; p.Warned == nil {
+			totals.Unchanged++
+			if p.Warned == nil {
 				return nil
 			}
 		}
 		return each(p)
-	})
+	}
+	uninspected, err := forEachNode(ctx, f, evaluate, handle)
+	totals.Uninspected = uninspected
 	totals.Effects = []EffectTotal{}
 	for _, total := range slices.SortedFunc(maps.Keys(counts), compareTotals) {
 		total.Nodes = counts[total]
@@ -97,8 +103,8 @@ func (f Fleet) Plan(ctx context.Context, candidate *policies.Set, each func(Node
 }
 
 func planOf(result store.Result) (NodePlan, error) {
-	if result.Trace == nil {
-		return NodePlan{Error: result.Failure}, nil // the hooks failed
+	if !result.HooksPassed() {
+		return NodePlan{Error: result.Failure}, nil
 	}
 	var trace policies.Trace
 	if err := json.Unmarshal(result.Trace, &trace); err != nil {
@@ -120,10 +126,16 @@ func planOf(result store.Result) (NodePlan, error) {
 
 // Actions yields each effect with what would become of it: failed, set, undone or warned.
 func (p NodePlan) Actions(yield func(string, policies.Effect) bool) {
-	for _, group := range []struct {
+	groups := []struct {
 		action  string
 		effects []policies.Effect
-	}{{"failed", p.Failed}, {"set", p.Set}, {"undone", p.Undone}, {"warned", p.Warned}} {
+	}{
+		{action: "failed", effects: p.Failed},
+		{action: "set", effects: p.Set},
+		{action: "undone", effects: p.Undone},
+		{action: "warned", effects: p.Warned},
+	}
+	for _, group := range groups {
 		for _, e := range group.effects {
 			if !yield(group.action, e) {
 				return
@@ -132,7 +144,8 @@ func (p NodePlan) Actions(yield func(string, policies.Effect) bool) {
 	}
 }
 
-func (p NodePlan) count(counts map[EffectTotal]int) {
+// countEffects adds one to the count of each distinct thing that p does.
+func (p NodePlan) countEffects(counts map[EffectTotal]int) {
 	counted := map[EffectTotal]bool{}
 	for action, e := range p.Actions {
 		total := EffectTotal{Action: action, Kind: e.Kind, Key: e.Key, Origin: e.Origin}

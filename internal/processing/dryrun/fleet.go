@@ -1,0 +1,115 @@
+// Package dryrun evaluates policies and searches against every node's stored report,
+// without booting or changing anything. It is behind `muster policy plan` and `muster fleet find`.
+package dryrun
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"muster/internal/node"
+	"muster/internal/platform/fault"
+	"muster/internal/processing"
+	"muster/internal/processing/hooks"
+	"muster/internal/processing/policyset"
+	"muster/internal/run"
+	"muster/internal/store"
+)
+
+// Registry is where nodes and ports live.
+type Registry interface {
+	Node(ctx context.Context, ident string) (node.Node, error)
+	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
+	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
+}
+
+// Store is what a dry run reads from the database.
+type Store interface {
+	processing.Store
+	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
+	Result(ctx context.Context, runID string) (store.Result, error)
+}
+
+// Fleet is all the nodes, with what it takes to process their reports again.
+type Fleet struct {
+	Engine   *policyset.Engine // from which callers get the policies to pass to Plan and Find
+	Registry Registry
+	Hooks    *hooks.Pipeline
+	Store    Store
+}
+
+const (
+	pageSize   = 200
+	maxWorkers = 4 // so that reports and status requests still find a database connection
+)
+
+// evaluator computes a value from a node and its last processed run. It is called concurrently.
+type evaluator[T any] func(context.Context, node.Node, run.Run) (T, error)
+
+// nodeResult is the outcome of evaluating one node.
+type nodeResult[T any] struct {
+	node      node.Node
+	inspected bool // false if the node has no processed report, and so was not evaluated
+	value     T
+	problem   error // the node's data is gone or cannot be evaluated; the other nodes are not affected
+}
+
+// forEachNode evaluates every inspected node and passes the results to handle, one at a time and in
+// the registry's order. It holds one page of nodes in memory, and returns how many were never inspected.
+func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], handle func(nodeResult[T]) error) (int, error) {
+	uninspected := 0
+	marker := ""
+	for {
+		nodes, err := f.Registry.Nodes(ctx, marker, pageSize)
+		if err != nil {
+			return uninspected, err
+		}
+		if len(nodes) == 0 {
+			return uninspected, nil
+		}
+		results, err := evaluatePage(ctx, f.Store, nodes, evaluate)
+		if err != nil {
+			return uninspected, err
+		}
+		for _, result := range results {
+			if !result.inspected {
+				uninspected++
+				continue
+			}
+			if err := handle(result); err != nil {
+				return uninspected, err
+			}
+		}
+		marker = nodes[len(nodes)-1].UUID
+	}
+}
+
+// evaluatePage evaluates the nodes a few at a time, and returns the results in the same order.
+func evaluatePage[T any](ctx context.Context, db Store, nodes []node.Node, evaluate evaluator[T]) ([]nodeResult[T], error) {
+	results := make([]nodeResult[T], len(nodes))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	for i, n := range nodes {
+		group.Go(func() error {
+			result := &results[i]
+			result.node = n
+			r, err := db.LastProcessed(ctx, n.UUID)
+			if err == nil {
+				result.inspected = true
+				result.value, err = evaluate(ctx, n, r)
+			}
+			onlyThisNode := errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid)
+			if onlyThisNode && ctx.Err() == nil {
+				result.problem = err
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return results, nil
+}

@@ -1,0 +1,39 @@
+package policyset
+
+import (
+	"context"
+	"encoding/json"
+
+	"muster/internal/run"
+	"muster/internal/store"
+)
+
+// Store is what an Engine needs of the database.
+type Store interface {
+	RevisionStore
+	RuleStore
+	ResultStore
+}
+
+// RevisionStore holds the revision in force, and the last known state of its source.
+type RevisionStore interface {
+	PolicyState(ctx context.Context) (store.PolicyState, error)
+	UpdatePolicyState(ctx context.Context, files map[string]string, change func(*store.PolicyState)) error
+	PolicyFiles(ctx context.Context) (revision string, files map[string]string, err error)
+}
+
+// RuleStore holds the JSON rules.
+type RuleStore interface {
+	AddRule(ctx context.Context, uuid string, rule any) error
+	ReplaceRule(ctx context.Context, uuid string, rule any) error
+	Rule(ctx context.Context, uuid string, into any) error
+	Rules(ctx context.Context) ([]json.RawMessage, error)
+	DeleteRule(ctx context.Context, uuid string) error
+	DeleteRules(ctx context.Context) error
+}
+
+// ResultStore reads the results that Explain shows.
+type ResultStore interface {
+	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
+	Result(ctx context.Context, runID string) (store.Result, error)
+}
