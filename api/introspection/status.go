@@ -32,8 +32,8 @@ type StatusList struct {
 // TimeLayout is UTC without a zone, which is what clients parse.
 const TimeLayout = "2006-01-02T15:04:05.000000"
 
-// statusOf holds the error back until the run has settled, since Ironic acts on it at once.
-func statusOf(r run.Run, baseURL string) Status {
+// StatusOf holds the error back until the run has settled, since Ironic acts on it at once.
+func StatusOf(r run.Run, baseURL string) Status {
 	status := Status{
 		UUID: r.NodeUUID, State: r.State, Finished: !r.Open(), StartedAt: r.StartedAt.Time().Format(TimeLayout),
 		Links: selfLink(baseURL + "/v1/introspection/" + r.NodeUUID),
@@ -49,11 +49,11 @@ func statusOf(r run.Run, baseURL string) Status {
 
 func (h Inspections) status(c *gin.Context) error {
 	r, err := h.Service.Status(c.Request.Context(), c.Param("node"))
-	return api.Reply(c, http.StatusOK, statusOf(r, api.BaseURL(c)), err)
+	return api.Reply(c, http.StatusOK, StatusOf(r, api.BaseURL(c)), err)
 }
 
 func (h Inspections) list(c *gin.Context) error {
-	marker, limit, err := queryPage(c)
+	marker, limit, err := QueryPage(c)
 	if err != nil {
 		return err
 	}
@@ -64,12 +64,12 @@ func (h Inspections) list(c *gin.Context) error {
 	runs, err := h.Store.LatestRuns(c.Request.Context(), states, marker, limit)
 	list, baseURL := StatusList{make([]Status, len(runs))}, api.BaseURL(c)
 	for i, r := range runs {
-		list.Introspection[i] = statusOf(r, baseURL)
+		list.Introspection[i] = StatusOf(r, baseURL)
 	}
 	return api.Reply(c, http.StatusOK, list, err)
 }
 
-func queryPage(c *gin.Context) (marker string, limit int, err error) {
+func QueryPage(c *gin.Context) (marker string, limit int, err error) {
 	if limit, err = api.QueryLimit(c); err != nil {
 		return "", 0, err
 	}

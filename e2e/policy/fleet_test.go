@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/processing/policyset"
@@ -13,7 +13,7 @@ import (
 	"muster/internal/testenv/gittest"
 )
 
-type planReply = introspection.Survey[policyset.NodePlan, policyset.Totals]
+type planReply = native.Survey[policyset.NodePlan, policyset.Totals]
 
 func TestPlanForetellsARealRun(t *testing.T) {
 	site := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\ntraits contains \"CUSTOM_OLD\""})

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"muster/api/introspection"
+	"muster/api/native"
 )
 
 const requestsAtOnce = 8
@@ -27,7 +27,7 @@ func each(count int, do func(i int) error) []error {
 }
 
 // runCommand makes a command that begins a run on some nodes, and can wait for the runs to end.
-func runCommand(cmd *cobra.Command, eligible func(introspection.NodeSummary) bool, begin func(s session, uuid string) error) *cobra.Command {
+func runCommand(cmd *cobra.Command, eligible func(native.NodeSummary) bool, begin func(s session, uuid string) error) *cobra.Command {
 	var all, wait bool
 	var atOnce int
 	cmd.Flags().BoolVar(&all, "all", false, "every node that this can be done to")
@@ -45,7 +45,7 @@ func runCommand(cmd *cobra.Command, eligible func(introspection.NodeSummary) boo
 			return err
 		}
 		if total := len(nodes); all {
-			nodes = slices.DeleteFunc(nodes, func(n introspection.NodeSummary) bool { return !eligible(n) })
+			nodes = slices.DeleteFunc(nodes, func(n native.NodeSummary) bool { return !eligible(n) })
 			if len(nodes) < total {
 				fmt.Fprintf(cmd.ErrOrStderr(), "Leaving out %d of %d nodes, whose state does not allow it.\n", total-len(nodes), total)
 			}
@@ -68,7 +68,7 @@ func inspectCommand() *cobra.Command {
 	var manageBoot bool
 	cmd := runCommand(&cobra.Command{
 		Use: "inspect NODE...|--all", Short: "Inspect nodes", Example: "  muster inspect --all --wait",
-	}, func(n introspection.NodeSummary) bool { return n.ProvisionState.Inspectable() }, func(s session, uuid string) error {
+	}, func(n native.NodeSummary) bool { return n.ProvisionState.Inspectable() }, func(s session, uuid string) error {
 		return s.call(http.MethodPost, fmt.Sprintf("%s?manage_boot=%t", nodePath(uuid), manageBoot), nil, nil)
 	})
 	cmd.Flags().BoolVar(&manageBoot, "manage-boot", true, "false: only wait for the report, as you boot the machine yourself")
@@ -78,7 +78,7 @@ func inspectCommand() *cobra.Command {
 func reapplyCommand() *cobra.Command {
 	return runCommand(&cobra.Command{
 		Use: "reapply NODE...|--all", Short: "Run the hooks and policies again on the stored report, without a boot",
-	}, func(n introspection.NodeSummary) bool { return n.Inspection != nil && n.Inspection.Finished }, func(s session, uuid string) error {
+	}, func(n native.NodeSummary) bool { return n.Inspection != nil && n.Inspection.Finished }, func(s session, uuid string) error {
 		return s.call(http.MethodPost, nodePath(uuid, "data/unprocessed"), nil, nil)
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api"
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/platform/jsondoc"
 )
 
@@ -24,7 +24,7 @@ func nodeCommand() *cobra.Command {
 }
 
 func nodeAddCommand() *cobra.Command {
-	var req introspection.NewNode
+	var req native.NewNode
 	var address, username, password string
 	var passwordOnStdin bool
 	var info []string
@@ -56,7 +56,7 @@ func nodeAddCommand() *cobra.Command {
 			}
 			req.DriverInfo[key] = value
 		}
-		var added introspection.NodeSummary
+		var added native.NodeSummary
 		if err := s.call(http.MethodPost, fleetNodes, req, &added); err != nil {
 			return err
 		}
@@ -74,14 +74,14 @@ func nodeAddCommand() *cobra.Command {
 }
 
 // nodes returns the named nodes, or all if none is named.
-func (s session) nodes(idents []string) ([]introspection.NodeSummary, error) {
+func (s session) nodes(idents []string) ([]native.NodeSummary, error) {
 	if len(idents) > 0 {
-		found := make([]introspection.NodeSummary, len(idents))
+		found := make([]native.NodeSummary, len(idents))
 		return found, errors.Join(each(len(idents), func(i int) error { return s.get(fleetNodes+"/"+url.PathEscape(idents[i]), &found[i]) })...)
 	}
-	all := []introspection.NodeSummary{}
+	all := []native.NodeSummary{}
 	for marker := ""; ; marker = all[len(all)-1].UUID {
-		var page introspection.NodeList
+		var page native.NodeList
 		if err := s.get(fleetNodes+"?marker="+marker, &page); err != nil {
 			return nil, err
 		}

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
 )
 
 func nodeImportCommand() *cobra.Command {
-	var req introspection.NodeFile
+	var req native.NodeFile
 	cmd := clientCommand(&cobra.Command{
 		Use: "import FILE", Short: "Enrol the nodes of a CSV, YAML or JSON file", Args: cobra.ExactArgs(1),
 		Long: "Enrol the nodes of a CSV file, or of Ironic's YAML or JSON node file; - is standard input.\n" +
@@ -27,7 +27,7 @@ func nodeImportCommand() *cobra.Command {
 		if req.Content, err = readNodeFile(req.Name); err != nil {
 			return err
 		}
-		var result introspection.ImportResult
+		var result native.ImportResult
 		if err = s.call(http.MethodPost, "/v1/fleet/import", req, &result); errors.Is(err, fault.Invalid) {
 			return fmt.Errorf("nothing was imported:\n%w", err)
 		} else if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/run"
 )
 
@@ -32,7 +32,7 @@ func newProgress(o output) *progress {
 	return p
 }
 
-func (p *progress) show(nodes []introspection.NodeSummary, unreachable bool) {
+func (p *progress) show(nodes []native.NodeSummary, unreachable bool) {
 	if p.terminal != nil {
 		p.redraw(nodes, unreachable)
 		return
@@ -45,7 +45,7 @@ func (p *progress) show(nodes []introspection.NodeSummary, unreachable bool) {
 	}
 }
 
-func (p *progress) redraw(nodes []introspection.NodeSummary, unreachable bool) {
+func (p *progress) redraw(nodes []native.NodeSummary, unreachable bool) {
 	width, height, err := term.GetSize(int(p.terminal.Fd()))
 	if err != nil || width < 2 {
 		width, height = 80, 24

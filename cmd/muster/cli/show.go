@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/hardware/inventory"
 	"muster/internal/inspection/history"
 	"muster/internal/platform/fault"
@@ -18,7 +18,7 @@ import (
 
 // machine is all that show prints.
 type machine struct {
-	introspection.NodeSummary
+	native.NodeSummary
 	Inventory  *inventory.Inventory  `json:"inventory"` // null until a report has been processed
 	PCIDevices []inventory.PCIDevice `json:"pci_devices"`
 	Warnings   []string              `json:"warnings"`
@@ -104,7 +104,7 @@ func (s session) printMachine(m machine) error {
 	return s.table(nil, rows)
 }
 
-func describeRun(n introspection.NodeSummary) string {
+func describeRun(n native.NodeSummary) string {
 	if n.Inspection == nil {
 		return "never inspected; run muster inspect " + n.Label()
 	}

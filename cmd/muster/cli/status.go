@@ -9,18 +9,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 )
 
-func stateOf(n introspection.NodeSummary) string {
+func stateOf(n native.NodeSummary) string {
 	if n.Inspection == nil {
 		return "-"
 	}
 	return string(n.Inspection.State)
 }
 
-func errorOf(n introspection.NodeSummary) string {
+func errorOf(n native.NodeSummary) string {
 	if n.Inspection == nil || n.Inspection.Error == nil {
 		return ""
 	}
@@ -28,7 +29,7 @@ func errorOf(n introspection.NodeSummary) string {
 }
 
 // timesOf says when a node's run began, and how long it took or has taken.
-func timesOf(n introspection.NodeSummary) (started, took string) {
+func timesOf(n native.NodeSummary) (started, took string) {
 	if n.Inspection == nil {
 		return "-", "-"
 	}
@@ -82,7 +83,7 @@ func statusCommand() *cobra.Command {
 }
 
 // PrintResults prints what inspections found, a row for each node.
-func PrintResults(out io.Writer, nodes []introspection.NodeSummary) error {
+func PrintResults(out io.Writer, nodes []native.NodeSummary) error {
 	var rows [][]string
 	for _, n := range nodes {
 		_, took := timesOf(n)

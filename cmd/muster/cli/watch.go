@@ -8,6 +8,7 @@ import (
 
 	"muster/api"
 	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -21,13 +22,13 @@ const (
 // batch is a set of runs being watched. A node's Inspection is nil until its run has begun.
 type batch struct {
 	session
-	nodes  []introspection.NodeSummary
+	nodes  []native.NodeSummary
 	atOnce int
 	begin  func(s session, uuid string) error
 }
 
 // watch begins a run on each node, at most atOnce at a time, and follows them to their end.
-func (s session) watch(nodes []introspection.NodeSummary, atOnce int, begin func(session, string) error) error {
+func (s session) watch(nodes []native.NodeSummary, atOnce int, begin func(session, string) error) error {
 	for i := range nodes {
 		nodes[i].Inspection = nil
 	}
@@ -57,7 +58,7 @@ func isQueued(s *introspection.Status) bool   { return s == nil }
 func isUnderWay(s *introspection.Status) bool { return s != nil && !s.Finished }
 func hasEnded(s *introspection.Status) bool   { return s != nil && s.Finished }
 
-func (b batch) those(are func(*introspection.Status) bool) (nodes []*introspection.NodeSummary) {
+func (b batch) those(are func(*introspection.Status) bool) (nodes []*native.NodeSummary) {
 	for i := range b.nodes {
 		if are(b.nodes[i].Inspection) {
 			nodes = append(nodes, &b.nodes[i])
@@ -79,7 +80,7 @@ func (b batch) beginMore() error {
 }
 
 // failNode makes a refusal the node's own failure, and returns an error that concerns them all.
-func failNode(n *introspection.NodeSummary, err error) error {
+func failNode(n *native.NodeSummary, err error) error {
 	if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound && kind != fault.Conflict {
 		return err
 	}
@@ -102,7 +103,7 @@ func (b batch) poll() error {
 			break
 		}
 	}
-	gone := slices.DeleteFunc(b.those(isUnderWay), func(n *introspection.NodeSummary) bool {
+	gone := slices.DeleteFunc(b.those(isUnderWay), func(n *native.NodeSummary) bool {
 		status, listed := open[n.UUID]
 		if listed {
 			n.Inspection = &status
@@ -113,9 +114,9 @@ func (b batch) poll() error {
 }
 
 // refresh reads the status before the node, so that a finished run is shown with its results.
-func (b batch) refresh(n *introspection.NodeSummary) error {
+func (b batch) refresh(n *native.NodeSummary) error {
 	var status introspection.Status
-	var fresh introspection.NodeSummary
+	var fresh native.NodeSummary
 	err := b.get(nodePath(n.UUID), &status)
 	if err == nil {
 		err = b.get(fleetNodes+"/"+n.UUID, &fresh)

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"time"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/cmd/muster/cli"
 	"muster/cmd/muster/roles"
 	"muster/internal/inspection"
@@ -54,7 +54,7 @@ func inspectAll(ctx context.Context, p *roles.Process, nodes *builtin.Registry, 
 		}
 		uuids[i] = n.UUID
 	}
-	var results []introspection.NodeSummary
+	var results []native.NodeSummary
 	for _, uuid := range uuids {
 		result, err := awaitEnd(ctx, p, uuid)
 		if errors.Is(err, fault.NotFound) {
@@ -110,19 +110,19 @@ func startUnlessDone(ctx context.Context, p *roles.Process, n node.Node) error {
 	return err
 }
 
-func awaitEnd(ctx context.Context, p *roles.Process, uuid string) (introspection.NodeSummary, error) {
+func awaitEnd(ctx context.Context, p *roles.Process, uuid string) (native.NodeSummary, error) {
 	for {
 		r, err := p.Service.Status(ctx, uuid)
 		if err != nil {
-			return introspection.NodeSummary{}, err
+			return native.NodeSummary{}, err
 		}
 		if !r.Open() {
 			n, err := p.Registry.Node(ctx, uuid)
-			return introspection.Summarise(n, r, p.IntrospectionURL), err
+			return native.Summarise(n, r, p.IntrospectionURL), err
 		}
 		select {
 		case <-ctx.Done():
-			return introspection.NodeSummary{}, ctx.Err()
+			return native.NodeSummary{}, ctx.Err()
 		case <-time.After(100 * time.Millisecond):
 		}
 	}

@@ -1,7 +1,7 @@
 package roles
 
 import (
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/boot/ramdisk"
 )
 
@@ -10,5 +10,5 @@ func bootFeature(p *Parts, roles Set) (feature, error) {
 		return feature{}, nil
 	}
 	files, err := ramdisk.NewServer(p.Config.Boot)
-	return feature{introspection: introspection.Boot{Files: files, Store: p.Store, Log: p.Log}.Routes()}, err
+	return feature{introspection: native.Boot{Files: files, Store: p.Store, Log: p.Log}.Routes()}, err
 }

@@ -3,7 +3,7 @@ package roles
 import (
 	"slices"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/importers/inspector"
 )
 
@@ -11,8 +11,8 @@ import (
 func fleetFeature(p *Parts, _ Set) (feature, error) {
 	archive := inspector.Archive{Store: p.Store, Hooks: p.Hooks, Registry: p.Registry}
 	return feature{introspection: slices.Concat(
-		introspection.Nodes{Registry: p.Registry, Store: p.Store}.Routes(),
-		introspection.Hardware{History: p.History, Store: p.Store}.Routes(),
-		introspection.Archive{Archive: archive, Spool: p.Spool}.Routes(),
+		native.Nodes{Registry: p.Registry, Store: p.Store}.Routes(),
+		native.Hardware{History: p.History, Store: p.Store}.Routes(),
+		native.Archive{Archive: archive, Spool: p.Spool}.Routes(),
 	)}, nil
 }

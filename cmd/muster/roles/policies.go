@@ -5,12 +5,13 @@ import (
 
 	"muster/api"
 	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/processing/policyset"
 )
 
 func policyFeature(p *Parts, roles Set) (feature, error) {
 	engine := p.Policies
-	routes := introspection.Policies{
+	routes := native.Policies{
 		Fleet: policyset.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
 		Nodes: p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}

@@ -8,7 +8,7 @@ import (
 	"muster/activities"
 	"muster/api"
 	"muster/api/baremetal"
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/bmc"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
@@ -71,8 +71,8 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				With(worker.Networks(networks, repairPeriod)).
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
-				introspection.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
-				introspection.Networks{Service: networks}.Routes(),
+				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
+				native.Networks{Service: networks}.Routes(),
 			),
 			baremetal: slices.Concat(
 				baremetal.Callback{Inspections: p.Service, Agents: nodes, Spool: p.Spool}.Routes(),
@@ -117,8 +117,8 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			catalog: worker.Networks(networks, 0).
 				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, nodes.ForgetDeleted)),
 			introspection: slices.Concat(
-				api.Refusing(introspection.Enrolment{}.Routes(), errNodesInIronic),
-				api.Refusing(introspection.Networks{}.Routes(), errNetworksInIronic),
+				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
+				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
 			),
 			baremetal: slices.Concat(
 				baremetal.Callback{Inspections: p.Service, Agents: baremetal.NoTokens{}, Spool: p.Spool}.Routes(),

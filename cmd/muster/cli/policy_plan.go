@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/processing/policyset"
 )
 
 // survey puts a question about every node, whose answer may end in an error.
-func survey[Node, Totals any](s session, path string, question any) (answer introspection.Survey[Node, Totals], err error) {
+func survey[Node, Totals any](s session, path string, question any) (answer native.Survey[Node, Totals], err error) {
 	if err := s.call(http.MethodPost, path, question, &answer); err != nil || answer.Totals != nil {
 		return answer, err
 	}
@@ -31,7 +31,7 @@ func policyPlanCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := survey[policyset.NodePlan, policyset.Totals](s, "/v1/policies/plan", introspection.PlanRequest{Files: files})
+		plan, err := survey[policyset.NodePlan, policyset.Totals](s, "/v1/policies/plan", native.PlanRequest{Files: files})
 		if err != nil {
 			return err
 		}

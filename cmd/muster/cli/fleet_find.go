@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/processing/policyset"
 )
 
@@ -19,7 +19,7 @@ func findCommand() *cobra.Command {
 		Example: `  muster fleet find 'input.inventory.cpu.count < 32'
   muster fleet find 'some d in input.inventory.disks; not d.rotational; model := d.model' -o csv`,
 	}, func(s session, args []string) error {
-		found, err := survey[policyset.Match, policyset.Found](s, "/v1/fleet/find", introspection.FindRequest{Expression: args[0]})
+		found, err := survey[policyset.Match, policyset.Found](s, "/v1/fleet/find", native.FindRequest{Expression: args[0]})
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package introspection
+package native
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/introspection"
 	"muster/internal/auth"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
@@ -33,17 +34,17 @@ func (h Nodes) Routes() []api.Route {
 
 // NodeSummary is a node with its latest inspection, and without its secrets.
 type NodeSummary struct {
-	UUID              string              `json:"uuid"`
-	Name              string              `json:"name"`
-	Driver            string              `json:"driver"`
-	ProvisionState    node.ProvisionState `json:"provision_state"`
-	PowerState        node.PowerState     `json:"power_state"`
-	Maintenance       bool                `json:"maintenance"`
-	MaintenanceReason string              `json:"maintenance_reason"`
-	AutoDiscovered    bool                `json:"auto_discovered"`
-	Properties        jsondoc.Object      `json:"properties"`
-	Traits            []string            `json:"traits"`
-	Inspection        *Status             `json:"inspection"` // null if it was never inspected
+	UUID              string                `json:"uuid"`
+	Name              string                `json:"name"`
+	Driver            string                `json:"driver"`
+	ProvisionState    node.ProvisionState   `json:"provision_state"`
+	PowerState        node.PowerState       `json:"power_state"`
+	Maintenance       bool                  `json:"maintenance"`
+	MaintenanceReason string                `json:"maintenance_reason"`
+	AutoDiscovered    bool                  `json:"auto_discovered"`
+	Properties        jsondoc.Object        `json:"properties"`
+	Traits            []string              `json:"traits"`
+	Inspection        *introspection.Status `json:"inspection"` // null if it was never inspected
 }
 
 // Label is the node's name, or else its UUID.
@@ -70,7 +71,7 @@ func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
 		Properties: jsondoc.CloneObject(n.Properties), Traits: append([]string{}, n.Traits...),
 	}
 	if r.ID != "" {
-		summary.Inspection = new(statusOf(r, baseURL))
+		summary.Inspection = new(introspection.StatusOf(r, baseURL))
 	}
 	return summary
 }
@@ -89,7 +90,7 @@ func summarise(c *gin.Context, db *store.Store, nodes ...node.Node) ([]NodeSumma
 }
 
 func (h Nodes) list(c *gin.Context) error {
-	marker, limit, err := queryPage(c)
+	marker, limit, err := introspection.QueryPage(c)
 	if err != nil {
 		return err
 	}

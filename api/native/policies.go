@@ -1,4 +1,4 @@
-package introspection
+package native
 
 import (
 	"encoding/json"
