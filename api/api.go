@@ -34,14 +34,21 @@ type Dialect interface {
 }
 
 var statuses = map[fault.Kind]int{
-	fault.Invalid: http.StatusBadRequest, fault.Unauthorized: http.StatusUnauthorized, fault.Forbidden: http.StatusForbidden,
-	fault.NotFound: http.StatusNotFound, fault.Unsupported: http.StatusNotAcceptable,
-	fault.Conflict: http.StatusConflict, fault.Locked: http.StatusConflict, fault.TooLarge: http.StatusRequestEntityTooLarge,
-	fault.Unavailable: http.StatusServiceUnavailable, fault.Internal: http.StatusInternalServerError,
+	fault.Invalid:      http.StatusBadRequest,
+	fault.Unauthorized: http.StatusUnauthorized,
+	fault.Forbidden:    http.StatusForbidden,
+	fault.NotFound:     http.StatusNotFound,
+	fault.Unsupported:  http.StatusNotAcceptable,
+	fault.Conflict:     http.StatusConflict,
+	fault.Locked:       http.StatusConflict,
+	fault.TooLarge:     http.StatusRequestEntityTooLarge,
+	fault.Unavailable:  http.StatusServiceUnavailable,
+	fault.Internal:     http.StatusInternalServerError,
 }
 
 var requestSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
-	Name: "muster_http_request_seconds", Help: "How long requests took, by route and status.",
+	Name:    "muster_http_request_seconds",
+	Help:    "How long requests took, by route and status.",
 	Buckets: []float64{0.005, 0.025, 0.1, 0.5, 1, 5, 30},
 }, []string{"api", "method", "route", "status"})
 
@@ -53,19 +60,16 @@ type router struct {
 
 // NewHandler serves routes in a dialect.
 func NewHandler(dialect Dialect, strategy auth.Strategy, log *slog.Logger, routes []Route) http.Handler {
+	r := router{dialect: dialect, auth: strategy, log: log}
 	gin.SetMode(gin.ReleaseMode)
-	r, engine := router{dialect, strategy, log}, gin.New()
-	engine.RedirectTrailingSlash, engine.HandleMethodNotAllowed = false, true
+	engine := gin.New()
+	engine.RedirectTrailingSlash = false
+	engine.HandleMethodNotAllowed = true
 	for _, route := range routes {
 		engine.Handle(route.Method, route.Path, r.serve(route))
 	}
-	engine.NoRoute(r.serve(Route{Needs: auth.Anyone, Handle: func(c *gin.Context) error {
-		return fault.NotFound.Errorf("there is no %.200s here", c.Request.URL.Path)
-	}}))
-	engine.NoMethod(r.serve(Route{Needs: auth.Anyone, Handle: func(c *gin.Context) error {
-		c.JSON(http.StatusMethodNotAllowed, dialect.ErrorBody(http.StatusMethodNotAllowed, "this path takes only "+c.Writer.Header().Get("Allow")))
-		return nil
-	}}))
+	engine.NoRoute(r.serve(Route{Needs: auth.Anyone, Handle: unknownPath}))
+	engine.NoMethod(r.serve(Route{Needs: auth.Anyone, Handle: r.wrongMethod}))
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if req.URL.Path != "/" {
 			req.URL.Path = dialect.Canonical(strings.TrimSuffix(req.URL.Path, "/"))
@@ -74,13 +78,25 @@ func NewHandler(dialect Dialect, strategy auth.Strategy, log *slog.Logger, route
 	})
 }
 
+func unknownPath(c *gin.Context) error {
+	return fault.NotFound.Errorf("there is no %.200s here", c.Request.URL.Path)
+}
+
+func (r router) wrongMethod(c *gin.Context) error {
+	message := "this path takes only " + c.Writer.Header().Get("Allow")
+	c.JSON(http.StatusMethodNotAllowed, r.dialect.ErrorBody(http.StatusMethodNotAllowed, message))
+	return nil
+}
+
 func (r router) serve(route Route) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		began := time.Now()
 		if err := r.handle(c, route); err != nil {
 			r.fail(c, err)
 		}
-		requestSeconds.WithLabelValues(r.dialect.Name(), route.Method, route.Path, strconv.Itoa(c.Writer.Status())).Observe(time.Since(began).Seconds())
+		status := strconv.Itoa(c.Writer.Status())
+		histogram := requestSeconds.WithLabelValues(r.dialect.Name(), route.Method, route.Path, status)
+		histogram.Observe(time.Since(began).Seconds())
 	}
 }
 
@@ -98,7 +114,7 @@ func (r router) handle(c *gin.Context, route Route) (err error) {
 		if err != nil {
 			return err
 		}
-		// A route that names no role is an admin's.
+		// An admin may call every route. A route that names no role is for admins only.
 		if role != auth.Admin && role != route.Needs {
 			return fault.Forbidden.Errorf("your role does not allow this")
 		}
@@ -106,11 +122,13 @@ func (r router) handle(c *gin.Context, route Route) (err error) {
 	return route.Handle(c)
 }
 
+// fail turns an error into a reply. It is the one place where an error gets its HTTP status.
 func (r router) fail(c *gin.Context, err error) {
-	kind, message := fault.KindOf(err), secret.MaskText(err.Error())
+	kind := fault.KindOf(err)
+	message := secret.MaskText(err.Error())
 	switch {
 	case errors.Is(err, context.Canceled) && c.Request.Context().Err() != nil:
-		kind = fault.Unavailable // the caller has gone
+		kind = fault.Unavailable // The caller has disconnected, which is not worth logging.
 	case kind == fault.Internal:
 		r.log.Error("request failed", "method", c.Request.Method, "route", c.FullPath(), "error", message)
 		message = "internal error; the service's log has the cause"
@@ -118,7 +136,7 @@ func (r router) fail(c *gin.Context, err error) {
 		c.Header("WWW-Authenticate", r.auth.Challenge())
 	}
 	if errors.As(err, new(unreadBody)) {
-		c.Header("Connection", "close") // or the server would read on before it answers
+		c.Header("Connection", "close") // Otherwise net/http reads the rest of the body before it answers.
 	}
 	if !c.Writer.Written() {
 		c.JSON(statuses[kind], r.dialect.ErrorBody(statuses[kind], message))

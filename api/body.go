@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -21,7 +22,7 @@ const (
 
 // ReadBody returns a body of ordinary size, whatever its Content-Type.
 func ReadBody(c *gin.Context) ([]byte, error) {
-	body, err := guard(c, MaxBody)
+	body, err := limitBody(c, MaxBody)
 	if err != nil {
 		return nil, err
 	}
@@ -41,33 +42,35 @@ func ReadJSON(c *gin.Context, into any) error {
 // DecodeJSON is ReadJSON for a body that has been read.
 func DecodeJSON(body []byte, into any) error {
 	var whole json.RawMessage
-	if err := jsondoc.Decode(body, &whole); err != nil || string(whole) == "null" {
+	err := jsondoc.Decode(body, &whole)
+	hasValue := err == nil && string(whole) != "null"
+	if !hasValue {
 		return fault.Invalid.Errorf("the body is missing, or is not valid JSON")
 	}
 	dec := json.NewDecoder(bytes.NewReader(whole))
 	dec.UseNumber()
 	dec.DisallowUnknownFields()
+	err = dec.Decode(into)
 	var mismatch *json.UnmarshalTypeError
-	switch err := dec.Decode(into); {
-	case errors.As(err, &mismatch) && mismatch.Field != "":
-		return fault.Invalid.Errorf("%s cannot be a JSON %.40s", mismatch.Field, mismatch.Value)
-	case mismatch != nil:
-		return fault.Invalid.Errorf("the body cannot be a JSON %.40s", mismatch.Value)
-	case err != nil:
+	if errors.As(err, &mismatch) {
+		where := cmp.Or(mismatch.Field, "the body")
+		return fault.Invalid.Errorf("%s cannot be a JSON %.40s", where, mismatch.Value)
+	}
+	if err != nil {
 		return fault.Invalid.Errorf("the body is not as expected: %.200s", err)
 	}
 	return nil
 }
 
-func guard(c *gin.Context, limit int64) (io.Reader, error) {
+func limitBody(c *gin.Context, limit int64) (io.Reader, error) {
 	if c.Request.ContentLength > limit {
 		return nil, tooLarge(limit)
 	}
-	return &guarded{from: c.Request.Body, limit: limit}, nil
+	return &limitedBody{from: c.Request.Body, limit: limit}, nil
 }
 
 func tooLarge(limit int64) error {
-	return unreadBody{fault.TooLarge.Errorf("the body is larger than %d MiB", limit>>20)}
+	return unreadBody{error: fault.TooLarge.Errorf("the body is larger than %d MiB", limit>>20)}
 }
 
 // unreadBody is the refusal of a body that has not been read to its end.
@@ -75,21 +78,26 @@ type unreadBody struct{ error }
 
 func (u unreadBody) Unwrap() error { return u.error }
 
-// guarded fails as soon as a body is too long or nests too deeply, before the rest is read.
-type guarded struct {
-	from              io.Reader
-	limit, size       int64
-	depth             int
-	inString, escaped bool
+// limitedBody fails as soon as a body is too long or nests too deeply, before the rest is read.
+type limitedBody struct {
+	from     io.Reader
+	limit    int64
+	size     int64 // bytes read so far
+	depth    int   // JSON objects and arrays that are open
+	inString bool
+	escaped  bool // the last byte was a backslash inside a string
 }
 
-func (g *guarded) Read(p []byte) (int, error) {
-	n, err := g.from.Read(p[:min(len(p), 32<<10)]) // a chunked body blocks until the buffer is full
-	if g.size += int64(n); g.size > g.limit {
-		return 0, tooLarge(g.limit)
+func (l *limitedBody) Read(p []byte) (int, error) {
+	// Reading a chunked body blocks until the buffer is full, so a large buffer would delay the checks.
+	const maxRead = 32 << 10
+	n, err := l.from.Read(p[:min(len(p), maxRead)])
+	l.size += int64(n)
+	if l.size > l.limit {
+		return 0, tooLarge(l.limit)
 	}
-	if !g.follow(p[:n]) {
-		return 0, unreadBody{fault.Invalid.Errorf("the body nests deeper than %d levels", MaxDepth)}
+	if !l.trackDepth(p[:n]) {
+		return 0, unreadBody{error: fault.Invalid.Errorf("the body nests deeper than %d levels", MaxDepth)}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return n, fault.Invalid.Errorf("the body could not be read: %w", err)
@@ -97,24 +105,25 @@ func (g *guarded) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// follow tracks the nesting through a piece of the body, and reports whether it stays within the limit.
-func (g *guarded) follow(piece []byte) bool {
-	// Most of a large report is one string of logs.
-	if g.inString && !g.escaped && bytes.IndexByte(piece, '"') < 0 && bytes.IndexByte(piece, '\\') < 0 {
+// trackDepth follows the nesting through a piece of the body, and reports whether it stays within the limit.
+func (l *limitedBody) trackDepth(piece []byte) bool {
+	// A shortcut for a piece that lies wholly inside a string. Most of a large report is one string of logs.
+	if l.inString && !l.escaped && bytes.IndexByte(piece, '"') < 0 && bytes.IndexByte(piece, '\\') < 0 {
 		return true
 	}
 	for _, b := range piece {
 		switch {
-		case g.escaped:
-			g.escaped = false
+		case l.escaped:
+			l.escaped = false
 		case b == '"':
-			g.inString = !g.inString
-		case g.inString:
-			g.escaped = b == '\\'
+			l.inString = !l.inString
+		case l.inString:
+			l.escaped = b == '\\'
 		case b == ']' || b == '}':
-			g.depth = max(0, g.depth-1)
+			l.depth = max(0, l.depth-1)
 		case b == '[' || b == '{':
-			if g.depth++; g.depth > MaxDepth {
+			l.depth++
+			if l.depth > MaxDepth {
 				return false
 			}
 		}

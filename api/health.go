@@ -26,13 +26,13 @@ func (h *Health) Drain() { h.draining.Store(true) }
 func (h *Health) Routes() []Route {
 	metrics := promhttp.Handler()
 	return []Route{
-		{http.MethodGet, "/healthz", auth.Anyone, alive},
-		{http.MethodGet, "/healthcheck", auth.Anyone, alive},
-		{http.MethodGet, "/readyz", auth.Anyone, h.ready},
-		{http.MethodGet, "/metrics", auth.Reader, func(c *gin.Context) error {
+		Get("/healthz", auth.Anyone, alive),
+		Get("/healthcheck", auth.Anyone, alive),
+		Get("/readyz", auth.Anyone, h.ready),
+		Get("/metrics", auth.Reader, func(c *gin.Context) error {
 			metrics.ServeHTTP(c.Writer, c.Request)
 			return nil
-		}},
+		}),
 	}
 }
 
@@ -50,16 +50,19 @@ type readiness struct {
 // ready says which peers answer, but not why they do not: the caller is anonymous.
 // ?exclude=temporal lets a load balancer keep an API that can still accept reports.
 func (h *Health) ready(c *gin.Context) error {
-	reply := readiness{Draining: h.draining.Load(), Checks: map[string]bool{}}
-	reply.Ready = !reply.Draining
+	draining := h.draining.Load()
+	reply := readiness{Ready: !draining, Draining: draining, Checks: map[string]bool{}}
 	for name, check := range h.Checks {
 		if c.Query("exclude") == name {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(c.Request.Context(), 2*time.Second)
-		reply.Checks[name] = check(ctx) == nil
-		reply.Ready = reply.Ready && reply.Checks[name]
+		err := check(ctx)
 		cancel()
+		reply.Checks[name] = err == nil
+		if err != nil {
+			reply.Ready = false
+		}
 	}
 	status := http.StatusOK
 	if !reply.Ready {

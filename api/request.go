@@ -9,37 +9,41 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"muster/api/client"
+	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 )
 
 // Link is a reference in a reply.
-type Link struct {
-	Href string `json:"href"`
-	Rel  string `json:"rel"`
-}
+type Link = client.Link
 
 // BaseURL is the API's root as the caller sees it, behind a proxy too.
 func BaseURL(c *gin.Context) string {
-	forwarded := func(name string) string {
-		values := strings.Join(c.Request.Header.Values("X-Forwarded-"+name), ",")
-		return strings.TrimSpace(values[strings.LastIndex(values, ",")+1:])
-	}
 	scheme := "http"
 	if c.Request.TLS != nil {
 		scheme = "https"
 	}
-	host := cmp.Or(forwarded("Host"), c.Request.Host)
-	if port := forwarded("Port"); port != "" {
+	host := cmp.Or(forwarded(c, "Host"), c.Request.Host)
+	if port := forwarded(c, "Port"); port != "" {
 		if name, _, err := net.SplitHostPort(host); err == nil {
 			host = name
 		}
 		host = net.JoinHostPort(strings.Trim(host, "[]"), port)
 	}
-	return cmp.Or(forwarded("Proto"), scheme) + "://" + host + strings.TrimSuffix(forwarded("Prefix"), "/")
+	scheme = cmp.Or(forwarded(c, "Proto"), scheme)
+	prefix := strings.TrimSuffix(forwarded(c, "Prefix"), "/")
+	return scheme + "://" + host + prefix
 }
 
-// Caller is the address that a request came from, for the operator's eyes only: a proxy's header can be forged.
+// forwarded returns the last value of an X-Forwarded header, which is the nearest proxy's.
+func forwarded(c *gin.Context, name string) string {
+	values := strings.Join(c.Request.Header.Values("X-Forwarded-"+name), ",")
+	last := values[strings.LastIndex(values, ",")+1:]
+	return strings.TrimSpace(last)
+}
+
+// Caller is the address that a request came from. Only show it, and never trust it: a proxy's header can be forged.
 func Caller(c *gin.Context) string { return c.ClientIP() }
 
 // QueryBool reads a boolean query parameter.
@@ -56,15 +60,37 @@ func QueryBool(c *gin.Context, name string, absent bool) (bool, error) {
 }
 
 // MaxPage is the most items in one page of any list.
-const MaxPage = 1000
+const MaxPage = client.MaxPage
 
-// QueryLimit reads the size of a page, as the introspection API has it: absent or 0 is the most.
+// QueryLimit reads the size of a page. As in ironic-inspector, no limit or 0 means MaxPage.
 func QueryLimit(c *gin.Context) (int, error) {
 	limit, err := strconv.Atoi(cmp.Or(c.Query("limit"), "0"))
 	if err != nil || limit < 0 || limit > MaxPage {
 		return 0, fault.Invalid.Errorf("limit must be a number from 0 to %d", MaxPage)
 	}
 	return cmp.Or(limit, MaxPage), nil
+}
+
+// QueryPage reads which page of nodes or runs is wanted. The marker is the UUID of the last node of the page before.
+func QueryPage(c *gin.Context) (marker string, limit int, err error) {
+	limit, err = QueryLimit(c)
+	if err != nil {
+		return "", 0, err
+	}
+	marker, ok := node.ParseUUID(c.Query("marker"))
+	if !ok && c.Query("marker") != "" {
+		return "", 0, fault.Invalid.Errorf("marker must be the UUID of the last node seen")
+	}
+	return marker, limit, nil
+}
+
+// QueryList reads a parameter that may be repeated and may hold values with commas between them.
+func QueryList(c *gin.Context, name string) []string {
+	var values []string
+	for _, text := range c.QueryArray(name) {
+		values = append(values, strings.Split(text, ",")...)
+	}
+	return values
 }
 
 // Version is an API version.
@@ -84,7 +110,7 @@ func ParseVersion(text string, latest Version) (Version, bool) {
 	}
 	major, _ := strconv.Atoi(match[1])
 	minor, _ := strconv.Atoi(match[2])
-	return Version{major, minor}, true
+	return Version{Major: major, Minor: minor}, true
 }
 
 // Within reports whether v lies in a range of one major version.

@@ -30,19 +30,22 @@ var (
 )
 
 func withMethod(method string) func(path string, needs auth.Role, handle Handler) Route {
-	return func(path string, needs auth.Role, handle Handler) Route { return Route{method, path, needs, handle} }
+	return func(path string, needs auth.Role, handle Handler) Route {
+		return Route{Method: method, Path: path, Needs: needs, Handle: handle}
+	}
 }
 
-// Reply sends body as JSON, or no body if that is nil, unless there is an error to return.
+// Reply returns err if there is one. Otherwise it sends the status, and body as JSON unless that is nil.
 func Reply(c *gin.Context, status int, body any, err error) error {
-	switch {
-	case err != nil:
-	case body == nil:
-		c.Status(status)
-	default:
-		c.JSON(status, body)
+	if err != nil {
+		return err
 	}
-	return err
+	if body == nil {
+		c.Status(status)
+		return nil
+	}
+	c.JSON(status, body)
+	return nil
 }
 
 // Refusing returns the same routes, each of which only answers with an error.

@@ -18,7 +18,7 @@ const (
 	memoryBudget = MaxReport + 1   // of large reports being handled at once
 	diskBudget   = 400 * MaxReport // of large reports waiting
 
-	handlingBound = 10 * time.Minute // for a body that has arrived, whose sender may have left
+	handlingTimeout = 10 * time.Minute // for handling a body, which goes on if its sender disconnects
 )
 
 // Spool takes in large bodies with bounded memory. Each goes to disk while it arrives,
@@ -35,9 +35,9 @@ func NewSpool(dir string) *Spool {
 }
 
 // WithBody calls use with a body of up to MaxReport bytes, once there is memory for it.
-// A body that has arrived is used even if its sender hangs up: ironic-python-agent does after 30 s, and does not try again.
+// A body that has arrived is used even if its sender disconnects: ironic-python-agent does after 30 s, and does not try again.
 func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
-	body, err := guard(c, MaxReport)
+	body, err := limitBody(c, MaxReport)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,8 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 		return err
 	}
 	if len(head) < smallReport {
-		defer outliveSender(c)()
+		restore := ignoreDisconnect(c)
+		defer restore()
 		return use(head)
 	}
 	file, err := os.CreateTemp(s.dir, "report")
@@ -54,7 +55,7 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 		return fault.Unavailable.Errorf("cannot spool a large report: %w; check api.spool_dir", err)
 	}
 	defer file.Close()
-	os.Remove(file.Name()) // nothing is left behind, even by kill -9
+	os.Remove(file.Name()) // The open file stays usable, and not even kill -9 leaves it behind.
 	spooled := &spoolFile{spool: s, file: file}
 	defer func() { s.onDisk.Add(-spooled.size) }()
 	if _, err := spooled.Write(head); err != nil {
@@ -64,7 +65,8 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 		return err
 	}
 
-	defer outliveSender(c)()
+	restore := ignoreDisconnect(c)
+	defer restore()
 	if err := s.memory.Acquire(c.Request.Context(), spooled.size); err != nil {
 		return fault.Unavailable.Errorf("too many large reports are waiting; try again shortly")
 	}
@@ -76,14 +78,25 @@ func (s *Spool) WithBody(c *gin.Context, use func(body []byte) error) error {
 	return use(whole)
 }
 
-// outliveSender frees the request's context from its connection, until restore is called.
-func outliveSender(c *gin.Context) (restore func()) {
-	original := c.Request
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(original.Context()), handlingBound)
-	c.Request = original.WithContext(ctx)
-	return func() { cancel(); c.Request = original }
+// ReadJSON is api.ReadJSON for a body of up to MaxReport bytes.
+func (s *Spool) ReadJSON(c *gin.Context, into any) error {
+	return s.WithBody(c, func(body []byte) error {
+		return DecodeJSON(body, into)
+	})
 }
 
+// ignoreDisconnect keeps the request's context alive if the connection closes, until restore is called.
+func ignoreDisconnect(c *gin.Context) (restore func()) {
+	original := c.Request
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(original.Context()), handlingTimeout)
+	c.Request = original.WithContext(ctx)
+	return func() {
+		cancel()
+		c.Request = original
+	}
+}
+
+// spoolFile counts what is written to a file against the spool's disk budget.
 type spoolFile struct {
 	spool *Spool
 	file  *os.File

@@ -25,7 +25,8 @@ func (h API) lookup(c *gin.Context) error {
 	}
 	var macs []string
 	for text := range strings.SplitSeq(c.Query("addresses"), ",") {
-		if mac, ok := node.ParseMAC(text); ok && len(macs) < api.MaxPage {
+		mac, ok := node.ParseMAC(text)
+		if ok && len(macs) < api.MaxPage {
 			macs = append(macs, mac)
 		}
 	}
@@ -60,8 +61,9 @@ func (NoTokens) IssueAgentToken(_ context.Context, uuid string) (node.Node, stri
 	return node.Node{UUID: uuid}, secret.Masked, nil
 }
 
-func lookupReply(c *gin.Context, agents Agents, status int, uuid string) (err error) {
+func lookupReply(c *gin.Context, agents Agents, status int, uuid string) error {
 	var n node.Node
+	var err error
 	token := secret.Masked
 	if api.Minor(c) >= tokenSince {
 		n, token, err = agents.IssueAgentToken(c.Request.Context(), uuid)
@@ -72,13 +74,13 @@ func lookupReply(c *gin.Context, agents Agents, status int, uuid string) (err er
 		return err
 	}
 	return api.Reply(c, status, gin.H{
-		"node":   narrow(nodeDocument(c, n), []string{"uuid", "properties", "instance_info", "driver_internal_info"}),
+		"node":   keepFields(nodeDocument(c, n), []string{"uuid", "properties", "instance_info", "driver_internal_info"}),
 		"config": gin.H{"heartbeat_timeout": heartbeatTimeoutSeconds, "agent_token": token, "agent_token_required": true},
 	}, nil)
 }
 
 func (h API) heartbeat(c *gin.Context) error {
-	// Agents add keys from release to release.
+	// Agents add keys from release to release, so unknown ones are allowed.
 	var req jsondoc.Object
 	if err := api.ReadJSON(c, &req); err != nil {
 		return err
@@ -88,11 +90,17 @@ func (h API) heartbeat(c *gin.Context) error {
 		return value[:min(len(value), 255)]
 	}
 	beat := builtin.Heartbeat{CallbackURL: text("callback_url"), Version: text("agent_version"), Token: text("agent_token")}
-	if callback, err := url.Parse(beat.CallbackURL); err != nil || callback.Host == "" {
+	if !isURL(beat.CallbackURL) {
 		return fault.Invalid.Errorf("callback_url must be a URL")
 	}
 	if beat.Version == "" && text("agent_status") == "" {
 		return fault.Invalid.Errorf("agent_version is missing")
 	}
-	return api.Reply(c, http.StatusAccepted, nil, h.Registry.Heartbeat(c.Request.Context(), c.Param("node"), beat))
+	err := h.Registry.Heartbeat(c.Request.Context(), c.Param("node"), beat)
+	return api.Reply(c, http.StatusAccepted, nil, err)
+}
+
+func isURL(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Host != ""
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/client"
 	"muster/internal/auth"
 	"muster/internal/inspection"
 	"muster/internal/platform/fault"
@@ -28,15 +29,19 @@ func (h Callback) Routes() []api.Route {
 }
 
 func (h Callback) continueInspection(c *gin.Context) error {
-	// The agent sends no version, and gets ironic-inspector's reply.
-	asAgent := api.Minor(c) == oldest.Minor && c.Query("node_uuid") == ""
-	if !asAgent && api.Minor(c) < lookupReplySince {
+	// ironic-python-agent sends no version, and expects the reply that ironic-inspector gives.
+	wantsInspectorReply := api.Minor(c) == oldest.Minor && c.Query("node_uuid") == ""
+	if !wantsInspectorReply && api.Minor(c) < lookupReplySince {
 		return fault.NotFound.Errorf("call continue_inspection with no version and no node_uuid, or with version 1.%d", lookupReplySince)
 	}
 	return h.Spool.WithBody(c, func(body []byte) error {
-		uuid, err := h.Inspections.Report(c.Request.Context(), inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)})
-		if err != nil || asAgent {
-			return api.Reply(c, http.StatusAccepted, gin.H{"uuid": uuid}, err)
+		callback := inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)}
+		uuid, err := h.Inspections.Report(c.Request.Context(), callback)
+		if err != nil {
+			return err
+		}
+		if wantsInspectorReply {
+			return api.Reply(c, http.StatusAccepted, client.ReportReply{UUID: uuid}, nil)
 		}
 		return lookupReply(c, h.Agents, http.StatusAccepted, uuid)
 	})

@@ -30,6 +30,7 @@ type collection struct {
 
 var pageParameters = []string{"limit", "marker", "sort_key", "sort_dir", "fields", "detail"}
 
+// onlyParameters refuses a request that has a query parameter which is in none of the lists.
 func onlyParameters(c *gin.Context, allowed ...[]string) error {
 	known := slices.Concat(allowed...)
 	for name := range c.Request.URL.Query() {
@@ -43,11 +44,13 @@ func onlyParameters(c *gin.Context, allowed ...[]string) error {
 // chosenFields returns what ?fields= asks for, or nil.
 func (col collection) chosenFields(c *gin.Context) ([]string, error) {
 	var chosen []string
-	for name := range strings.SplitSeq(strings.Join(c.QueryArray("fields"), ","), ",") {
-		if name = strings.TrimSpace(name); name == "" {
+	for _, name := range api.QueryList(c, "fields") {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			continue
 		}
-		if _, known := col.fields[name]; !known && !slices.Contains(col.linkFields, name) {
+		_, known := col.fields[name]
+		if !known && !slices.Contains(col.linkFields, name) {
 			return nil, fault.Invalid.Errorf("%s have no field %.64q", col.name, name)
 		}
 		chosen = append(chosen, name)
@@ -55,8 +58,8 @@ func (col collection) chosenFields(c *gin.Context) ([]string, error) {
 	return chosen, nil
 }
 
-// narrow keeps the chosen fields and the links. Nil keeps all.
-func narrow(doc jsondoc.Object, chosen []string) jsondoc.Object {
+// keepFields keeps the chosen fields and the links. Nil keeps all.
+func keepFields(doc jsondoc.Object, chosen []string) jsondoc.Object {
 	if chosen != nil {
 		maps.DeleteFunc(doc, func(name string, _ any) bool { return name != "links" && !slices.Contains(chosen, name) })
 	}
@@ -68,7 +71,7 @@ func (col collection) show(c *gin.Context, doc jsondoc.Object) error {
 		return err
 	}
 	chosen, err := col.chosenFields(c)
-	return api.Reply(c, http.StatusOK, narrow(doc, chosen), err)
+	return api.Reply(c, http.StatusOK, keepFields(doc, chosen), err)
 }
 
 // list answers with the page that read returns.
@@ -87,32 +90,37 @@ func (col collection) list(c *gin.Context, read func(store.Page) ([]jsondoc.Obje
 	}
 	reply := gin.H{col.name: docs}
 	if len(docs) == page.Limit {
-		query := c.Request.URL.Query() // every filter carries over
+		query := c.Request.URL.Query() // The next page has the same filters.
 		query.Set("limit", strconv.Itoa(page.Limit))
 		query.Set("marker", docs[len(docs)-1]["uuid"].(string))
 		next := api.BaseURL(c) + c.Request.URL.Path + "?" + query.Encode()
-		// gophercloud looks only for the second form.
-		reply["next"], reply[col.name+"_links"] = next, []api.Link{{Href: next, Rel: "next"}}
+		reply["next"] = next
+		// gophercloud looks for the next page only here.
+		reply[col.name+"_links"] = []api.Link{{Href: next, Rel: "next"}}
 	}
 	for _, doc := range docs {
-		narrow(doc, chosen)
+		keepFields(doc, chosen)
 	}
 	return api.Reply(c, http.StatusOK, reply, nil)
 }
 
+// listedFields returns the fields that a list shows. Nil means all.
 func (col collection) listedFields(c *gin.Context) ([]string, error) {
 	detail, err := api.QueryBool(c, "detail", strings.HasSuffix(c.FullPath(), "/detail"))
 	if err != nil {
 		return nil, err
 	}
 	chosen, err := col.chosenFields(c)
-	switch {
-	case detail && chosen != nil:
-		return nil, fault.Invalid.Errorf("ask for detail or for fields, not both")
-	case !detail && chosen == nil:
-		return col.short, err
+	if err != nil {
+		return nil, err
 	}
-	return chosen, err
+	if detail && chosen != nil {
+		return nil, fault.Invalid.Errorf("ask for detail or for fields, not both")
+	}
+	if !detail && chosen == nil {
+		return col.short, nil
+	}
+	return chosen, nil
 }
 
 func readPage(c *gin.Context) (store.Page, error) {
@@ -131,20 +139,21 @@ func readPage(c *gin.Context) (store.Page, error) {
 	return store.Page{Limit: min(limit, api.MaxPage), Marker: marker, SortKey: c.Query("sort_key"), Descending: direction == "desc"}, nil
 }
 
-// readNew reads the body that creates an item. Its UUID and the writable fields may be set.
+// readNew reads the body that creates an item. It may set the UUID, the writable fields, and those named in also.
 func (col collection) readNew(c *gin.Context, also ...string) (jsondoc.Object, error) {
 	var doc jsondoc.Object
 	if err := api.ReadJSON(c, &doc); err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(doc)) {
-		switch field, known := col.fields[name]; {
-		case field.Writable || name == "uuid" || slices.Contains(also, name):
-		case known:
-			return nil, fault.Invalid.Errorf("%s is read-only", name)
-		default:
-			return nil, fault.Invalid.Errorf("%s have no field %.64q", col.name, name)
+		field, known := col.fields[name]
+		if field.Writable || name == "uuid" || slices.Contains(also, name) {
+			continue
 		}
+		if known {
+			return nil, fault.Invalid.Errorf("%s is read-only", name)
+		}
+		return nil, fault.Invalid.Errorf("%s have no field %.64q", col.name, name)
 	}
 	return doc, nil
 }
@@ -157,26 +166,42 @@ func created(c *gin.Context, doc jsondoc.Object) error {
 var patchPath = regexp.MustCompile(`^(/[\w-]+){1,32}$`)
 
 func readPatch(c *gin.Context) (builtin.Patch, error) {
-	var steps []struct {
-		Op    string          `json:"op"`
-		Path  string          `json:"path"`
-		Value json.RawMessage `json:"value"`
-	}
+	var steps []patchStep
 	if err := api.ReadJSON(c, &steps); err != nil {
 		return nil, err
 	}
 	patch := make(builtin.Patch, len(steps))
 	for i, step := range steps {
-		patch[i] = builtin.PatchOp{Op: step.Op, Path: step.Path}
-		switch {
-		case !patchPath.MatchString(step.Path):
-			return nil, fault.Invalid.Errorf("path %.255q is not valid: write /field or /field/key, in letters, digits, _ and -", step.Path)
-		case step.Op == "remove":
-		case step.Op != "add" && step.Op != "replace":
-			return nil, fault.Invalid.Errorf("op %.40q is not add, replace or remove", step.Op)
-		case jsondoc.Decode(step.Value, &patch[i].Value) != nil:
-			return nil, fault.Invalid.Errorf("%s of %s needs a value", step.Op, step.Path)
+		op, err := step.parse()
+		if err != nil {
+			return nil, err
 		}
+		patch[i] = op
 	}
 	return patch, nil
+}
+
+// patchStep is one operation of a JSON Patch, as it is sent.
+type patchStep struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value"`
+}
+
+func (step patchStep) parse() (builtin.PatchOp, error) {
+	op := builtin.PatchOp{Op: step.Op, Path: step.Path}
+	if !patchPath.MatchString(step.Path) {
+		return op, fault.Invalid.Errorf("path %.255q is not valid: write /field or /field/key, in letters, digits, _ and -", step.Path)
+	}
+	switch step.Op {
+	case "remove":
+		return op, nil
+	case "add", "replace":
+		if err := jsondoc.Decode(step.Value, &op.Value); err != nil {
+			return op, fault.Invalid.Errorf("%s of %s needs a value", step.Op, step.Path)
+		}
+		return op, nil
+	default:
+		return op, fault.Invalid.Errorf("op %.40q is not add, replace or remove", step.Op)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/client"
 	"muster/internal/platform/fault"
 )
 
@@ -28,7 +29,7 @@ const (
 
 const versionHeader = "X-OpenStack-Ironic-API-Version"
 
-// Dialect is Ironic's way with versions, errors and paths.
+// Dialect handles versions, errors and paths as Ironic does.
 type Dialect struct{}
 
 // Name implements api.Dialect.
@@ -49,13 +50,9 @@ func (Dialect) Canonical(path string) string {
 func (Dialect) Negotiate(c *gin.Context) error {
 	c.Header("X-OpenStack-Ironic-API-Minimum-Version", oldest.String())
 	c.Header("X-OpenStack-Ironic-API-Maximum-Version", newest.String())
-	asked := c.GetHeader(versionHeader)
-	for entry := range strings.SplitSeq(strings.Join(c.Request.Header.Values("OpenStack-API-Version"), ","), ",") {
-		if service, version, _ := strings.Cut(strings.TrimSpace(entry), " "); strings.EqualFold(service, "baremetal") {
-			asked = version
-		}
-	}
-	version, ok := oldest, true
+	asked := requestedVersion(c)
+	version := oldest
+	ok := true
 	if asked != "" {
 		version, ok = api.ParseVersion(asked, newest)
 	}
@@ -67,13 +64,26 @@ func (Dialect) Negotiate(c *gin.Context) error {
 	return nil
 }
 
+// requestedVersion reads Ironic's own header, and OpenStack's general one, which wins. It is empty if neither is sent.
+func requestedVersion(c *gin.Context) string {
+	asked := c.GetHeader(versionHeader)
+	entries := strings.Join(c.Request.Header.Values("OpenStack-API-Version"), ",")
+	for entry := range strings.SplitSeq(entries, ",") {
+		service, version, _ := strings.Cut(strings.TrimSpace(entry), " ")
+		if strings.EqualFold(service, "baremetal") {
+			asked = version
+		}
+	}
+	return asked
+}
+
 // ErrorBody implements api.Dialect. Clients expect JSON inside a string.
 func (Dialect) ErrorBody(status int, message string) any {
 	code := "Client"
 	if status >= http.StatusInternalServerError {
 		code = "Server"
 	}
-	inner, _ := json.Marshal(gin.H{"faultcode": code, "faultstring": message, "debuginfo": nil}) // strings cannot fail
+	inner, _ := json.Marshal(gin.H{"faultcode": code, "faultstring": message, "debuginfo": nil}) // Encoding strings cannot fail.
 	return gin.H{"error_message": string(inner)}
 }
 
@@ -83,20 +93,30 @@ func links(c *gin.Context, path string) []api.Link {
 }
 
 func versionInfo(c *gin.Context) gin.H {
-	return gin.H{"id": "v1", "status": "CURRENT", "min_version": oldest.String(), "version": newest.String(), "links": links(c, "/")[:1]}
+	return gin.H{
+		"id":          "v1",
+		"status":      "CURRENT",
+		"min_version": oldest.String(),
+		"version":     newest.String(),
+		"links":       client.SelfLink(api.BaseURL(c) + "/v1/"),
+	}
 }
 
 func root(c *gin.Context) error {
 	version := versionInfo(c)
 	return api.Reply(c, http.StatusOK, gin.H{
-		"name": "OpenStack Ironic API", "description": "Muster serves the part of the Bare Metal API that inspection needs.",
-		"default_version": version, "versions": []gin.H{version},
+		"name":            "OpenStack Ironic API",
+		"description":     "Muster serves the part of the Bare Metal API that inspection needs.",
+		"default_version": version,
+		"versions":        []gin.H{version},
 	}, nil)
 }
 
 func v1(c *gin.Context) error {
 	reply := gin.H{
-		"id": "v1", "version": versionInfo(c), "links": links(c, "/")[:1],
+		"id":          "v1",
+		"version":     versionInfo(c),
+		"links":       client.SelfLink(api.BaseURL(c) + "/v1/"),
 		"media_types": gin.H{"base": "application/json", "type": "application/vnd.openstack.ironic.v1+json"},
 	}
 	for _, name := range collections {

@@ -21,8 +21,9 @@ const eventsSince = 54
 
 // EventHandler knows the events of one type.
 type EventHandler interface {
-	// Read checks an event, and returns what acts on it. That gives fault.NotFound if the event is about nothing we know.
-	Read(event json.RawMessage) (act func(context.Context) error, err error)
+	// Read checks an event, and returns a function that handles it.
+	// That function returns fault.NotFound if the event is about something we do not have.
+	Read(event json.RawMessage) (handle func(context.Context) error, err error)
 }
 
 // Events takes other services' events. Each goes to the handler of its type, which is its name up to the dot.
@@ -46,41 +47,50 @@ func (h Events) post(c *gin.Context) error {
 	if len(batch.Events) == 0 {
 		return fault.Invalid.Errorf("events must be a list of one or more events")
 	}
-	acts := make([]func(context.Context) error, len(batch.Events))
+	// Every event is checked before any is handled.
+	handlers := make([]func(context.Context) error, len(batch.Events))
 	for i, event := range batch.Events {
-		var err error
-		if acts[i], err = h.read(event); err != nil {
+		handle, err := h.read(event)
+		if err != nil {
 			return fmt.Errorf("events[%d]: %w", i, err)
 		}
+		handlers[i] = handle
 	}
-	return api.Reply(c, http.StatusNoContent, nil, actOnAll(c.Request.Context(), acts))
+	err := handleAll(c.Request.Context(), handlers)
+	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 
 func (h Events) read(event json.RawMessage) (func(context.Context) error, error) {
 	var head struct {
 		Name string `json:"event"`
 	}
-	if json.Unmarshal(event, &head) != nil || head.Name == "" {
+	err := json.Unmarshal(event, &head)
+	hasName := err == nil && head.Name != ""
+	if !hasName {
 		return nil, fault.Invalid.Errorf("an event is an object with its name under the key event")
 	}
 	eventType, _, _ := strings.Cut(head.Name, ".")
 	if h[eventType] == nil {
-		return nil, fault.Invalid.Errorf("no handler knows %.64q; the types of event are: %s", head.Name, strings.Join(slices.Sorted(maps.Keys(h)), ", "))
+		known := strings.Join(slices.Sorted(maps.Keys(h)), ", ")
+		return nil, fault.Invalid.Errorf("no handler knows %.64q; the types of event are: %s", head.Name, known)
 	}
 	return h[eventType].Read(event)
 }
 
-// actOnAll lets a batch mix events that are ours with events that are not, as Neutron's do.
-func actOnAll(ctx context.Context, acts []func(context.Context) error) error {
+// handleAll returns fault.NotFound only if every event does. Neutron's batches mix events about our ports with others.
+func handleAll(ctx context.Context, handlers []func(context.Context) error) error {
 	var unknown []error
-	for _, act := range acts {
-		if err := act(ctx); errors.Is(err, fault.NotFound) {
+	for _, handle := range handlers {
+		err := handle(ctx)
+		if errors.Is(err, fault.NotFound) {
 			unknown = append(unknown, err)
-		} else if err != nil {
+			continue
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if len(unknown) == len(acts) {
+	if len(unknown) == len(handlers) {
 		return unknown[0]
 	}
 	return nil

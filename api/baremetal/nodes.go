@@ -16,16 +16,21 @@ import (
 )
 
 var nodes = collection{
-	name: "nodes", fields: node.Fields, linkFields: []string{"links", "ports", "states"},
-	short: []string{"uuid", "name", "instance_uuid", "power_state", "provision_state", "maintenance"},
+	name:       "nodes",
+	fields:     node.Fields,
+	linkFields: []string{"links", "ports", "states"},
+	short:      []string{"uuid", "name", "instance_uuid", "power_state", "provision_state", "maintenance"},
 }
 
 func nodeDocument(c *gin.Context, n node.Node) jsondoc.Object {
 	if n.ProvisionState == node.InspectWait && api.Minor(c) < inspectWaitSince {
 		n.ProvisionState = node.Inspecting
 	}
-	doc, path := n.MaskedDocument(), "/nodes/"+n.UUID
-	doc["links"], doc["ports"], doc["states"] = links(c, path), links(c, path+"/ports"), links(c, path+"/states")
+	doc := n.MaskedDocument()
+	path := "/nodes/" + n.UUID
+	doc["links"] = links(c, path)
+	doc["ports"] = links(c, path+"/ports")
+	doc["states"] = links(c, path+"/states")
 	return doc
 }
 
@@ -41,7 +46,8 @@ func (h API) createNode(c *gin.Context) error {
 	if api.Minor(c) < enrollSince {
 		n.ProvisionState = node.Available
 	}
-	if n, err = h.Registry.CreateNode(c.Request.Context(), n); err != nil {
+	n, err = h.Registry.CreateNode(c.Request.Context(), n)
+	if err != nil {
 		return err
 	}
 	return created(c, nodeDocument(c, n))
@@ -66,7 +72,8 @@ func (h API) patchNode(c *gin.Context) error {
 }
 
 func (h API) deleteNode(c *gin.Context) error {
-	return api.Reply(c, http.StatusNoContent, nil, h.Registry.DeleteNode(c.Request.Context(), c.Param("node")))
+	err := h.Registry.DeleteNode(c.Request.Context(), c.Param("node"))
+	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 
 var (
@@ -92,12 +99,15 @@ func (h API) listNodes(c *gin.Context) error {
 		if slices.ContainsFunc(emptyFilters, func(name string) bool { return c.Query(name) != "" }) {
 			return []jsondoc.Object{}, nil
 		}
-		found, err := h.Registry.Store.Nodes(c.Request.Context(), filter, page)
+		found, err := h.Store.Nodes(c.Request.Context(), filter, page)
+		if err != nil {
+			return nil, err
+		}
 		docs := make([]jsondoc.Object, len(found))
 		for i, n := range found {
 			docs[i] = nodeDocument(c, n)
 		}
-		return docs, err
+		return docs, nil
 	})
 }
 
@@ -112,16 +122,19 @@ func readNodeFilter(c *gin.Context) (store.NodeFilter, error) {
 	for _, name := range boolFilters {
 		if _, given := c.GetQuery(name); given {
 			value, err := api.QueryBool(c, name, false)
-			filter.Equal[name], problems = value, append(problems, err)
+			filter.Equal[name] = value
+			problems = append(problems, err)
 		}
 	}
 	for name, field := range map[string]string{"associated": "instance_uuid", "sharded": "shard"} {
 		if _, given := c.GetQuery(name); given {
 			value, err := api.QueryBool(c, name, false)
-			filter.IsSet[field], problems = value, append(problems, err)
+			filter.IsSet[field] = value
+			problems = append(problems, err)
 		}
 	}
-	if state, given := c.GetQuery("provision_state"); given && !slices.Contains(provisionStates, state) {
+	state, given := c.GetQuery("provision_state")
+	if given && !slices.Contains(provisionStates, state) {
 		problems = append(problems, fault.Invalid.Errorf("%.64q is not a provision state", state))
 	}
 	return filter, errors.Join(problems...)

@@ -13,7 +13,12 @@ import (
 	"muster/internal/store"
 )
 
-var ports = collection{name: "ports", fields: node.PortFields, linkFields: []string{"links"}, short: []string{"uuid", "address"}}
+var ports = collection{
+	name:       "ports",
+	fields:     node.PortFields,
+	linkFields: []string{"links"},
+	short:      []string{"uuid", "address"},
+}
 
 func portDocument(c *gin.Context, p node.Port) jsondoc.Object {
 	doc := p.Document()
@@ -33,14 +38,15 @@ func (h API) createPort(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	if p, err = h.Registry.CreatePort(c.Request.Context(), p); err != nil {
+	p, err = h.Registry.CreatePort(c.Request.Context(), p)
+	if err != nil {
 		return err
 	}
 	return created(c, portDocument(c, p))
 }
 
 func (h API) showPort(c *gin.Context) error {
-	p, err := h.Registry.Store.Port(c.Request.Context(), c.Param("port"))
+	p, err := h.Store.Port(c.Request.Context(), c.Param("port"))
 	if err != nil {
 		return err
 	}
@@ -60,7 +66,8 @@ func (h API) patchPort(c *gin.Context) error {
 }
 
 func (h API) deletePort(c *gin.Context) error {
-	return api.Reply(c, http.StatusNoContent, nil, h.Registry.DeletePort(c.Request.Context(), c.Param("port")))
+	err := h.Registry.DeletePort(c.Request.Context(), c.Param("port"))
+	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 
 func (h API) listPorts(c *gin.Context) error {
@@ -69,12 +76,15 @@ func (h API) listPorts(c *gin.Context) error {
 		return err
 	}
 	return ports.list(c, func(page store.Page) ([]jsondoc.Object, error) {
-		found, err := h.Registry.Store.Ports(c.Request.Context(), filter, page)
+		found, err := h.Store.Ports(c.Request.Context(), filter, page)
+		if err != nil {
+			return nil, err
+		}
 		docs := make([]jsondoc.Object, len(found))
 		for i, p := range found {
 			docs[i] = portDocument(c, p)
 		}
-		return docs, err
+		return docs, nil
 	})
 }
 
@@ -83,10 +93,11 @@ func (h API) readPortFilter(c *gin.Context) (filter store.PortFilter, err error)
 		return filter, err
 	}
 	if text, given := c.GetQuery("address"); given {
-		var ok bool
-		if filter.Address, ok = node.ParseMAC(text); !ok {
+		mac, ok := node.ParseMAC(text)
+		if !ok {
 			return filter, fault.Invalid.Errorf("address %.64q is not a MAC", text)
 		}
+		filter.Address = mac
 	}
 	if ident := cmp.Or(c.Param("node"), c.Query("node"), c.Query("node_uuid")); ident != "" {
 		n, err := h.Registry.Node(c.Request.Context(), ident)

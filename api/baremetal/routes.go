@@ -1,6 +1,7 @@
 package baremetal
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -12,18 +13,28 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
+	"muster/internal/store"
 )
 
 // API is the Bare Metal API of the built-in registry.
 type API struct {
 	Registry    *builtin.Registry
+	Store       Store
 	Inspections *inspection.Service
 	History     *history.Service
 }
 
+// Store reads nodes and ports with the filters and the paging of Ironic's API. Changes go through the registry.
+type Store interface {
+	Nodes(ctx context.Context, filter store.NodeFilter, page store.Page) ([]node.Node, error)
+	Ports(ctx context.Context, filter store.PortFilter, page store.Page) ([]node.Port, error)
+	Port(ctx context.Context, uuid string) (node.Port, error)
+}
+
 // Routes returns the routes.
 func (h API) Routes() []api.Route {
-	const n, p = "/v1/nodes/:node", "/v1/ports/:port"
+	const nodePath = "/v1/nodes/:node"
+	const portPath = "/v1/ports/:port"
 	return []api.Route{
 		api.Get("/v1/lookup", auth.Anyone, h.lookup),
 		api.Post("/v1/heartbeat/:node", auth.Anyone, h.heartbeat),
@@ -35,33 +46,33 @@ func (h API) Routes() []api.Route {
 		api.Post("/v1/nodes", auth.Admin, h.createNode),
 		api.Get("/v1/nodes", auth.Reader, h.listNodes),
 		api.Get("/v1/nodes/detail", auth.Reader, h.listNodes),
-		api.Get(n, auth.Reader, h.onNode(showNode)),
-		api.Patch(n, auth.Admin, h.patchNode),
-		api.Delete(n, auth.Admin, h.deleteNode),
-		api.Get(n+"/inventory", auth.Admin, h.onNode(h.inventory)),
-		api.Get(n+"/validate", auth.Reader, h.onNode(h.validate)),
-		api.Get(n+"/states", auth.Reader, h.onNode(states)),
-		api.Put(n+"/states/provision", auth.Admin, h.onNode(h.provision)),
-		api.Put(n+"/states/power", auth.Admin, h.onNode(h.power)),
-		api.Put(n+"/maintenance", auth.Admin, h.enterMaintenance),
-		api.Delete(n+"/maintenance", auth.Admin, h.leaveMaintenance),
-		api.Get(n+"/management/boot_device", auth.Reader, h.onNode(h.bootDevice)),
-		api.Put(n+"/management/boot_device", auth.Admin, h.onNode(h.setBootDevice)),
-		api.Get(n+"/management/boot_device/supported", auth.Reader, h.onNode(supportedBootDevices)),
-		api.Get(n+"/traits", auth.Reader, h.onNode(traits)),
-		api.Put(n+"/traits", auth.Admin, h.setTraits),
-		api.Delete(n+"/traits", auth.Admin, h.clearTraits),
-		api.Put(n+"/traits/:trait", auth.Admin, h.addTrait),
-		api.Delete(n+"/traits/:trait", auth.Admin, h.removeTrait),
-		api.Get(n+"/ports", auth.Reader, h.listPorts),
-		api.Get(n+"/ports/detail", auth.Reader, h.listPorts),
+		api.Get(nodePath, auth.Reader, h.onNode(showNode)),
+		api.Patch(nodePath, auth.Admin, h.patchNode),
+		api.Delete(nodePath, auth.Admin, h.deleteNode),
+		api.Get(nodePath+"/inventory", auth.Admin, h.onNode(h.inventory)),
+		api.Get(nodePath+"/validate", auth.Reader, h.onNode(h.validate)),
+		api.Get(nodePath+"/states", auth.Reader, h.onNode(states)),
+		api.Put(nodePath+"/states/provision", auth.Admin, h.onNode(h.provision)),
+		api.Put(nodePath+"/states/power", auth.Admin, h.onNode(h.power)),
+		api.Put(nodePath+"/maintenance", auth.Admin, h.enterMaintenance),
+		api.Delete(nodePath+"/maintenance", auth.Admin, h.leaveMaintenance),
+		api.Get(nodePath+"/management/boot_device", auth.Reader, h.onNode(h.bootDevice)),
+		api.Put(nodePath+"/management/boot_device", auth.Admin, h.onNode(h.setBootDevice)),
+		api.Get(nodePath+"/management/boot_device/supported", auth.Reader, h.onNode(supportedBootDevices)),
+		api.Get(nodePath+"/traits", auth.Reader, h.onNode(traits)),
+		api.Put(nodePath+"/traits", auth.Admin, h.setTraits),
+		api.Delete(nodePath+"/traits", auth.Admin, h.clearTraits),
+		api.Put(nodePath+"/traits/:trait", auth.Admin, h.addTrait),
+		api.Delete(nodePath+"/traits/:trait", auth.Admin, h.removeTrait),
+		api.Get(nodePath+"/ports", auth.Reader, h.listPorts),
+		api.Get(nodePath+"/ports/detail", auth.Reader, h.listPorts),
 
 		api.Post("/v1/ports", auth.Admin, h.createPort),
 		api.Get("/v1/ports", auth.Reader, h.listPorts),
 		api.Get("/v1/ports/detail", auth.Reader, h.listPorts),
-		api.Get(p, auth.Reader, h.showPort),
-		api.Patch(p, auth.Admin, h.patchPort),
-		api.Delete(p, auth.Admin, h.deletePort),
+		api.Get(portPath, auth.Reader, h.showPort),
+		api.Patch(portPath, auth.Admin, h.patchPort),
+		api.Delete(portPath, auth.Admin, h.deletePort),
 	}
 }
 
@@ -86,7 +97,7 @@ func Refusals() []api.Route {
 	return routes
 }
 
-// onNode hands a handler the node that the path names.
+// onNode looks up the node that the path names, and passes it to the handler.
 func (h API) onNode(handle func(*gin.Context, node.Node) error) api.Handler {
 	return func(c *gin.Context) error {
 		n, err := h.Registry.Node(c.Request.Context(), c.Param("node"))

@@ -18,7 +18,7 @@ import (
 )
 
 func states(c *gin.Context, n node.Node) error {
-	doc := narrow(nodeDocument(c, n), []string{
+	doc := keepFields(nodeDocument(c, n), []string{
 		"power_state", "target_power_state", "provision_state", "target_provision_state", "provision_updated_at",
 		"last_error", "console_enabled", "raid_config", "target_raid_config", "boot_mode", "secure_boot",
 	})
@@ -27,32 +27,36 @@ func states(c *gin.Context, n node.Node) error {
 }
 
 func stateAccepted(c *gin.Context, n node.Node, err error) error {
-	if err == nil {
-		c.Header("Location", links(c, "/nodes/"+n.UUID+"/states")[0].Href)
+	if err != nil {
+		return err
 	}
-	return api.Reply(c, http.StatusAccepted, nil, err)
+	c.Header("Location", api.BaseURL(c)+"/v1/nodes/"+n.UUID+"/states")
+	c.Status(http.StatusAccepted)
+	return nil
 }
 
-// abortWait lets the caller of abort find the node failed and the machine off, as with Ironic.
+// abortWait is how long abort waits for the run to end. As with Ironic, its caller then finds the node failed and the machine off.
 const abortWait = 10 * time.Second
 
 func (h API) provision(c *gin.Context, n node.Node) error {
-	// The other keys belong to verbs that are refused by name.
+	// Keys other than target are allowed. They belong to verbs that we lack, and the error should name the verb.
 	var req jsondoc.Object
 	err := api.ReadJSON(c, &req)
 	if err != nil {
 		return err
 	}
 	ctx := c.Request.Context()
-	switch verb, _ := req["target"].(string); {
-	case verb == "inspect":
+	verb, _ := req["target"].(string)
+	switch verb {
+	case "inspect":
 		_, err = h.Inspections.Start(ctx, inspection.Start{Node: n.UUID, ManageBoot: true, ByVerb: true})
-	case verb != "abort":
-		err = h.Registry.Provision(ctx, n.UUID, verb)
-	case n.ProvisionState == node.InspectWait || n.ProvisionState == node.Inspecting:
+	case "abort":
+		if n.ProvisionState != node.InspectWait && n.ProvisionState != node.Inspecting {
+			return fault.Invalid.Errorf("cannot abort node %s while it is %q", n.Label(), n.ProvisionState)
+		}
 		_, err = h.Inspections.AbortAndSettle(ctx, n.UUID, abortWait)
 	default:
-		err = fault.Invalid.Errorf("cannot abort node %s while it is %q", n.Label(), n.ProvisionState)
+		err = h.Registry.Provision(ctx, n.UUID, verb)
 	}
 	return stateAccepted(c, n, err)
 }
@@ -60,13 +64,15 @@ func (h API) provision(c *gin.Context, n node.Node) error {
 func (h API) power(c *gin.Context, n node.Node) error {
 	var req struct {
 		Target  node.PowerState `json:"target"`
-		Timeout *json.Number    `json:"timeout"` // checked, though bmc.power_timeout rules
+		Timeout *json.Number    `json:"timeout"` // Only checked: the setting bmc.power_timeout is what applies.
 	}
 	if err := api.ReadJSON(c, &req); err != nil {
 		return err
 	}
 	if req.Timeout != nil {
-		if seconds, err := req.Timeout.Int64(); err != nil || seconds < 1 {
+		seconds, err := req.Timeout.Int64()
+		valid := err == nil && seconds >= 1
+		if !valid {
 			return fault.Invalid.Errorf("timeout must be 1 or more")
 		}
 	}
@@ -79,17 +85,21 @@ func (h API) enterMaintenance(c *gin.Context) error {
 		Reason string `json:"reason"`
 	}
 	body, err := api.ReadBody(c)
-	if err == nil && len(bytes.TrimSpace(body)) > 0 {
-		err = api.DecodeJSON(body, &req)
-	}
 	if err != nil {
 		return err
 	}
-	return api.Reply(c, http.StatusAccepted, nil, h.Registry.SetMaintenance(c.Request.Context(), c.Param("node"), true, req.Reason))
+	if len(bytes.TrimSpace(body)) > 0 { // The body is optional.
+		if err := api.DecodeJSON(body, &req); err != nil {
+			return err
+		}
+	}
+	err = h.Registry.SetMaintenance(c.Request.Context(), c.Param("node"), true, req.Reason)
+	return api.Reply(c, http.StatusAccepted, nil, err)
 }
 
 func (h API) leaveMaintenance(c *gin.Context) error {
-	return api.Reply(c, http.StatusAccepted, nil, h.Registry.SetMaintenance(c.Request.Context(), c.Param("node"), false, ""))
+	err := h.Registry.SetMaintenance(c.Request.Context(), c.Param("node"), false, "")
+	return api.Reply(c, http.StatusAccepted, nil, err)
 }
 
 type validation struct {
@@ -100,7 +110,7 @@ type validation struct {
 func (h API) validate(c *gin.Context, n node.Node) error {
 	power := validation{Result: new(true)}
 	if err := h.Registry.CheckPower(c.Request.Context(), n); err != nil {
-		power = validation{new(false), new(err.Error())}
+		power = validation{Result: new(false), Reason: new(err.Error())}
 	}
 	reply := map[string]validation{"power": power, "management": power, "inspect": power, "boot": power, "network": {Result: new(true)}}
 	for _, name := range []string{"bios", "console", "deploy", "raid", "rescue", "storage"} {
@@ -130,7 +140,8 @@ func (h API) setBootDevice(c *gin.Context, n node.Node) error {
 	if !ok && req.Persistent != nil {
 		return fault.Invalid.Errorf("persistent must be true or false")
 	}
-	return api.Reply(c, http.StatusNoContent, nil, h.Registry.SetBootDevice(c.Request.Context(), n, req.Device, persistent))
+	err := h.Registry.SetBootDevice(c.Request.Context(), n, req.Device, persistent)
+	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 
 func supportedBootDevices(c *gin.Context, n node.Node) error {

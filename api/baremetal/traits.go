@@ -16,11 +16,13 @@ type traitList struct {
 }
 
 func traits(c *gin.Context, n node.Node) error {
-	return api.Reply(c, http.StatusOK, traitList{append([]string{}, n.Traits...)}, nil)
+	list := traitList{Traits: append([]string{}, n.Traits...)} // [] in JSON, never null
+	return api.Reply(c, http.StatusOK, list, nil)
 }
 
 func (h API) editTraits(c *gin.Context, edit func([]string) ([]string, error)) error {
-	return api.Reply(c, http.StatusNoContent, nil, h.Registry.EditTraits(c.Request.Context(), c.Param("node"), edit))
+	err := h.Registry.EditTraits(c.Request.Context(), c.Param("node"), edit)
+	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 
 func (h API) setTraits(c *gin.Context) error {

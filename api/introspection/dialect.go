@@ -1,4 +1,4 @@
-// Package introspection serves ironic-inspector's API, and Muster's own routes beside it.
+// Package introspection serves ironic-inspector's API. Package native adds Muster's own routes to the same port.
 package introspection
 
 import (
@@ -7,6 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/client"
 	"muster/internal/platform/fault"
 )
 
@@ -17,8 +18,8 @@ var (
 
 const headerPrefix = "X-OpenStack-Ironic-Inspector-API-"
 
-// Dialect is ironic-inspector's way with versions and errors. Features are not gated
-// on the version, since its CLI announces 1.0 and uses them all.
+// Dialect handles versions and errors as ironic-inspector does. Every feature works at
+// every version, since that service's CLI announces 1.0 and uses them all.
 type Dialect struct{}
 
 // Name implements api.Dialect.
@@ -34,7 +35,8 @@ func (Dialect) Negotiate(c *gin.Context) error {
 	version := newest
 	if asked := c.Request.Header.Values(headerPrefix + "Version"); len(asked) > 0 {
 		var ok bool
-		if version, ok = api.ParseVersion(asked[0], newest); !ok {
+		version, ok = api.ParseVersion(asked[0], newest)
+		if !ok {
 			return fault.Invalid.Errorf("malformed API version %.40q; write X.Y or latest", asked[0])
 		}
 	}
@@ -47,20 +49,23 @@ func (Dialect) Negotiate(c *gin.Context) error {
 
 // ErrorBody implements api.Dialect.
 func (Dialect) ErrorBody(_ int, message string) any {
-	return gin.H{"error": gin.H{"message": message}}
+	return client.ErrorReply{Error: client.ErrorDetail{Message: message}}
 }
 
-func selfLink(href string) []api.Link { return []api.Link{{Href: href, Rel: "self"}} }
-
 func versions(c *gin.Context) error {
-	c.JSON(http.StatusOK, gin.H{"versions": []gin.H{{"id": newest.String(), "status": "CURRENT", "links": selfLink(api.BaseURL(c) + "/v1")}}})
+	current := gin.H{
+		"id":     newest.String(),
+		"status": "CURRENT",
+		"links":  client.SelfLink(api.BaseURL(c) + "/v1"),
+	}
+	c.JSON(http.StatusOK, gin.H{"versions": []gin.H{current}})
 	return nil
 }
 
 func resources(c *gin.Context) error {
 	var list []gin.H
 	for _, name := range []string{"continue", "introspection", "rules"} {
-		list = append(list, gin.H{"name": name, "links": selfLink(api.BaseURL(c) + "/v1/" + name)})
+		list = append(list, gin.H{"name": name, "links": client.SelfLink(api.BaseURL(c) + "/v1/" + name)})
 	}
 	c.JSON(http.StatusOK, gin.H{"resources": list})
 	return nil

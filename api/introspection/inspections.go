@@ -2,26 +2,32 @@ package introspection
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/client"
 	"muster/internal/auth"
 	"muster/internal/inspection"
 	"muster/internal/inspection/history"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
-// Inspections serves discovery, the callback and all under /v1/introspection that a run produces.
+// Inspections serves version discovery, the ramdisk's callback, and the routes that start, abort and show runs.
 type Inspections struct {
 	Service *inspection.Service
 	History *history.Service
-	Store   *store.Store
+	Store   RunLister
 	Spool   *api.Spool
+}
+
+// RunLister reads a page of the nodes' latest runs.
+type RunLister interface {
+	LatestRuns(ctx context.Context, states []run.State, marker string, limit int) ([]run.Run, error)
 }
 
 // Routes returns the routes.
@@ -38,9 +44,6 @@ func (h Inspections) Routes() []api.Route {
 		api.Get(node+"/data", auth.Admin, h.data),
 		api.Get(node+"/data/unprocessed", auth.Admin, h.unprocessed),
 		api.Post(node+"/data/unprocessed", auth.Admin, h.reapply),
-		api.Get(node+"/logs", auth.Admin, h.logs),
-		api.Get(node+"/timeline", auth.Reader, h.timeline),
-		api.Get("/v1/refused", auth.Reader, h.refused),
 	}
 }
 
@@ -64,11 +67,12 @@ func (h Inspections) abort(c *gin.Context) error {
 
 func (h Inspections) report(c *gin.Context) error {
 	return h.Spool.WithBody(c, func(body []byte) error {
-		uuid, err := h.Service.Report(c.Request.Context(), inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)})
+		callback := inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)}
+		uuid, err := h.Service.Report(c.Request.Context(), callback)
 		if errors.Is(err, inspection.ErrRefused) {
-			return fault.Invalid.Wrap(err) // this API has always said 400
+			return fault.Invalid.Wrap(err) // ironic-inspector answers a refused report with 400.
 		}
-		return api.Reply(c, http.StatusAccepted, gin.H{"uuid": uuid}, err)
+		return api.Reply(c, http.StatusAccepted, client.ReportReply{UUID: uuid}, err)
 	})
 }
 
@@ -86,36 +90,9 @@ func (h Inspections) data(c *gin.Context) error {
 
 func (h Inspections) unprocessed(c *gin.Context) error {
 	body, err := h.History.Unprocessed(c.Request.Context(), c.Param("node"))
-	if err == nil {
-		c.Data(http.StatusOK, "application/json", body)
-	}
-	return err
-}
-
-func (h Inspections) logs(c *gin.Context) error {
-	archive, err := h.History.RamdiskLogs(c.Request.Context(), c.Param("node"))
-	if err == nil {
-		c.Header("Content-Disposition", `attachment; filename="ramdisk-logs.tar.gz"`)
-		c.Data(http.StatusOK, "application/gzip", archive)
-	}
-	return err
-}
-
-func (h Inspections) timeline(c *gin.Context) error {
-	timeline, err := h.History.Timeline(c.Request.Context(), c.Param("node"), c.Query("run"))
-	return api.Reply(c, http.StatusOK, timeline, err)
-}
-
-// RefusedList is the reply of /v1/refused.
-type RefusedList struct {
-	Refused []run.Refusal `json:"refused"`
-}
-
-func (h Inspections) refused(c *gin.Context) error {
-	limit, err := api.QueryLimit(c)
 	if err != nil {
 		return err
 	}
-	refusals, err := h.Store.Refusals(c.Request.Context(), 0, limit)
-	return api.Reply(c, http.StatusOK, RefusedList{refusals}, err)
+	c.Data(http.StatusOK, "application/json", body)
+	return nil
 }

@@ -6,10 +6,14 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/client"
 	"muster/internal/auth"
 	"muster/internal/processing/policyset"
 	"muster/policies/rules"
 )
+
+// createdStatusSince is the minor version from which a new rule is answered with 201 in place of 200.
+const createdStatusSince = 6
 
 // Rules serves the JSON rules. Even reading them is for admins, as a rule may hold a password.
 type Rules struct{ Engine *policyset.Engine }
@@ -27,47 +31,21 @@ func (h Rules) Routes() []api.Route {
 	}
 }
 
-// Rule is a whole rule.
-type Rule struct {
-	rules.Rule
-	Links []api.Link `json:"links"`
+// withLink gives a rule its link, which ironic-inspector writes without a host.
+func withLink(rule rules.Rule) client.Rule {
+	return client.Rule{Rule: rule, Links: client.SelfLink("/v1/rules/" + rule.UUID)}
 }
-
-// Summary leaves out the conditions and actions.
-func (r Rule) Summary() RuleSummary {
-	return RuleSummary{r.UUID, r.Description, r.Scope, r.Revert, r.Links}
-}
-
-// RuleSummary is a rule in a list.
-type RuleSummary struct {
-	UUID        string     `json:"uuid"`
-	Description *string    `json:"description"`
-	Scope       *string    `json:"scope"`
-	Revert      bool       `json:"revert"`
-	Links       []api.Link `json:"links"`
-}
-
-// RuleList is every rule, oldest first.
-type RuleList struct {
-	Rules []RuleSummary `json:"rules"`
-}
-
-// CompiledRule is the Rego that a rule runs as.
-type CompiledRule struct {
-	UUID string `json:"uuid"`
-	Rego string `json:"rego"`
-}
-
-// linked gives a rule its link, which ironic-inspector writes without a host.
-func linked(rule rules.Rule) Rule { return Rule{rule, selfLink("/v1/rules/" + rule.UUID)} }
 
 func (h Rules) list(c *gin.Context) error {
 	all, err := h.Engine.Rules(c.Request.Context())
-	list := RuleList{make([]RuleSummary, len(all))}
-	for i, rule := range all {
-		list.Rules[i] = linked(rule).Summary()
+	if err != nil {
+		return err
 	}
-	return api.Reply(c, http.StatusOK, list, err)
+	summaries := make([]client.RuleSummary, len(all))
+	for i, rule := range all {
+		summaries[i] = withLink(rule).Summary()
+	}
+	return api.Reply(c, http.StatusOK, client.RuleList{Rules: summaries}, nil)
 }
 
 func (h Rules) create(c *gin.Context) error {
@@ -76,11 +54,11 @@ func (h Rules) create(c *gin.Context) error {
 		return err
 	}
 	status := http.StatusCreated
-	if api.Minor(c) < 6 {
+	if api.Minor(c) < createdStatusSince {
 		status = http.StatusOK
 	}
 	rule, err := h.Engine.CreateRule(c.Request.Context(), body)
-	return api.Reply(c, status, linked(rule), err)
+	return api.Reply(c, status, withLink(rule), err)
 }
 
 func (h Rules) replace(c *gin.Context) error {
@@ -89,12 +67,12 @@ func (h Rules) replace(c *gin.Context) error {
 		return err
 	}
 	rule, err := h.Engine.ReplaceRule(c.Request.Context(), c.Param("rule"), body)
-	return api.Reply(c, http.StatusOK, linked(rule), err)
+	return api.Reply(c, http.StatusOK, withLink(rule), err)
 }
 
 func (h Rules) show(c *gin.Context) error {
 	rule, err := h.Engine.Rule(c.Request.Context(), c.Param("rule"))
-	return api.Reply(c, http.StatusOK, linked(rule), err)
+	return api.Reply(c, http.StatusOK, withLink(rule), err)
 }
 
 func (h Rules) rego(c *gin.Context) error {
@@ -103,20 +81,24 @@ func (h Rules) rego(c *gin.Context) error {
 		return err
 	}
 	text, err := rule.Rego()
-	return api.Reply(c, http.StatusOK, CompiledRule{rule.UUID, text}, err)
+	return api.Reply(c, http.StatusOK, client.CompiledRule{UUID: rule.UUID, Rego: text}, err)
 }
 
 func (h Rules) delete(c *gin.Context) error {
-	return deleted(c, h.Engine.DeleteRule(c.Request.Context(), c.Param("rule")))
+	err := h.Engine.DeleteRule(c.Request.Context(), c.Param("rule"))
+	return deleted(c, err)
 }
 
 func (h Rules) deleteAll(c *gin.Context) error {
-	return deleted(c, h.Engine.DeleteRules(c.Request.Context()))
+	err := h.Engine.DeleteRules(c.Request.Context())
+	return deleted(c, err)
 }
 
 func deleted(c *gin.Context, err error) error {
-	if err == nil {
-		c.Header("Content-Type", "text/plain")
+	if err != nil {
+		return err
 	}
-	return api.Reply(c, http.StatusNoContent, nil, err)
+	c.Header("Content-Type", "text/plain")
+	c.Status(http.StatusNoContent)
+	return nil
 }

@@ -12,14 +12,18 @@ import (
 	"muster/internal/auth"
 	"muster/internal/boot/ramdisk"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
-// Boot serves what a machine fetches to boot. Firmware has no credentials.
+// Boot serves what a machine fetches to boot. The routes are open, as firmware has no credentials.
 type Boot struct {
 	Files ramdisk.Server
-	Store *store.Store
+	Store BootStepRecorder
 	Log   *slog.Logger
+}
+
+// BootStepRecorder adds an event to the timeline of the run that a MAC belongs to.
+type BootStepRecorder interface {
+	RecordBootStep(ctx context.Context, mac string, event run.Event) error
 }
 
 // Routes lists the files in the order in which they are fetched.
@@ -31,21 +35,28 @@ func (b Boot) Routes() []api.Route {
 	}
 }
 
+// serve sends a file, and records the download in the machine's timeline.
 func (b Boot) serve(send func(http.ResponseWriter, *http.Request) error, step, what string) api.Handler {
 	return func(c *gin.Context) error {
-		asked := run.Now()
+		requestedAt := run.Now()
 		if err := send(c.Writer, c.Request); err != nil {
 			return err
 		}
-		if mac := ramdisk.Fetcher(c.Request); mac != "" {
-			// The machine goes on booting whatever becomes of the note, and may have hung up already.
-			c.Writer.Flush()
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request.Context()), 2*time.Second)
-			defer cancel()
-			if err := b.Store.RecordBootStep(ctx, mac, run.Event{At: asked, Step: step, Message: mac + " fetched " + what}); err != nil {
-				b.Log.Warn("a fetch is missing from the timeline", "mac", mac, "step", step, "error", err)
-			}
+		mac := ramdisk.Fetcher(c.Request)
+		if mac == "" {
+			return nil
 		}
+		c.Writer.Flush() // The machine need not wait for our database.
+		b.record(c.Request.Context(), mac, run.Event{At: requestedAt, Step: step, Message: mac + " fetched " + what})
 		return nil
+	}
+}
+
+// record stores the event even if the machine has closed its connection. A failure is only logged.
+func (b Boot) record(ctx context.Context, mac string, event run.Event) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if err := b.Store.RecordBootStep(ctx, mac, event); err != nil {
+		b.Log.Warn("a fetch is missing from the timeline", "mac", mac, "step", event.Step, "error", err)
 	}
 }

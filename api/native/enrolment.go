@@ -1,36 +1,33 @@
 package native
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
+	"muster/api/client"
 	"muster/internal/auth"
 	"muster/internal/importers/nodefile"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
-	"muster/internal/store"
 )
 
-// Enrolment adds nodes to the built-in registry, and deletes them.
+// Enrolment adds and deletes nodes.
 type Enrolment struct {
-	Registry *builtin.Registry
-	Store    *store.Store
+	Registry NodeWriter
+	Store    RunReader
 	Spool    *api.Spool
 }
 
-// NodeFile asks for a file of nodes to be imported.
-type NodeFile struct {
-	Name    string `json:"name"`    // its extension tells the format
-	Content []byte `json:"content"` // base64, as a spreadsheet may have saved it in any encoding
-	builtin.ImportOptions
-}
-
-// ImportResult says what became of each node of a file.
-type ImportResult struct {
-	Nodes []builtin.Imported `json:"nodes"`
+// NodeWriter is a registry whose nodes Muster may add and delete.
+type NodeWriter interface {
+	CheckPower(ctx context.Context, n node.Node) error
+	CreateMachine(ctx context.Context, n node.Node, ports []node.Port) (node.Node, error)
+	Import(ctx context.Context, entries []nodefile.Entry, options builtin.ImportOptions) ([]builtin.Imported, error)
+	DeleteNode(ctx context.Context, ident string) error
 }
 
 // Routes returns the routes.
@@ -43,8 +40,8 @@ func (h Enrolment) Routes() []api.Route {
 }
 
 func (h Enrolment) importFile(c *gin.Context) error {
-	var file NodeFile
-	if err := h.Spool.WithBody(c, func(body []byte) error { return api.DecodeJSON(body, &file) }); err != nil {
+	var file client.NodeFile
+	if err := h.Spool.ReadJSON(c, &file); err != nil {
 		return err
 	}
 	entries, err := nodefile.Read(file.Name, file.Content)
@@ -52,11 +49,11 @@ func (h Enrolment) importFile(c *gin.Context) error {
 		return err
 	}
 	nodes, err := h.Registry.Import(c.Request.Context(), entries, file.ImportOptions)
-	return api.Reply(c, http.StatusOK, ImportResult{nodes}, err)
+	return api.Reply(c, http.StatusOK, client.ImportResult{Nodes: nodes}, err)
 }
 
 func (h Enrolment) add(c *gin.Context) error {
-	var req NewNode
+	var req client.NewNode
 	if err := api.ReadJSON(c, &req); err != nil {
 		return err
 	}
@@ -76,10 +73,10 @@ func (h Enrolment) add(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := summarise(c, h.Store, n)
-	return api.Reply(c, http.StatusCreated, summaries[0], err)
+	return replyWithNode(c, http.StatusCreated, h.Store, n)
 }
 
 func (h Enrolment) delete(c *gin.Context) error {
-	return api.Reply(c, http.StatusNoContent, nil, h.Registry.DeleteNode(c.Request.Context(), c.Param("node")))
+	err := h.Registry.DeleteNode(c.Request.Context(), c.Param("node"))
+	return api.Reply(c, http.StatusNoContent, nil, err)
 }

@@ -10,18 +10,18 @@ import (
 	"muster/internal/importers/inspector"
 )
 
-// Archive takes in what ironic-inspector has stored, a node at a time.
-type Archive struct {
+// InspectorImport receives what ironic-inspector has stored, one node in each request.
+type InspectorImport struct {
 	Archive inspector.Archive
 	Spool   *api.Spool
 }
 
 // Routes returns the routes.
-func (h Archive) Routes() []api.Route {
+func (h InspectorImport) Routes() []api.Route {
 	return []api.Route{api.Post("/v1/import/ironic-inspector", auth.Admin, h.add)}
 }
 
-func (h Archive) add(c *gin.Context) error {
+func (h InspectorImport) add(c *gin.Context) error {
 	return h.Spool.WithBody(c, func(body []byte) error {
 		var record inspector.Record
 		if err := api.DecodeJSON(body, &record); err != nil {

@@ -7,21 +7,27 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/api/introspection"
+	"muster/api/client"
 	"muster/internal/auth"
 	"muster/internal/node"
-	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
-// Nodes lets the CLI manage nodes through the one URL it knows.
+// Nodes shows the nodes with their latest runs, so that the CLI needs only this API's URL.
 type Nodes struct {
-	Registry interface {
-		Node(ctx context.Context, ident string) (node.Node, error)
-		Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
-	}
-	Store *store.Store
+	Registry NodeReader
+	Store    RunReader
+}
+
+// NodeReader reads one node, or a page of them.
+type NodeReader interface {
+	Node(ctx context.Context, ident string) (node.Node, error)
+	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
+}
+
+// RunReader reads the latest run of each of some nodes, by the node's UUID.
+type RunReader interface {
+	LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]run.Run, error)
 }
 
 // Routes returns the routes.
@@ -32,65 +38,34 @@ func (h Nodes) Routes() []api.Route {
 	}
 }
 
-// NodeSummary is a node with its latest inspection, and without its secrets.
-type NodeSummary struct {
-	UUID              string                `json:"uuid"`
-	Name              string                `json:"name"`
-	Driver            string                `json:"driver"`
-	ProvisionState    node.ProvisionState   `json:"provision_state"`
-	PowerState        node.PowerState       `json:"power_state"`
-	Maintenance       bool                  `json:"maintenance"`
-	MaintenanceReason string                `json:"maintenance_reason"`
-	AutoDiscovered    bool                  `json:"auto_discovered"`
-	Properties        jsondoc.Object        `json:"properties"`
-	Traits            []string              `json:"traits"`
-	Inspection        *introspection.Status `json:"inspection"` // null if it was never inspected
-}
-
-// Label is the node's name, or else its UUID.
-func (n NodeSummary) Label() string { return node.Node{UUID: n.UUID, Name: n.Name}.Label() }
-
-// NodeList is a page of nodes.
-type NodeList struct {
-	Nodes []NodeSummary `json:"nodes"`
-}
-
-// NewNode asks for a node and its ports to be enrolled.
-type NewNode struct {
-	Name       string         `json:"name"`
-	Driver     string         `json:"driver"`
-	DriverInfo jsondoc.Object `json:"driver_info"`
-	MACs       []string       `json:"macs"`
-}
-
-// Summarise joins a node and its latest run, which is the zero Run if there is none.
-func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
-	summary := NodeSummary{
-		UUID: n.UUID, Name: n.Name, Driver: n.Driver, ProvisionState: n.ProvisionState, PowerState: n.PowerState,
-		Maintenance: n.Maintenance, MaintenanceReason: n.MaintenanceReason, AutoDiscovered: n.AutoDiscovered,
-		Properties: jsondoc.CloneObject(n.Properties), Traits: append([]string{}, n.Traits...),
-	}
-	if r.ID != "" {
-		summary.Inspection = new(introspection.StatusOf(r, baseURL))
-	}
-	return summary
-}
-
-func summarise(c *gin.Context, db *store.Store, nodes ...node.Node) ([]NodeSummary, error) {
+// summarise joins each node with its latest run.
+func summarise(c *gin.Context, runs RunReader, nodes []node.Node) ([]client.NodeSummary, error) {
 	uuids := make([]string, len(nodes))
 	for i, n := range nodes {
 		uuids[i] = n.UUID
 	}
-	runs, err := db.LatestRunsOf(c.Request.Context(), uuids)
-	summaries, baseURL := make([]NodeSummary, len(nodes)), api.BaseURL(c)
-	for i, n := range nodes {
-		summaries[i] = Summarise(n, runs[n.UUID], baseURL)
+	latest, err := runs.LatestRunsOf(c.Request.Context(), uuids)
+	if err != nil {
+		return nil, err
 	}
-	return summaries, err
+	baseURL := api.BaseURL(c)
+	summaries := make([]client.NodeSummary, len(nodes))
+	for i, n := range nodes {
+		summaries[i] = client.Summarise(n, latest[n.UUID], baseURL)
+	}
+	return summaries, nil
+}
+
+func replyWithNode(c *gin.Context, status int, runs RunReader, n node.Node) error {
+	summaries, err := summarise(c, runs, []node.Node{n})
+	if err != nil {
+		return err
+	}
+	return api.Reply(c, status, summaries[0], nil)
 }
 
 func (h Nodes) list(c *gin.Context) error {
-	marker, limit, err := introspection.QueryPage(c)
+	marker, limit, err := api.QueryPage(c)
 	if err != nil {
 		return err
 	}
@@ -98,8 +73,8 @@ func (h Nodes) list(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := summarise(c, h.Store, nodes...)
-	return api.Reply(c, http.StatusOK, NodeList{summaries}, err)
+	summaries, err := summarise(c, h.Store, nodes)
+	return api.Reply(c, http.StatusOK, client.NodeList{Nodes: summaries}, err)
 }
 
 func (h Nodes) show(c *gin.Context) error {
@@ -107,6 +82,5 @@ func (h Nodes) show(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	summaries, err := summarise(c, h.Store, n)
-	return api.Reply(c, http.StatusOK, summaries[0], err)
+	return replyWithNode(c, http.StatusOK, h.Store, n)
 }

@@ -24,7 +24,9 @@ type BurstResult struct {
 func Burst(t testing.TB, s Service, count int, flags ...string) BurstResult {
 	t.Helper()
 	argv := []string{needs.Program(t, "python3", "python3"), needs.Checkout("e2e", "peers", "burst"), s.Baremetal, s.Introspection, strconv.Itoa(count)}
-	result := Decode[BurstResult](t, Run(t, nil, append(argv, flags...)...).OK(t))
+	argv = append(argv, flags...)
+	output := Run(t, nil, argv...).OK(t)
+	result := Decode[BurstResult](t, output)
 	if result.Finished != count {
 		t.Fatalf("%d of %d finished: %v", result.Finished, count, result.Errors)
 	}

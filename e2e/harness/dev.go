@@ -2,6 +2,7 @@ package harness
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 )
 
@@ -23,12 +24,23 @@ func StartDev(t testing.TB, settings ...string) *Dev {
 // StartDevIn starts `muster dev` on a data directory, with any flags.
 func StartDevIn(t testing.TB, dir string, flags ...string) *Dev {
 	t.Helper()
-	introspection, baremetal, temporal, ui := FreeAddress(t), FreeAddress(t), FreeAddress(t), FreeAddress(t)
-	argv := append([]string{Muster(t), "dev", "--data", dir}, Set(
-		"api.introspection_listen="+introspection, "api.baremetal_listen="+baremetal, "temporal.address="+temporal, "temporal.ui_listen="+ui)...)
+	introspection := FreeAddress(t)
+	baremetal := FreeAddress(t)
+	temporal := FreeAddress(t)
+	ui := FreeAddress(t)
+	addresses := Set(
+		"api.introspection_listen="+introspection,
+		"api.baremetal_listen="+baremetal,
+		"temporal.address="+temporal,
+		"temporal.ui_listen="+ui,
+	)
+	argv := slices.Concat([]string{Muster(t), "dev", "--data", dir}, addresses, flags)
 	d := &Dev{
-		Process: Start(t, append(argv, flags...)...), Dir: dir, Temporal: temporal, UI: "http://" + ui,
-		Service: Service{T: t, Introspection: "http://" + introspection, Baremetal: "http://" + baremetal},
+		Process:  Start(t, argv...),
+		Service:  Service{T: t, Introspection: "http://" + introspection, Baremetal: "http://" + baremetal},
+		Dir:      dir,
+		Temporal: temporal,
+		UI:       "http://" + ui,
 	}
 	AwaitReady(t, d.Process, d.Introspection)
 	return d

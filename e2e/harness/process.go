@@ -4,7 +4,6 @@ package harness
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -30,25 +29,32 @@ var built sync.Map // package → func() (string, error)
 // Build compiles one of our programs, such as ./cmd/muster, into bin/ and returns its path.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	build, _ := built.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
-		path := needs.Checkout("bin", filepath.Base(pkg))
-		lock := flock.New(path + ".lock") // other test packages build it too
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), lock.Lock()); err != nil {
-			return "", err
-		}
-		defer lock.Close()
-		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, pkg)
-		cmd.Dir = needs.Checkout()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%w\n%s", err, output)
-		}
-		return path, nil
-	}))
-	path, err := build.(func() (string, error))()
+	once := sync.OnceValues(func() (string, error) { return compile(pkg) })
+	stored, _ := built.LoadOrStore(pkg, once)
+	build := stored.(func() (string, error))
+	path, err := build()
 	if err != nil {
 		t.Fatalf("building %s: %v", pkg, err)
 	}
 	return path
+}
+
+func compile(pkg string) (string, error) {
+	path := needs.Checkout("bin", filepath.Base(pkg))
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(path + ".lock") // Other test packages build it too.
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, pkg)
+	cmd.Dir = needs.Checkout()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return path, nil
 }
 
 // Muster returns the path of the muster binary.
@@ -74,13 +80,15 @@ func FreeAddress(t testing.TB) string {
 	return ""
 }
 
-// Eventually polls until done says so.
+// Eventually polls until done reports true, and fails the test if that takes longer than Patience.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for giveUp := time.Now().Add(Patience); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(giveUp) {
+	deadline := time.Now().Add(Patience)
+	for !done() {
+		if time.Now().After(deadline) {
 			t.Fatalf("waited %s for %s", Patience, what)
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
@@ -100,9 +108,12 @@ func Start(t testing.TB, argv ...string) *Process {
 	p := &Process{Argv: argv, t: t, log: filepath.Join(t.TempDir(), "output")}
 	p.Start()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
+		p.Kill()
+		if t.Failed() {
 			output := p.Output()
-			t.Logf("output of %s:\n%s", strings.Join(argv[:min(2, len(argv))], " "), output[max(0, len(output)-6000):])
+			command := strings.Join(argv[:min(2, len(argv))], " ")
+			tail := output[max(0, len(output)-6000):]
+			t.Logf("output of %s:\n%s", command, tail)
 		}
 	})
 	return p
@@ -116,13 +127,19 @@ func (p *Process) Start() {
 		p.t.Fatal(err)
 	}
 	defer log.Close()
-	cmd, exited := exec.Command(p.Argv[0], p.Argv[1:]...), make(chan struct{})
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
-	p.cmd, p.exited = cmd, exited
-	go func() { _ = cmd.Wait(); close(exited) }() // Wait returns the status
+	exited := make(chan struct{})
+	p.cmd = cmd
+	p.exited = exited
+	go func() {
+		_ = cmd.Wait() // Process.Wait reports the exit status.
+		close(exited)
+	}()
 }
 
 // PID returns the process ID.
@@ -177,11 +194,14 @@ func Run(t testing.TB, env []string, argv ...string) Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), env...), &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	err := cmd.Run()
+	if cmd.ProcessState == nil { // It could not be started. Any other failure shows in the exit status.
 		t.Fatal(err)
 	}
-	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Status: cmd.ProcessState.ExitCode()}
 }
 
 // OK returns the standard output of a command that had to succeed.

@@ -1,83 +1,18 @@
 package harness
 
 import (
-	"bytes"
-	"encoding/json"
+	"context"
 	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"testing"
 
-	"muster/api/introspection"
+	"muster/api/client"
 	"muster/internal/inspection/history"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 	"muster/internal/sim"
 )
-
-// Reply is an HTTP reply.
-type Reply struct {
-	Status int
-	Header http.Header
-	Body   []byte
-}
-
-// Client makes every request. It keeps no connections, as servers are killed under it.
-var Client = &http.Client{Timeout: Patience, Transport: &http.Transport{DisableKeepAlives: true}}
-
-// Try sends a request with no Content-Type. A body of []byte or string goes as it is, and
-// any other as JSON. Headers are "Name: value".
-func Try(method, url string, body any, headers ...string) (Reply, error) {
-	var payload []byte
-	switch body := body.(type) {
-	case nil:
-	case []byte:
-		payload = body
-	case string:
-		payload = []byte(body)
-	default:
-		var err error
-		if payload, err = json.Marshal(body); err != nil {
-			return Reply{}, err
-		}
-	}
-	req, err := http.NewRequest(method, url, bytes.NewReader(payload))
-	if err != nil {
-		return Reply{}, err
-	}
-	for _, header := range headers {
-		name, value, _ := strings.Cut(header, ":")
-		req.Header.Set(name, strings.TrimSpace(value))
-	}
-	response, err := Client.Do(req)
-	if err != nil {
-		return Reply{}, err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	return Reply{response.StatusCode, response.Header, data}, err
-}
-
-// Expect is Try for a request that must get a certain status.
-func Expect(t testing.TB, status int, method, url string, body any, headers ...string) Reply {
-	t.Helper()
-	reply, err := Try(method, url, body, headers...)
-	if err != nil || reply.Status != status {
-		t.Fatalf("%s %s: status %d, want %d: %.2000s (%v)", method, url, reply.Status, status, reply.Body, err)
-	}
-	return reply
-}
-
-// Decode reads JSON, with numbers as json.Number.
-func Decode[T any, Text string | []byte](t testing.TB, text Text) (value T) {
-	t.Helper()
-	if err := jsondoc.Decode([]byte(text), &value); err != nil {
-		t.Fatalf("%v in %.2000s", err, text)
-	}
-	return value
-}
 
 // Service is a client of the two APIs. Baremetal may be a real Ironic's URL.
 type Service struct {
@@ -91,7 +26,22 @@ func (s Service) On(t testing.TB) Service {
 	return s
 }
 
-// API calls the introspection API.
+// expecting returns the typed client of the introspection API. Its calls fail unless the reply has exactly this status.
+func (s Service) expecting(status int) *client.Client {
+	s.T.Helper()
+	typed, err := client.New(client.Options{URL: s.Introspection, HTTP: exactStatus(status)})
+	s.check(err)
+	return typed
+}
+
+func (s Service) check(err error) {
+	s.T.Helper()
+	if err != nil {
+		s.T.Fatal(err)
+	}
+}
+
+// API makes a raw request to the introspection API.
 func (s Service) API(status int, method, path string, body any) Reply {
 	s.T.Helper()
 	return Expect(s.T, status, method, s.Introspection+path, body)
@@ -122,7 +72,8 @@ func (s Service) Enrol(n node.Node, macs ...string) string {
 			body[field] = value
 		}
 	}
-	uuid := Decode[struct{ UUID string }](s.T, s.Metal(http.StatusCreated, http.MethodPost, "/v1/nodes", body).Body).UUID
+	reply := s.Metal(http.StatusCreated, http.MethodPost, "/v1/nodes", body)
+	uuid := Decode[struct{ UUID string }](s.T, reply.Body).UUID
 	for _, mac := range macs {
 		s.Metal(http.StatusCreated, http.MethodPost, "/v1/ports", jsondoc.Object{"node_uuid": uuid, "address": mac})
 	}
@@ -140,9 +91,7 @@ func (s Service) Simulate(options sim.Options) []*sim.Server {
 	s.T.Helper()
 	options.CallbackURL = s.Introspection + "/v1/continue"
 	fleet, err := sim.Start(options)
-	if err != nil {
-		s.T.Fatal(err)
-	}
+	s.check(err)
 	s.T.Cleanup(fleet.Close)
 	return fleet.Servers()
 }
@@ -150,10 +99,9 @@ func (s Service) Simulate(options sim.Options) []*sim.Server {
 // Node reads a node.
 func (s Service) Node(ident string) node.Node {
 	s.T.Helper()
-	n, err := node.FromDocument(Decode[jsondoc.Object](s.T, s.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/"+ident, nil).Body))
-	if err != nil {
-		s.T.Fatal(err)
-	}
+	reply := s.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/"+ident, nil)
+	n, err := node.FromDocument(Decode[jsondoc.Object](s.T, reply.Body))
+	s.check(err)
 	return n
 }
 
@@ -161,7 +109,9 @@ func (s Service) Node(ident string) node.Node {
 func (s Service) Ports(ident string) map[string]node.Port {
 	s.T.Helper()
 	ports := map[string]node.Port{}
-	for _, port := range Decode[struct{ Ports []node.Port }](s.T, s.Metal(http.StatusOK, http.MethodGet, "/v1/ports/detail?node="+ident, nil).Body).Ports {
+	reply := s.Metal(http.StatusOK, http.MethodGet, "/v1/ports/detail?node="+ident, nil)
+	list := Decode[struct{ Ports []node.Port }](s.T, reply.Body)
+	for _, port := range list.Ports {
 		ports[port.Address] = port
 	}
 	return ports
@@ -177,17 +127,20 @@ func (s Service) Provision(ident, verb string, want node.ProvisionState) {
 // Begin starts an inspection.
 func (s Service) Begin(ident string) {
 	s.T.Helper()
-	s.API(http.StatusAccepted, http.MethodPost, "/v1/introspection/"+ident, nil)
+	err := s.expecting(http.StatusAccepted).Start(context.Background(), ident, client.StartOptions{})
+	s.check(err)
 }
 
 // Status reads a node's status.
-func (s Service) Status(ident string) introspection.Status {
+func (s Service) Status(ident string) client.Status {
 	s.T.Helper()
-	return Decode[introspection.Status](s.T, s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+ident, nil).Body)
+	status, err := s.expecting(http.StatusOK).Status(context.Background(), ident)
+	s.check(err)
+	return status
 }
 
 // Await waits for a state, and fails if the run ends in another.
-func (s Service) Await(ident string, state run.State) (status introspection.Status) {
+func (s Service) Await(ident string, state run.State) (status client.Status) {
 	s.T.Helper()
 	Eventually(s.T, fmt.Sprintf("%s to be %s", ident, state), func() bool {
 		status = s.Status(ident)
@@ -208,7 +161,11 @@ func (s Service) AwaitError(ident string) string {
 // Report posts a report that must be accepted, and returns the node's UUID.
 func (s Service) Report(body any) string {
 	s.T.Helper()
-	return Decode[struct{ UUID string }](s.T, s.API(http.StatusAccepted, http.MethodPost, "/v1/continue", body).Body).UUID
+	report, err := encodeBody(body)
+	s.check(err)
+	reply, err := s.expecting(http.StatusAccepted).Report(context.Background(), report)
+	s.check(err)
+	return reply.UUID
 }
 
 // Inspect starts an inspection and, once it waits, posts its report.
@@ -222,5 +179,7 @@ func (s Service) Inspect(ident string, report any) {
 // Timeline reads the timeline of a node's latest run.
 func (s Service) Timeline(ident string) history.Timeline {
 	s.T.Helper()
-	return Decode[history.Timeline](s.T, s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+ident+"/timeline", nil).Body)
+	timeline, err := s.expecting(http.StatusOK).Timeline(context.Background(), ident, "")
+	s.check(err)
+	return timeline
 }

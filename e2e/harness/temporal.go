@@ -28,7 +28,8 @@ func History(t testing.TB, c client.Client, workflowID string) *history.History 
 	t.Helper()
 	_ = c.GetWorkflow(t.Context(), workflowID, "").Get(t.Context(), nil) // a failed workflow has a history too
 	var whole history.History
-	for events := c.GetWorkflowHistory(t.Context(), workflowID, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+	events := c.GetWorkflowHistory(t.Context(), workflowID, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+	for events.HasNext() {
 		event, err := events.Next()
 		if err != nil {
 			t.Fatal(err)

@@ -45,21 +45,28 @@ func StartTopology(t testing.TB, settings ...string) *Topology {
 	t.Helper()
 	haproxy := needs.Program(t, "haproxy", "haproxy")
 	top := StartBackends(t, settings...)
-	front := [2]string{FreeAddress(t), FreeAddress(t)}
-	top.Service = Service{T: t, Introspection: "http://" + front[0], Baremetal: "http://" + front[1]}
+	proxyIntrospection := FreeAddress(t)
+	proxyBaremetal := FreeAddress(t)
+	top.Service = Service{T: t, Introspection: "http://" + proxyIntrospection, Baremetal: "http://" + proxyBaremetal}
 	top.Muster("migrate").OK(t)
 
-	proxy := []string{"env", "INTROSPECTION=" + front[0], "BAREMETAL=" + front[1]}
+	proxy := []string{"env", "INTROSPECTION=" + proxyIntrospection, "BAREMETAL=" + proxyBaremetal}
 	for i := 1; i <= 2; i++ {
-		introspection, baremetal, health := FreeAddress(t), FreeAddress(t), FreeAddress(t)
-		top.APIs = append(top.APIs, top.StartRole("api", "http://"+introspection, "api.introspection_listen="+introspection, "api.baremetal_listen="+baremetal, "api.drain_delay=3s"))
-		top.Workers = append(top.Workers, top.StartRole("worker", "http://"+health, "api.health_listen="+health))
+		introspection := FreeAddress(t)
+		baremetal := FreeAddress(t)
+		health := FreeAddress(t)
+		api := top.StartRole("api", "http://"+introspection,
+			"api.introspection_listen="+introspection, "api.baremetal_listen="+baremetal, "api.drain_delay=3s")
+		top.APIs = append(top.APIs, api)
+		worker := top.StartRole("worker", "http://"+health, "api.health_listen="+health)
+		top.Workers = append(top.Workers, worker)
 		proxy = append(proxy, fmt.Sprintf("API%d_INTROSPECTION=%s", i, introspection), fmt.Sprintf("API%d_BAREMETAL=%s", i, baremetal))
 	}
 	for _, member := range slices.Concat(top.APIs, top.Workers) {
 		member.await()
 	}
-	top.HAProxy = &Member{Start(t, append(proxy, haproxy, "-db", "-f", needs.Checkout("deploy", "haproxy.cfg"))...), top.Introspection}
+	proxy = append(proxy, haproxy, "-db", "-f", needs.Checkout("deploy", "haproxy.cfg"))
+	top.HAProxy = &Member{Process: Start(t, proxy...), URL: top.Introspection}
 	top.HAProxy.await()
 	return top
 }
@@ -70,10 +77,13 @@ func StartBackends(t testing.TB, settings ...string) *Topology {
 	top := &Topology{Service: Service{T: t}, Postgres: storetest.StartPostgres(t), TemporalAddress: FreeAddress(t)}
 	top.Temporal = &Member{Process: Start(t, Build(t, "./temporal-dev/on-postgres"),
 		"-listen", top.TemporalAddress, "-postgres", fmt.Sprintf("127.0.0.1:%d", top.Postgres.Port))}
-	top.Flags = Set(append([]string{
-		"database.url=" + top.Postgres.URL("postgres"), "temporal.address=" + top.TemporalAddress,
-		"database.key_file=" + WriteFile(t, "keys", Run(t, nil, Muster(t), "key", "new").OK(t)),
-	}, settings...)...)
+	key := Run(t, nil, Muster(t), "key", "new").OK(t)
+	top.Flags = Set(
+		"database.url="+top.Postgres.URL("postgres"),
+		"temporal.address="+top.TemporalAddress,
+		"database.key_file="+WriteFile(t, "keys", key),
+	)
+	top.Flags = append(top.Flags, Set(settings...)...)
 	return top
 }
 
@@ -84,5 +94,6 @@ func (top *Topology) Muster(args ...string) Result {
 
 // StartRole starts one more process, and does not wait for it.
 func (top *Topology) StartRole(role, url string, settings ...string) *Member {
-	return &Member{Start(top.T, slices.Concat([]string{Muster(top.T), role}, top.Flags, Set(settings...))...), url}
+	argv := slices.Concat([]string{Muster(top.T), role}, top.Flags, Set(settings...))
+	return &Member{Process: Start(top.T, argv...), URL: url}
 }

@@ -17,6 +17,7 @@ func CPUSeconds(t testing.TB, pid int) (seconds float64) {
 		return 0 // a child that has just ended, and now counts with its parent
 	}
 	_, afterName, _ := strings.Cut(string(stat), ") ")
+	// These are utime, stime, cutime and cstime of proc(5), in hundredths of a second.
 	for _, field := range strings.Fields(afterName)[11:15] {
 		ticks, err := strconv.ParseFloat(field, 64)
 		if err != nil {
@@ -39,6 +40,7 @@ func PeakMB(t testing.TB, pid int) float64 {
 	if err != nil {
 		t.Fatal(err)
 	}
-	kilobytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	match := regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)
+	kilobytes, _ := strconv.ParseFloat(string(match[1]), 64) // The pattern allows only digits.
 	return kilobytes * 1024 / 1e6
 }

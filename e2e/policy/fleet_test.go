@@ -4,16 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	"muster/api/native"
+	"muster/api/client"
 	"muster/e2e/harness"
 	"muster/internal/node"
-	"muster/internal/processing/policyset"
 	"muster/internal/run"
 	"muster/internal/sim"
 	"muster/internal/testenv/gittest"
 )
 
-type planReply = native.Survey[policyset.NodePlan, policyset.Totals]
+type planReply = client.PlanResult
 
 func TestPlanForetellsARealRun(t *testing.T) {
 	site := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\ntraits contains \"CUSTOM_OLD\""})

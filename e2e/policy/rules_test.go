@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/api/introspection"
+	"muster/api/client"
 	"muster/e2e/harness"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -45,7 +45,7 @@ func ruleRoutes(t *testing.T, s harness.Service) {
 	for _, bad := range []string{``, `{`, `[]`, `{"actions": []}`, `{"uuid": "x", "actions": [{"action": "fail", "message": "m"}]}`} {
 		s.API(400, "POST", "/v1/rules", bad)
 	}
-	other := harness.Decode[introspection.Rule](t, harness.Expect(t, 200, "POST", s.Introspection+"/v1/rules",
+	other := harness.Decode[client.Rule](t, harness.Expect(t, 200, "POST", s.Introspection+"/v1/rules",
 		`{"actions": [{"action": "fail", "message": "m"}]}`, "X-OpenStack-Ironic-Inspector-API-Version: 1.5").Body)
 
 	s.API(200, "PUT", path, strings.Replace(shown, `"description":null`, `"description":"renamed"`, 1))

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/api/introspection"
+	"muster/api/client"
 	. "muster/e2e/harness"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
@@ -130,7 +130,7 @@ func openRuns(s Service) string {
 		return "no answer"
 	}
 	counts := map[run.State]int{}
-	for _, status := range Decode[introspection.StatusList](s.T, reply.Body).Introspection {
+	for _, status := range Decode[client.StatusList](s.T, reply.Body).Introspection {
 		counts[status.State]++
 	}
 	return fmt.Sprint(counts)

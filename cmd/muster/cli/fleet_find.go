@@ -8,22 +8,24 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/native"
 	"muster/internal/processing/policyset"
 )
 
-func findCommand() *cobra.Command {
+func fleetFindCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "find 'REGO EXPRESSION'", Short: "List the nodes for which an expression holds", Args: cobra.ExactArgs(1),
-		Long: "List the nodes for which a Rego expression holds. It sees a policy's input, and each variable becomes a column.",
+		Use:   "find 'REGO EXPRESSION'",
+		Short: "List the nodes for which an expression holds",
+		Args:  cobra.ExactArgs(1),
+		Long:  "List the nodes for which a Rego expression holds. It sees a policy's input, and each variable becomes a column.",
 		Example: `  muster fleet find 'input.inventory.cpu.count < 32'
   muster fleet find 'some d in input.inventory.disks; not d.rotational; model := d.model' -o csv`,
 	}, func(s session, args []string) error {
-		found, err := survey[policyset.Match, policyset.Found](s, "/v1/fleet/find", native.FindRequest{Expression: args[0]})
+		found, err := s.api.Find(s.ctx, args[0])
 		if err != nil {
 			return err
 		}
-		if err := s.print(found, func() error { return s.printMatches(found.Nodes, *found.Totals) }); err != nil {
+		err = s.print(found, func() error { return s.printMatches(found.Nodes, *found.Totals) })
+		if err != nil {
 			return err
 		}
 		for _, n := range found.Nodes {
@@ -40,7 +42,7 @@ func (s session) printMatches(matches []policyset.Match, totals policyset.Found)
 	var rows [][]string
 	for _, match := range matches {
 		for _, values := range match.Values {
-			variables = slices.Sorted(maps.Keys(values)) // every solution binds the same ones
+			variables = slices.Sorted(maps.Keys(values)) // Every solution has the same variables.
 			row := []string{cmp.Or(match.Name, match.UUID)}
 			for _, name := range variables {
 				row = append(row, asCell(values[name]))
@@ -48,8 +50,12 @@ func (s session) printMatches(matches []policyset.Match, totals policyset.Found)
 			rows = append(rows, row)
 		}
 	}
-	if err := s.sheet(append([]string{"NODE"}, variables...), rows); err != nil || s.format != "table" {
+	header := append([]string{"NODE"}, variables...)
+	if err := s.sheet(header, rows); err != nil {
 		return err
+	}
+	if s.format != "table" {
+		return nil // A line of totals would spoil the CSV.
 	}
 	s.line("")
 	s.line("%d of %d inspected nodes match.", totals.Matched, totals.Searched)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"slices"
 
@@ -25,7 +24,9 @@ func importInspectorCommand() *cobra.Command {
 	var confs []string
 	var target, from, cloud string
 	cmd := &cobra.Command{
-		Use: "ironic-inspector", Short: "Convert ironic-inspector's settings, or copy its rules, statuses and data", Args: cobra.NoArgs,
+		Use:   "ironic-inspector",
+		Short: "Convert ironic-inspector's settings, or copy its rules, statuses and data",
+		Args:  cobra.NoArgs,
 		Long: "With --conf, turn ironic-inspector's settings into Muster's; this needs no service.\n" +
 			"With --from, copy rules, statuses and stored data from the running ironic-inspector to the running Muster.\n" +
 			"Neither changes ironic-inspector or Ironic, and both can be repeated.",
@@ -37,15 +38,21 @@ func importInspectorCommand() *cobra.Command {
 	cmd.Flags().StringVar(&from, "from", "", "ironic-inspector's URL")
 	cmd.Flags().StringVar(&cloud, "cloud", "", "the entry of clouds.yaml to log in to ironic-inspector with")
 	return clientCommand(cmd, func(s session, _ []string) error {
-		switch {
-		case len(confs) == 0 && (from == "" || target != ""):
+		converting := len(confs) > 0
+		copying := from != ""
+		if !converting && (!copying || target != "") {
 			return errors.New("give --conf FILE to convert the settings, or --from URL to copy the rules and data")
-		case len(confs) > 0 && from != "" && target == "":
+		}
+		if converting && copying && target == "" {
 			return errors.New("--conf with --from needs --write FILE, as both would print")
-		case len(confs) > 0:
-			if err := convertSettings(confs, target, s.out, cmd.ErrOrStderr()); err != nil || from == "" {
+		}
+		if converting {
+			if err := convertSettings(confs, target, s.out, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
+		}
+		if !copying {
+			return nil
 		}
 		source, err := inspector.NewSource(from, cloud)
 		if err != nil {
@@ -71,14 +78,17 @@ func convertSettings(confs []string, target string, stdout, stderr io.Writer) er
 		_, err := stdout.Write(text)
 		return err
 	}
-	switch old, err := os.ReadFile(target); {
-	case errors.Is(err, fs.ErrNotExist):
-		return os.WriteFile(target, text, 0o600) // it holds passwords
-	case err == nil && !bytes.Equal(old, text):
-		return fmt.Errorf("%s exists, with other settings; remove it, or write to another file", target)
-	default:
+	old, err := os.ReadFile(target)
+	if errors.Is(err, fs.ErrNotExist) {
+		return os.WriteFile(target, text, 0o600) // It holds passwords.
+	}
+	if err != nil {
 		return err
 	}
+	if !bytes.Equal(old, text) {
+		return fmt.Errorf("%s exists, with other settings; remove it, or write to another file", target)
+	}
+	return nil
 }
 
 // copied is the output of an import.
@@ -87,49 +97,70 @@ type copied struct {
 	Nodes []inspector.Outcome `json:"nodes"`
 }
 
-func (s session) copyFrom(source inspector.Source) (err error) {
-	// ironic-inspector has no such route, and it shares our default port.
-	if err := s.get("/v1/refused?limit=1", nil); errors.Is(err, fault.NotFound) {
-		return fmt.Errorf("%s is not Muster; give Muster's address with --url or MUSTER_URL", s.base.Redacted())
-	} else if err != nil {
+func (s session) copyFrom(source inspector.Source) error {
+	if err := s.checkIsMuster(); err != nil {
 		return err
 	}
-	var result copied
-	if result.Rules, err = s.copyRules(source); err != nil {
+	rules, err := s.copyRules(source)
+	if err != nil {
 		return err
 	}
-	if result.Nodes, err = s.copyNodes(source); err != nil {
+	nodes, err := s.copyNodes(source)
+	if err != nil {
 		return err
 	}
-	if err := s.print(result, func() error { s.printCopied("rule", result.Rules); s.printCopied("node", result.Nodes); return nil }); err != nil {
+	err = s.print(copied{Rules: rules, Nodes: nodes}, func() error {
+		s.printCopied("rule", rules)
+		s.printCopied("node", nodes)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(slices.Concat(result.Rules, result.Nodes), func(o inspector.Outcome) bool { return o.Result == inspector.Failed }) {
-		return errors.New("not everything was copied; mend what failed, and import again")
+	for _, outcome := range slices.Concat(rules, nodes) {
+		if outcome.Result == inspector.Failed {
+			return errors.New("not everything was copied; mend what failed, and import again")
+		}
 	}
 	return nil
+}
+
+// checkIsMuster calls a route that ironic-inspector lacks. The two have the same default port, and are easily mixed up.
+func (s session) checkIsMuster() error {
+	_, err := s.api.Refused(s.ctx, 1)
+	if errors.Is(err, fault.NotFound) {
+		return fmt.Errorf("%s is not Muster; give Muster's address with --url or MUSTER_URL", s.api.URL())
+	}
+	return err
 }
 
 // copyRules goes one at a time, since the order of rules decides which one wins.
 func (s session) copyRules(source inspector.Source) ([]inspector.Outcome, error) {
 	rules, err := source.Rules(s.ctx)
+	if err != nil {
+		return nil, err
+	}
 	outcomes := make([]inspector.Outcome, len(rules))
 	for i, rule := range rules {
-		outcomes[i] = inspector.Outcome{UUID: fmt.Sprint(rule["uuid"]), Result: inspector.Copied}
-		switch err := s.call(http.MethodPost, "/v1/rules", rule, nil); {
+		outcomes[i].UUID = fmt.Sprint(rule["uuid"])
+		_, err := s.api.CreateRule(s.ctx, rule)
+		switch {
+		case err == nil:
+			outcomes[i].Result = inspector.Copied
 		case errors.Is(err, fault.Conflict):
 			outcomes[i].Result = inspector.Unchanged
 		case errors.Is(err, fault.Invalid):
-			outcomes[i].Result, outcomes[i].Reason = inspector.Failed, err.Error()
-		case err != nil:
+			outcomes[i].Result = inspector.Failed
+			outcomes[i].Reason = err.Error()
+		default:
 			return nil, err
 		}
 	}
-	return outcomes, err
+	return outcomes, nil
 }
 
 func (s session) copyNodes(source inspector.Source) ([]inspector.Outcome, error) {
-	const atOnce = 4 // ironic-inspector is still in service
+	const atOnce = 4 // Few, as ironic-inspector is still in service.
 	statuses, err := source.Statuses(s.ctx)
 	if err != nil {
 		return nil, err
@@ -139,25 +170,33 @@ func (s session) copyNodes(source inspector.Source) ([]inspector.Outcome, error)
 	group.SetLimit(atOnce)
 	for i, status := range statuses {
 		group.Go(func() error {
-			record, err := source.Record(s.ctx, status)
-			if err == nil {
-				err = s.call(http.MethodPost, "/v1/import/ironic-inspector", record, &outcomes[i])
-			}
-			if errors.Is(err, inspector.ErrUnderWay) {
-				outcomes[i] = inspector.Outcome{UUID: status.UUID, Result: inspector.Skipped, Reason: err.Error()}
-			} else if err != nil {
-				outcomes[i] = inspector.Outcome{UUID: status.UUID, Result: inspector.Failed, Reason: err.Error()}
-			}
+			outcomes[i] = s.copyNode(source, status)
 			return s.ctx.Err()
 		})
 	}
 	return outcomes, group.Wait()
 }
 
+func (s session) copyNode(source inspector.Source, status inspector.Status) inspector.Outcome {
+	record, err := source.Record(s.ctx, status)
+	if errors.Is(err, inspector.ErrUnderWay) {
+		return inspector.Outcome{UUID: status.UUID, Result: inspector.Skipped, Reason: err.Error()}
+	}
+	if err != nil {
+		return inspector.Outcome{UUID: status.UUID, Result: inspector.Failed, Reason: err.Error()}
+	}
+	outcome, err := s.api.ImportInspectorRecord(s.ctx, record)
+	if err != nil {
+		return inspector.Outcome{UUID: status.UUID, Result: inspector.Failed, Reason: err.Error()}
+	}
+	return outcome
+}
+
 func (s session) printCopied(what string, outcomes []inspector.Outcome) {
 	counts := map[inspector.Result]int{}
 	for _, outcome := range outcomes {
-		if counts[outcome.Result]++; outcome.Reason != "" {
+		counts[outcome.Result]++
+		if outcome.Reason != "" {
 			s.line("%s %s %s: %s", what, outcome.UUID, outcome.Result, outcome.Reason)
 		}
 	}

@@ -1,92 +1,121 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
-	"muster/api/native"
+	"muster/api/client"
 )
 
-const requestsAtOnce = 8
-
-// each calls do for 0 to count-1, a few at a time, and returns each call's error.
-func each(count int, do func(i int) error) []error {
-	problems := make([]error, count)
-	var group errgroup.Group
-	group.SetLimit(requestsAtOnce)
-	for i := range count {
-		group.Go(func() error { problems[i] = do(i); return nil })
-	}
-	_ = group.Wait() // the errors are in problems
-	return problems
+// runStarter is what differs between the commands that start runs.
+type runStarter struct {
+	// eligible says whether --all includes a node.
+	eligible func(client.NodeSummary) bool
+	start    func(s session, ident string) error
 }
 
-// runCommand makes a command that begins a run on some nodes, and can wait for the runs to end.
-func runCommand(cmd *cobra.Command, eligible func(native.NodeSummary) bool, begin func(s session, uuid string) error) *cobra.Command {
+// runCommand makes a command that starts a run on some nodes, and can wait for the runs to end.
+func runCommand(cmd *cobra.Command, starter runStarter) *cobra.Command {
 	var all, wait bool
 	var atOnce int
 	cmd.Flags().BoolVar(&all, "all", false, "every node that this can be done to")
 	cmd.Flags().BoolVar(&wait, "wait", false, "show progress until all have ended, and exit with 1 if any failed")
 	cmd.Flags().IntVar(&atOnce, "at-once", 300, "with --wait, how many nodes may be under way at a time")
 	return clientCommand(cmd, func(s session, args []string) error {
-		if all == (len(args) > 0) {
+		if !eitherAllOrNamed(all, args) {
 			return errors.New("name one or more nodes, or give --all")
 		}
 		if atOnce < 1 {
 			return errors.New("--at-once must be 1 or more")
 		}
-		nodes, err := s.nodes(slices.Compact(slices.Sorted(slices.Values(args))))
+		slices.Sort(args)
+		nodes, err := s.nodes(slices.Compact(args))
 		if err != nil {
 			return err
 		}
-		if total := len(nodes); all {
-			nodes = slices.DeleteFunc(nodes, func(n native.NodeSummary) bool { return !eligible(n) })
-			if len(nodes) < total {
-				fmt.Fprintf(cmd.ErrOrStderr(), "Leaving out %d of %d nodes, whose state does not allow it.\n", total-len(nodes), total)
-			}
+		if all {
+			nodes = keepEligible(nodes, starter.eligible, cmd.ErrOrStderr())
 		}
 		if len(nodes) == 0 {
 			return errors.New("there is no node to do this to; `muster node list` shows them, and `muster node add` enrols one")
 		}
 		if wait {
-			return s.watch(nodes, atOnce, begin)
+			return s.watch(nodes, atOnce, starter.start)
 		}
 		labels := make([]string, len(nodes))
 		for i, n := range nodes {
 			labels[i] = n.Label()
 		}
-		return s.forNodes(labels, "started", func(ident string) error { return begin(s, ident) })
+		return s.forNodes(labels, "started", func(_ context.Context, ident string) error {
+			return starter.start(s, ident)
+		})
 	})
+}
+
+// eitherAllOrNamed reports whether a command was given --all or arguments, and not both.
+func eitherAllOrNamed(all bool, args []string) bool {
+	if all {
+		return len(args) == 0
+	}
+	return len(args) > 0
+}
+
+// keepEligible returns the eligible nodes, and says how many others there were.
+func keepEligible(nodes []client.NodeSummary, eligible func(client.NodeSummary) bool, stderr io.Writer) []client.NodeSummary {
+	var kept []client.NodeSummary
+	for _, n := range nodes {
+		if eligible(n) {
+			kept = append(kept, n)
+		}
+	}
+	if len(kept) < len(nodes) {
+		fmt.Fprintf(stderr, "Leaving out %d of %d nodes, whose state does not allow it.\n", len(nodes)-len(kept), len(nodes))
+	}
+	return kept
 }
 
 func inspectCommand() *cobra.Command {
 	var manageBoot bool
-	cmd := runCommand(&cobra.Command{
-		Use: "inspect NODE...|--all", Short: "Inspect nodes", Example: "  muster inspect --all --wait",
-	}, func(n native.NodeSummary) bool { return n.ProvisionState.Inspectable() }, func(s session, uuid string) error {
-		return s.call(http.MethodPost, fmt.Sprintf("%s?manage_boot=%t", nodePath(uuid), manageBoot), nil, nil)
-	})
+	cmd := &cobra.Command{
+		Use:     "inspect NODE...|--all",
+		Short:   "Inspect nodes",
+		Example: "  muster inspect --all --wait",
+	}
 	cmd.Flags().BoolVar(&manageBoot, "manage-boot", true, "false: only wait for the report, as you boot the machine yourself")
-	return cmd
+	return runCommand(cmd, runStarter{
+		eligible: func(n client.NodeSummary) bool {
+			return n.ProvisionState.Inspectable()
+		},
+		start: func(s session, ident string) error {
+			return s.api.Start(s.ctx, ident, client.StartOptions{CallerBoots: !manageBoot})
+		},
+	})
 }
 
 func reapplyCommand() *cobra.Command {
-	return runCommand(&cobra.Command{
-		Use: "reapply NODE...|--all", Short: "Run the hooks and policies again on the stored report, without a boot",
-	}, func(n native.NodeSummary) bool { return n.Inspection != nil && n.Inspection.Finished }, func(s session, uuid string) error {
-		return s.call(http.MethodPost, nodePath(uuid, "data/unprocessed"), nil, nil)
+	cmd := &cobra.Command{
+		Use:   "reapply NODE...|--all",
+		Short: "Run the hooks and policies again on the stored report, without a boot",
+	}
+	return runCommand(cmd, runStarter{
+		eligible: hasEnded,
+		start: func(s session, ident string) error {
+			return s.api.Reapply(s.ctx, ident)
+		},
 	})
 }
 
 func abortCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "abort NODE...", Short: "Abort inspections that are starting or waiting", Args: cobra.MinimumNArgs(1),
+		Use:   "abort NODE...",
+		Short: "Abort inspections that are starting or waiting",
+		Args:  cobra.MinimumNArgs(1),
 	}, func(s session, args []string) error {
-		return s.forNodes(args, "abort requested", func(ident string) error { return s.call(http.MethodPost, nodePath(ident, "abort"), nil, nil) })
+		return s.forNodes(args, "abort requested", s.api.Abort)
 	})
 }

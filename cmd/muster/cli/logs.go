@@ -25,26 +25,30 @@ type logFile struct {
 func logsCommand() *cobra.Command {
 	var saveAs string
 	cmd := clientCommand(&cobra.Command{
-		Use: "logs NODE", Short: "Show the logs that the ramdisk sent with a node's last report", Args: cobra.ExactArgs(1),
+		Use:   "logs NODE",
+		Short: "Show the logs that the ramdisk sent with a node's last report",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		var archive []byte
-		if err := s.get(nodePath(args[0], "logs"), &archive); err != nil {
+		archive, err := s.api.Logs(s.ctx, args[0])
+		if err != nil {
 			return err
 		}
 		if saveAs != "" {
 			return os.WriteFile(saveAs, archive, 0o600)
 		}
-		files, err := unpack(archive)
-		if err != nil {
-			err = fmt.Errorf("the logs cannot be shown in full: %w; --save FILE keeps them as they came", err)
+		// The files before a damaged part of the archive are still shown.
+		files, unpackErr := unpack(archive)
+		if unpackErr != nil {
+			unpackErr = fmt.Errorf("the logs cannot be shown in full: %w; --save FILE keeps them as they came", unpackErr)
 		}
-		return errors.Join(err, s.print(files, func() error {
+		printErr := s.print(files, func() error {
 			for _, file := range files {
 				s.line("==> %s <==", file.Name)
 				fmt.Fprintln(s.out, plainLines(file.Text))
 			}
 			return nil
-		}))
+		})
+		return errors.Join(unpackErr, printErr)
 	})
 	cmd.Flags().StringVar(&saveAs, "save", "", "write the tar.gz to `FILE` as it came, secrets included")
 	return cmd
@@ -57,7 +61,8 @@ func unpack(archive []byte) ([]logFile, error) {
 	if err != nil {
 		return files, err
 	}
-	entries, room := tar.NewReader(io.LimitReader(unzipped, 2*maxLogText)), int64(maxLogText)
+	entries := tar.NewReader(io.LimitReader(unzipped, 2*maxLogText))
+	remaining := int64(maxLogText)
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
@@ -66,7 +71,8 @@ func unpack(archive []byte) ([]logFile, error) {
 		if err != nil {
 			return files, err
 		}
-		if room -= header.Size; room < 0 {
+		remaining -= header.Size
+		if remaining < 0 {
 			return files, fmt.Errorf("they unpack to more than %d MiB", maxLogText>>20)
 		}
 		text, err := io.ReadAll(entries)
@@ -74,7 +80,7 @@ func unpack(archive []byte) ([]logFile, error) {
 			return files, err
 		}
 		if header.Typeflag == tar.TypeReg {
-			files = append(files, logFile{header.Name, secret.MaskText(string(text))})
+			files = append(files, logFile{Name: header.Name, Text: secret.MaskText(string(text))})
 		}
 	}
 }

@@ -3,16 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"muster/internal/network"
-	"muster/internal/platform/fault"
 )
 
 func networkCommand() *cobra.Command {
@@ -22,8 +18,6 @@ func networkCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-func networkPath(ident string) string { return fleetNodes + "/" + url.PathEscape(ident) + "/network" }
 
 // networkActionCommand turns add_cleaning_network into add-cleaning. The action's own name works too.
 func networkActionCommand(action network.Action) *cobra.Command {
@@ -35,7 +29,10 @@ func networkActionCommand(action network.Action) *cobra.Command {
 		short = "Put a node on the " + action.Network + " network"
 	}
 	cmd := clientCommand(&cobra.Command{
-		Use: verb + "-" + action.Network + " NODE", Aliases: []string{action.Name}, Short: short, Args: cobra.ExactArgs(1),
+		Use:     verb + "-" + action.Network + " NODE",
+		Aliases: []string{action.Name},
+		Short:   short,
+		Args:    cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		req := network.Request{Action: action.Name}
 		for _, vif := range vifs {
@@ -52,18 +49,21 @@ func networkActionCommand(action network.Action) *cobra.Command {
 }
 
 func (s session) changeNetwork(ident string, req network.Request, wait bool) error {
-	var change network.Change
-	err := s.call(http.MethodPost, networkPath(ident), req, &change)
-	if err == nil && wait {
-		change, err = s.awaitChange(ident, change.ID)
-	}
+	change, err := s.api.ChangeNetwork(s.ctx, ident, req)
 	if err != nil {
 		return err
 	}
-	if change.Error != nil {
-		err = fmt.Errorf("%s: %s failed: %s", ident, change.Action, *change.Error)
+	if wait {
+		change, err = s.awaitChange(ident, change.ID)
+		if err != nil {
+			return err
+		}
 	}
-	return errors.Join(err, s.print(change, func() error {
+	var failure error
+	if change.Error != nil {
+		failure = fmt.Errorf("%s: %s failed: %s", ident, change.Action, *change.Error)
+	}
+	printErr := s.print(change, func() error {
 		switch change.State {
 		case network.Waiting:
 			s.line("%s: %s started; `muster network show %s` follows it", ident, change.Action, ident)
@@ -71,34 +71,36 @@ func (s session) changeNetwork(ident string, req network.Request, wait bool) err
 			s.line("%s: %s finished: %s", ident, change.Action, change.Detail)
 		}
 		return nil
-	}))
+	})
+	return errors.Join(failure, printErr)
 }
 
+// awaitChange returns a change once it has ended.
 func (s session) awaitChange(ident, id string) (network.Change, error) {
-	for answered := time.Now(); ; time.Sleep(pollPeriod) {
-		var state network.State
-		if err := s.get(networkPath(ident), &state); errors.Is(err, fault.Unavailable) && time.Since(answered) < outagePatience {
-			continue
-		} else if err != nil {
-			return network.Change{}, err
+	var change network.Change
+	err := s.waitUntil(func() (bool, error) {
+		state, err := s.api.Network(s.ctx, ident)
+		if err != nil {
+			return false, err
 		}
-		answered = time.Now()
 		i := slices.IndexFunc(state.Changes, func(c network.Change) bool { return c.ID == id })
 		if i < 0 {
-			return network.Change{}, fmt.Errorf("node %s no longer lists the change %s", ident, id)
+			return false, fmt.Errorf("node %s no longer lists the change %s", ident, id)
 		}
-		if state.Changes[i].State != network.Waiting {
-			return state.Changes[i], nil
-		}
-	}
+		change = state.Changes[i]
+		return change.State != network.Waiting, nil
+	})
+	return change, err
 }
 
 func networkShowCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "show NODE", Short: "Show a node's network, its Neutron ports and the recent changes", Args: cobra.ExactArgs(1),
+		Use:   "show NODE",
+		Short: "Show a node's network, its Neutron ports and the recent changes",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		var state network.State
-		if err := s.get(networkPath(args[0]), &state); err != nil {
+		state, err := s.api.Network(s.ctx, args[0])
+		if err != nil {
 			return err
 		}
 		return s.print(state, func() error { return s.printNetwork(state) })
@@ -107,24 +109,35 @@ func networkShowCommand() *cobra.Command {
 
 func (s session) printNetwork(state network.State) error {
 	summary := [][]string{
-		{"Network interface", orDash(state.NetworkInterface)}, {"Network", orDash(state.Network)},
-		{"Leaving", orDash(strings.Join(state.Leaving, ", "))}, {"Waiting for", orDash(strings.Join(state.WaitingFor, ", "))},
+		{"Network interface", orDash(state.NetworkInterface)},
+		{"Network", orDash(state.Network)},
+		{"Leaving", orDash(strings.Join(state.Leaving, ", "))},
+		{"Waiting for", orDash(strings.Join(state.WaitingFor, ", "))},
 	}
-	var ports, changes [][]string
+	if err := s.table(nil, summary); err != nil {
+		return err
+	}
+
+	var ports [][]string
 	for _, port := range state.Ports {
 		ports = append(ports, []string{port.MAC, orDash(port.VIF), orDash(port.Status)})
 	}
-	for _, change := range state.Changes {
-		if change.Error != nil {
-			change.Detail = *change.Error
-		}
-		changes = append(changes, []string{clock(change.StartedAt), change.Action, change.State, change.Detail})
-	}
-	err := s.table(nil, summary)
 	s.line("")
-	if err = errors.Join(err, s.table([]string{"MAC", "NEUTRON PORT", "STATUS"}, ports)); len(changes) == 0 {
+	if err := s.table([]string{"MAC", "NEUTRON PORT", "STATUS"}, ports); err != nil {
 		return err
 	}
+
+	if len(state.Changes) == 0 {
+		return nil
+	}
+	var changes [][]string
+	for _, change := range state.Changes {
+		detail := change.Detail
+		if change.Error != nil {
+			detail = *change.Error
+		}
+		changes = append(changes, []string{localTime(change.StartedAt), change.Action, change.State, detail})
+	}
 	s.line("")
-	return errors.Join(err, s.table([]string{"TIME", "ACTION", "STATE", "DETAIL"}, changes))
+	return s.table([]string{"TIME", "ACTION", "STATE", "DETAIL"}, changes)
 }

@@ -3,33 +3,34 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"muster/api"
-	"muster/api/native"
+	"muster/api/client"
 	"muster/internal/platform/jsondoc"
 )
 
-const fleetNodes = "/v1/fleet/nodes"
-
 func nodeCommand() *cobra.Command {
-	return parent("node", "Enrol, list and delete nodes", nodeAddCommand(), nodeListCommand(), nodeDeleteCommand(), nodeImportCommand())
+	return parent("node", "Enrol, list and delete nodes",
+		nodeAddCommand(),
+		nodeListCommand(),
+		nodeDeleteCommand(),
+		nodeImportCommand(),
+	)
 }
 
 func nodeAddCommand() *cobra.Command {
-	var req native.NewNode
+	var req client.NewNode
 	var address, username, password string
 	var passwordOnStdin bool
 	var info []string
 	cmd := clientCommand(&cobra.Command{
-		Use: "add NAME", Short: "Enrol a node", Args: cobra.ExactArgs(1),
+		Use:     "add NAME",
+		Short:   "Enrol a node",
+		Args:    cobra.ExactArgs(1),
 		Example: "  muster node add r1-01 --driver redfish --address https://192.0.2.11 --username admin --password-stdin --mac 52:54:00:12:34:56",
 	}, func(s session, args []string) error {
 		if passwordOnStdin {
@@ -39,7 +40,8 @@ func nodeAddCommand() *cobra.Command {
 			}
 			password = strings.TrimRight(string(text), "\r\n")
 		}
-		req.Name, req.DriverInfo = args[0], jsondoc.Object{}
+		req.Name = args[0]
+		req.DriverInfo = jsondoc.Object{}
 		prefix := "ipmi_"
 		if req.Driver == "redfish" {
 			prefix = "redfish_"
@@ -56,11 +58,14 @@ func nodeAddCommand() *cobra.Command {
 			}
 			req.DriverInfo[key] = value
 		}
-		var added native.NodeSummary
-		if err := s.call(http.MethodPost, fleetNodes, req, &added); err != nil {
+		added, err := s.api.AddNode(s.ctx, req)
+		if err != nil {
 			return err
 		}
-		return s.print(added, func() error { s.line("Added node %s (%s).", added.Name, added.UUID); return nil })
+		return s.print(added, func() error {
+			s.line("Added node %s (%s).", added.Name, added.UUID)
+			return nil
+		})
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&req.Driver, "driver", "redfish", "redfish, ipmi or fake-hardware")
@@ -74,26 +79,25 @@ func nodeAddCommand() *cobra.Command {
 }
 
 // nodes returns the named nodes, or all if none is named.
-func (s session) nodes(idents []string) ([]native.NodeSummary, error) {
-	if len(idents) > 0 {
-		found := make([]native.NodeSummary, len(idents))
-		return found, errors.Join(each(len(idents), func(i int) error { return s.get(fleetNodes+"/"+url.PathEscape(idents[i]), &found[i]) })...)
+func (s session) nodes(idents []string) ([]client.NodeSummary, error) {
+	if len(idents) == 0 {
+		return s.api.Nodes(s.ctx)
 	}
-	all := []native.NodeSummary{}
-	for marker := ""; ; marker = all[len(all)-1].UUID {
-		var page native.NodeList
-		if err := s.get(fleetNodes+"?marker="+marker, &page); err != nil {
-			return nil, err
-		}
-		if all = append(all, page.Nodes...); len(page.Nodes) < api.MaxPage {
-			return all, nil
-		}
-	}
+	found := make([]client.NodeSummary, len(idents))
+	errs := inParallel(len(idents), func(i int) (err error) {
+		found[i], err = s.api.Node(s.ctx, idents[i])
+		return err
+	})
+	return found, errors.Join(errs...)
 }
 
 func nodeListCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{Use: "list", Short: "List the nodes", Args: cobra.NoArgs}, func(s session, _ []string) error {
-		nodes, err := s.nodes(nil)
+	return clientCommand(&cobra.Command{
+		Use:   "list",
+		Short: "List the nodes",
+		Args:  cobra.NoArgs,
+	}, func(s session, _ []string) error {
+		nodes, err := s.api.Nodes(s.ctx)
 		if err != nil {
 			return err
 		}
@@ -113,35 +117,10 @@ func nodeListCommand() *cobra.Command {
 
 func nodeDeleteCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "delete NODE...", Short: "Abort a node's inspection, then delete it with its ports and data", Args: cobra.MinimumNArgs(1),
+		Use:   "delete NODE...",
+		Short: "Abort a node's inspection, then delete it with its ports and data",
+		Args:  cobra.MinimumNArgs(1),
 	}, func(s session, args []string) error {
-		return s.forNodes(args, "deleted", func(ident string) error {
-			return s.call(http.MethodDelete, fleetNodes+"/"+url.PathEscape(ident), nil, nil)
-		})
+		return s.forNodes(args, "deleted", s.api.DeleteNode)
 	})
-}
-
-// outcome is what became of a request for one of several nodes.
-type outcome struct {
-	Node  string  `json:"node"`
-	Error *string `json:"error"`
-}
-
-// forNodes does one thing to each node, goes on past failures, and says what happened.
-func (s session) forNodes(idents []string, done string, do func(ident string) error) error {
-	problems := each(len(idents), func(i int) error { return do(idents[i]) })
-	outcomes := make([]outcome, len(idents))
-	for i, problem := range problems {
-		if outcomes[i].Node = idents[i]; problem != nil {
-			outcomes[i].Error, problems[i] = new(problem.Error()), fmt.Errorf("%s: %w", idents[i], problem)
-		}
-	}
-	return errors.Join(append(problems, s.print(outcomes, func() error {
-		for _, o := range outcomes {
-			if o.Error == nil {
-				s.line("%s: %s", o.Node, done)
-			}
-		}
-		return nil
-	}))...)
 }

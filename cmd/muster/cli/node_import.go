@@ -4,33 +4,37 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"muster/api/native"
+	"muster/api/client"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
 )
 
 func nodeImportCommand() *cobra.Command {
-	var req native.NodeFile
+	var req client.NodeFile
 	cmd := clientCommand(&cobra.Command{
-		Use: "import FILE", Short: "Enrol the nodes of a CSV, YAML or JSON file", Args: cobra.ExactArgs(1),
+		Use:   "import FILE",
+		Short: "Enrol the nodes of a CSV, YAML or JSON file",
+		Args:  cobra.ExactArgs(1),
 		Long: "Enrol the nodes of a CSV file, or of Ironic's YAML or JSON node file; - is standard input.\n" +
 			"Either every row is imported or none is, and repeating an import changes nothing.",
 		Example: "  name,driver,bmc_address,username,password,mac\n  r1-01,redfish,https://192.0.2.11,root,PASSWORD,52:54:00:12:34:56",
-	}, func(s session, args []string) (err error) {
-		req.Name = args[0]
-		if req.Content, err = readNodeFile(req.Name); err != nil {
+	}, func(s session, args []string) error {
+		content, err := readNodeFile(args[0])
+		if err != nil {
 			return err
 		}
-		var result native.ImportResult
-		if err = s.call(http.MethodPost, "/v1/fleet/import", req, &result); errors.Is(err, fault.Invalid) {
+		req.Name = args[0]
+		req.Content = content
+		result, err := s.api.ImportNodes(s.ctx, req)
+		if errors.Is(err, fault.Invalid) {
 			return fmt.Errorf("nothing was imported:\n%w", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return s.print(result, func() error { return s.printImport(result.Nodes, req.DryRun) })
@@ -40,19 +44,26 @@ func nodeImportCommand() *cobra.Command {
 	return cmd
 }
 
-func readNodeFile(path string) (content []byte, err error) {
-	const limit = 10 << 20 // as base64, within what the API takes
-	file := os.Stdin
+// readNodeFile reads a file, or standard input if the path is "-".
+func readNodeFile(path string) ([]byte, error) {
+	const limit = 10 << 20 // Encoded as base64, this still fits in a request.
+	input := os.Stdin
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err := os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
+		input = file
 	}
-	if content, err = io.ReadAll(io.LimitReader(file, limit+1)); len(content) > limit {
+	content, err := io.ReadAll(io.LimitReader(input, limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > limit {
 		return nil, fmt.Errorf("%s is larger than %d MiB; split it", path, limit>>20)
 	}
-	return content, err
+	return content, nil
 }
 
 func (s session) printImport(nodes []builtin.Imported, dryRun bool) error {

@@ -13,7 +13,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// output prints for a person or for a program. Text from a report never reaches the terminal raw.
+// output prints for a person or for a program. It escapes control characters,
+// since a report may hold text that would command the terminal.
 type output struct {
 	out    io.Writer
 	format string // table, json, or one that the command adds
@@ -26,7 +27,7 @@ type format struct {
 }
 
 func formatFlag(cmd *cobra.Command, more ...string) *format {
-	f := &format{"table", append([]string{"table", "json"}, more...)}
+	f := &format{chosen: "table", allowed: append([]string{"table", "json"}, more...)}
 	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(f.allowed, ", "))
 	return f
 }
@@ -77,24 +78,27 @@ func (o output) table(header []string, rows [][]string) error {
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	err := w.Flush()
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	// tabwriter pads a row whose last cell is empty, so each row is trimmed.
 	for row := range strings.Lines(text.String()) {
-		if err == nil {
-			_, err = fmt.Fprintln(o.out, strings.TrimRight(row, " \n"))
+		if _, err := fmt.Fprintln(o.out, strings.TrimRight(row, " \n")); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// plain makes text one line that a terminal only displays.
+// plain puts text on one line, and escapes its control characters.
 func plain(text string) string { return escape(oneLine.Replace(text), "") }
 
 var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 
-// plainLines is plain for text whose lines are to stay.
+// plainLines escapes control characters, but keeps newlines and tabs.
 func plainLines(text string) string { return escape(text, "\n\t") }
 
-// escape writes what does not print as JSON would, so that it is right inside a JSON string too.
+// escape writes each unprintable character that is not in keep as \uXXXX, which is valid inside a JSON string too.
 func escape(text, keep string) string {
 	var safe strings.Builder
 	for _, r := range text {

@@ -16,14 +16,21 @@ import (
 
 func policyCommand() *cobra.Command {
 	return parent("policy", "Test, try out and explain Rego policies",
-		policyInitCommand(), policyTestCommand(), policyPlanCommand(), policyExplainCommand(), policyStatusCommand())
+		policyInitCommand(),
+		policyTestCommand(),
+		policyPlanCommand(),
+		policyExplainCommand(),
+		policyStatusCommand(),
+	)
 }
 
 func policyInitCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "init DIR", Short: "Copy the example policies to a directory, to start your own from", Args: cobra.ExactArgs(1),
+		Use:   "init DIR",
+		Short: "Copy the example policies to a directory, to start your own from",
+		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if entries, _ := os.ReadDir(args[0]); slices.ContainsFunc(entries, func(e os.DirEntry) bool { return policies.Wanted(e.Name()) }) {
+			if holdsPolicies(args[0]) {
 				return fmt.Errorf("%s already holds policies or data; give a new directory", args[0])
 			}
 			if err := os.CopyFS(args[0], policies.Examples()); err != nil {
@@ -36,19 +43,43 @@ func policyInitCommand() *cobra.Command {
 }
 
 func readPolicies(dir string) (policies.Files, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isDirectory(dir) {
 		return nil, fmt.Errorf("%s is not a directory", dir)
 	}
 	files, err := policies.ReadFiles(os.DirFS(dir))
-	if err == nil && !files.HasRego() {
-		err = fmt.Errorf("%s holds no .rego file, apart from any tests", dir)
+	if err != nil {
+		return nil, err
 	}
-	return files, err
+	if !files.HasRego() {
+		return nil, fmt.Errorf("%s holds no .rego file, apart from any tests", dir)
+	}
+	return files, nil
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func holdsPolicies(dir string) bool {
+	entries, _ := os.ReadDir(dir) // A directory that does not exist yet holds none.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return policies.Wanted(entry.Name())
+	})
+}
+
+// policyTestResult is the output of `muster policy test`.
+type policyTestResult struct {
+	Policies    []string `json:"policies"`
+	TestsPassed int      `json:"tests_passed"`
+	Notices     []string `json:"notices,omitempty"`
 }
 
 func policyTestCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "test DIR", Short: "Compile the policies in a directory and run their tests; needs no service", Args: cobra.ExactArgs(1),
+		Use:   "test DIR",
+		Short: "Compile the policies in a directory and run their tests; needs no service",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		files, err := readPolicies(args[0])
 		if err != nil {
@@ -58,19 +89,19 @@ func policyTestCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := struct {
-			Policies    []string `json:"policies"`
-			TestsPassed int      `json:"tests_passed"`
-			Notices     []string `json:"notices,omitempty"`
-		}{set.Policies(), set.TestsPassed, set.Notices}
+		result := policyTestResult{Policies: set.Policies(), TestsPassed: set.TestsPassed, Notices: set.Notices}
 		return s.print(result, func() error {
-			return s.table(nil, append([][]string{
-				{"Policies", orDash(strings.Join(result.Policies, ", "))}, {"Tests passed", strconv.Itoa(result.TestsPassed)},
-			}, labelled("Notice", result.Notices)...))
+			rows := [][]string{
+				{"Policies", orDash(strings.Join(result.Policies, ", "))},
+				{"Tests passed", strconv.Itoa(result.TestsPassed)},
+			}
+			rows = append(rows, labelled("Notice", result.Notices)...)
+			return s.table(nil, rows)
 		})
 	})
 }
 
+// labelled makes a row of each line, with the label before it.
 func labelled(label string, lines []string) (rows [][]string) {
 	for _, line := range lines {
 		rows = append(rows, []string{label, line})
@@ -80,28 +111,39 @@ func labelled(label string, lines []string) (rows [][]string) {
 
 func policyStatusCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "status", Short: "Show the policy revision in force; fails if the source has a problem", Args: cobra.NoArgs,
+		Use:   "status",
+		Short: "Show the policy revision in force; fails if the source has a problem",
+		Args:  cobra.NoArgs,
 	}, func(s session, _ []string) error {
-		var status policyset.Status
-		if err := s.get("/v1/policies", &status); err != nil {
+		status, err := s.api.PolicyStatus(s.ctx)
+		if err != nil {
 			return err
 		}
-		if err := s.print(status, func() error { return s.table(nil, policyStatusRows(status)) }); err != nil || status.Error == "" {
+		err = s.print(status, func() error { return s.table(nil, policyStatusRows(status)) })
+		if err != nil {
 			return err
 		}
-		return errors.New("what the source holds is not in force")
+		if status.Error != "" {
+			return errors.New("what the source holds is not in force")
+		}
+		return nil
 	})
 }
 
 func policyStatusRows(status policyset.Status) [][]string {
 	rows := [][]string{{"Source", "none; set policies.source"}}
 	if status.Source != "" {
-		rows = [][]string{{"Source", status.Source}, {"Checked", clock(status.CheckedAt)}, {"In force", "nothing, so every inspection fails"}}
+		rows = [][]string{
+			{"Source", status.Source},
+			{"Checked", localTime(status.CheckedAt)},
+			{"In force", "nothing, so every inspection fails"},
+		}
 	}
 	if status.Revision != "" {
-		rows[len(rows)-1] = []string{"In force", status.Revision + ", since " + clock(status.AcceptedAt)}
+		rows[len(rows)-1] = []string{"In force", status.Revision + ", since " + localTime(status.AcceptedAt)}
 	}
-	rows = append(rows, []string{"Policies", orDash(strings.Join(status.Policies, ", "))}, []string{"JSON rules", strconv.Itoa(status.Rules)})
+	rows = append(rows, []string{"Policies", orDash(strings.Join(status.Policies, ", "))})
+	rows = append(rows, []string{"JSON rules", strconv.Itoa(status.Rules)})
 	rows = append(rows, labelled("Notice", status.Notices)...)
 	if status.RefusedRevision != "" {
 		rows = append(rows, []string{"Refused", status.RefusedRevision})
@@ -114,10 +156,12 @@ func policyStatusRows(status policyset.Status) [][]string {
 
 func policyExplainCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "explain NODE", Short: "Show which policy or rule did what in a node's last run", Args: cobra.ExactArgs(1),
+		Use:   "explain NODE",
+		Short: "Show which policy or rule did what in a node's last run",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		var explanation policyset.Explanation
-		if err := s.get(nodePath(args[0], "explain"), &explanation); err != nil {
+		explanation, err := s.api.Explain(s.ctx, args[0])
+		if err != nil {
 			return err
 		}
 		return s.print(explanation, func() error { return s.printExplanation(args[0], explanation) })
@@ -125,7 +169,7 @@ func policyExplainCommand() *cobra.Command {
 }
 
 func (s session) printExplanation(label string, x policyset.Explanation) error {
-	s.line("%s: run %s of %s, policy revision %s", label, x.Run, clock(x.StartedAt), orDash(x.Revision))
+	s.line("%s: run %s of %s, policy revision %s", label, x.Run, localTime(x.StartedAt), orDash(x.Revision))
 	if !x.Applied {
 		s.line("These changes have not reached the node. %s", x.Error)
 	}
@@ -136,7 +180,8 @@ func (s session) printExplanation(label string, x policyset.Explanation) error {
 	for _, undone := range x.Undone {
 		effects = append(effects, []string{"undone", undone.Place(), undone.String()})
 	}
-	if s.line(""); effects == nil {
+	s.line("")
+	if effects == nil {
 		s.line("No policy or rule asked for anything.")
 	} else if err := s.table([]string{"RESULT", "BY", "EFFECT"}, effects); err != nil {
 		return err

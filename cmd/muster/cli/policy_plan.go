@@ -2,36 +2,27 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"muster/api/native"
 	"muster/internal/processing/policyset"
 )
-
-// survey puts a question about every node, whose answer may end in an error.
-func survey[Node, Totals any](s session, path string, question any) (answer native.Survey[Node, Totals], err error) {
-	if err := s.call(http.MethodPost, path, question, &answer); err != nil || answer.Totals != nil {
-		return answer, err
-	}
-	return answer, errors.New("the service gave up part of the way: " + answer.Error)
-}
 
 func policyPlanCommand() *cobra.Command {
 	var summary bool
 	cmd := clientCommand(&cobra.Command{
-		Use: "plan DIR", Short: "Show what the policies in a directory would do to each node; changes nothing", Args: cobra.ExactArgs(1),
+		Use:   "plan DIR",
+		Short: "Show what the policies in a directory would do to each node; changes nothing",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		files, err := readPolicies(args[0])
 		if err != nil {
 			return err
 		}
-		plan, err := survey[policyset.NodePlan, policyset.Totals](s, "/v1/policies/plan", native.PlanRequest{Files: files})
+		plan, err := s.api.Plan(s.ctx, files)
 		if err != nil {
 			return err
 		}
@@ -45,29 +36,42 @@ func policyPlanCommand() *cobra.Command {
 }
 
 func (s session) printPlan(nodes []policyset.NodePlan, totals policyset.Totals) error {
-	var each, counted [][]string
+	var byNode [][]string
 	for _, n := range nodes {
 		label := cmp.Or(n.Name, n.UUID)
-		for action, e := range n.Actions {
-			each = append(each, []string{label, action, e.Place(), e.String()})
+		for action, effect := range n.Actions {
+			byNode = append(byNode, []string{label, action, effect.Place(), effect.String()})
 		}
 		if n.Error != "" {
-			each = append(each, []string{label, "error", "-", n.Error})
+			byNode = append(byNode, []string{label, "error", "-", n.Error})
 		}
 	}
+	if err := s.printEffects("NODE", byNode); err != nil {
+		return err
+	}
+
+	var byEffect [][]string
 	for _, total := range totals.Effects {
-		counted = append(counted, []string{strconv.Itoa(total.Nodes), total.Action, total.Place(), strings.TrimSpace(fmt.Sprint(total.Kind, " ", total.Key))})
+		effect := strings.TrimSpace(fmt.Sprint(total.Kind, " ", total.Key))
+		byEffect = append(byEffect, []string{strconv.Itoa(total.Nodes), total.Action, total.Place(), effect})
 	}
-	for i, rows := range [][][]string{each, counted} {
-		if rows == nil {
-			continue
-		}
-		if err := s.table([]string{[]string{"NODE", "NODES"}[i], "WOULD BE", "BY", "EFFECT"}, rows); err != nil {
-			return err
-		}
-		s.line("")
+	if err := s.printEffects("NODES", byEffect); err != nil {
+		return err
 	}
+
 	s.line("Nodes: %d would change, %d would fail, %d would stay as they are, %d could not be judged, %d have no inventory.",
 		totals.Changed, totals.Failed, totals.Unchanged, totals.Errors, totals.Uninspected)
+	return nil
+}
+
+// printEffects prints one table of a plan and an empty line, or nothing if there are no rows.
+func (s session) printEffects(firstColumn string, rows [][]string) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := s.table([]string{firstColumn, "WOULD BE", "BY", "EFFECT"}, rows); err != nil {
+		return err
+	}
+	s.line("")
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"muster/api/native"
+	"muster/api/client"
 	"muster/internal/run"
 )
 
@@ -26,39 +26,50 @@ func newProgress(o output) *progress {
 		o.out = os.Stderr // standard output holds only the result
 	}
 	p := &progress{output: o, began: time.Now(), seen: map[string]string{}}
-	if file, ok := o.out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	file, isFile := o.out.(*os.File)
+	if isFile && canRedraw(file) {
 		p.terminal = file
 	}
 	return p
 }
 
-func (p *progress) show(nodes []native.NodeSummary, unreachable bool) {
+func canRedraw(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func (p *progress) show(nodes []client.NodeSummary, unreachable bool) {
 	if p.terminal != nil {
 		p.redraw(nodes, unreachable)
 		return
 	}
 	for _, n := range nodes {
-		if state := stateOf(n); n.Inspection != nil && p.seen[n.UUID] != state {
-			p.seen[n.UUID] = state
-			p.line("%s", strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", n.Label(), state, errorOf(n)), ": "))
+		state := stateOf(n)
+		if isQueued(n) || p.seen[n.UUID] == state {
+			continue
 		}
+		p.seen[n.UUID] = state
+		text := fmt.Sprintf("%s: %s: %s", n.Label(), state, errorOf(n))
+		p.line("%s", strings.TrimSuffix(text, ": "))
 	}
 }
 
-func (p *progress) redraw(nodes []native.NodeSummary, unreachable bool) {
+func (p *progress) redraw(nodes []client.NodeSummary, unreachable bool) {
 	width, height, err := term.GetSize(int(p.terminal.Fd()))
 	if err != nil || width < 2 {
 		width, height = 80, 24
 	}
+	maxLines := min(20, height-3)
 	counts := map[string]int{}
 	var lines []string
 	for _, n := range nodes {
 		counts[stateOf(n)]++
-		if isUnderWay(n.Inspection) && len(lines) < min(20, height-3) {
+		if isUnderWay(n) && len(lines) < maxLines {
 			lines = append(lines, fmt.Sprintf("  %-24s %s", n.Label(), stateOf(n)))
 		}
 	}
-	summary := fmt.Sprintf("%d/%d done in %s", counts[string(run.Finished)]+counts[string(run.Errored)], len(nodes), time.Since(p.began).Round(time.Second))
+	done := counts[string(run.Finished)] + counts[string(run.Errored)]
+	elapsed := time.Since(p.began).Round(time.Second)
+	summary := fmt.Sprintf("%d/%d done in %s", done, len(nodes), elapsed)
 	for _, state := range run.States {
 		if count := counts[string(state)]; count > 0 {
 			summary += fmt.Sprintf(", %d %s", count, state)
@@ -76,14 +87,17 @@ func (p *progress) redraw(nodes []native.NodeSummary, unreachable bool) {
 
 func (p *progress) erase() {
 	if p.drawn > 0 {
-		// Line by line: tmux takes an erase from the top corner for a clear, and keeps the frame in its history.
-		fmt.Fprint(p.terminal, strings.Repeat("\x1b[A\x1b[2K", p.drawn))
+		// Erase line by line. tmux treats one erase from the top corner as clearing
+		// the screen, and would keep every old frame in its scrollback.
+		const upAndEraseLine = "\x1b[A\x1b[2K"
+		fmt.Fprint(p.terminal, strings.Repeat(upAndEraseLine, p.drawn))
 		p.drawn = 0
 	}
 }
 
 func (p *progress) end() {
-	if p.erase(); p.terminal == nil {
+	p.erase()
+	if p.terminal == nil {
 		p.line("")
 	}
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,44 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/cmd/muster/roles"
-	"muster/internal/boot/pxefilter"
 	"muster/internal/boot/ramdisk"
-	"muster/internal/config"
-	"muster/internal/platform/fault"
 )
-
-func pxeFilterCommand() *cobra.Command {
-	cmd := roleCommand("pxe-filter", "Let this host's dnsmasq answer only machines under inspection", roles.Set{Filter: true})
-	block := &cobra.Command{Use: "block", Short: "Block DHCP on this host and exit; run it before dnsmasq starts", Args: cobra.NoArgs}
-	sources := SettingsFlags(block)
-	block.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := config.Load(*sources)
-		if err != nil {
-			return err
-		}
-		driver, err := pxefilter.OpenDriver(cmd.Context(), settings.PXEFilter)
-		if errors.Is(err, fault.Conflict) {
-			fmt.Fprintln(cmd.OutOrStdout(), "The filter is running on this host, and is left as it is.")
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(cmd.OutOrStdout(), "DHCP is blocked on this host.")
-		return driver.Close()
-	}
-	cmd.AddCommand(block)
-	return cmd
-}
 
 func ramdiskCommand() *cobra.Command {
 	var options ramdisk.Options
 	build := &cobra.Command{
-		Use: "build", Short: "Build a kernel and a ramdisk that runs muster-agent", Args: cobra.NoArgs,
+		Use:     "build",
+		Short:   "Build a kernel and a ramdisk that runs muster-agent",
+		Args:    cobra.NoArgs,
 		Example: "  CGO_ENABLED=0 go build ./cmd/muster-agent\n  muster ramdisk build --agent ./muster-agent --dir /var/lib/muster/boot",
 	}
-	format, flags := formatFlag(build), build.Flags()
+	format := formatFlag(build)
+	flags := build.Flags()
 	flags.StringVar(&options.Output, "dir", "boot", "the directory to write kernel and ramdisk to")
 	flags.StringVar(&options.Agent, "agent", "", "a static muster-agent (default: the one beside muster, or on PATH)")
 	flags.StringVar(&options.KernelRoot, "kernel-root", "/", "the directory that holds boot/ and lib/modules/")
@@ -62,7 +35,7 @@ func ramdiskCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o := output{cmd.OutOrStdout(), format.chosen}
+		o := output{out: cmd.OutOrStdout(), format: format.chosen}
 		return o.print(built, func() error {
 			o.line("Built from kernel %s, with %d modules. Serve it with:", built.KernelVersion, len(built.Modules))
 			o.line("  --set boot.kernel=%s --set boot.ramdisk=%s", built.Kernel, built.Ramdisk)
@@ -75,7 +48,8 @@ func ramdiskCommand() *cobra.Command {
 	return parent("ramdisk", "Build the inspection ramdisk", build)
 }
 
-// installedAgent returns a bare name if there is none, for the error to show.
+// installedAgent looks for muster-agent beside muster, then on PATH.
+// If there is none it returns the bare name, which the build's error then shows.
 func installedAgent() string {
 	const name = "muster-agent"
 	self, _ := os.Executable()

@@ -1,4 +1,7 @@
-// Package cli is the command line: flags and output only.
+// Package cli is the command line: flags and output only. It reaches the service through package client.
+//
+// This file lists the top-level commands. A command with subcommands lists them in the file of
+// its name: fleet.go lists those of `muster fleet`, and fleet_find.go is `muster fleet find`.
 package cli
 
 import (
@@ -22,10 +25,35 @@ const (
 
 // commands makes the top-level commands, by group.
 var commands = map[string][]func() *cobra.Command{
-	serviceGroup: {apiCommand, workerCommand, migrateCommand, keyCommand, settingsCommand, pxeFilterCommand, ramdiskCommand, importCommand},
-	inspectGroup: {nodeCommand, inspectCommand, statusCommand, showCommand, abortCommand, timelineCommand, reapplyCommand, logsCommand, refusedCommand, networkCommand},
-	fleetGroup:   {historyCommand, diffCommand, fleetCommand},
-	policyGroup:  {policyCommand, ruleCommand},
+	serviceGroup: {
+		apiCommand,
+		workerCommand,
+		migrateCommand,
+		keyCommand,
+		settingsCommand,
+		pxeFilterCommand,
+		ramdiskCommand,
+		importCommand,
+	},
+	inspectGroup: {
+		nodeCommand,
+		inspectCommand,
+		statusCommand,
+		showCommand,
+		abortCommand,
+		timelineCommand,
+		reapplyCommand,
+		logsCommand,
+		refusedCommand,
+		networkCommand,
+	},
+	fleetGroup: {historyCommand,
+		diffCommand,
+		fleetCommand,
+	},
+	policyGroup: {policyCommand,
+		ruleCommand,
+	},
 }
 
 // Root returns the muster command.
@@ -45,8 +73,10 @@ func Root(dev *cobra.Command) *cobra.Command {
 	dev.GroupID = serviceGroup
 	root.AddCommand(dev)
 	for _, group := range []*cobra.Group{
-		{ID: serviceGroup, Title: "Running the service:"}, {ID: inspectGroup, Title: "Inspecting:"},
-		{ID: fleetGroup, Title: "Looking at hardware:"}, {ID: policyGroup, Title: "Policies:"},
+		{ID: serviceGroup, Title: "Running the service:"},
+		{ID: inspectGroup, Title: "Inspecting:"},
+		{ID: fleetGroup, Title: "Looking at hardware:"},
+		{ID: policyGroup, Title: "Policies:"},
 	} {
 		root.AddGroup(group)
 		for _, build := range commands[group.ID] {
@@ -88,7 +118,12 @@ func Main(dev *cobra.Command) int {
 
 // parent returns a command that only holds others, and that refuses a misspelt one.
 func parent(use, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(children...)
 	return cmd
 }

@@ -5,37 +5,42 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"muster/api/introspection"
+	"muster/api/client"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/policies/rules"
 )
 
 func ruleCommand() *cobra.Command {
-	return parent("rule", "Manage JSON rules, as ironic-inspector has them", ruleImportCommand(), ruleListCommand(), ruleShowCommand(), ruleDeleteCommand())
+	return parent("rule", "Manage JSON rules, as ironic-inspector has them",
+		ruleImportCommand(),
+		ruleListCommand(),
+		ruleShowCommand(),
+		ruleDeleteCommand(),
+	)
 }
-
-func rulePath(uuid string) string { return "/v1/rules/" + url.PathEscape(uuid) }
 
 func ruleImportCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "import FILE", Short: "Create the rules in a JSON or YAML file", Args: cobra.ExactArgs(1),
+		Use:   "import FILE",
+		Short: "Create the rules in a JSON or YAML file",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		bodies, err := s.readRules(args[0])
 		if err != nil {
 			return err
 		}
-		created := make([]introspection.Rule, len(bodies))
-		summaries := make([]introspection.RuleSummary, len(bodies))
+		created := make([]client.Rule, len(bodies))
+		summaries := make([]client.RuleSummary, len(bodies))
 		for i, body := range bodies {
-			if err := s.call(http.MethodPost, "/v1/rules", body, &created[i]); err != nil {
+			created[i], err = s.api.CreateRule(s.ctx, body)
+			if err != nil {
 				return fmt.Errorf("%s: rule %d: %w (the %d before it were created)", args[0], i+1, err, i)
 			}
 			summaries[i] = created[i].Summary()
@@ -62,17 +67,19 @@ func (s session) readRules(path string) ([]json.RawMessage, error) {
 
 func ruleListCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "list", Short: "List the rules, in the order in which they apply", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List the rules, in the order in which they apply",
+		Args:  cobra.NoArgs,
 	}, func(s session, _ []string) error {
-		var list introspection.RuleList
-		if err := s.get("/v1/rules", &list); err != nil {
+		list, err := s.api.Rules(s.ctx)
+		if err != nil {
 			return err
 		}
-		return s.print(list.Rules, func() error { return s.printRules(list.Rules) })
+		return s.print(list, func() error { return s.printRules(list) })
 	})
 }
 
-func (s session) printRules(list []introspection.RuleSummary) error {
+func (s session) printRules(list []client.RuleSummary) error {
 	text := func(optional *string) string {
 		if optional == nil {
 			return "-"
@@ -89,21 +96,25 @@ func (s session) printRules(list []introspection.RuleSummary) error {
 func ruleShowCommand() *cobra.Command {
 	var asRego bool
 	cmd := clientCommand(&cobra.Command{
-		Use: "show UUID", Short: "Show a rule, or the Rego that it compiles to", Args: cobra.ExactArgs(1),
+		Use:   "show UUID",
+		Short: "Show a rule, or the Rego that it compiles to",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		if asRego {
 			return s.showRego(args[0])
 		}
-		var rule introspection.Rule
-		if err := s.get(rulePath(args[0]), &rule); err != nil {
+		rule, err := s.api.Rule(s.ctx, args[0])
+		if err != nil {
 			return err
 		}
 		return s.print(rule, func() error {
-			if err := s.printRules([]introspection.RuleSummary{rule.Summary()}); err != nil {
+			if err := s.printRules([]client.RuleSummary{rule.Summary()}); err != nil {
 				return err
 			}
 			s.line("")
-			return s.table(nil, append(numbered("condition", rule.Conditions), numbered("action", rule.Actions)...))
+			conditions := numbered("condition", rule.Conditions)
+			actions := numbered("action", rule.Actions)
+			return s.table(nil, slices.Concat(conditions, actions))
 		})
 	})
 	cmd.Flags().BoolVar(&asRego, "rego", false, "print the compiled Rego")
@@ -127,8 +138,8 @@ func asCell(value any) string {
 }
 
 func (s session) showRego(uuid string) error {
-	var compiled introspection.CompiledRule
-	if err := s.get(rulePath(uuid)+"/rego", &compiled); err != nil {
+	compiled, err := s.api.RuleRego(s.ctx, uuid)
+	if err != nil {
 		return err
 	}
 	return s.print(compiled, func() error {
@@ -140,22 +151,22 @@ func (s session) showRego(uuid string) error {
 func ruleDeleteCommand() *cobra.Command {
 	var all bool
 	cmd := clientCommand(&cobra.Command{
-		Use: "delete UUID...|--all", Short: "Delete rules",
+		Use:   "delete UUID...|--all",
+		Short: "Delete rules",
 	}, func(s session, args []string) error {
-		if all == (len(args) > 0) {
+		if !eitherAllOrNamed(all, args) {
 			return errors.New("give either the UUIDs of rules, or --all")
 		}
 		if all {
-			return s.call(http.MethodDelete, "/v1/rules", nil, nil)
+			return s.api.DeleteAllRules(s.ctx)
 		}
 		var problems []error
 		for _, uuid := range args {
-			// An empty argument would make this the path that deletes every rule.
 			if !node.IsUUID(uuid) {
 				problems = append(problems, fmt.Errorf("%q is not a UUID; muster rule list shows them", uuid))
 				continue
 			}
-			problems = append(problems, s.call(http.MethodDelete, rulePath(uuid), nil, nil))
+			problems = append(problems, s.api.DeleteRule(s.ctx, uuid))
 		}
 		return errors.Join(problems...)
 	})

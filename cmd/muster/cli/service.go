@@ -11,6 +11,7 @@ import (
 	"muster/cmd/muster/roles"
 	"muster/internal/config"
 	"muster/internal/outbox/cluster"
+	"muster/internal/platform/retry"
 	"muster/internal/platform/secret"
 )
 
@@ -63,7 +64,8 @@ func workerCommand() *cobra.Command {
 func migrateCommand() *cobra.Command {
 	var databaseOnly bool
 	cmd := withParts(&cobra.Command{
-		Use: "migrate", Short: "Bring the database's schema and the Temporal namespace up to date",
+		Use:   "migrate",
+		Short: "Bring the database's schema and the Temporal namespace up to date",
 	}, func(cmd *cobra.Command, parts *roles.Parts) error {
 		version, err := parts.Store.Migrate(cmd.Context())
 		if err != nil {
@@ -79,49 +81,54 @@ func migrateCommand() *cobra.Command {
 	return cmd
 }
 
-// prepareNamespace is patient, since Temporal may be starting, and takes some seconds to know a new namespace.
+// prepareNamespace retries for a minute, since Temporal may be starting, and takes some seconds to know a new namespace.
 func prepareNamespace(cmd *cobra.Command, parts *roles.Parts) error {
 	settings := parts.Config.Temporal
-	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(time.Second) {
+	attempt := func() error {
 		ctx, cancel := context.WithTimeout(cmd.Context(), 15*time.Second)
-		err := cluster.Prepare(ctx, parts.Temporal, settings.Namespace)
-		cancel()
-		if err == nil {
-			fmt.Fprintf(cmd.OutOrStdout(), "The Temporal namespace %s is ready.\n", settings.Namespace)
-			return nil
-		}
-		if time.Now().After(giveUp) || cmd.Context().Err() != nil {
-			return fmt.Errorf("cannot prepare the namespace %s at %s: %w; check temporal.address, or pass --database-only", settings.Namespace, settings.Address, err)
-		}
+		defer cancel()
+		return cluster.Prepare(ctx, parts.Temporal, settings.Namespace)
 	}
+	policy := retry.Policy{FirstPause: time.Second, LongestPause: time.Second, Limit: time.Minute}
+	if err := policy.Do(cmd.Context(), attempt, retry.Always); err != nil {
+		return fmt.Errorf("cannot prepare the namespace %s at %s: %w; check temporal.address, or pass --database-only", settings.Namespace, settings.Address, err)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "The Temporal namespace %s is ready.\n", settings.Namespace)
+	return nil
 }
 
 func keyCommand() *cobra.Command {
 	newKey := &cobra.Command{
-		Use: "new", Short: "Print a new key, as a line for database.key_file", Args: cobra.NoArgs,
+		Use:   "new",
+		Short: "Print a new key, as a line for database.key_file",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), secret.NewKey())
 			return err
 		},
 	}
 	rotate := withParts(&cobra.Command{
-		Use: "rotate", Short: "Encrypt all stored secrets under the first key of database.key_file",
+		Use:   "rotate",
+		Short: "Encrypt all stored secrets under the first key of database.key_file",
 	}, func(cmd *cobra.Command, parts *roles.Parts) error {
 		if err := parts.Store.CheckSchema(cmd.Context()); err != nil {
 			return err
 		}
 		count, err := parts.Store.Rekey(cmd.Context())
-		if err == nil {
-			fmt.Fprintf(cmd.OutOrStdout(), "Encrypted %d values under the first key. The other keys can now be removed.\n", count)
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Fprintf(cmd.OutOrStdout(), "Encrypted %d values under the first key. The other keys can now be removed.\n", count)
+		return nil
 	})
 	return parent("key", "Manage the keys that encrypt BMC credentials", newKey, rotate)
 }
 
 func settingsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "settings", Short: "List every setting with its default", Args: cobra.NoArgs,
+		Use:   "settings",
+		Short: "List every setting with its default",
+		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			for _, s := range config.Settings() {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s=%s\n    %s\n", s.Key, s.Default, s.Meaning())

@@ -1,157 +1,119 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"muster/api/client"
 	"muster/internal/platform/fault"
-	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/retry"
 )
 
-const defaultURL = "http://127.0.0.1:5050"
+const (
+	defaultURL = "http://127.0.0.1:5050"
+	pollPeriod = 500 * time.Millisecond
+	// maxOutage is how long a waiting command tolerates a service that does not answer, as during a restart.
+	maxOutage = 2 * time.Minute
+)
 
-// client calls the introspection API.
-type client struct {
-	base *url.URL
-	http *http.Client
-}
-
-// session is what a client command works with.
+// session is what a client command works with: the service, and a place to print.
 type session struct {
-	client
 	output
 	ctx context.Context
+	api *client.Client
 }
 
 // clientCommand gives cmd the -o flag and runs it with a session. Formats are those beyond table and json.
 func clientCommand(cmd *cobra.Command, run func(s session, args []string) error, formats ...string) *cobra.Command {
 	format := formatFlag(cmd, formats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// An unset shell variable would make the path of one item the path of them all.
+		// An unset shell variable would turn the path of one item into the path of the whole list.
 		if slices.Contains(args, "") {
 			return errors.New("an argument is empty; usage: " + cmd.UseLine())
 		}
-		address, _ := cmd.Flags().GetString("url")
-		c, err := newClient(cmp.Or(address, os.Getenv("MUSTER_URL"), defaultURL))
+		urlFlag, _ := cmd.Flags().GetString("url") // The root command defines it.
+		service, err := newClient(cmp.Or(urlFlag, os.Getenv("MUSTER_URL"), defaultURL))
 		if err != nil {
 			return err
 		}
-		return run(session{c, output{cmd.OutOrStdout(), format.chosen}, cmd.Context()}, args)
+		s := session{
+			output: output{out: cmd.OutOrStdout(), format: format.chosen},
+			ctx:    cmd.Context(),
+			api:    service,
+		}
+		return run(s, args)
 	}
 	return cmd
 }
 
-func newClient(address string) (client, error) {
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	base, err := url.Parse(strings.TrimSuffix(strings.TrimSuffix(address, "/"), "/v1"))
-	if err != nil || base.Host == "" {
-		return client{}, errors.New("--url or MUSTER_URL is not a URL; write one such as " + defaultURL)
-	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = requestsAtOnce
-	if path := os.Getenv("MUSTER_CA_FILE"); path != "" {
-		pem, err := os.ReadFile(path)
-		roots := x509.NewCertPool()
-		if err != nil || !roots.AppendCertsFromPEM(pem) {
-			return client{}, fmt.Errorf("MUSTER_CA_FILE: %s is not a readable file of PEM certificates", path)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-	}
-	return client{base, &http.Client{Transport: transport}}, nil
-}
-
-// nodePath returns the path of a node's status, or of something below it.
-func nodePath(ident string, below ...string) string {
-	return strings.Join(append([]string{"/v1/introspection", url.PathEscape(ident)}, below...), "/")
-}
-
-// get decodes the reply to a GET.
-func (s session) get(path string, into any) error { return s.call(http.MethodGet, path, nil, into) }
-
-// call sends body, as it is if it is []byte and else as JSON, and decodes the reply.
-// Either may be nil; into may be a *[]byte.
-func (s session) call(method, path string, body, into any) error {
-	reply, err := s.open(method, path, body)
+// newClient makes a client with the credentials and authorities that the environment names.
+func newClient(address string) (*client.Client, error) {
+	rootCAs, err := readCAFile(os.Getenv("MUSTER_CA_FILE"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer reply.Close()
-	data, err := io.ReadAll(reply)
-	if raw, ok := into.(*[]byte); ok {
-		*raw = data
-	} else if err == nil && into != nil {
-		if err = jsondoc.Decode(data, into); err != nil {
-			err = fmt.Errorf("%s does not answer as Muster's introspection API does: %w", s.base.Redacted(), err)
+	service, err := client.New(client.Options{
+		URL:              address,
+		User:             os.Getenv("MUSTER_USER"),
+		Password:         os.Getenv("MUSTER_PASSWORD"),
+		Token:            os.Getenv("MUSTER_TOKEN"),
+		RootCAs:          rootCAs,
+		UnreachableHint:  "start it, or give its address with --url or MUSTER_URL",
+		UnauthorizedHint: "set MUSTER_USER and MUSTER_PASSWORD, or MUSTER_TOKEN",
+	})
+	if err != nil {
+		return nil, errors.New("--url or MUSTER_URL is not a URL; write one such as " + defaultURL)
+	}
+	return service, nil
+}
+
+// readCAFile returns nil, which means the system's authorities, if the path is empty.
+func readCAFile(path string) (*x509.CertPool, error) {
+	if path == "" {
+		return nil, nil
+	}
+	unusable := fmt.Errorf("MUSTER_CA_FILE: %s is not a readable file of PEM certificates", path)
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, unusable
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(pem) {
+		return nil, unusable
+	}
+	return pool, nil
+}
+
+// waitUntil polls until check reports true or fails. It retries while the service is unavailable, for up to maxOutage.
+func (s session) waitUntil(check func() (done bool, err error)) error {
+	duringOutage := retry.Policy{FirstPause: pollPeriod, LongestPause: pollPeriod, Limit: maxOutage}
+	checkWithRetry := func() (bool, error) {
+		var done bool
+		attempt := func() (err error) {
+			done, err = check()
+			return err
 		}
+		err := duringOutage.Do(s.ctx, attempt, isUnavailable)
+		return done, err
+	}
+	done, err := retry.Every(pollPeriod).Poll(s.ctx, checkWithRetry)
+	if done {
+		return nil
+	}
+	if s.ctx.Err() != nil {
+		return client.ErrInterrupted
 	}
 	return err
 }
 
-// open is call for a reply that is read as it arrives.
-func (s session) open(method, path string, body any) (io.ReadCloser, error) {
-	payload, isRaw := body.([]byte)
-	if !isRaw && body != nil {
-		var err error
-		if payload, err = json.Marshal(body); err != nil {
-			return nil, err
-		}
-	}
-	req, err := http.NewRequestWithContext(s.ctx, method, s.base.String()+path, bytes.NewReader(payload))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if user := os.Getenv("MUSTER_USER"); user != "" {
-		req.SetBasicAuth(user, os.Getenv("MUSTER_PASSWORD"))
-	}
-	if token := os.Getenv("MUSTER_TOKEN"); token != "" {
-		req.Header.Set("X-Auth-Token", token)
-	}
-	reply, err := s.http.Do(req)
-	if err != nil {
-		if s.ctx.Err() != nil {
-			return nil, errors.New("interrupted; what has started goes on in the service")
-		}
-		return nil, fault.Unavailable.Errorf("cannot reach Muster at %s (%w); start it, or give its address with --url or MUSTER_URL", s.base.Redacted(), errors.Unwrap(err))
-	}
-	if reply.StatusCode >= http.StatusMultipleChoices {
-		defer reply.Body.Close()
-		return nil, s.refusal(reply)
-	}
-	return reply.Body, nil
-}
-
-func (s session) refusal(reply *http.Response) error {
-	var body struct{ Error struct{ Message string } }
-	if json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&body) != nil || body.Error.Message == "" {
-		body.Error.Message = fmt.Sprintf("%s answered %s; is that Muster's introspection API?", s.base.Redacted(), reply.Status)
-	}
-	switch message := body.Error.Message; {
-	case reply.StatusCode == http.StatusUnauthorized:
-		return fault.Unauthorized.Errorf("%s; set MUSTER_USER and MUSTER_PASSWORD, or MUSTER_TOKEN", message)
-	case reply.StatusCode == http.StatusNotFound:
-		return fault.NotFound.Errorf("%s", message)
-	case reply.StatusCode == http.StatusConflict:
-		return fault.Conflict.Errorf("%s", message)
-	case reply.StatusCode >= http.StatusBadGateway:
-		return fault.Unavailable.Errorf("%s", message)
-	default:
-		return fault.Invalid.Errorf("%s", message)
-	}
+func isUnavailable(err error) bool {
+	return errors.Is(err, fault.Unavailable)
 }

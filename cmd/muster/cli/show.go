@@ -9,16 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/native"
+	"muster/api/client"
 	"muster/internal/hardware/inventory"
-	"muster/internal/inspection/history"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
 
 // machine is all that show prints.
 type machine struct {
-	native.NodeSummary
+	client.NodeSummary
 	Inventory  *inventory.Inventory  `json:"inventory"` // null until a report has been processed
 	PCIDevices []inventory.PCIDevice `json:"pci_devices"`
 	Warnings   []string              `json:"warnings"`
@@ -28,9 +27,11 @@ type machine struct {
 
 func showCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use: "show NODE", Short: "Show a node's hardware", Args: cobra.ExactArgs(1),
+		Use:   "show NODE",
+		Short: "Show a node's hardware",
+		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		m, err := s.machine(args[0])
+		m, err := s.readMachine(args[0])
 		if err != nil {
 			return err
 		}
@@ -38,32 +39,38 @@ func showCommand() *cobra.Command {
 	})
 }
 
-func (s session) machine(ident string) (machine, error) {
-	nodes, err := s.nodes([]string{ident})
-	m := machine{NodeSummary: nodes[0], PCIDevices: []inventory.PCIDevice{}, Warnings: []string{}}
-	if err != nil || m.Inspection == nil {
-		return m, err
+func (s session) readMachine(ident string) (machine, error) {
+	summary, err := s.api.Node(s.ctx, ident)
+	if err != nil {
+		return machine{}, err
 	}
-	var timeline history.Timeline
-	if err := s.get(nodePath(m.UUID, "timeline"), &timeline); err != nil {
-		return m, err
+	m := machine{NodeSummary: summary, PCIDevices: []inventory.PCIDevice{}, Warnings: []string{}}
+	if m.Inspection == nil {
+		return m, nil // It was never inspected.
+	}
+	timeline, err := s.api.Timeline(s.ctx, m.UUID, "")
+	if err != nil {
+		return machine{}, err
 	}
 	for _, event := range timeline.Events {
 		if event.Level == run.Warning {
 			m.Warnings = append(m.Warnings, event.Message)
 		}
 	}
-	var data []byte
-	if err := s.get(nodePath(m.UUID, "data"), &data); errors.Is(err, fault.NotFound) {
-		return m, nil
-	} else if err != nil {
-		return m, err
+	data, err := s.api.Data(s.ctx, m.UUID)
+	if errors.Is(err, fault.NotFound) {
+		return m, nil // No report has been processed yet.
+	}
+	if err != nil {
+		return machine{}, err
 	}
 	report, err := inventory.Parse(data)
 	if err != nil {
-		return m, err
+		return machine{}, err
 	}
-	m.Inventory, m.PCIDevices, m.nics = &report.Inventory, append(m.PCIDevices, report.PCIDevices...), report.NICs()
+	m.Inventory = &report.Inventory
+	m.PCIDevices = append(m.PCIDevices, report.PCIDevices...)
+	m.nics = report.NICs()
 	return m, nil
 }
 
@@ -76,7 +83,8 @@ func (s session) printMachine(m machine) error {
 	add := func(label string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				rows, label = append(rows, []string{label, value}), ""
+				rows = append(rows, []string{label, value})
+				label = "" // Only the first row of a group is labelled.
 			}
 		}
 	}
@@ -90,12 +98,12 @@ func (s session) printMachine(m machine) error {
 		add("Firmware", joined(strings.TrimSpace(vendor.Firmware.Vendor+" "+vendor.Firmware.Version), inv.Boot.CurrentBootMode))
 		add("CPU", describeCPU(inv.CPU))
 		add("Memory", describeMemory(inv.Memory))
-		add("BMC", joined((&inventory.Report{Inventory: *inv}).BMCAddresses()...))
+		report := inventory.Report{Inventory: *inv}
+		add("BMC", joined(report.BMCAddresses()...))
 		add("Disks", describe(inv.Volumes(), describeDisk)...)
 		add("NICs", describe(m.nics, describeNIC)...)
-		add("Cards", describe(slices.DeleteFunc(m.PCIDevices, inventory.PCIDevice.IsPlatform), func(d inventory.PCIDevice) string {
-			return joined(d.Bus, d.Kind(), d.Model())
-		})...)
+		cards := slices.DeleteFunc(m.PCIDevices, inventory.PCIDevice.IsPlatform)
+		add("Cards", describe(cards, describeCard)...)
 	}
 	capabilities, _ := m.Properties["capabilities"].(string)
 	add("Capabilities", strings.ReplaceAll(capabilities, ",", ", "))
@@ -104,7 +112,7 @@ func (s session) printMachine(m machine) error {
 	return s.table(nil, rows)
 }
 
-func describeRun(n native.NodeSummary) string {
+func describeRun(n client.NodeSummary) string {
 	if n.Inspection == nil {
 		return "never inspected; run muster inspect " + n.Label()
 	}
@@ -141,6 +149,10 @@ func describeDisk(d inventory.Disk) string {
 	return joined(d.Name, inventory.Capacity(d.Size)+" "+medium, d.Model, d.Serial)
 }
 
+func describeCard(d inventory.PCIDevice) string {
+	return joined(d.Bus, d.Kind(), d.Model())
+}
+
 func describeNIC(nic inventory.NIC) string {
 	link := "no link"
 	if nic.HasCarrier {
@@ -158,7 +170,13 @@ func describe[T any](items []T, as func(T) string) []string {
 	return texts
 }
 
-// joined lists the parts that are known.
+// joined lists the parts that are not empty, with commas between them.
 func joined(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), ", ")
+	var known []string
+	for _, part := range parts {
+		if part != "" {
+			known = append(known, part)
+		}
+	}
+	return strings.Join(known, ", ")
 }

@@ -8,20 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/api/introspection"
-	"muster/api/native"
+	"muster/api/client"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 )
 
-func stateOf(n native.NodeSummary) string {
+func stateOf(n client.NodeSummary) string {
 	if n.Inspection == nil {
 		return "-"
 	}
 	return string(n.Inspection.State)
 }
 
-func errorOf(n native.NodeSummary) string {
+func errorOf(n client.NodeSummary) string {
 	if n.Inspection == nil || n.Inspection.Error == nil {
 		return ""
 	}
@@ -29,77 +28,86 @@ func errorOf(n native.NodeSummary) string {
 }
 
 // timesOf says when a node's run began, and how long it took or has taken.
-func timesOf(n native.NodeSummary) (started, took string) {
+func timesOf(n client.NodeSummary) (started, took string) {
 	if n.Inspection == nil {
 		return "-", "-"
 	}
-	from, err := time.Parse(introspection.TimeLayout, n.Inspection.StartedAt)
+	from, err := time.Parse(client.TimeLayout, n.Inspection.StartedAt)
 	if err != nil {
 		return "-", "-"
 	}
 	to := time.Now()
 	if n.Inspection.FinishedAt != nil {
-		to, _ = time.Parse(introspection.TimeLayout, *n.Inspection.FinishedAt)
+		to, _ = time.Parse(client.TimeLayout, *n.Inspection.FinishedAt)
 	}
-	return clock(from), to.Sub(from).Round(100 * time.Millisecond).String()
+	return localTime(from), to.Sub(from).Round(100 * time.Millisecond).String()
 }
 
-// clock writes a moment in the operator's zone.
-func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+// localTime formats a time in the local time zone.
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 // nodeStatus is the API's status with the node's name.
 type nodeStatus struct {
 	UUID string `json:"uuid"`
 	Name string `json:"name"`
-	*introspection.Status
+	*client.Status
 }
 
 func statusCommand() *cobra.Command {
 	var states []string
 	cmd := clientCommand(&cobra.Command{
-		Use: "status [NODE...]", Short: "Show the latest inspection of some nodes, or of all",
+		Use:   "status [NODE...]",
+		Short: "Show the latest inspection of some nodes, or of all",
 	}, func(s session, args []string) error {
 		nodes, err := s.nodes(args)
 		if err != nil {
 			return err
 		}
-		statuses, rows := []nodeStatus{}, [][]string{}
+		statuses := []nodeStatus{}
+		var rows [][]string
 		for _, n := range nodes {
 			if len(states) > 0 && !slices.Contains(states, stateOf(n)) {
 				continue
 			}
 			started, took := timesOf(n)
-			statuses = append(statuses, nodeStatus{n.UUID, n.Name, n.Inspection})
+			statuses = append(statuses, nodeStatus{UUID: n.UUID, Name: n.Name, Status: n.Inspection})
 			rows = append(rows, []string{n.Label(), stateOf(n), started, took, errorOf(n)})
 		}
 		return s.print(statuses, func() error { return s.table([]string{"NODE", "STATE", "STARTED", "TOOK", "ERROR"}, rows) })
 	})
 	cmd.Flags().StringSliceVar(&states, "state", nil, "only runs in these states, such as waiting,error")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		_, err := introspection.ParseStates(states)
+		_, err := client.ParseStates(states)
 		return err
 	}
 	return cmd
 }
 
 // PrintResults prints what inspections found, a row for each node.
-func PrintResults(out io.Writer, nodes []native.NodeSummary) error {
+func PrintResults(out io.Writer, nodes []client.NodeSummary) error {
 	var rows [][]string
 	for _, n := range nodes {
 		_, took := timesOf(n)
-		capabilities, _ := node.Node{Properties: n.Properties}.Capabilities() // malformed ones have failed the run
+		capabilities, _ := node.Node{Properties: n.Properties}.Capabilities() // Malformed ones fail the run, whose error is shown.
 		note := errorOf(n)
 		if note == "" && n.Maintenance {
 			note = "in maintenance: " + n.MaintenanceReason
 		}
 		rows = append(rows, []string{
-			n.Label(), stateOf(n), took, property(n.Properties, "cpus", "%.0f", 1), property(n.Properties, "memory_mb", "%.4g GiB", 1024),
-			property(n.Properties, "local_gb", "%.0f GiB", 1), orDash(capabilities["profile"]), note,
+			n.Label(),
+			stateOf(n),
+			took,
+			property(n.Properties, "cpus", "%.0f", 1),
+			property(n.Properties, "memory_mb", "%.4g GiB", 1024),
+			property(n.Properties, "local_gb", "%.0f GiB", 1),
+			orDash(capabilities["profile"]),
+			note,
 		})
 	}
 	return output{out: out}.table([]string{"NODE", "STATE", "TOOK", "CPUS", "MEMORY", "ROOT DISK", "PROFILE", "NOTE"}, rows)
 }
 
+// property formats a numeric property divided by unit, or gives a dash if it is not a number.
 func property(properties jsondoc.Object, key, format string, unit float64) string {
 	var value float64
 	if _, err := fmt.Sscan(fmt.Sprint(properties[key]), &value); err != nil {

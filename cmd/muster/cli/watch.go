@@ -3,134 +3,139 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
-	"muster/api"
-	"muster/api/introspection"
-	"muster/api/native"
+	"muster/api/client"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
 
-const (
-	pollPeriod = 500 * time.Millisecond
-	// outagePatience lets a wait ride out a restart of the service.
-	outagePatience = 2 * time.Minute
-)
+// openStates are the states of a run that has not ended.
+var openStates = []run.State{run.Starting, run.Waiting, run.Processing, run.Enrolling, run.Reapplying, run.Aborting}
 
-// batch is a set of runs being watched. A node's Inspection is nil until its run has begun.
-type batch struct {
+// watcher starts runs and follows them. A node's Inspection is nil until its run has started.
+type watcher struct {
 	session
-	nodes  []native.NodeSummary
-	atOnce int
-	begin  func(s session, uuid string) error
+	nodes    []client.NodeSummary
+	atOnce   int
+	start    func(s session, ident string) error
+	progress *progress
 }
 
-// watch begins a run on each node, at most atOnce at a time, and follows them to their end.
-func (s session) watch(nodes []native.NodeSummary, atOnce int, begin func(session, string) error) error {
+// watch starts a run on each node, at most atOnce at a time, and follows them to their end.
+func (s session) watch(nodes []client.NodeSummary, atOnce int, start func(s session, ident string) error) error {
 	for i := range nodes {
 		nodes[i].Inspection = nil
 	}
-	b, progress := batch{s, nodes, atOnce, begin}, newProgress(s.output)
-	for answered := time.Now(); ; time.Sleep(pollPeriod) {
-		err := errors.Join(b.beginMore(), b.poll())
-		if err == nil {
-			answered = time.Now()
-		} else if !errors.Is(err, fault.Unavailable) || time.Since(answered) > outagePatience {
-			return err
-		}
-		if progress.show(nodes, err != nil); len(b.those(hasEnded)) == len(nodes) {
-			break
-		}
-	}
-	progress.end()
-	if err := s.print(nodes, func() error { return PrintResults(s.out, nodes) }); err != nil {
+	w := watcher{session: s, nodes: nodes, atOnce: atOnce, start: start, progress: newProgress(s.output)}
+	if err := s.waitUntil(w.step); err != nil {
 		return err
 	}
-	if failed := b.those(func(s *introspection.Status) bool { return s.Error != nil }); len(failed) > 0 {
+	w.progress.end()
+	err := s.print(nodes, func() error { return PrintResults(s.out, nodes) })
+	if err != nil {
+		return err
+	}
+	failed := w.nodesWhere(hasFailed)
+	if len(failed) > 0 {
 		return fmt.Errorf("%d of %d failed; `muster timeline %s` shows each step", len(failed), len(nodes), failed[0].Label())
 	}
 	return nil
 }
 
-func isQueued(s *introspection.Status) bool   { return s == nil }
-func isUnderWay(s *introspection.Status) bool { return s != nil && !s.Finished }
-func hasEnded(s *introspection.Status) bool   { return s != nil && s.Finished }
+func isQueued(n client.NodeSummary) bool   { return n.Inspection == nil }
+func isUnderWay(n client.NodeSummary) bool { return n.Inspection != nil && !n.Inspection.Finished }
+func hasEnded(n client.NodeSummary) bool   { return n.Inspection != nil && n.Inspection.Finished }
+func hasFailed(n client.NodeSummary) bool  { return n.Inspection != nil && n.Inspection.Error != nil }
 
-func (b batch) those(are func(*introspection.Status) bool) (nodes []*native.NodeSummary) {
-	for i := range b.nodes {
-		if are(b.nodes[i].Inspection) {
-			nodes = append(nodes, &b.nodes[i])
+func (w watcher) nodesWhere(test func(client.NodeSummary) bool) []*client.NodeSummary {
+	var found []*client.NodeSummary
+	for i := range w.nodes {
+		if test(w.nodes[i]) {
+			found = append(found, &w.nodes[i])
 		}
 	}
-	return nodes
+	return found
 }
 
-func (b batch) beginMore() error {
-	queued := b.those(isQueued)
-	room := min(len(queued), b.atOnce-len(b.those(isUnderWay)))
-	return first(each(room, func(i int) error {
-		err := b.begin(b.session, queued[i].UUID)
-		if err == nil {
-			queued[i].Inspection = &introspection.Status{State: run.Starting}
+// step starts the runs that there is room for, reads the states and shows them. It reports whether all have ended.
+func (w watcher) step() (bool, error) {
+	startErr := w.startMore()
+	readErr := w.readStates()
+	err := errors.Join(startErr, readErr)
+	unreachable := isUnavailable(err)
+	if err != nil && !unreachable {
+		return false, err
+	}
+	w.progress.show(w.nodes, unreachable)
+	if len(w.nodesWhere(hasEnded)) == len(w.nodes) {
+		return true, nil
+	}
+	return false, err
+}
+
+func (w watcher) startMore() error {
+	queued := w.nodesWhere(isQueued)
+	freeSlots := w.atOnce - len(w.nodesWhere(isUnderWay))
+	errs := inParallel(min(len(queued), freeSlots), func(i int) error {
+		n := queued[i]
+		if err := w.start(w.session, n.UUID); err != nil {
+			return recordIfRefused(n, err)
 		}
-		return failNode(queued[i], err)
-	}))
+		n.Inspection = &client.Status{State: run.Starting}
+		return nil
+	})
+	return firstError(errs)
 }
 
-// failNode makes a refusal the node's own failure, and returns an error that concerns them all.
-func failNode(n *native.NodeSummary, err error) error {
-	if kind := fault.KindOf(err); kind != fault.Invalid && kind != fault.NotFound && kind != fault.Conflict {
+// recordIfRefused records an error that concerns only this node as the node's failure.
+// It returns any other error, such as an outage, since that concerns all nodes.
+func recordIfRefused(n *client.NodeSummary, err error) error {
+	switch fault.KindOf(err) {
+	case fault.Invalid, fault.NotFound, fault.Conflict:
+		n.Inspection = &client.Status{UUID: n.UUID, State: run.Errored, Finished: true, Error: new(err.Error())}
+		return nil
+	default:
 		return err
 	}
-	n.Inspection = &introspection.Status{UUID: n.UUID, State: run.Errored, Finished: true, Error: new(err.Error())}
-	return nil
 }
 
-// poll lists the open runs, which is one request for hundreds, and asks only about those that have left the list.
-func (b batch) poll() error {
-	open := map[string]introspection.Status{}
-	for marker := ""; ; {
-		var page introspection.StatusList
-		if err := b.get("/v1/introspection?state=starting,waiting,processing,enrolling,reapplying,aborting&marker="+marker, &page); err != nil {
-			return err
-		}
-		for _, status := range page.Introspection {
-			open[status.UUID], marker = status, status.UUID
-		}
-		if len(page.Introspection) < api.MaxPage {
-			break
-		}
+// readStates lists the open runs, which takes one request for hundreds.
+// It then asks one by one only about the runs that have left that list.
+func (w watcher) readStates() error {
+	statuses, err := w.api.Statuses(w.ctx, openStates...)
+	if err != nil {
+		return err
 	}
-	gone := slices.DeleteFunc(b.those(isUnderWay), func(n *native.NodeSummary) bool {
+	open := map[string]client.Status{}
+	for _, status := range statuses {
+		open[status.UUID] = status
+	}
+	var unlisted []*client.NodeSummary
+	for _, n := range w.nodesWhere(isUnderWay) {
 		status, listed := open[n.UUID]
 		if listed {
 			n.Inspection = &status
+		} else {
+			unlisted = append(unlisted, n)
 		}
-		return listed
+	}
+	errs := inParallel(len(unlisted), func(i int) error {
+		return w.refresh(unlisted[i])
 	})
-	return first(each(len(gone), func(i int) error { return b.refresh(gone[i]) }))
+	return firstError(errs)
 }
 
 // refresh reads the status before the node, so that a finished run is shown with its results.
-func (b batch) refresh(n *native.NodeSummary) error {
-	var status introspection.Status
-	var fresh native.NodeSummary
-	err := b.get(nodePath(n.UUID), &status)
-	if err == nil {
-		err = b.get(fleetNodes+"/"+n.UUID, &fresh)
+func (w watcher) refresh(n *client.NodeSummary) error {
+	status, err := w.api.Status(w.ctx, n.UUID)
+	if err != nil {
+		return recordIfRefused(n, err)
 	}
-	if err == nil {
-		*n = fresh
-		n.Inspection = &status
+	fresh, err := w.api.Node(w.ctx, n.UUID)
+	if err != nil {
+		return recordIfRefused(n, err)
 	}
-	return failNode(n, err)
-}
-
-func first(problems []error) error {
-	if i := slices.IndexFunc(problems, func(err error) bool { return err != nil }); i >= 0 {
-		return problems[i]
-	}
+	*n = fresh
+	n.Inspection = &status
 	return nil
 }

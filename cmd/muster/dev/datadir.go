@@ -12,29 +12,34 @@ import (
 	"muster/internal/platform/secret"
 )
 
-// claim makes the data directory ours alone. The kernel drops the lock if we are killed.
-func claim(dir string) (unlock func(), err error) {
+// lockDataDir creates the data directory, and keeps other processes out of it. The kernel drops the lock if we are killed.
+func lockDataDir(dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, dataDirError(dir, err)
+	}
+	if err := checkWritable(dir); err != nil {
+		return nil, dataDirError(dir, err)
+	}
 	lock := flock.New(filepath.Join(dir, "lock"))
-	var got bool
-	if err = os.MkdirAll(dir, 0o700); err == nil {
-		err = probe(dir)
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, dataDirError(dir, err)
 	}
-	if err == nil {
-		got, err = lock.TryLock()
-	}
-	var pathErr *fs.PathError
-	switch {
-	case errors.As(err, &pathErr):
-		return nil, fmt.Errorf("cannot write to the data directory %s (%w); choose another with --data DIR", dir, pathErr.Err)
-	case err != nil:
-		return nil, fmt.Errorf("cannot lock the data directory %s (%w); choose another with --data DIR", dir, err)
-	case !got:
+	if !locked {
 		return nil, fmt.Errorf("another muster dev is using the data directory %s; stop it, or choose another with --data DIR", dir)
 	}
 	return func() { lock.Close() }, nil
 }
 
-func probe(dir string) error {
+func dataDirError(dir string, err error) error {
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
+		return fmt.Errorf("cannot write to the data directory %s (%w); choose another with --data DIR", dir, pathErr.Err)
+	}
+	return fmt.Errorf("cannot lock the data directory %s (%w); choose another with --data DIR", dir, err)
+}
+
+func checkWritable(dir string) error {
 	file, err := os.CreateTemp(dir, "probe")
 	if err != nil {
 		return err
@@ -45,8 +50,12 @@ func probe(dir string) error {
 // ensureKey returns the directory's key file, which it creates on the first start.
 func ensureKey(dir string) (string, error) {
 	path := filepath.Join(dir, "keys")
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return path, err
+	_, err := os.Stat(path)
+	if err == nil {
+		return path, nil
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
 	if _, err := os.Stat(filepath.Join(dir, "muster.db")); err == nil {
 		return "", fmt.Errorf("%s is missing, and the database beside it cannot be read without it; restore it, or set database.key_file", path)
@@ -56,8 +65,10 @@ func ensureKey(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = fmt.Fprintln(file, secret.NewKey())
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	_, writeErr := fmt.Fprintln(file, secret.NewKey())
+	syncErr := file.Sync()
+	closeErr := file.Close()
+	if err := errors.Join(writeErr, syncErr, closeErr); err != nil {
 		return "", err
 	}
 	return path, os.Rename(file.Name(), path)

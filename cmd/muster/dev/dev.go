@@ -20,7 +20,7 @@ import (
 	temporaldev "muster/temporal-dev"
 )
 
-// demoDefaults show all that Muster can do, and keep the log from burying the table.
+// demoDefaults turn on every hook and the example policies, and quieten the log so that the results are easy to see.
 var demoDefaults = []string{"inspection.hooks=$all_hooks", "policies.source=examples", "log.level=warn"}
 
 // Command returns the command.
@@ -53,13 +53,13 @@ func Command() *cobra.Command {
 }
 
 func serve(ctx context.Context, settings config.Config, dir string, simulated int, out io.Writer) error {
-	boundMemory()
-	unlock, err := claim(dir)
+	limitMemory()
+	unlock, err := lockDataDir(dir)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	ui, err := fillIn(&settings, dir)
+	ui, err := completeSettings(&settings, dir)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,8 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 		return err
 	}
 	defer func() { _ = temporal.Stop() }() // its state is on disk, whatever this returns
-	defer temporaldev.ServeUI(ui, settings.Temporal.Address, settings.Temporal.Namespace)()
+	stopUI := temporaldev.ServeUI(ui, settings.Temporal.Address, settings.Temporal.Namespace)
+	defer stopUI()
 
 	fmt.Fprintf(out, "Muster is running, with its state in %s. Ctrl-C stops it.\n", dir)
 	fmt.Fprintf(out, "  Introspection API  %s\n  Bare Metal API     %s\n  Temporal UI        %s\n  Temporal           %s\n\n",
@@ -90,7 +91,8 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 	var demoErr error
 	if simulated > 0 {
 		demo.Go(func() {
-			if demoErr = simulate(ctx, process, simulated, out); demoErr != nil {
+			demoErr = simulate(ctx, process, simulated, out)
+			if demoErr != nil {
 				stop()
 			}
 		})
@@ -101,33 +103,45 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 	return errors.Join(err, demoErr)
 }
 
-// fillIn points the settings at the data directory, and fixes Temporal's addresses.
-func fillIn(settings *config.Config, dir string) (ui *net.TCPAddr, err error) {
+// completeSettings points the settings at the data directory, and gives Temporal's addresses their actual ports.
+// It returns the address for the Temporal UI.
+func completeSettings(settings *config.Config, dir string) (*net.TCPAddr, error) {
 	settings.Database.URL = cmp.Or(settings.Database.URL, store.SQLiteURL(filepath.Join(dir, "muster.db")))
 	settings.API.SpoolDir = cmp.Or(settings.API.SpoolDir, dir)
 	if settings.Database.KeyFile == "" {
-		if settings.Database.KeyFile, err = ensureKey(dir); err != nil {
-			return nil, err
-		}
-	}
-	// Both servers open their own ports, and are less clear about one that is taken.
-	var addresses []*net.TCPAddr
-	for _, port := range [][2]string{{"temporal.address", settings.Temporal.Address}, {"temporal.ui_listen", settings.Temporal.UIListen}} {
-		if !config.IsLoopback(port[1]) && !settings.Auth.AllowUnauthenticated {
-			return nil, fmt.Errorf("%s=%s would expose Temporal, which has no authentication here; use a loopback address, or set auth.allow_unauthenticated=true", port[0], port[1])
-		}
-		listener, err := roles.Listen(port[0], port[1])
+		keyFile, err := ensureKey(dir)
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().(*net.TCPAddr))
+		settings.Database.KeyFile = keyFile
 	}
+
+	// Temporal and its UI open their own ports. We try them first, to give a clearer error if one is taken.
+	server, err := listenForTemporal("temporal.address", settings.Temporal.Address, settings.Auth)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	ui, err := listenForTemporal("temporal.ui_listen", settings.Temporal.UIListen, settings.Auth)
+	if err != nil {
+		return nil, err
+	}
+	defer ui.Close()
+
 	settings.Temporal = config.Temporal{
-		Address: addresses[0].String(), Namespace: settings.Temporal.Namespace,
-		UIURL: cmp.Or(settings.Temporal.UIURL, "http://"+addresses[1].String()),
+		Address:   server.Addr().String(),
+		Namespace: settings.Temporal.Namespace,
+		UIURL:     cmp.Or(settings.Temporal.UIURL, "http://"+ui.Addr().String()),
 	}
-	return addresses[1], nil
+	return ui.Addr().(*net.TCPAddr), nil
+}
+
+// listenForTemporal opens the address in a setting, unless that would expose Temporal to the network.
+func listenForTemporal(key, address string, auth config.Auth) (net.Listener, error) {
+	if !config.IsLoopback(address) && !auth.AllowUnauthenticated {
+		return nil, fmt.Errorf("%s=%s would expose Temporal, which has no authentication here; use a loopback address, or set auth.allow_unauthenticated=true", key, address)
+	}
+	return roles.Listen(key, address)
 }
 
 func startTemporal(settings config.Temporal, dir string) (*temporaldev.Server, error) {

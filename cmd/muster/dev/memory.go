@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// Workflows beyond these replay their short histories at each step.
+	// A workflow that does not fit in the cache replays its short history at each step.
 	cachedWorkflows = 2048
 	// With the caches full, about half of this is in use. It is a soft limit: nothing fails beyond it.
 	memoryLimit = 384 << 20
 )
 
-// boundMemory trades CPU for memory in a burst of thousands, and costs a smaller one nothing.
+// limitMemory saves memory, at some cost in CPU, when thousands of nodes are inspected at once.
 // It must come before Temporal starts, whose own workers share the cache.
-func boundMemory() {
+func limitMemory() {
 	worker.SetStickyWorkflowCacheSize(cachedWorkflows)
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)

@@ -8,12 +8,13 @@ import (
 	"maps"
 	"time"
 
-	"muster/api/native"
+	"muster/api/client"
 	"muster/cmd/muster/cli"
 	"muster/cmd/muster/roles"
 	"muster/internal/inspection"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/retry"
 	"muster/internal/registry/builtin"
 	"muster/internal/run"
 	"muster/internal/sim"
@@ -28,14 +29,20 @@ func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) e
 		return errors.New("--simulate needs the built-in registry and plain HTTP; unset ironic.url and api.cert_file")
 	}
 	fleet, err := sim.Start(sim.Options{
-		Count: count, CallbackURL: p.IntrospectionURL + "/v1/continue", BootTime: time.Second, BootSpread: 2 * time.Second, LoseDisk: true,
+		Count:       count,
+		CallbackURL: p.IntrospectionURL + "/v1/continue",
+		BootTime:    time.Second,
+		BootSpread:  2 * time.Second,
+		LoseDisk:    true,
 	})
 	if err != nil {
 		return err
 	}
 	defer fleet.Close()
 	fmt.Fprintf(out, "Inspecting %d simulated servers (not real hardware)...\n\n", count)
-	if err := inspectAll(ctx, p, nodes, fleet.Servers(), out); err != nil && ctx.Err() == nil {
+	err = inspectAll(ctx, p, nodes, fleet.Servers(), out)
+	interrupted := ctx.Err() != nil
+	if err != nil && !interrupted {
 		return fmt.Errorf("simulation: %w", err)
 	}
 	<-ctx.Done()
@@ -46,15 +53,15 @@ func inspectAll(ctx context.Context, p *roles.Process, nodes *builtin.Registry, 
 	uuids := make([]string, len(servers))
 	for i, server := range servers {
 		n, err := enrol(ctx, p, nodes, server)
-		if err == nil {
-			err = startUnlessDone(ctx, p, n)
-		}
 		if err != nil {
+			return err
+		}
+		if err := startUnlessDone(ctx, p, n); err != nil {
 			return err
 		}
 		uuids[i] = n.UUID
 	}
-	var results []native.NodeSummary
+	var results []client.NodeSummary
 	for _, uuid := range uuids {
 		result, err := awaitEnd(ctx, p, uuid)
 		if errors.Is(err, fault.NotFound) {
@@ -90,40 +97,54 @@ func enrol(ctx context.Context, p *roles.Process, nodes *builtin.Registry, serve
 }
 
 func startUnlessDone(ctx context.Context, p *roles.Process, n node.Node) error {
-	last, err := p.Service.Status(ctx, n.UUID)
-	switch {
-	case errors.Is(err, fault.NotFound):
-	case err != nil:
+	reported, err := abortUnlessReported(ctx, p, n.UUID)
+	if err != nil {
 		return err
-	case last.Outcome == run.Reported:
-		return nil
-	default:
-		// The machine that an open run waits for ended with the last process.
-		if last, err = p.Service.Abort(ctx, n.UUID); err != nil || last.Outcome == run.Reported {
-			return err
-		}
 	}
-	if !n.ProvisionState.Inspectable() {
+	if reported || !n.ProvisionState.Inspectable() {
 		return nil
 	}
 	_, err = p.Service.Start(ctx, inspection.Start{Node: n.UUID, ManageBoot: true})
 	return err
 }
 
-func awaitEnd(ctx context.Context, p *roles.Process, uuid string) (native.NodeSummary, error) {
-	for {
-		r, err := p.Service.Status(ctx, uuid)
-		if err != nil {
-			return native.NodeSummary{}, err
-		}
-		if !r.Open() {
-			n, err := p.Registry.Node(ctx, uuid)
-			return native.Summarise(n, r, p.IntrospectionURL), err
-		}
-		select {
-		case <-ctx.Done():
-			return native.NodeSummary{}, ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-		}
+// abortUnlessReported says whether a node's last run got its report, and aborts the run if not.
+// That report will never come: the simulated machine ended with the previous process.
+func abortUnlessReported(ctx context.Context, p *roles.Process, uuid string) (reported bool, err error) {
+	last, err := p.Service.Status(ctx, uuid)
+	if errors.Is(err, fault.NotFound) {
+		return false, nil // It was never inspected.
 	}
+	if err != nil {
+		return false, err
+	}
+	if last.Outcome == run.Reported {
+		return true, nil
+	}
+	last, err = p.Service.Abort(ctx, uuid)
+	if err != nil {
+		return false, err
+	}
+	return last.Outcome == run.Reported, nil
+}
+
+// awaitEnd waits for a node's latest run to end, and returns the node with its results.
+func awaitEnd(ctx context.Context, p *roles.Process, uuid string) (client.NodeSummary, error) {
+	var latest run.Run
+	hasEnded := func() (bool, error) {
+		var err error
+		latest, err = p.Service.Status(ctx, uuid)
+		if err != nil {
+			return false, err
+		}
+		return !latest.Open(), nil
+	}
+	if _, err := retry.Every(100*time.Millisecond).Poll(ctx, hasEnded); err != nil {
+		return client.NodeSummary{}, err
+	}
+	n, err := p.Registry.Node(ctx, uuid)
+	if err != nil {
+		return client.NodeSummary{}, err
+	}
+	return client.Summarise(n, latest, p.IntrospectionURL), nil
 }

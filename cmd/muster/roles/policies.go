@@ -12,8 +12,9 @@ import (
 func policyFeature(p *Parts, roles Set) (feature, error) {
 	engine := p.Policies
 	routes := native.Policies{
-		Fleet: policyset.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
-		Nodes: p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
+		Engine: engine,
+		Fleet:  policyset.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
+		Nodes:  p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}
 	if roles.Worker {

@@ -76,7 +76,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			),
 			baremetal: slices.Concat(
 				baremetal.Callback{Inspections: p.Service, Agents: nodes, Spool: p.Spool}.Routes(),
-				baremetal.API{Registry: nodes, Inspections: p.Service, History: p.History}.Routes(),
+				baremetal.API{Registry: nodes, Store: p.Store, Inspections: p.Service, History: p.History}.Routes(),
 				baremetal.Events{network.EventType: networks.Events()}.Routes(),
 			),
 		},

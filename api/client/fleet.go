@@ -1,0 +1,52 @@
+package client
+
+import (
+	"context"
+	"errors"
+
+	"muster/internal/hardware/fleet"
+	"muster/internal/processing/policyset"
+)
+
+// FindRequest holds a Rego expression.
+type FindRequest struct {
+	Expression string `json:"expression"`
+}
+
+// FindResult lists the nodes for which an expression holds.
+type FindResult = FleetResult[policyset.Match, policyset.Found]
+
+// FleetResult is the answer to a question about every node. The server sends it node by
+// node, so a late failure cannot change the HTTP status: it sets Error in place of Totals.
+type FleetResult[Node, Totals any] struct {
+	Nodes  []Node  `json:"nodes"`
+	Totals *Totals `json:"totals,omitempty"`
+	Error  string  `json:"error,omitempty"`
+}
+
+// queryFleet posts a question about every node. Unless it fails, the result has its Totals.
+func queryFleet[Node, Totals any](ctx context.Context, c *Client, path string, request any) (FleetResult[Node, Totals], error) {
+	result, err := post[FleetResult[Node, Totals]](ctx, c, path, request)
+	if err != nil {
+		return result, err
+	}
+	if result.Totals == nil {
+		return result, errors.New("the service gave up part of the way: " + result.Error)
+	}
+	return result, nil
+}
+
+// Find evaluates a Rego expression on every inspected node.
+func (c *Client) Find(ctx context.Context, expression string) (FindResult, error) {
+	return queryFleet[policyset.Match, policyset.Found](ctx, c, "/v1/fleet/find", FindRequest{Expression: expression})
+}
+
+// Outliers returns the servers that differ from most others of their model.
+func (c *Client) Outliers(ctx context.Context) (fleet.Outliers, error) {
+	return get[fleet.Outliers](ctx, c, "/v1/fleet/outliers")
+}
+
+// Cabling returns the switch port of each NIC.
+func (c *Client) Cabling(ctx context.Context) (fleet.Cabling, error) {
+	return get[fleet.Cabling](ctx, c, "/v1/fleet/cabling")
+}

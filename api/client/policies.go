@@ -1,0 +1,31 @@
+package client
+
+import (
+	"context"
+
+	"muster/internal/processing/policyset"
+	"muster/policies"
+)
+
+// PlanRequest holds candidate policies.
+type PlanRequest struct {
+	Files policies.Files `json:"files"`
+}
+
+// PlanResult says what candidate policies would do to each node.
+type PlanResult = FleetResult[policyset.NodePlan, policyset.Totals]
+
+// Plan tries candidate policies on every node, and changes nothing.
+func (c *Client) Plan(ctx context.Context, files policies.Files) (PlanResult, error) {
+	return queryFleet[policyset.NodePlan, policyset.Totals](ctx, c, "/v1/policies/plan", PlanRequest{Files: files})
+}
+
+// PolicyStatus returns the state of the policy source, and the revision in force.
+func (c *Client) PolicyStatus(ctx context.Context) (policyset.Status, error) {
+	return get[policyset.Status](ctx, c, "/v1/policies")
+}
+
+// Explain says which policy or rule did what in a node's last run.
+func (c *Client) Explain(ctx context.Context, ident string) (policyset.Explanation, error) {
+	return get[policyset.Explanation](ctx, c, inspectionPath(ident)+"/explain")
+}

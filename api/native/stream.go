@@ -1,0 +1,61 @@
+package native
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gin-gonic/gin"
+
+	"muster/internal/platform/secret"
+)
+
+// stream writes a client.FleetResult node by node, so that memory does not grow with the fleet.
+// A failure before the first node is an ordinary error reply.
+func stream[Node, Totals any](c *gin.Context, query func(each func(Node) error) (Totals, error)) error {
+	w := &resultWriter{c: c}
+	totals, err := query(func(n Node) error { return w.writeNode(n) })
+	if err == nil {
+		return w.finish("totals", totals)
+	}
+	if c.Writer.Written() {
+		// The status has been sent, so the error goes in the body. That fails if the caller has disconnected.
+		_ = w.finish("error", secret.MaskText(err.Error()))
+	}
+	return err
+}
+
+const resultOpening = `{"nodes":[`
+
+// resultWriter writes the JSON of a client.FleetResult in pieces, one on each line.
+type resultWriter struct {
+	c        *gin.Context
+	hasNodes bool
+}
+
+func (w *resultWriter) writeNode(n any) error {
+	prefix := resultOpening
+	if w.hasNodes {
+		prefix = ","
+	}
+	w.hasNodes = true
+	return w.writeLine(prefix, n, "")
+}
+
+// finish closes the list of nodes, and ends the object with one more field.
+func (w *resultWriter) finish(field string, value any) error {
+	prefix := fmt.Sprintf("],%q:", field)
+	if !w.hasNodes {
+		prefix = resultOpening + prefix
+	}
+	return w.writeLine(prefix, value, "}")
+}
+
+func (w *resultWriter) writeLine(prefix string, value any, suffix string) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.c.Header("Content-Type", "application/json; charset=utf-8")
+	_, err = fmt.Fprintf(w.c.Writer, "%s%s%s\n", prefix, text, suffix)
+	return err
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// outcome is what became of a request for one of several nodes.
+type outcome struct {
+	Node  string  `json:"node"`
+	Error *string `json:"error"`
+}
+
+// forNodes does one thing to each node, goes on past failures, and prints what happened.
+// The word for a success, such as "deleted", is doneWord.
+func (s session) forNodes(idents []string, doneWord string, do func(ctx context.Context, ident string) error) error {
+	errs := inParallel(len(idents), func(i int) error {
+		return do(s.ctx, idents[i])
+	})
+	var failures []error
+	outcomes := make([]outcome, len(idents))
+	for i, err := range errs {
+		outcomes[i].Node = idents[i]
+		if err != nil {
+			outcomes[i].Error = new(err.Error())
+			failures = append(failures, fmt.Errorf("%s: %w", idents[i], err))
+		}
+	}
+	printErr := s.print(outcomes, func() error {
+		for _, o := range outcomes {
+			if o.Error == nil {
+				s.line("%s: %s", o.Node, doneWord)
+			}
+		}
+		return nil
+	})
+	return errors.Join(append(failures, printErr)...)
+}
+
+// inParallel calls do for 0 to count-1, a few at a time, and returns each call's error.
+func inParallel(count int, do func(i int) error) []error {
+	errs := make([]error, count)
+	var group errgroup.Group
+	group.SetLimit(requestsAtOnce)
+	for i := range count {
+		group.Go(func() error {
+			errs[i] = do(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+	return errs
+}
+
+// firstError returns the first error that is not nil.
+func firstError(errs []error) error {
+	return cmp.Or(errs...)
+}
+
+// requestsAtOnce is how many requests a command has open when it works on many nodes.
+const requestsAtOnce = 8
