@@ -65,7 +65,8 @@ const MaxPage = client.MaxPage
 // QueryLimit reads the size of a page. As in ironic-inspector, no limit or 0 means MaxPage.
 func QueryLimit(c *gin.Context) (int, error) {
 	limit, err := strconv.Atoi(cmp.Or(c.Query("limit"), "0"))
-	if err != nil || limit < 0 || limit > MaxPage {
+	valid := err == nil && limit >= 0 && limit <= MaxPage
+	if !valid {
 		return 0, fault.Invalid.Errorf("limit must be a number from 0 to %d", MaxPage)
 	}
 	return cmp.Or(limit, MaxPage), nil

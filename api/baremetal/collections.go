@@ -125,7 +125,8 @@ func (col collection) listedFields(c *gin.Context) ([]string, error) {
 
 func readPage(c *gin.Context) (store.Page, error) {
 	limit, err := strconv.Atoi(cmp.Or(c.Query("limit"), strconv.Itoa(api.MaxPage)))
-	if err != nil || limit <= 0 {
+	valid := err == nil && limit > 0
+	if !valid {
 		return store.Page{}, fault.Invalid.Errorf("limit must be a positive number")
 	}
 	marker, ok := node.ParseUUID(c.Query("marker"))

@@ -194,7 +194,8 @@ func (c *Client) replyError(reply *http.Response) error {
 	var body ErrorReply
 	err := json.NewDecoder(io.LimitReader(reply.Body, maxErrorBody)).Decode(&body)
 	message := body.Error.Message
-	if err != nil || message == "" {
+	isOurFormat := err == nil && message != ""
+	if !isOurFormat {
 		message = fmt.Sprintf("%s answered %s; is that Muster's introspection API?", c.URL(), reply.Status)
 	}
 	cause := errors.New(message)

@@ -55,8 +55,10 @@ func (p *progress) show(nodes []client.NodeSummary, unreachable bool) {
 
 func (p *progress) redraw(nodes []client.NodeSummary, unreachable bool) {
 	width, height, err := term.GetSize(int(p.terminal.Fd()))
-	if err != nil || width < 2 {
-		width, height = 80, 24
+	sizeIsKnown := err == nil && width >= 2
+	if !sizeIsKnown {
+		width = 80
+		height = 24
 	}
 	maxLines := min(20, height-3)
 	counts := map[string]int{}

@@ -47,11 +47,13 @@ var commands = map[string][]func() *cobra.Command{
 		refusedCommand,
 		networkCommand,
 	},
-	fleetGroup: {historyCommand,
+	fleetGroup: {
+		historyCommand,
 		diffCommand,
 		fleetCommand,
 	},
-	policyGroup: {policyCommand,
+	policyGroup: {
+		policyCommand,
 		ruleCommand,
 	},
 }
