@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"muster/internal/hardware/fleet"
-	"muster/internal/processing/policyset"
+	"muster/internal/processing/dryrun"
 )
 
 // FindRequest holds a Rego expression.
@@ -14,7 +14,7 @@ type FindRequest struct {
 }
 
 // FindResult lists the nodes for which an expression holds.
-type FindResult = FleetResult[policyset.Match, policyset.Found]
+type FindResult = FleetResult[dryrun.Match, dryrun.Found]
 
 // FleetResult is the answer to a question about every node. The server sends it node by
 // node, so a late failure cannot change the HTTP status: it sets Error in place of Totals.
@@ -38,7 +38,7 @@ func queryFleet[Node, Totals any](ctx context.Context, c *Client, path string, r
 
 // Find evaluates a Rego expression on every inspected node.
 func (c *Client) Find(ctx context.Context, expression string) (FindResult, error) {
-	return queryFleet[policyset.Match, policyset.Found](ctx, c, "/v1/fleet/find", FindRequest{Expression: expression})
+	return queryFleet[dryrun.Match, dryrun.Found](ctx, c, "/v1/fleet/find", FindRequest{Expression: expression})
 }
 
 // Outliers returns the servers that differ from most others of their model.

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 
+	"muster/internal/processing/dryrun"
 	"muster/internal/processing/policyset"
 	"muster/policies"
 )
@@ -13,11 +14,11 @@ type PlanRequest struct {
 }
 
 // PlanResult says what candidate policies would do to each node.
-type PlanResult = FleetResult[policyset.NodePlan, policyset.Totals]
+type PlanResult = FleetResult[dryrun.NodePlan, dryrun.Totals]
 
 // Plan tries candidate policies on every node, and changes nothing.
 func (c *Client) Plan(ctx context.Context, files policies.Files) (PlanResult, error) {
-	return queryFleet[policyset.NodePlan, policyset.Totals](ctx, c, "/v1/policies/plan", PlanRequest{Files: files})
+	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, "/v1/policies/plan", PlanRequest{Files: files})
 }
 
 // PolicyStatus returns the state of the policy source, and the revision in force.

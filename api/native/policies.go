@@ -8,6 +8,7 @@ import (
 	"muster/api"
 	"muster/api/client"
 	"muster/internal/auth"
+	"muster/internal/processing/dryrun"
 	"muster/internal/processing/policyset"
 	"muster/internal/registry"
 )
@@ -15,7 +16,7 @@ import (
 // Policies serves the state of the policies, and the questions that they answer about nodes.
 type Policies struct {
 	Engine *policyset.Engine
-	Fleet  policyset.Fleet
+	Fleet  dryrun.Fleet
 	Nodes  registry.NodeFinder
 	Spool  *api.Spool // Not the one for reports, so that a large plan cannot delay them.
 }
@@ -53,7 +54,7 @@ func (h Policies) plan(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return stream(c, func(each func(policyset.NodePlan) error) (policyset.Totals, error) {
+	return stream(c, func(each func(dryrun.NodePlan) error) (dryrun.Totals, error) {
 		return h.Fleet.Plan(c.Request.Context(), candidate, each)
 	})
 }
@@ -71,7 +72,7 @@ func (h Policies) find(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return stream(c, func(each func(policyset.Match) error) (policyset.Found, error) {
+	return stream(c, func(each func(dryrun.Match) error) (dryrun.Found, error) {
 		return h.Fleet.Find(c.Request.Context(), search, each)
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/processing/policyset"
+	"muster/internal/processing/dryrun"
 )
 
 func fleetFindCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func fleetFindCommand() *cobra.Command {
 	}, "csv")
 }
 
-func (s session) printMatches(matches []policyset.Match, totals policyset.Found) error {
+func (s session) printMatches(matches []dryrun.Match, totals dryrun.Found) error {
 	var variables []string
 	var rows [][]string
 	for _, match := range matches {

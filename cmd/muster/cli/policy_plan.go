@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/processing/policyset"
+	"muster/internal/processing/dryrun"
 )
 
 func policyPlanCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func policyPlanCommand() *cobra.Command {
 			return err
 		}
 		if summary {
-			plan.Nodes = []policyset.NodePlan{}
+			plan.Nodes = []dryrun.NodePlan{}
 		}
 		return s.print(plan, func() error { return s.printPlan(plan.Nodes, *plan.Totals) })
 	})
@@ -35,7 +35,7 @@ func policyPlanCommand() *cobra.Command {
 	return cmd
 }
 
-func (s session) printPlan(nodes []policyset.NodePlan, totals policyset.Totals) error {
+func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error {
 	var byNode [][]string
 	for _, n := range nodes {
 		label := cmp.Or(n.Name, n.UUID)

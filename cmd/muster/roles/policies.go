@@ -6,14 +6,14 @@ import (
 	"muster/api"
 	"muster/api/introspection"
 	"muster/api/native"
-	"muster/internal/processing/policyset"
+	"muster/internal/processing/dryrun"
 )
 
 func policyFeature(p *Parts, roles Set) (feature, error) {
 	engine := p.Policies
 	routes := native.Policies{
 		Engine: engine,
-		Fleet:  policyset.Fleet{Engine: engine, Registry: p.Registry, Hooks: p.Hooks},
+		Fleet:  dryrun.Fleet{Store: p.Store, Registry: p.Registry, Hooks: p.Hooks},
 		Nodes:  p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}

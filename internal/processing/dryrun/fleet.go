@@ -13,7 +13,6 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/processing"
 	"muster/internal/processing/hooks"
-	"muster/internal/processing/policyset"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -34,7 +33,6 @@ type Store interface {
 
 // Fleet is all the nodes, with what it takes to process their reports again.
 type Fleet struct {
-	Engine   *policyset.Engine // from which callers get the policies to pass to Plan and Find
 	Registry Registry
 	Hooks    *hooks.Pipeline
 	Store    Store
