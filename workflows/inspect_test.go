@@ -35,6 +35,7 @@ import (
 // world notes each effect, and can make one fail.
 type world struct {
 	*builtin.Registry
+	db      *store.Store
 	mu      sync.Mutex
 	effects []string
 	faults  map[string]func() error
@@ -94,7 +95,7 @@ func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *r
 	if filter {
 		settings.PXEFilter.Driver = "iptables"
 	}
-	w := &world{Registry: &builtin.Registry{Store: db}, faults: map[string]func() error{}}
+	w := &world{db: db, Registry: &builtin.Registry{Store: db}, faults: map[string]func() error{}}
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(quiet))
 	r := &rig{world: w, t: t, env: suite.NewTestWorkflowEnvironment()}
@@ -136,7 +137,7 @@ func (r *rig) report() {
 }
 
 func (r *rig) adopt() {
-	_, err := r.Store.UpdateNode(r.t.Context(), r.run.NodeUUID, func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
+	_, err := r.db.UpdateNode(r.t.Context(), r.run.NodeUUID, func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
 	r.ok(err)
 }
 
@@ -157,7 +158,7 @@ func (r *rig) failing(effect string, times int, kind fault.Kind) {
 func (r *rig) ends(effects, failure string) {
 	r.t.Helper()
 	r.env.ExecuteWorkflow(workflows.Inspect, run.Request{Run: r.run.ID, Node: r.run.NodeUUID})
-	current, err := r.Store.Run(r.t.Context(), r.run.ID)
+	current, err := r.db.Run(r.t.Context(), r.run.ID)
 	r.ok(err)
 	if got := strings.Join(r.effects, " "); got != effects {
 		r.t.Errorf("effects: %q, want %q", got, effects)
@@ -171,7 +172,7 @@ func TestFilterOpensBeforePowerOnAndTheEndShowsLast(t *testing.T) {
 	r := newRig(t, true)
 	r.whileWaiting(r.report)
 	r.faults["off"] = func() error {
-		if current, err := r.Store.Run(t.Context(), r.run.ID); err != nil || current.State != run.Processing || !current.Accepted {
+		if current, err := r.db.Run(t.Context(), r.run.ID); err != nil || current.State != run.Processing || !current.Accepted {
 			t.Errorf("at power-off the data must be stored and the end not shown: %+v, %v", current, err)
 		}
 		return nil
@@ -284,7 +285,7 @@ func (r *rig) replaceRun() (earlier run.Run) {
 
 func (r *rig) endWhileWaiting(earlier run.Run) {
 	r.whileWaiting(func() {
-		_, _, err := r.Store.Finish(r.t.Context(), earlier.ID, "")
+		_, _, err := r.db.Finish(r.t.Context(), earlier.ID, "")
 		r.ok(errors.Join(err, r.do("earlier-ends")))
 	})
 }
@@ -323,7 +324,7 @@ func TestWhatTheHooksFoundIsKeptWhenTheRegistryRefusesAPolicy(t *testing.T) {
 // The earlier run's power-on may still be on its way, and that run will not power off.
 func TestAnAbortedSuccessorPowersOffOnlyOnceTheEarlierRunHasEnded(t *testing.T) {
 	r := newRig(t, false)
-	_, err := r.Store.MarkBooted(t.Context(), r.run.ID)
+	_, err := r.db.MarkBooted(t.Context(), r.run.ID)
 	r.ok(err)
 	earlier := r.replaceRun()
 	r.env.RegisterDelayedCallback(func() { r.env.SignalWorkflow(run.SignalAbort, nil) }, time.Minute)

@@ -24,11 +24,11 @@ func newNeutronRig(t *testing.T, status string, more ...interceptor.WorkerInterc
 	r := newRig(t, true, more...)
 	peer, settings := &networktest.Neutron{Status: status, After: r.do}, config.Default().Neutron
 	settings.URL, settings.InspectionNetwork = "http://neutron.example", "inspection"
-	for name, step := range worker.Networks(&network.Service{Store: r.Store, Neutron: peer, Config: settings, Log: r.service.Log}, 0).Activities {
+	for name, step := range worker.Networks(&network.Service{Store: r.db, Neutron: peer, Config: settings, Log: r.service.Log}, 0).Activities {
 		r.env.RegisterActivityWithOptions(step, activity.RegisterOptions{Name: name})
 	}
 	r.env.RegisterWorkflowWithOptions(workflows.ChangeNetwork, workflow.RegisterOptions{Name: run.NetworkWorkflow})
-	_, err := r.Store.UpdateNode(t.Context(), "n1", func(n *node.Node) error { n.NetworkInterface = "neutron"; return nil })
+	_, err := r.db.UpdateNode(t.Context(), "n1", func(n *node.Node) error { n.NetworkInterface = "neutron"; return nil })
 	r.ok(err)
 	_, err = r.CreatePort(t.Context(), node.Port{NodeUUID: r.run.NodeUUID, Address: "52:54:00:00:00:02", PXEEnabled: true})
 	r.ok(err)

@@ -1,15 +1,19 @@
 // Package network puts the built-in registry's nodes on Neutron's networks and takes them off.
 //
-// What a node should be on is an attachment in our database. A change sets that, and its
-// workflow then calls Advance until Neutron agrees. An event only makes it look sooner.
+// An "attachment" is a row that says which network a node should be on. It is "held" until
+// it is "released", and "cleared" once Neutron has none of its ports left. A "change" holds
+// or releases one, and its workflow then calls Advance until Neutron agrees. An event from
+// Neutron only makes the workflow ask sooner.
 package network
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
 
 	"muster/internal/config"
+	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -34,7 +38,7 @@ const (
 type goal int
 
 const (
-	oneActive goal = iota
+	oneActive goal = iota // one of the node's Neutron ports is ACTIVE
 	allActive
 	allGone // deleted, or down
 )
@@ -56,14 +60,14 @@ const (
 
 // Actions lists them all.
 var Actions = []Action{
-	{AddInspection, Inspection, bindPort, oneActive},
-	{RemoveInspection, Inspection, deletePort, allGone},
-	{"add_provisioning_network", Provisioning, bindPort, oneActive},
-	{"remove_provisioning_network", Provisioning, deletePort, allGone},
-	{"add_cleaning_network", Cleaning, bindPort, oneActive},
-	{"remove_cleaning_network", Cleaning, deletePort, allGone},
-	{"configure_tenant_networks", Tenant, bindPort, allActive},
-	{unconfigureTenant, Tenant, unbindPort, allGone},
+	{Name: AddInspection, Network: Inspection, event: bindPort, goal: oneActive},
+	{Name: RemoveInspection, Network: Inspection, event: deletePort, goal: allGone},
+	{Name: "add_provisioning_network", Network: Provisioning, event: bindPort, goal: oneActive},
+	{Name: "remove_provisioning_network", Network: Provisioning, event: deletePort, goal: allGone},
+	{Name: "add_cleaning_network", Network: Cleaning, event: bindPort, goal: oneActive},
+	{Name: "remove_cleaning_network", Network: Cleaning, event: deletePort, goal: allGone},
+	{Name: "configure_tenant_networks", Network: Tenant, event: bindPort, goal: allActive},
+	{Name: unconfigureTenant, Network: Tenant, event: unbindPort, goal: allGone},
 }
 
 // Attaches reports whether the action puts a node on its network, rather than taking it off.
@@ -84,9 +88,26 @@ func removalOf(network string) Action {
 	return Actions[slices.IndexFunc(Actions, func(a Action) bool { return a.Network == network && !a.Attaches() })]
 }
 
+// Store holds the attachments and the changes. Changes to several rows go through Atomically.
+type Store interface {
+	Atomically(ctx context.Context, work func(tx *store.Store) error) error
+	Node(ctx context.Context, ident string) (node.Node, error)
+	PortsOf(ctx context.Context, nodeUUID string) ([]node.Port, error)
+	PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error)
+
+	NetworkChange(ctx context.Context, id string) (store.NetworkChange, error)
+	NetworkChanges(ctx context.Context, nodeUUID string) ([]store.NetworkChange, error)
+
+	Attachments(ctx context.Context, nodeUUID string) ([]store.Attachment, error)
+	ReleaseAttachment(ctx context.Context, id string) error
+	ReleaseOrphans(ctx context.Context) error
+	Leftovers(ctx context.Context, before run.Time) ([]store.Attachment, error)
+	ForgetAttachment(ctx context.Context, id string) error
+}
+
 // Service changes and shows the networks of nodes.
 type Service struct {
-	Store   *store.Store
+	Store   Store
 	Neutron Neutron // nil without neutron.url
 	Outbox  interface {
 		SendOperation(nodeUUID string)

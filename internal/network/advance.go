@@ -1,7 +1,6 @@
 package network
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,22 +32,29 @@ type Progress struct {
 }
 
 // Advance asks Neutron for whatever a change still lacks, and says how the change then stands.
-// Trouble with Neutron that may pass is no error: the change goes on until its time is up.
+// A retryable failure in Neutron is no error here: the change goes on until its time is up.
 func (s *Service) Advance(ctx context.Context, op run.Operation) (Progress, error) {
 	progress := Progress{Timeout: s.Config.Timeout, PollPeriod: s.Config.PollPeriod}
 	change, err := s.Store.NetworkChange(ctx, op.ID)
-	if err != nil || !change.Open() {
-		if progress.Done = true; change.Error != "" {
-			err = fault.Invalid.Errorf("%s", change.Error)
-		}
+	if err != nil {
 		return progress, err
 	}
+	if change.Error != "" {
+		return progress, fault.Invalid.Errorf("%s", change.Error)
+	}
+	if !change.Open() {
+		progress.Done = true
+		return progress, nil
+	}
 	event := run.Event{Step: run.StepNetwork}
-	if progress.Done, progress.Detail, err = s.advance(ctx, change); err != nil {
+	progress.Done, progress.Detail, err = s.advance(ctx, change)
+	if err != nil {
 		if !fault.KindOf(err).Retryable() || ctx.Err() != nil {
 			return progress, err
 		}
-		progress.Done, progress.Detail, event.Level = false, err.Error(), run.Retry
+		progress.Done = false
+		progress.Detail = err.Error()
+		event.Level = run.Retry
 	}
 	if progress.Detail == change.Detail {
 		return progress, nil
@@ -56,8 +62,11 @@ func (s *Service) Advance(ctx context.Context, op run.Operation) (Progress, erro
 	event.Message = change.Action + ": " + progress.Detail
 	s.Log.Info("changing a network", "node", change.NodeUUID, "action", change.Action, "detail", progress.Detail)
 	return progress, s.Store.Atomically(ctx, func(tx *store.Store) error {
-		if err := tx.NoteNetworkChange(ctx, change.ID, progress.Detail); err != nil || change.RunID == "" {
+		if err := tx.NoteNetworkChange(ctx, change.ID, progress.Detail); err != nil {
 			return err
+		}
+		if change.RunID == "" {
+			return nil // Only an inspection has a timeline.
 		}
 		return tx.Record(ctx, change.RunID, event)
 	})
@@ -72,8 +81,14 @@ func (s *Service) advance(ctx context.Context, change store.NetworkChange) (done
 	remaining, err := s.clearReleased(ctx, change.NodeUUID, func(a store.Attachment) bool {
 		return action.Attaches() || a.Network == action.Network
 	})
-	if err != nil || remaining != "" || !action.Attaches() {
-		return remaining == "", cmp.Or(remaining, "no port is left"), err
+	if err != nil {
+		return false, "", err
+	}
+	if remaining != "" {
+		return false, remaining, nil
+	}
+	if !action.Attaches() {
+		return true, "no port is left", nil
 	}
 	held, err := heldBy(ctx, s.Store, change.NodeUUID)
 	if err != nil {
@@ -86,17 +101,21 @@ func (s *Service) advance(ctx context.Context, change store.NetworkChange) (done
 	if err != nil {
 		return false, "", err
 	}
-	return judge(action.goal, links)
+	return checkGoal(action.goal, links)
 }
 
 // Undo removes the ports of a change that has failed.
 func (s *Service) Undo(ctx context.Context, op run.Operation) error {
 	change, err := s.Store.NetworkChange(ctx, op.ID)
-	if err != nil || !change.Open() {
+	if err != nil {
 		return err
 	}
-	if action, err := findAction(change.Action); err != nil || !action.Attaches() {
+	action, err := findAction(change.Action)
+	if err != nil {
 		return err
+	}
+	if !change.Open() || !action.Attaches() {
+		return nil
 	}
 	if err := s.Store.ReleaseAttachment(ctx, madeBy(change)); err != nil {
 		return err
@@ -122,7 +141,8 @@ func (s *Service) Repair(ctx context.Context) (cleared int, err error) {
 	problems := []error{err}
 	for _, a := range leftovers {
 		remaining, err := s.clear(ctx, a)
-		if problems = append(problems, err); err != nil || remaining != "" {
+		problems = append(problems, err)
+		if err != nil || remaining != "" {
 			continue
 		}
 		if !a.Cleared {

@@ -44,31 +44,40 @@ func (s *Service) attach(ctx context.Context, a store.Attachment) ([]link, error
 	if err != nil {
 		return nil, err
 	}
-	asked := false
+	portsAreStale := false
 	for i, l := range links {
 		if portOf(a, l.nic, ports).ID != "" {
 			continue
 		}
-		asked = true
-		if err := s.connect(ctx, a, l.nic, ports); err != nil && fault.KindOf(err).Retryable() {
-			return nil, err
-		} else if err != nil {
-			links[i].refusal = err.Error()
+		portsAreStale = true
+		err := s.connect(ctx, a, l.nic, ports)
+		if err == nil {
+			continue
 		}
+		if fault.KindOf(err).Retryable() {
+			return nil, err
+		}
+		links[i].refusal = err.Error()
 	}
-	// Events about a port count once its ID is noted. A look after that finds what came earlier.
+	// Events about a port are ignored until its ID is noted, so Neutron is asked once more after that.
 	for {
-		if asked {
-			if ports, err = s.ports(ctx, a); err != nil {
+		if portsAreStale {
+			ports, err = s.ports(ctx, a)
+			if err != nil {
 				return nil, err
 			}
 		}
 		for i, l := range links {
 			links[i].port = portOf(a, l.nic, ports)
 		}
-		if asked, err = s.noteLinks(ctx, a, links); err != nil || !asked {
-			return links, err
+		anyNew, err := s.noteLinks(ctx, a, links)
+		if err != nil {
+			return nil, err
 		}
+		if !anyNew {
+			return links, nil
+		}
+		portsAreStale = true
 	}
 }
 
@@ -79,13 +88,22 @@ func (s *Service) wantedLinks(ctx context.Context, a store.Attachment) (links []
 	}
 	if a.Network != Tenant {
 		nics, err = bootNICs(nics)
-	} else if nics = slices.DeleteFunc(nics, func(nic node.Port) bool { return a.VIFs[nic.Address] == "" }); len(nics) < len(a.VIFs) {
-		err = fault.Invalid.Errorf("a port that has a VIF has been deleted; run %s first", unconfigureTenant)
+	} else {
+		nics, err = tenantNICs(nics, a.VIFs)
 	}
 	for _, nic := range nics {
 		links = append(links, link{nic: nic})
 	}
 	return links, err
+}
+
+// tenantNICs are those that have one of a tenant's VIFs.
+func tenantNICs(nics []node.Port, vifs store.VIFs) ([]node.Port, error) {
+	nics = slices.DeleteFunc(nics, func(nic node.Port) bool { return vifs[nic.Address] == "" })
+	if len(nics) < len(vifs) {
+		return nil, fault.Invalid.Errorf("a port that has a VIF has been deleted; run %s first", unconfigureTenant)
+	}
+	return nics, nil
 }
 
 // portOf returns the port that the attachment has on a network interface, or the zero Port.
@@ -125,13 +143,14 @@ func (s *Service) connect(ctx context.Context, a store.Attachment, nic node.Port
 	return s.Neutron.Create(ctx, networkID, portName(a), binding, options)
 }
 
-// judge says whether the links meet a goal. It returns an error once they no longer can.
-func judge(want goal, links []link) (done bool, detail string, err error) {
+// checkGoal says whether the links meet a goal. It returns an error once they no longer can.
+func checkGoal(want goal, links []link) (done bool, detail string, err error) {
 	var active int
 	var states, failures []string
 	for _, l := range links {
 		state, failed := l.describe()
-		if states = append(states, state); failed {
+		states = append(states, state)
+		if failed {
 			failures = append(failures, state)
 		} else if l.port.Status == neutron.Active {
 			active++

@@ -21,15 +21,19 @@ func (s *Service) BeginForRun(ctx context.Context, req run.Request, action strin
 	err = editNode(ctx, s.Store, req.Node, func(tx *store.Store, n *node.Node) error {
 		op = operation(change)
 		if _, err := tx.NetworkChange(ctx, change.ID); !errors.Is(err, fault.NotFound) {
-			return err // begun already
+			return err // nil if an earlier attempt began it
 		}
 		prepare := releaseForRun
 		if action == AddInspection {
 			prepare = s.holdForRun
 		}
-		if needed, err := prepare(ctx, tx, *n, req.Run); err != nil || !needed {
-			op = run.Operation{}
+		needed, err := prepare(ctx, tx, *n, req.Run)
+		if err != nil {
 			return err
+		}
+		if !needed {
+			op = run.Operation{}
+			return nil
 		}
 		return tx.AddNetworkChange(ctx, change)
 	})
@@ -38,8 +42,12 @@ func (s *Service) BeginForRun(ctx context.Context, req run.Request, action strin
 
 // holdForRun gives the run an attachment of its own, so that no other run can remove its ports.
 func (s *Service) holdForRun(ctx context.Context, tx *store.Store, n node.Node, runID string) (bool, error) {
-	if r, err := tx.Run(ctx, runID); err != nil || r.Outcome != run.Undecided {
+	r, err := tx.Run(ctx, runID)
+	if err != nil {
 		return false, err
+	}
+	if r.Decided() {
+		return false, nil // Its machine will not boot any more.
 	}
 	if err := n.CheckInspectable(); err != nil {
 		return false, err
@@ -78,8 +86,12 @@ func releaseForRun(ctx context.Context, tx *store.Store, n node.Node, runID stri
 // End shows a change's result, and unlocks the node.
 func (s *Service) End(ctx context.Context, op run.Operation, failure string) error {
 	err := editNode(ctx, s.Store, op.NodeUUID, func(tx *store.Store, n *node.Node) error {
-		if first, err := tx.FinishNetworkChange(ctx, op.ID, failure); err != nil || !first {
+		first, err := tx.FinishNetworkChange(ctx, op.ID, failure)
+		if err != nil {
 			return err
+		}
+		if !first {
+			return nil
 		}
 		change, err := tx.NetworkChange(ctx, op.ID)
 		if err != nil {
@@ -90,7 +102,8 @@ func (s *Service) End(ctx context.Context, op run.Operation, failure string) err
 			if err := tx.ReleaseAttachment(ctx, madeBy(change)); err != nil {
 				return err
 			}
-			if next = change.ResumeState; change.RunID == "" {
+			next = change.ResumeState
+			if change.RunID == "" {
 				n.LastError = change.Action + " failed: " + failure
 			}
 		}
@@ -115,7 +128,7 @@ func madeBy(c store.NetworkChange) string {
 }
 
 // editNode runs edit under the node's lock, and then has the node show what it is waiting for.
-func editNode(ctx context.Context, db *store.Store, ident string, edit func(tx *store.Store, n *node.Node) error) error {
+func editNode(ctx context.Context, db Store, ident string, edit func(tx *store.Store, n *node.Node) error) error {
 	return db.Atomically(ctx, func(tx *store.Store) error {
 		_, err := tx.UpdateNode(ctx, ident, func(n *node.Node) error {
 			if err := edit(tx, n); err != nil {
@@ -149,7 +162,7 @@ func waitingFor(changes []store.NetworkChange) []string {
 }
 
 // heldBy returns what a node is meant to be on: the zero Attachment if nothing.
-func heldBy(ctx context.Context, db *store.Store, nodeUUID string) (store.Attachment, error) {
+func heldBy(ctx context.Context, db Store, nodeUUID string) (store.Attachment, error) {
 	attachments, err := db.Attachments(ctx, nodeUUID)
 	if i := slices.IndexFunc(attachments, store.Attachment.Held); i >= 0 {
 		return attachments[i], err

@@ -18,8 +18,12 @@ func (s *Service) clearReleased(ctx context.Context, nodeUUID string, chosen fun
 		if a.Held() || !chosen(a) {
 			continue
 		}
-		if remaining, err := s.clear(ctx, a); err != nil || remaining != "" {
-			return remaining, err
+		remaining, err := s.clear(ctx, a)
+		if err != nil {
+			return "", err
+		}
+		if remaining != "" {
+			return remaining, nil
 		}
 	}
 	return "", nil
@@ -32,8 +36,11 @@ func (s *Service) clear(ctx context.Context, a store.Attachment) (remaining stri
 	} else {
 		err = s.eachPort(ctx, a, func(port neutron.Port) error { return s.Neutron.Delete(ctx, port) })
 	}
-	if err != nil || remaining != "" || a.Cleared {
-		return remaining, err
+	if err != nil {
+		return "", err
+	}
+	if remaining != "" || a.Cleared {
+		return remaining, nil
 	}
 	return "", s.noteCleared(ctx, a)
 }
@@ -51,7 +58,7 @@ func (s *Service) unbind(ctx context.Context, a store.Attachment) (remaining str
 	}
 	err = s.eachPort(ctx, a, func(port neutron.Port) error {
 		switch {
-		case port.Mark() != a.ID, port.Host != "" && port.Host != a.NodeUUID:
+		case port.Mark() != a.ID, port.Host != "" && port.Host != a.NodeUUID: // It is somebody else's now.
 		case port.Host != "", port.Status == neutron.Active:
 			remaining = fmt.Sprintf("Neutron port %s for %s is still %s", port.ID, port.MAC, port.Status)
 		default:

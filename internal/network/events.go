@@ -103,7 +103,8 @@ func (s *Service) handle(ctx context.Context, e event) (ignored string, err erro
 		if nic.Address != e.MAC {
 			return
 		}
-		if ignored = whyIgnored(e, nic, held, open); ignored == "" {
+		ignored = whyIgnored(e, nic, held, open)
+		if ignored == "" {
 			nic.InternalInfo[statusKey] = e.Status
 		}
 	})
@@ -114,7 +115,7 @@ func (s *Service) handle(ctx context.Context, e event) (ignored string, err erro
 }
 
 // whyIgnored returns "" for the event that an open change waits for. With no change open,
-// news of a port that the node holds still counts: an add does not wait for the second port.
+// an event about a port that the node holds still counts: an add does not wait for the second port.
 func whyIgnored(e event, nic node.Port, held store.Attachment, open store.NetworkChange) string {
 	network, awaited := held.Network, e.Name
 	if action, err := findAction(open.Action); err == nil {

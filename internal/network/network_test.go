@@ -35,6 +35,7 @@ func (noOutbox) TrySignal(string, string) {}
 type rig struct {
 	*network.Service
 	t           *testing.T
+	db          *store.Store
 	neutron     *networktest.Neutron
 	inspections *inspection.Service
 	node        string
@@ -45,9 +46,9 @@ func each(t *testing.T, test func(r rig)) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		settings, quiet, nodes := config.Default(), slog.New(slog.DiscardHandler), &builtin.Registry{Store: db}
 		settings.Neutron.URL, settings.Neutron.InspectionNetwork, settings.Neutron.CleaningNetwork = "http://neutron.example", "a", "b"
-		r := rig{t: t, neutron: &networktest.Neutron{After: func(string) error { return nil }}}
+		r := rig{t: t, db: db, neutron: &networktest.Neutron{After: func(string) error { return nil }}}
 		r.Service = &network.Service{Store: db, Neutron: r.neutron, Outbox: noOutbox{}, Config: settings.Neutron, Log: quiet}
-		r.inspections = &inspection.Service{Store: db, Registry: nodes, Outbox: noOutbox{}, Config: settings, Log: quiet}
+		r.inspections = &inspection.Service{Store: db, Registry: nodes, Outbox: noOutbox{}, PreparesNetwork: true, Config: settings, Log: quiet}
 		n, err := nodes.CreateMachine(t.Context(), node.Node{Name: "n1", Driver: "fake-hardware", NetworkInterface: "neutron"},
 			[]node.Port{{Address: mac1, PXEEnabled: true}, {Address: mac2}})
 		r.ok(err)
@@ -77,7 +78,7 @@ func (r rig) request(action string, vifs ...network.VIF) (run.Operation, error) 
 	if _, err := r.Request(r.t.Context(), "n1", network.Request{Action: action, VIFs: vifs}); err != nil {
 		return run.Operation{}, err
 	}
-	return r.Store.OperationOn(r.t.Context(), r.node)
+	return r.db.OperationOn(r.t.Context(), r.node)
 }
 
 func (r rig) inspect() run.Request {
@@ -125,7 +126,7 @@ func TestRepairRemovesThePortOfARunThatEndedWithoutADetach(t *testing.T) {
 		req := r.inspect()
 		r.repair()
 		r.expectPorts(1)
-		_, _, err := r.Store.Finish(t.Context(), req.Run, "lost")
+		_, _, err := r.db.Finish(t.Context(), req.Run, "lost")
 		r.ok(err)
 		r.repair()
 		r.expectPorts(0)
@@ -141,7 +142,7 @@ func TestRepairRemovesAPortThatNeutronMadeAfterTheRemoval(t *testing.T) {
 		r.neutron.Edit(func([]neutron.Port) []neutron.Port { return []neutron.Port{late, {ID: "not ours"}} })
 		r.Config.RequestTimeout = 0
 		r.repair()
-		if left, err := r.Store.Attachments(t.Context(), r.node); r.expectPorts(1)[0].ID != "not ours" || err != nil || len(left) > 0 {
+		if left, err := r.db.Attachments(t.Context(), r.node); r.expectPorts(1)[0].ID != "not ours" || err != nil || len(left) > 0 {
 			r.t.Errorf("%+v, %+v, %v", r.neutron.Ports(), left, err)
 		}
 	})
@@ -172,12 +173,12 @@ func TestAFailedTeardownLeavesTheNodeInServiceAndCanBeRepeated(t *testing.T) {
 	each(t, func(r rig) {
 		op, err := r.request("configure_tenant_networks", network.VIF{ID: vif1})
 		r.ok(errors.Join(err, r.End(t.Context(), op, "")))
-		_, err = r.Store.UpdateNode(t.Context(), "n1", func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
+		_, err = r.db.UpdateNode(t.Context(), "n1", func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
 		r.ok(err)
-		nodes := builtin.Registry{Store: r.Store, Outbox: noOutbox{}}
+		nodes := builtin.Registry{Store: r.db, Outbox: noOutbox{}}
 		for range 2 {
 			r.ok(nodes.Provision(t.Context(), "n1", "deleted"))
-			op, err := r.Store.OperationOn(t.Context(), r.node)
+			op, err := r.db.OperationOn(t.Context(), r.node)
 			r.ok(errors.Join(err, r.End(t.Context(), op, "Neutron is down")))
 			if n, err := nodes.Node(t.Context(), "n1"); err != nil || n.ProvisionState != node.Active || !strings.Contains(n.LastError, "Neutron is down") {
 				r.t.Errorf("%+v, %v", n, err)

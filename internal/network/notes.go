@@ -27,7 +27,8 @@ func (s *Service) noteLinks(ctx context.Context, a store.Attachment, links []lin
 		for _, l := range links {
 			if held.ID == a.ID && l.nic.UUID == nic.UUID && l.port.ID != "" {
 				anyNew = anyNew || info(nic, vifKey(a.Network)) != l.port.ID
-				nic.InternalInfo[vifKey(a.Network)], nic.InternalInfo[statusKey] = l.port.ID, l.port.Status
+				nic.InternalInfo[vifKey(a.Network)] = l.port.ID
+				nic.InternalInfo[statusKey] = l.port.Status
 			}
 		}
 	})
@@ -42,10 +43,14 @@ func (s *Service) noteCleared(ctx context.Context, a store.Attachment) error {
 	}
 	// A later attachment notes nothing until this one is cleared, so the keys are this one's.
 	return s.Store.Atomically(ctx, func(tx *store.Store) error {
-		if first, err := tx.MarkCleared(ctx, a.ID); err != nil || !first {
+		first, err := tx.MarkCleared(ctx, a.ID)
+		if err != nil {
 			return err
 		}
-		err := editNICs(ctx, tx, a.NodeUUID, func(_ store.Attachment, nic node.Port) {
+		if !first {
+			return nil
+		}
+		err = editNICs(ctx, tx, a.NodeUUID, func(_ store.Attachment, nic node.Port) {
 			if info(nic, vifKey(a.Network)) != "" {
 				delete(nic.InternalInfo, vifKey(a.Network))
 				nic.InternalInfo[statusKey] = status
@@ -59,7 +64,7 @@ func (s *Service) noteCleared(ctx context.Context, a store.Attachment) error {
 }
 
 // editNICs lets edit change the internal_info of each port of a node, under the node's lock.
-func editNICs(ctx context.Context, db *store.Store, nodeUUID string, edit func(held store.Attachment, nic node.Port)) error {
+func editNICs(ctx context.Context, db Store, nodeUUID string, edit func(held store.Attachment, nic node.Port)) error {
 	return db.Atomically(ctx, func(tx *store.Store) error {
 		if _, err := tx.LockNode(ctx, nodeUUID); err != nil {
 			return err
@@ -71,7 +76,8 @@ func editNICs(ctx context.Context, db *store.Store, nodeUUID string, edit func(h
 		}
 		for _, nic := range nics {
 			edited := nic.Clone()
-			if edit(held, edited); jsondoc.Equal(nic.InternalInfo, edited.InternalInfo) {
+			edit(held, edited)
+			if jsondoc.Equal(nic.InternalInfo, edited.InternalInfo) {
 				continue
 			}
 			if _, err := tx.SavePort(ctx, edited); err != nil {

@@ -66,8 +66,11 @@ func (s *Service) checkUsable(action Action, n node.Node) error {
 // The caller holds the node's row, and saves n.
 func BeginTeardown(ctx context.Context, tx *store.Store, n *node.Node, next node.ProvisionState) (bool, error) {
 	attachments, err := tx.Attachments(ctx, n.UUID)
-	if err != nil || !slices.ContainsFunc(attachments, func(a store.Attachment) bool { return a.Network == Tenant && !a.Cleared }) {
+	if err != nil {
 		return false, err
+	}
+	if !slices.ContainsFunc(attachments, func(a store.Attachment) bool { return a.Network == Tenant && !a.Cleared }) {
+		return false, nil
 	}
 	if _, err := beginOperation(ctx, tx, n, removalOf(Tenant), nil, next); err != nil {
 		return false, err
@@ -103,23 +106,27 @@ func beginOperation(ctx context.Context, tx *store.Store, n *node.Node, action A
 		return change, err
 	}
 	change = store.NetworkChange{ID: op.ID, NodeUUID: n.UUID, Action: action.Name, StartedAt: run.Now()}
-	if change.AttachmentID, err = intend(ctx, tx, *n, action, op.ID, vifs); err != nil {
+	change.AttachmentID, err = setAttachment(ctx, tx, *n, action, op.ID, vifs)
+	if err != nil {
 		return change, err
 	}
-	if n.LastError = ""; action.Name == unconfigureTenant {
+	n.LastError = ""
+	if action.Name == unconfigureTenant {
 		change.ResumeState = n.ProvisionState
 		n.MoveTo(node.DeleteWait, next, run.Now().Time())
 	}
 	return change, tx.AddNetworkChange(ctx, change)
 }
 
-// intend records what the node is to be on, and returns the attachment concerned. Asking
+// setAttachment records what the node is to be on, and returns the attachment concerned. Asking
 // again for what a node has keeps its ports.
-func intend(ctx context.Context, tx *store.Store, n node.Node, action Action, newID string, vifs []VIF) (string, error) {
+func setAttachment(ctx context.Context, tx *store.Store, n node.Node, action Action, newID string, vifs []VIF) (string, error) {
 	held, err := heldBy(ctx, tx, n.UUID)
 	switch {
-	case err != nil, !action.Attaches() && held.Network != action.Network:
+	case err != nil:
 		return "", err
+	case !action.Attaches() && held.Network != action.Network:
+		return "", nil // It is not on that network.
 	case !action.Attaches():
 		return held.ID, tx.ReleaseAttachment(ctx, held.ID)
 	case held.ID != "" && held.Network != action.Network:
@@ -176,7 +183,8 @@ func assign(n node.Node, nics []node.Port, vifs []VIF) (store.VIFs, error) {
 	}
 	for _, nic := range nics {
 		if len(unplaced) > 0 && assigned[nic.Address] == "" {
-			assigned[nic.Address], unplaced = unplaced[0], unplaced[1:]
+			assigned[nic.Address] = unplaced[0]
+			unplaced = unplaced[1:]
 		}
 	}
 	return assigned, nil

@@ -50,10 +50,12 @@ type Change struct {
 func showChange(c store.NetworkChange) Change {
 	shown := Change{ID: c.ID, Action: c.Action, State: Waiting, Detail: c.Detail, StartedAt: c.StartedAt.Time(), WorkflowID: workflowID(c)}
 	if !c.Open() {
-		shown.State, shown.FinishedAt = Finished, new(c.FinishedAt.Time())
+		shown.State = Finished
+		shown.FinishedAt = new(c.FinishedAt.Time())
 	}
 	if c.Error != "" {
-		shown.State, shown.Error = Errored, &c.Error
+		shown.State = Errored
+		shown.Error = &c.Error
 	}
 	return shown
 }

@@ -70,7 +70,8 @@ func (r *Registry) IssueAgentToken(ctx context.Context, nodeUUID string) (n node
 		random := make([]byte, 32)
 		rand.Read(random)
 		token = base64.RawURLEncoding.EncodeToString(random)
-		n.DriverInternalInfo[tokenRunKey], n.DriverInternalInfo[tokenHashKey] = run.ID, hashToken(token)
+		n.DriverInternalInfo[tokenRunKey] = run.ID
+		n.DriverInternalInfo[tokenHashKey] = hashToken(token)
 		delete(n.DriverInternalInfo, "agent_url")
 		return nil
 	})
@@ -104,7 +105,8 @@ func (r *Registry) Heartbeat(ctx context.Context, ident string, beat Heartbeat) 
 		if known, ok := info["agent_url"]; ok && known != beat.CallbackURL {
 			return fault.Invalid.Errorf("callback_url has changed")
 		}
-		info["agent_url"], info["agent_version"] = beat.CallbackURL, beat.Version
+		info["agent_url"] = beat.CallbackURL
+		info["agent_version"] = beat.Version
 		info["agent_last_heartbeat"] = time.Now().UTC().Format(time.RFC3339)
 		return nil
 	})

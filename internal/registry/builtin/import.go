@@ -43,13 +43,15 @@ var errDryRun = errors.New("dry run")
 // Import enrols every node of a file, or none. Its fault.Invalid has a line for each row at fault.
 func (r *Registry) Import(ctx context.Context, entries []nodefile.Entry, options ImportOptions) (results []Imported, err error) {
 	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
-		run := importer{Registry: &Registry{Store: tx}, options: options, seen: map[string]string{}}
+		m := importer{Registry: &Registry{Store: tx}, options: options, seen: map[string]string{}}
 		var bad nodefile.Problems
 		results = make([]Imported, len(entries))
 		for i, entry := range entries {
 			var err error
-			results[i], err = run.add(ctx, entry)
-			if kind := fault.KindOf(err); err != nil && kind != fault.Invalid && kind != fault.Conflict {
+			results[i], err = m.add(ctx, entry)
+			kind := fault.KindOf(err)
+			rowIsAtFault := kind == fault.Invalid || kind == fault.Conflict
+			if err != nil && !rowIsAtFault {
 				return err
 			}
 			bad.Add(entry.Where, err)
@@ -87,7 +89,8 @@ func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, err
 	if err != nil {
 		return result, err
 	}
-	m.seen[n.UUID], result.Name = entry.Where, n.Name
+	m.seen[n.UUID] = entry.Where
+	result.Name = n.Name
 	if !m.options.DryRun || result.Action != Added {
 		result.UUID = n.UUID
 	}
@@ -98,7 +101,7 @@ func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, err
 	return result, nil
 }
 
-// existing finds an entry's node by the surest thing that the entry gives.
+// existing finds an entry's node by its UUID, or else its name, its MACs or its BMC.
 func (m *importer) existing(ctx context.Context, entry nodefile.Entry) (node.Node, error) {
 	ident := cmp.Or(entry.Node.UUID, entry.Node.Name)
 	var err error
@@ -107,7 +110,7 @@ func (m *importer) existing(ctx context.Context, entry nodefile.Entry) (node.Nod
 	case len(entry.Ports) > 0:
 		ident, err = m.ownerOf(ctx, entry.Ports)
 	default:
-		ident, err = m.behindBMC(ctx, nodefile.BMCOf(entry.Node))
+		ident, err = m.nodeWithBMC(ctx, nodefile.BMCOf(entry.Node))
 	}
 	if err != nil {
 		return node.Node{}, err
@@ -127,7 +130,7 @@ func (m *importer) ownerOf(ctx context.Context, ports []node.Port) (nodeUUID str
 	return found[0].NodeUUID, nil
 }
 
-func (m *importer) behindBMC(ctx context.Context, bmc string) (nodeUUID string, err error) {
+func (m *importer) nodeWithBMC(ctx context.Context, bmc string) (nodeUUID string, err error) {
 	if m.byBMC == nil {
 		all, err := m.Nodes(ctx, "", math.MaxInt32)
 		if err != nil {

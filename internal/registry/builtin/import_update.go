@@ -32,16 +32,17 @@ func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.En
 	for _, port := range missing {
 		differing = append(differing, "port "+port.Address)
 	}
-	vital := slices.ContainsFunc(differing, func(name string) bool { return name == "name" || strings.HasPrefix(name, "driver") })
+	affectsAccess := slices.ContainsFunc(differing, func(name string) bool { return name == "name" || strings.HasPrefix(name, "driver") })
 	advice := fmt.Sprintf("the file differs in %s; use --update to apply that", strings.Join(differing, ", "))
 
 	result.Action = Unchanged
 	switch {
 	case len(differing) == 0:
 	case m.options.Update:
-		result.Action, result.Updated = Updated, differing
+		result.Action = Updated
+		result.Updated = differing
 		return m.rewrite(ctx, n, entry.Node, missing)
-	case vital || len(missing) > 0:
+	case affectsAccess || len(missing) > 0:
 		return n, fault.Conflict.Errorf("node %s already exists, and %s", n.Label(), advice)
 	default:
 		result.Warnings = []string{advice}
@@ -50,34 +51,43 @@ func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.En
 }
 
 func (m *importer) rewrite(ctx context.Context, n, from node.Node, newPorts []node.Port) (node.Node, error) {
-	if err := m.Store.CheckIdle(ctx, n.UUID); errors.Is(err, fault.Locked) || n.ProvisionState == node.Inspecting {
+	hasOperation := errors.Is(m.Store.CheckIdle(ctx, n.UUID), fault.Locked)
+	if hasOperation || n.ProvisionState == node.Inspecting {
 		return n, fault.Conflict.Errorf("node %s is busy; try again shortly", n.Label())
 	}
 	n, err := m.update(ctx, n.UUID, func(_ *store.Store, n *node.Node) (err error) {
-		if *n, _, err = overlay(*n, from); err != nil {
+		*n, _, err = overlay(*n, from)
+		if err != nil {
 			return err
 		}
 		return validate(*n)
 	})
+	if err != nil {
+		return n, err
+	}
 	for _, port := range newPorts {
-		if err == nil {
-			port.NodeUUID = n.UUID
-			_, err = m.CreatePort(ctx, port)
+		port.NodeUUID = n.UUID
+		if _, err := m.CreatePort(ctx, port); err != nil {
+			return n, err
 		}
 	}
-	return n, err
+	return n, nil
 }
 
 // overlay returns n with every value that from sets, and the names of those that differed. It removes nothing.
 func overlay(n, from node.Node) (merged node.Node, differing []string, err error) {
-	if from, err = withListsOf(n, from); err != nil {
+	from, err = withListsOf(n, from)
+	if err != nil {
 		return n, nil, err
 	}
-	doc, given, unset := n.Document(), from.Document(), node.Node{}.Document()
+	doc := n.Document()
+	given := from.Document()
+	unset := node.Node{}.Document()
 	set := func(into jsondoc.Object, key, name string, value any) {
 		// A spreadsheet cannot tell 623 from "623".
 		if fmt.Sprint(into[key]) != fmt.Sprint(value) {
-			into[key], differing = value, append(differing, name)
+			into[key] = value
+			differing = append(differing, name)
 		}
 	}
 	for _, field := range slices.Sorted(maps.Keys(given)) {

@@ -18,8 +18,11 @@ func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
 		if err := conn.SetBootDevice(ctx, "pxe", wantsPersistentBoot(n)); err != nil {
 			return fmt.Errorf("setting the boot device: %w", err)
 		}
-		if err := conn.EnsurePower(ctx, node.PowerOff); err != nil || n.PowerState != node.PowerOn {
+		if err := conn.EnsurePower(ctx, node.PowerOff); err != nil {
 			return err
+		}
+		if n.PowerState != node.PowerOn {
+			return nil // The node does not show as on, so there is nothing to correct.
 		}
 		return r.notePower(ctx, n, node.PowerOff)
 	})
@@ -74,7 +77,7 @@ func (r *Registry) BootDevice(ctx context.Context, n node.Node) (device string, 
 		device, persistent, err = conn.BootDevice(ctx)
 		return err
 	})
-	return device, persistent, notTheCallers(err)
+	return device, persistent, asAPIError(err)
 }
 
 // SetBootDevice tells the BMC what the machine boots from next.
@@ -86,12 +89,12 @@ func (r *Registry) SetBootDevice(ctx context.Context, n node.Node, device string
 	if !slices.Contains(driver.BootDevices, device) {
 		return fault.Invalid.Errorf("the %s driver cannot boot from %.64q; use one of %s", n.Driver, device, strings.Join(driver.BootDevices, ", "))
 	}
-	return notTheCallers(r.withBMC(ctx, n, func(conn *bmc.Conn) error { return conn.SetBootDevice(ctx, device, persistent) }))
+	return asAPIError(r.withBMC(ctx, n, func(conn *bmc.Conn) error { return conn.SetBootDevice(ctx, device, persistent) }))
 }
 
-// notTheCallers keeps a BMC's 401 or oddity from being read as our API's.
-func notTheCallers(err error) error {
-	if kind := fault.KindOf(err); kind.Retryable() {
+// asAPIError changes the kind of a BMC's error, so that its 401 or 404 is not read as our API's.
+func asAPIError(err error) error {
+	if fault.KindOf(err).Retryable() {
 		return fault.Unavailable.Wrap(err)
 	}
 	return fault.Invalid.Wrap(err)

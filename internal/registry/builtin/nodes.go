@@ -16,7 +16,8 @@ import (
 // CreateNode enrols a node. It gets a UUID if it has none, and starts in enroll unless it has a state.
 func (r *Registry) CreateNode(ctx context.Context, n node.Node) (node.Node, error) {
 	var err error
-	if n.UUID, err = ownUUID(n.UUID); err != nil {
+	n.UUID, err = givenOrNewUUID(n.UUID)
+	if err != nil {
 		return n, err
 	}
 	if n.ProvisionState == "" {
@@ -31,13 +32,14 @@ func (r *Registry) CreateNode(ctx context.Context, n node.Node) (node.Node, erro
 // CreateMachine enrols a node with its ports, all or nothing.
 func (r *Registry) CreateMachine(ctx context.Context, n node.Node, ports []node.Port) (created node.Node, err error) {
 	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
-		within := Registry{Store: tx}
-		if created, err = within.CreateNode(ctx, n); err != nil {
+		inTx := Registry{Store: tx}
+		created, err = inTx.CreateNode(ctx, n)
+		if err != nil {
 			return err
 		}
 		for _, port := range ports {
 			port.NodeUUID = created.UUID
-			if _, err := within.CreatePort(ctx, port); err != nil {
+			if _, err := inTx.CreatePort(ctx, port); err != nil {
 				return err
 			}
 		}
@@ -46,7 +48,7 @@ func (r *Registry) CreateMachine(ctx context.Context, n node.Node, ports []node.
 	return created, err
 }
 
-func ownUUID(given string) (string, error) {
+func givenOrNewUUID(given string) (string, error) {
 	if given == "" {
 		return uuid.NewString(), nil
 	}
@@ -82,7 +84,8 @@ func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (no
 // SetMaintenance puts a node in maintenance, or takes it out.
 func (r *Registry) SetMaintenance(ctx context.Context, ident string, on bool, reason string) error {
 	_, err := r.Store.UpdateNode(ctx, ident, func(n *node.Node) error {
-		n.Maintenance, n.MaintenanceReason = on, reason
+		n.Maintenance = on
+		n.MaintenanceReason = reason
 		return nil
 	})
 	return err

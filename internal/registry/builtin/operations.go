@@ -30,14 +30,16 @@ func (r *Registry) RequestPower(ctx context.Context, ident string, target node.P
 		if err := r.CheckPower(ctx, *n); err != nil {
 			return err
 		}
-		n.TargetPowerState, n.LastError = endState(target), ""
+		n.TargetPowerState = endState(target)
+		n.LastError = ""
 		_, err := tx.BeginOperation(ctx, n.UUID, run.PowerWorkflow, string(target))
 		return err
 	})
-	if err == nil {
-		r.Outbox.SendOperation(n.UUID)
+	if err != nil {
+		return n, err
 	}
-	return n, err
+	r.Outbox.SendOperation(n.UUID)
+	return n, nil
 }
 
 // verbs are the provision verbs that only move the state. Inspect and abort belong to the inspection service.
@@ -45,10 +47,10 @@ var verbs = map[string]struct {
 	from []node.ProvisionState
 	to   node.ProvisionState
 }{
-	"manage":  {[]node.ProvisionState{node.Enroll, node.Available, node.InspectFailed}, node.Manageable},
-	"provide": {[]node.ProvisionState{node.Manageable}, node.Available},
-	"adopt":   {[]node.ProvisionState{node.Manageable}, node.Active},
-	"deleted": {[]node.ProvisionState{node.Active}, node.Available},
+	"manage":  {from: []node.ProvisionState{node.Enroll, node.Available, node.InspectFailed}, to: node.Manageable},
+	"provide": {from: []node.ProvisionState{node.Manageable}, to: node.Available},
+	"adopt":   {from: []node.ProvisionState{node.Manageable}, to: node.Active},
+	"deleted": {from: []node.ProvisionState{node.Active}, to: node.Available},
 }
 
 // Provision applies a verb. Managing a new node first verifies that its BMC answers, and a
@@ -64,12 +66,18 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
 		}
 		if n.ProvisionState == node.Active {
-			if begun, err := network.BeginTeardown(ctx, tx, n, verb.to); begun || err != nil {
+			begun, err := network.BeginTeardown(ctx, tx, n, verb.to)
+			if err != nil {
 				return err
+			}
+			if begun {
+				return nil // The teardown moves the node on when it ends.
 			}
 		}
 		now := run.Now().Time()
-		if n.LastError = ""; n.ProvisionState != node.Enroll || n.Driver == "fake-hardware" { // which has no BMC to verify
+		n.LastError = ""
+		hasNewBMC := n.ProvisionState == node.Enroll && n.Driver != "fake-hardware"
+		if !hasNewBMC {
 			n.MoveTo(verb.to, "", now)
 			return nil
 		}
@@ -77,20 +85,23 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 		_, err := tx.BeginOperation(ctx, n.UUID, run.VerifyWorkflow, "")
 		return err
 	})
-	if err == nil && (n.ProvisionState == node.Verifying || n.ProvisionState == node.DeleteWait) {
+	if err != nil {
+		return err
+	}
+	if n.ProvisionState == node.Verifying || n.ProvisionState == node.DeleteWait {
 		r.Outbox.SendOperation(n.UUID)
 	}
-	return err
+	return nil
 }
 
 // Operate does the BMC's part of an operation, unless the operation has ended.
 func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 	current, err := r.Store.OperationOn(ctx, op.NodeUUID)
-	if errors.Is(err, fault.NotFound) || err == nil && current.ID != op.ID {
-		return nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, fault.NotFound) {
 		return err
+	}
+	if current.ID != op.ID {
+		return nil
 	}
 	n, err := r.Store.Node(ctx, op.NodeUUID)
 	if err != nil {
@@ -111,17 +122,23 @@ func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 // EndOperation unlocks the node, and shows the operation's result on it.
 func (r *Registry) EndOperation(ctx context.Context, op run.Operation, failure string) error {
 	return r.Store.Atomically(ctx, func(tx *store.Store) error {
-		if first, err := tx.EndOperation(ctx, op.ID); err != nil || !first {
+		first, err := tx.EndOperation(ctx, op.ID)
+		if err != nil {
 			return err
 		}
-		_, err := tx.UpdateNode(ctx, op.NodeUUID, func(n *node.Node) error {
+		if !first {
+			return nil
+		}
+		_, err = tx.UpdateNode(ctx, op.NodeUUID, func(n *node.Node) error {
 			n.TargetPowerState = ""
-			action, state := "reach "+op.Argument, node.Manageable
+			action := "reach " + op.Argument
 			if op.Workflow == run.VerifyWorkflow {
 				action = "read the power state"
 			}
+			state := node.Manageable
 			if failure != "" {
-				n.LastError, state = "could not "+action+": "+failure, node.Enroll
+				n.LastError = "could not " + action + ": " + failure
+				state = node.Enroll
 			}
 			if n.ProvisionState == node.Verifying {
 				n.MoveTo(state, "", run.Now().Time())

@@ -19,9 +19,11 @@ type PatchOp struct {
 func (p Patch) apply(doc jsondoc.Object, fields map[string]node.Field) error {
 	for _, op := range p {
 		path := jsondoc.ParsePointer(op.Path)
-		if field, known := fields[path[0]]; !known {
+		field, known := fields[path[0]]
+		if !known {
 			return fault.Invalid.Errorf("cannot patch %.255s: there is no such field", op.Path)
-		} else if !field.Writable {
+		}
+		if !field.Writable {
 			return fault.Invalid.Errorf("cannot patch %.255s: it is read-only", op.Path)
 		}
 		if _, exists := path.Get(doc); !exists && op.Op != "add" {

@@ -13,14 +13,16 @@ import (
 
 // CreatePort adds a port to the node that it names.
 func (r *Registry) CreatePort(ctx context.Context, p node.Port) (created node.Port, err error) {
-	if p.UUID, err = ownUUID(p.UUID); err != nil {
+	p.UUID, err = givenOrNewUUID(p.UUID)
+	if err != nil {
 		return p, err
 	}
 	if err := p.Validate(); err != nil {
 		return p, err
 	}
 	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
-		if p.NodeUUID, err = lockOwner(ctx, tx, p); err != nil {
+		p.NodeUUID, err = lockOwner(ctx, tx, p)
+		if err != nil {
 			return err
 		}
 		created, err = tx.AddPort(ctx, p)
@@ -48,13 +50,15 @@ func (r *Registry) PatchPort(ctx context.Context, uuid string, patch Patch) (pat
 		if err := patch.apply(doc, node.PortFields); err != nil {
 			return err
 		}
-		if patched, err = node.PortFromDocument(doc); err != nil {
+		patched, err = node.PortFromDocument(doc)
+		if err != nil {
 			return err
 		}
 		if err := errors.Join(patched.Validate(), checkRewiring(owner, port, patched)); err != nil {
 			return err
 		}
-		if patched.NodeUUID, err = lockOwner(ctx, tx, patched); err != nil {
+		patched.NodeUUID, err = lockOwner(ctx, tx, patched)
+		if err != nil {
 			return err
 		}
 		patched, err = tx.SavePort(ctx, patched)
@@ -66,8 +70,9 @@ func (r *Registry) PatchPort(ctx context.Context, uuid string, patch Patch) (pat
 func checkRewiring(owner node.Node, before, after node.Port) error {
 	rewired := before.PXEEnabled != after.PXEEnabled || before.PhysicalNetwork != after.PhysicalNetwork ||
 		before.NodeUUID != after.NodeUUID || !jsondoc.Equal(before.LocalLinkConnection, after.LocalLinkConnection)
-	free := []node.ProvisionState{node.Enroll, node.Manageable, node.InspectWait, node.InspectFailed}
-	if owner.ProvisionState == node.Inspecting || rewired && !owner.Maintenance && !slices.Contains(free, owner.ProvisionState) {
+	notInUse := []node.ProvisionState{node.Enroll, node.Manageable, node.InspectWait, node.InspectFailed}
+	mayBeRewired := owner.Maintenance || slices.Contains(notInUse, owner.ProvisionState)
+	if owner.ProvisionState == node.Inspecting || rewired && !mayBeRewired {
 		return fault.Conflict.Errorf("port %s cannot be changed so while node %s is %q", before.Address, owner.Label(), owner.ProvisionState)
 	}
 	return nil
@@ -94,7 +99,8 @@ func (r *Registry) withPort(ctx context.Context, uuid string, work func(*store.S
 		if err := tx.CheckIdle(ctx, owner.UUID); err != nil {
 			return err
 		}
-		if port, err = tx.Port(ctx, uuid); err != nil { // again, now that nobody can change it
+		port, err = tx.Port(ctx, uuid) // again, now that nobody can change it
+		if err != nil {
 			return err
 		}
 		return work(tx, owner, port)

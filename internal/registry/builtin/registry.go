@@ -1,4 +1,4 @@
-// Package builtin is the built-in registry: it keeps nodes and ports in our database
+// Package builtin is Muster's own registry: it keeps nodes and ports in our database
 // and drives their BMCs.
 package builtin
 
@@ -11,12 +11,31 @@ import (
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
+// Store holds the nodes and ports. Changes to several rows go through Atomically.
+type Store interface {
+	Atomically(ctx context.Context, work func(tx *store.Store) error) error
+
+	Node(ctx context.Context, ident string) (node.Node, error)
+	Nodes(ctx context.Context, filter store.NodeFilter, page store.Page) ([]node.Node, error)
+	AddNode(ctx context.Context, n node.Node) (node.Node, error)
+	UpdateNode(ctx context.Context, ident string, change func(*node.Node) error) (node.Node, error)
+
+	PortsOf(ctx context.Context, nodeUUID string) ([]node.Port, error)
+	PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error)
+	AllPorts(ctx context.Context) ([]node.Port, error)
+
+	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
+	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)
+	CheckIdle(ctx context.Context, nodeUUID string) error
+}
+
 // Registry serves both the Bare Metal API and inspections.
 type Registry struct {
-	Store  *store.Store
+	Store  Store
 	BMC    config.BMC
 	Outbox interface{ SendOperation(nodeUUID string) }
 	// Inspections ends the run of a node that is to be deleted.
@@ -62,10 +81,11 @@ func (r *Registry) CheckPower(_ context.Context, n node.Node) error {
 
 // Enroll adds a discovered node, unless it is there already.
 func (r *Registry) Enroll(ctx context.Context, n node.Node) error {
-	if _, err := r.CreateNode(ctx, n); !errors.Is(err, fault.Conflict) {
-		return err
+	_, err := r.CreateNode(ctx, n)
+	if errors.Is(err, fault.Conflict) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // update is Store.UpdateNode for a node that no operation has locked.

@@ -21,10 +21,10 @@ var errNotDue = errors.New("the plan is no longer to be applied")
 func (r *Registry) Apply(ctx context.Context, runID string, seen node.Node, p plan.Plan) (warnings []string, err error) {
 	err = r.whenFree(ctx, seen, briefRetries, func(n node.Node) error {
 		a := application{Registry: r, runID: runID, node: n, plan: p}
-		err := a.changeNode(ctx)
-		if err == nil {
-			warnings, err = a.changePorts(ctx)
+		if err := a.changeNode(ctx); err != nil {
+			return err
 		}
+		warnings, err = a.changePorts(ctx)
 		return err
 	})
 	if errors.Is(err, errNotDue) {
@@ -43,9 +43,11 @@ type application struct {
 }
 
 func (a application) write(ctx context.Context, method, path string, body any) error {
-	if due, err := a.store.CheckApplying(ctx, a.runID); err != nil {
+	due, err := a.store.CheckApplying(ctx, a.runID)
+	if err != nil {
 		return err
-	} else if !due {
+	}
+	if !due {
 		return errNotDue
 	}
 	return a.api.write(ctx, method, path, body)
@@ -61,13 +63,14 @@ func (a application) changeNode(ctx context.Context) error {
 	if err := a.setTraits(ctx, a.node.Traits, wanted.Traits); err != nil {
 		return err
 	}
-	if err := a.patchNode(ctx); isRefusal(err) {
+	err = a.patchNode(ctx)
+	if isRefusal(err) {
 		undone, _ := plan.Plan{AddTraits: a.plan.RemoveTraits, RemoveTraits: a.plan.AddTraits}.Edit(wanted) // traits alone cannot fail
 		if err := a.setTraits(ctx, wanted.Traits, undone.Traits); err != nil {
 			return err
 		}
-		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return a.setMaintenance(ctx, wanted)
@@ -136,8 +139,10 @@ func missing(doc jsondoc.Object, changes []plan.Change) []plan.Change {
 func patchOf(changes []plan.Change) []jsondoc.Object {
 	patch := make([]jsondoc.Object, len(changes))
 	for i, change := range changes {
-		if patch[i] = (jsondoc.Object{"op": "add", "path": change.Path, "value": change.Value}); change.Remove {
+		if change.Remove {
 			patch[i] = jsondoc.Object{"op": "remove", "path": change.Path}
+		} else {
+			patch[i] = jsondoc.Object{"op": "add", "path": change.Path, "value": change.Value}
 		}
 	}
 	return patch

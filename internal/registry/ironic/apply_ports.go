@@ -18,10 +18,12 @@ func (a application) changePorts(ctx context.Context) (warnings []string, err er
 	tolerate := func(address, verb string, err error) error {
 		if isRefusal(err) {
 			warnings = append(warnings, fmt.Sprintf("port %s was not %s: %s", address, verb, err))
-		} else if !errors.Is(err, fault.NotFound) { // someone has deleted it, or an earlier attempt has
-			return err
+			return nil
 		}
-		return nil
+		if errors.Is(err, fault.NotFound) {
+			return nil // Someone has deleted it, or an earlier attempt has.
+		}
+		return err
 	}
 	for _, port := range a.plan.DeletePorts {
 		if err := tolerate(port.Address, "deleted", a.write(ctx, http.MethodDelete, "ports/"+port.UUID, nil)); err != nil {
@@ -49,7 +51,8 @@ func (a application) updatePort(ctx context.Context, edit plan.PortEdit) error {
 		if err := a.api.read(ctx, request{path: "ports/" + edit.UUID, into: &doc}); err != nil {
 			return err
 		}
-		if changes = missing(doc, changes); len(changes) == 0 {
+		changes = missing(doc, changes)
+		if len(changes) == 0 {
 			return nil
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/semaphore"
 
 	"muster/internal/config"
 	"muster/internal/openstack"
@@ -36,15 +37,16 @@ type client struct {
 	service *gophercloud.ServiceClient
 	version atomic.Int32
 	// Ironic may hold a node's lock until we answer its request, so requests do not queue behind workflows.
-	prompt, background lane
+	forRequests, forBackground *semaphore.Weighted
 }
-
-// lane holds a token for each call in flight.
-type lane chan struct{}
 
 func newClient(settings config.Ironic) (*client, error) {
 	service, err := openstack.NewClient(openstack.Service{Section: "ironic", URL: settings.URL, Version: "v1"}, settings.OpenStack)
-	c := &client{service: service, prompt: make(lane, settings.MaxCalls), background: make(lane, settings.MaxCalls)}
+	c := &client{
+		service:       service,
+		forRequests:   semaphore.NewWeighted(int64(settings.MaxCalls)),
+		forBackground: semaphore.NewWeighted(int64(settings.MaxCalls)),
+	}
 	c.version.Store(firstGuess)
 	return c, err
 }
@@ -53,7 +55,7 @@ func newClient(settings config.Ironic) (*client, error) {
 type request struct {
 	method, path string // the path is below /v1/
 	body, into   any
-	bulk         bool // one of many, and so never prompt
+	bulk         bool // one of many, so it queues with background work even if a request made it
 }
 
 // read is a GET that outlasts a brief failure. Ironic never repeats a start that we refuse.
@@ -68,16 +70,15 @@ func (c *client) write(ctx context.Context, method, path string, body any) error
 }
 
 func (c *client) call(ctx context.Context, req request) error {
-	turn := c.background
-	if !req.bulk && ctx.Value(http.ServerContextKey) != nil {
-		turn = c.prompt
+	limit := c.forBackground
+	servesRequest := ctx.Value(http.ServerContextKey) != nil
+	if servesRequest && !req.bulk {
+		limit = c.forRequests
 	}
-	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := limit.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer limit.Release(1)
 	err := c.send(ctx, req)
 	if gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
 		err = c.send(ctx, req) // the refusal told us which version to speak
@@ -104,7 +105,8 @@ func (c *client) send(ctx context.Context, req request) error {
 	}
 	callSeconds.WithLabelValues(req.method, strconv.Itoa(status)).Observe(time.Since(began).Seconds())
 	// Every reply names Ironic's newest version, so negotiation needs no call of its own and follows an upgrade.
-	if minor, err := strconv.ParseUint(strings.TrimPrefix(header.Get("X-OpenStack-Ironic-API-Maximum-Version"), "1."), 10, 16); err == nil {
+	newest := header.Get("X-OpenStack-Ironic-API-Maximum-Version")
+	if minor, err := strconv.ParseUint(strings.TrimPrefix(newest, "1."), 10, 16); err == nil {
 		c.version.Store(int32(min(minor, newestVersion)))
 	}
 	return err

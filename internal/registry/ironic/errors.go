@@ -22,8 +22,8 @@ type busy struct{ error }
 
 func (b busy) Unwrap() []error { return []error{b.error, errBusy} }
 
-// Ironic tells the conflicts that pass from those that stay only by their text.
-var passingConflict = regexp.MustCompile(`is locked|in state "inspecting"|state transition is in progress`)
+// Ironic tells temporary conflicts from lasting ones only by their text.
+var temporaryConflict = regexp.MustCompile(`is locked|in state "inspecting"|state transition is in progress`)
 
 // explain gives an error its kind. NotFound means that Ironic itself says so, as data is removed on its word.
 func explain(err error) error {
@@ -35,7 +35,7 @@ func explain(err error) error {
 	switch message := openstack.Message(reply.Body); {
 	case reply.Actual == http.StatusServiceUnavailable:
 		return busy{explained}
-	case reply.Actual == http.StatusConflict && passingConflict.MatchString(message):
+	case reply.Actual == http.StatusConflict && temporaryConflict.MatchString(message):
 		return busy{fault.Locked.Wrap(explained)}
 	case reply.Actual == http.StatusNotFound && strings.Contains(message, "No valid host"): // its conductor is down
 		return fault.Unavailable.Errorf("%v", explained)
@@ -51,9 +51,11 @@ func withoutSecrets(err error, body any) error {
 	if err == nil || jsondoc.Convert(body, &sent) != nil {
 		return err
 	}
-	secrets, text := secretsIn(sent, false), err.Error()
+	secrets := secretsIn(sent, false)
+	text := err.Error()
 	quotesBody := strings.ContainsAny(text, "{[") && fault.KindOf(err) == fault.Invalid // perhaps escaped, or cut short
-	if len(secrets) == 0 || !quotesBody && !slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(text, s) }) {
+	quotesSecret := slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(text, s) })
+	if len(secrets) == 0 || !quotesBody && !quotesSecret {
 		return err
 	}
 	return fault.KindOf(err).Errorf("Ironic refused the change in words that may quote a password; its log has the reason")

@@ -29,10 +29,12 @@ type page struct {
 
 // list reads every page, or returns nothing.
 func (c *client) list(ctx context.Context, which listing) (all []jsondoc.Object, err error) {
-	query, seen := url.Values{}, map[string]bool{}
+	query := url.Values{}
+	seen := map[string]bool{} // markers
 	maps.Copy(query, which.query)
 	for marker := which.marker; !seen[marker]; {
-		if seen[marker] = true; marker != "" {
+		seen[marker] = true
+		if marker != "" {
 			query.Set("marker", marker)
 		}
 		if which.limit > 0 {
@@ -49,7 +51,9 @@ func (c *client) list(ctx context.Context, which listing) (all []jsondoc.Object,
 		if items == nil {
 			return nil, errNotIronic
 		}
-		if all = append(all, items...); reply.Next == "" || which.limit > 0 && len(all) >= which.limit {
+		all = append(all, items...)
+		hasEnough := which.limit > 0 && len(all) >= which.limit
+		if reply.Next == "" || hasEnough {
 			return all, nil
 		}
 		// Only the link's marker is used: behind a proxy its host may be one that we cannot reach.

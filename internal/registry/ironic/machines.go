@@ -26,8 +26,11 @@ func (r *Registry) CheckPower(ctx context.Context, n node.Node) error {
 			Reason string
 		}
 	}
-	if err := r.api.read(ctx, request{path: "nodes/" + n.UUID + "/validate", into: &reply}); err != nil || reply.Power.Result {
+	if err := r.api.read(ctx, request{path: "nodes/" + n.UUID + "/validate", into: &reply}); err != nil {
 		return err
+	}
+	if reply.Power.Result {
+		return nil
 	}
 	return fault.Invalid.Errorf("the power of node %s cannot be controlled: %s", n.Label(), secret.MaskText(reply.Power.Reason))
 }
@@ -71,8 +74,11 @@ func (r *Registry) keepLastError(ctx context.Context, n node.Node) error {
 		return nil
 	}
 	current, err := r.store.LatestRun(ctx, n.UUID)
-	if err != nil || current.Outcome != run.TimedOut {
+	if err != nil {
 		return err
+	}
+	if current.Outcome != run.TimedOut {
+		return nil
 	}
 	return r.store.Record(ctx, current.ID, run.Event{Level: run.Warning, Step: "power-on", Message: "Ironic's last error for the node: " + secret.MaskText(n.LastError)})
 }

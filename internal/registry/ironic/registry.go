@@ -15,17 +15,32 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/store"
+	"muster/internal/run"
 )
+
+// Store holds what Muster knows of Ironic's nodes: their runs.
+type Store interface {
+	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
+	CheckApplying(ctx context.Context, runID string) (due bool, err error)
+	Record(ctx context.Context, runID string, events ...run.Event) error
+	DiscoveredAmong(ctx context.Context, nodeUUIDs []string) ([]string, error)
+
+	AddPendingStart(ctx context.Context, nodeUUID string, at run.Time) error
+	RemovePendingStart(ctx context.Context, nodeUUID string, at, staleBefore run.Time) error
+	PendingStart(ctx context.Context, nodeUUID string, since run.Time) (run.Time, error)
+
+	InspectedNodes(ctx context.Context, before run.Time) ([]string, error)
+	Forget(ctx context.Context, nodeUUID string) error
+}
 
 // Registry reads and changes nodes through Ironic's API.
 type Registry struct {
 	api   *client
-	store *store.Store
+	store Store
 }
 
 // New returns a Registry. It connects to nothing.
-func New(settings config.Ironic, db *store.Store) (*Registry, error) {
+func New(settings config.Ironic, db Store) (*Registry, error) {
 	api, err := newClient(settings)
 	return &Registry{api: api, store: db}, err
 }
@@ -40,9 +55,11 @@ func (r *Registry) Node(ctx context.Context, ident string) (node.Node, error) {
 		return node.Node{}, absent
 	}
 	var doc jsondoc.Object
-	if err := r.api.read(ctx, request{path: "nodes/" + ident, into: &doc}); errors.Is(err, fault.NotFound) {
+	err := r.api.read(ctx, request{path: "nodes/" + ident, into: &doc})
+	if errors.Is(err, fault.NotFound) {
 		return node.Node{}, absent
-	} else if err != nil {
+	}
+	if err != nil {
 		return node.Node{}, err
 	}
 	nodes, err := r.readNodes(ctx, doc)
@@ -63,15 +80,18 @@ func (r *Registry) Nodes(ctx context.Context, marker string, limit int) ([]node.
 
 // readNodes adds auto_discovered, which Ironic does not keep.
 func (r *Registry) readNodes(ctx context.Context, docs ...jsondoc.Object) (nodes []node.Node, err error) {
-	nodes, uuids := make([]node.Node, len(docs)), make([]string, len(docs))
+	nodes = make([]node.Node, len(docs))
+	uuids := make([]string, len(docs))
 	for i, doc := range docs {
 		for _, link := range []string{"links", "ports", "portgroups", "states", "volume"} {
 			delete(doc, link)
 		}
-		if nodes[i], err = node.FromDocument(doc); err != nil {
+		nodes[i], err = node.FromDocument(doc)
+		if err != nil {
 			return nil, fault.Invalid.Errorf("cannot read node %v from Ironic: %w", doc["uuid"], err)
 		}
-		if uuids[i] = nodes[i].UUID; uuids[i] == "" {
+		uuids[i] = nodes[i].UUID
+		if uuids[i] == "" {
 			return nil, errNotIronic
 		}
 	}
@@ -128,7 +148,8 @@ func (r *Registry) listPorts(ctx context.Context, which listing) ([]node.Port, e
 	}
 	ports := make([]node.Port, len(docs))
 	for i, doc := range docs {
-		if ports[i], err = node.PortFromDocument(doc); err != nil {
+		ports[i], err = node.PortFromDocument(doc)
+		if err != nil {
 			return nil, fault.Invalid.Errorf("cannot read port %v from Ironic: %w", doc["uuid"], err)
 		}
 	}
