@@ -3,7 +3,10 @@ package storetest
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/jmoiron/sqlx"
 
 	"muster/internal/platform/secret"
 	"muster/internal/store"
@@ -11,7 +14,35 @@ import (
 
 // SQLite returns a migrated store in the test's directory.
 func SQLite(t testing.TB) *store.Store {
-	return Open(t, store.SQLiteURL(filepath.Join(t.TempDir(), "muster.db")), secret.NewKey())
+	return openWidened(t, store.SQLiteURL(filepath.Join(t.TempDir(), "muster.db")))
+}
+
+// openWidened gives every table one more column, as a later release may. So every test
+// fails on a query that does not name its columns.
+func openWidened(t testing.TB, url string) *store.Store {
+	t.Helper()
+	s := Open(t, url, secret.NewKey())
+	driver, address := "postgres", url
+	listTables := "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+	if path, isSQLite := strings.CutPrefix(url, store.SQLiteURL("")); isSQLite {
+		driver, address = "sqlite", path+"?_pragma=synchronous(off)"
+		listTables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+	}
+	db, err := sqlx.Open(driver, address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var tables []string
+	if err := db.Select(&tables, listTables); err != nil {
+		t.Fatal(err)
+	}
+	for _, table := range tables {
+		if _, err := db.Exec("ALTER TABLE " + table + " ADD COLUMN from_a_later_release TEXT"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return s
 }
 
 // Open returns a migrated store that uses the keys of a key file's text.
@@ -40,5 +71,5 @@ func EachURL(t *testing.T, test func(t *testing.T, url string)) {
 
 // Each runs test on a store of each kind. The package's TestMain must call Main.
 func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
-	EachURL(t, func(t *testing.T, url string) { test(t, Open(t, url, secret.NewKey())) })
+	EachURL(t, func(t *testing.T, url string) { test(t, openWidened(t, url)) })
 }
