@@ -1,7 +1,8 @@
 # `make test` needs only Go. It names each suite that it skips for lack of a package.
 
 PACKAGES := $(shell cat e2e/packages/*.txt | sort -u)
-UNIT = $(shell go list ./... | grep -v /e2e)
+# Only packages with tests, so that the race detector never has to compile the Temporal server.
+UNIT = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v /e2e)
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 LINT := $(or $(shell command -v golangci-lint),.tools/bin/golangci-lint)
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
@@ -19,8 +20,9 @@ test:
 	if [ -s $(SKIP_LIST) ]; then echo; echo "Skipped:"; sort -u $(SKIP_LIST) | sed 's/^/  /'; fi; \
 	exit $$status
 
+# RACE=1 adds the race detector, which needs a C compiler.
 unit:
-	go test -count=1 $(UNIT)
+	go test -count=1 $(if $(RACE),-race) $(UNIT)
 
 # One package at a time: each starts servers that fill two cores.
 e2e:
