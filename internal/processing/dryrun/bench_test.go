@@ -3,7 +3,6 @@ package dryrun_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"runtime"
 	"strings"
 	"testing"
@@ -17,7 +16,6 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/processing/dryrun"
 	"muster/internal/processing/hooks"
-	"muster/internal/processing/policyset"
 	"muster/internal/registry/builtin"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -86,8 +84,7 @@ func inspectedFleet(t testing.TB, size int) dryrun.Fleet {
 		}
 		return nil
 	}))
-	engine := policyset.New(db, config.Default().Policies, true, slog.New(slog.DiscardHandler))
-	return dryrun.Fleet{Engine: engine, Store: db, Registry: &builtin.Registry{Store: db}, Hooks: pipeline}
+	return dryrun.Fleet{Store: db, Registry: &builtin.Registry{Store: db}, Hooks: pipeline}
 }
 
 func must(t testing.TB, err error) {
