@@ -22,7 +22,7 @@ func (s *Store) ReleaseFilterLease(ctx context.Context, holder string) error {
 
 // clock is SQL for the database's own Time, on which hosts agree even if their clocks do not.
 func (s *Store) clock() string {
-	if s.writers.DriverName() == "postgres" {
+	if !s.isSQLite() {
 		return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)"
 	}
 	return "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"

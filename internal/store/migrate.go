@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -16,59 +17,149 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// ErrNewerSchema means that a later release has migrated the database.
+// An upgrade has two steps. Migrate only adds tables, so processes of the previous release
+// keep running, and can even be restarted. Finalize declares that none of them is left.
+// Only then may anything be written that they would misread, and they refuse to start.
+//
+// So there are two version numbers, each in a table of goose's form.
+const (
+	// requiredTable holds the schema that a binary must know in order to start. Every release reads it.
+	requiredTable = "goose_db_version"
+	// appliedTable lists the migrations that have been applied, of those after firstReleaseSchema.
+	appliedTable = "schema_additions"
+
+	// firstReleaseSchema is that of the release which knew only requiredTable, and listed its migrations there.
+	firstReleaseSchema = 6
+)
+
+// ErrNewerSchema means that an upgrade to a later release has been finalized.
 var ErrNewerSchema = errors.New("the database is newer than this binary")
 
 // Migrate brings the schema up to date, and returns its version. Several processes may call it at once.
+// A new database needs no Finalize.
 func (s *Store) Migrate(ctx context.Context) (int64, error) {
-	provider, err := s.migrator()
+	first, additions, err := s.migrators()
 	if err != nil {
 		return 0, err
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	created, err := first.Up(ctx)
+	if err != nil {
 		return 0, fmt.Errorf("migrating the database: %w", err)
 	}
-	return newest(provider), s.CheckSchema(ctx)
+	if _, err := additions.Up(ctx); err != nil {
+		return 0, fmt.Errorf("migrating the database: %w", err)
+	}
+	if isNew := len(created) > 0; isNew {
+		return schemaVersion, s.Finalize(ctx)
+	}
+	return schemaVersion, s.CheckSchema(ctx)
 }
 
-// CheckSchema reports whether the schema is the one this binary was written for.
-func (s *Store) CheckSchema(ctx context.Context) error {
-	provider, err := s.migrator()
+// Finalize declares that every process runs this release.
+func (s *Store) Finalize(ctx context.Context) error {
+	if err := s.CheckSchema(ctx); err != nil {
+		return err
+	}
+	complete, err := s.UpgradeComplete(ctx)
 	if err != nil {
 		return err
 	}
+	if complete {
+		return nil
+	}
+	return s.do(ctx, "INSERT INTO "+requiredTable+" (version_id, is_applied) VALUES (?, TRUE)", schemaVersion)
+}
+
+// UpgradeComplete reports whether no process of an earlier release can be running. Once it is true, it costs no query.
+func (s *Store) UpgradeComplete(ctx context.Context) (bool, error) {
+	if s.upgraded.Load() {
+		return true, nil
+	}
+	required, err := s.versionIn(ctx, requiredTable)
+	if err != nil {
+		return false, err
+	}
+	if required < schemaVersion {
+		return false, nil
+	}
+	s.upgraded.Store(true)
+	return true, nil
+}
+
+// CheckSchema reports whether this binary can work on the database.
+func (s *Store) CheckSchema(ctx context.Context) error {
 	if err := s.Ping(ctx); err != nil {
 		return err
 	}
-	var have int64
-	err = s.get(ctx, &have, "SELECT MAX(version_id) FROM goose_db_version")
-	switch want := newest(provider); {
-	case errors.Is(err, fault.Unavailable):
+	required, err := s.versionIn(ctx, requiredTable)
+	if err != nil {
 		return err
-	case err != nil, have < want:
-		return fault.Unavailable.Errorf("the database has schema %d and this binary needs %d; run `muster migrate`", have, want)
-	case have > want:
-		return fmt.Errorf("%w: it has schema %d and this binary knows %d; run a later release", ErrNewerSchema, have, want)
+	}
+	if required > schemaVersion {
+		return fmt.Errorf("%w: it has schema %d and this binary knows %d; run a later release", ErrNewerSchema, required, schemaVersion)
+	}
+	applied, err := s.versionIn(ctx, appliedTable)
+	if err != nil {
+		return err
+	}
+	if have := max(required, applied); have < schemaVersion {
+		return fault.Unavailable.Errorf("the database has schema %d and this binary needs %d; run `muster migrate`", have, schemaVersion)
 	}
 	return nil
 }
 
-func (s *Store) migrator() (*goose.Provider, error) {
+// versionIn returns the highest version in one of the two tables, or 0 if that does not exist yet.
+func (s *Store) versionIn(ctx context.Context, table string) (version int64, err error) {
+	countTables := "SELECT COUNT(to_regclass(?))"
+	if s.isSQLite() {
+		countTables = "SELECT COUNT(*) FROM sqlite_master WHERE name = ?"
+	}
+	var tables int
+	if err := s.get(ctx, &tables, countTables, table); err != nil {
+		return 0, err
+	}
+	if tables == 0 {
+		return 0, nil
+	}
+	err = s.get(ctx, &version, "SELECT COALESCE(MAX(version_id), 0) FROM "+table)
+	return version, err
+}
+
+// migrationVersions are the numbers of the embedded migrations, in order.
+var migrationVersions = func() (versions []int64) {
+	files, _ := migrations.ReadDir("migrations") // It is embedded, and sorted by name.
+	for _, file := range files {
+		version, _ := goose.NumericComponent(file.Name()) // goose refuses a bad name when it migrates.
+		versions = append(versions, version)
+	}
+	return versions
+}()
+
+// schemaVersion is the schema that this binary was written for.
+var schemaVersion = slices.Max(migrationVersions)
+
+// migrators returns one for the first release's migrations, and one for all that came after.
+func (s *Store) migrators() (first, additions *goose.Provider, err error) {
+	first, err = s.migrator(requiredTable, migrationVersions[firstReleaseSchema:])
+	if err != nil {
+		return nil, nil, err
+	}
+	additions, err = s.migrator(appliedTable, migrationVersions[:firstReleaseSchema])
+	return first, additions, err
+}
+
+func (s *Store) migrator(table string, excluded []int64) (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return nil, err
 	}
-	if s.writers.DriverName() == "sqlite" {
-		return goose.NewProvider(goose.DialectSQLite3, s.writers.DB, files)
+	options := []goose.ProviderOption{goose.WithTableName(table), goose.WithExcludeVersions(excluded)}
+	if s.isSQLite() {
+		return goose.NewProvider(goose.DialectSQLite3, s.writers.DB, files, options...)
 	}
 	locker, err := lock.NewPostgresSessionLocker()
 	if err != nil {
 		return nil, err
 	}
-	return goose.NewProvider(goose.DialectPostgres, s.writers.DB, files, goose.WithSessionLocker(locker))
-}
-
-func newest(provider *goose.Provider) int64 {
-	sources := provider.ListSources()
-	return sources[len(sources)-1].Version
+	return goose.NewProvider(goose.DialectPostgres, s.writers.DB, files, append(options, goose.WithSessionLocker(locker))...)
 }

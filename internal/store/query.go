@@ -91,10 +91,10 @@ func (s *Store) update(ctx context.Context, table string, before, after any) err
 // forUpdate ends a SELECT whose rows the transaction will change. A SQLite
 // transaction holds the whole database already.
 func (s *Store) forUpdate() string {
-	if s.writers.DriverName() == "postgres" {
-		return " FOR NO KEY UPDATE"
+	if s.isSQLite() {
+		return ""
 	}
-	return ""
+	return " FOR NO KEY UPDATE"
 }
 
 func (s *Store) execute(ctx context.Context, pool *sqlx.DB, statement func(sqlx.ExtContext) error) error {

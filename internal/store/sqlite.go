@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/jmoiron/sqlx"
 	"modernc.org/sqlite"
@@ -33,7 +34,7 @@ func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
 		db.SetMaxIdleConns(size)
 		return db
 	}
-	return &Store{readers: pool(4), writers: pool(1), keys: keys}, nil
+	return &Store{readers: pool(4), writers: pool(1), keys: keys, upgraded: new(atomic.Bool)}, nil
 }
 
 // sqliteFile opens connections that cache their prepared statements, since SQLite takes longer to

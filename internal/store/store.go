@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -23,6 +24,8 @@ type Store struct {
 	writers *sqlx.DB // on SQLite one connection, so that writers queue instead of failing
 	tx      *sqlx.Tx
 	keys    *secret.Keyring
+	// upgraded remembers that UpgradeComplete was true. Transactions share it.
+	upgraded *atomic.Bool
 }
 
 // Open prepares a store on a postgres:// URL or a SQLite URL. It does not connect yet.
@@ -40,8 +43,10 @@ func Open(databaseURL string, keys *secret.Keyring) (*Store, error) {
 	db := sqlx.NewDb(sql.OpenDB(connector), "postgres")
 	db.SetMaxOpenConns(12)
 	db.SetMaxIdleConns(12)
-	return &Store{readers: db, writers: db, keys: keys}, nil
+	return &Store{readers: db, writers: db, keys: keys, upgraded: new(atomic.Bool)}, nil
 }
+
+func (s *Store) isSQLite() bool { return s.writers.DriverName() == "sqlite" }
 
 // Close closes the connections.
 func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.Close()) }
