@@ -13,7 +13,7 @@ import (
 )
 
 // ErrDown means that the database stayed out of reach through all our retries.
-var ErrDown = fault.Unavailable.Errorf("the database does not answer")
+var ErrDown = fault.Ours(errors.New("the database does not answer"))
 
 var errRaced = fault.Locked.Errorf("another request changed the same data; try again")
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync/atomic"
 	"time"
 
 	goipmi "github.com/bougou/go-ipmi/pkg/client"
@@ -14,6 +15,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
 )
 
 // sendsPerTimeout is how many times an unanswered datagram is sent within bmc.timeout.
@@ -36,6 +38,29 @@ var chassisControls = map[node.PowerState]chassis.ChassisControl{
 type session struct {
 	endpoint
 	client *goipmi.Client
+	socket *fencedSocket
+}
+
+// fencedSocket sends no datagram of a write on an old reading. go-ipmi sends an unanswered one
+// again, and would do that after a stall of any length.
+type fencedSocket struct {
+	net.Conn
+	writing atomic.Pointer[context.Context] // of the write under way, if any
+}
+
+func (s *fencedSocket) Write(datagram []byte) (int, error) {
+	if ctx := s.writing.Load(); ctx != nil {
+		if err := fence.Check(*ctx); err != nil {
+			return 0, err
+		}
+	}
+	return s.Conn.Write(datagram)
+}
+
+// fenceWith puts each datagram under the fence of ctx, until end is called.
+func (s *fencedSocket) fenceWith(ctx context.Context) (end func()) {
+	s.writing.Store(&ctx)
+	return func() { s.writing.Store(nil) }
 }
 
 // openSocket is a dialer that gives go-ipmi a socket which we have already opened. go-ipmi's own
@@ -47,10 +72,10 @@ func (o openSocket) Dial(string, string) (net.Conn, error) { return o.conn, nil 
 func (e endpoint) Connect(ctx context.Context, settings config.BMC) (protocol.Session, error) {
 	var err error
 	for _, suite := range e.cipherSuites {
-		var client *goipmi.Client
-		client, err = e.login(ctx, settings.Timeout, suite)
+		var s *session
+		s, err = e.login(ctx, settings.Timeout, suite)
 		if err == nil {
-			return &session{endpoint: e, client: client}, nil
+			return s, nil
 		}
 		// Only a refused suite is worth a second login: wrong passwords lock accounts.
 		if !errors.Is(err, fault.Invalid) {
@@ -60,16 +85,17 @@ func (e endpoint) Connect(ctx context.Context, settings config.BMC) (protocol.Se
 	return nil, err
 }
 
-func (e endpoint) login(ctx context.Context, timeout time.Duration, suite types.CipherSuiteID) (*goipmi.Client, error) {
+func (e endpoint) login(ctx context.Context, timeout time.Duration, suite types.CipherSuiteID) (*session, error) {
 	client, err := goipmi.NewClient("", 0, e.username, e.password)
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
 	dialer := net.Dialer{Timeout: timeout}
-	socket, err := dialer.DialContext(ctx, "udp", e.address)
+	conn, err := dialer.DialContext(ctx, "udp", e.address)
 	if err != nil {
 		return nil, e.explain("log in", err)
 	}
+	socket := &fencedSocket{Conn: conn}
 	client.WithUDPProxy(openSocket{conn: socket})
 	client.WithCipherSuiteID(suite)
 	client.WithMaxPrivilegeLevel(e.privilege)
@@ -82,7 +108,7 @@ func (e endpoint) login(ctx context.Context, timeout time.Duration, suite types.
 		socket.Close()
 		return nil, e.explainLogin(err)
 	}
-	return client, nil
+	return &session{endpoint: e, client: client, socket: socket}, nil
 }
 
 func (s *session) Power(ctx context.Context) (protocol.PowerReading, error) {
@@ -98,6 +124,8 @@ func (s *session) Power(ctx context.Context) (protocol.PowerReading, error) {
 }
 
 func (s *session) RequestPower(ctx context.Context, target node.PowerState) error {
+	endFence := s.socket.fenceWith(ctx)
+	defer endFence()
 	_, err := s.client.ChassisControl(ctx, chassisControls[target])
 	return s.explain(string(target), err)
 }
@@ -111,6 +139,8 @@ func (s *session) BootDevice(ctx context.Context) (string, bool, error) {
 }
 
 func (s *session) SetBootDevice(ctx context.Context, device string, persistent bool) error {
+	endFence := s.socket.fenceWith(ctx)
+	defer endFence()
 	action := "set the boot device to " + device
 	if s.keepBootDevice {
 		// A node may wait longer than 60 s for its turn to power on. Not every BMC has the parameter.

@@ -29,6 +29,9 @@ type Endpoint interface {
 }
 
 // Session is a login to one BMC. One goroutine uses it at a time.
+//
+// RequestPower and SetBootDevice must pass the fence of their context (package fence) at
+// the last moment before they send, and again before they send once more.
 type Session interface {
 	// Power reads the power state.
 	Power(ctx context.Context) (PowerReading, error)

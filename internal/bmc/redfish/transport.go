@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
 )
 
 const maxReplyBytes = 4 << 20
@@ -39,7 +40,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		req.Header[name] = values
 	}
 
-	reply, err := t.next.RoundTrip(req)
+	reply, err := t.send(req)
 	if err != nil {
 		return nil, err
 	}
@@ -52,4 +53,11 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	buffered := *reply
 	buffered.Body = io.NopCloser(bytes.NewReader(body))
 	return &buffered, nil
+}
+
+func (t *transport) send(req *http.Request) (*http.Response, error) {
+	if req.Method == http.MethodGet {
+		return t.next.RoundTrip(req)
+	}
+	return fence.Send(t.next, req)
 }

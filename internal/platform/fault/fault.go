@@ -61,3 +61,14 @@ type kindError struct {
 func (e *kindError) Error() string        { return e.cause.Error() }
 func (e *kindError) Unwrap() error        { return e.cause }
 func (e *kindError) Is(target error) bool { return target == e.kind }
+
+// ErrOurs marks trouble in Muster itself, such as a lost database or too much load. It says
+// nothing about the node at hand, so it must never become that node's result.
+var ErrOurs = errors.New("trouble in the service")
+
+// Ours makes err Unavailable, and marks it with ErrOurs.
+func Ours(err error) error { return Unavailable.Wrap(ours{err}) }
+
+type ours struct{ error }
+
+func (o ours) Unwrap() []error { return []error{o.error, ErrOurs} }
