@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"context"
 	"maps"
 	"time"
 
@@ -116,7 +115,7 @@ func Filter(filter *activities.Filter) Catalog {
 }
 
 // Scheduled is the catalog of one periodic activity.
-func Scheduled(name string, period time.Duration, activity func(context.Context) (count int, err error)) Catalog {
+func Scheduled(name string, period time.Duration, activity Periodic) Catalog {
 	return Catalog{Activities: map[string]any{name: activity}, Schedules: map[string]time.Duration{name: period}}
 }
 

@@ -4,8 +4,8 @@ package worker
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -31,8 +31,14 @@ type Worker struct {
 	Slots int
 }
 
-// Run polls until ctx ends. While Temporal is down it keeps trying.
+// Run polls, and keeps the Schedules, until ctx ends. While Temporal is down it keeps trying.
 func (w Worker) Run(ctx context.Context) {
+	var schedules sync.WaitGroup
+	defer schedules.Wait()
+	for name, period := range w.Catalog.Schedules {
+		s := &schedule{Worker: w, activity: name, period: period}
+		schedules.Go(func() { s.keep(ctx) })
+	}
 	_ = retry.Every(2*time.Second).Do(ctx, func() error {
 		err := w.poll(ctx)
 		if ctx.Err() == nil {
@@ -64,13 +70,6 @@ func (w Worker) poll(ctx context.Context) error {
 	}
 	defer poller.Stop()
 	if err := poller.Start(); err != nil {
-		return err
-	}
-	var problems []error
-	for name, period := range w.Catalog.Schedules {
-		problems = append(problems, w.schedule(ctx, name, period))
-	}
-	if err := errors.Join(problems...); err != nil {
 		return err
 	}
 	<-ctx.Done()
