@@ -52,7 +52,7 @@ func (o *Outbox) startOrSignal(ctx context.Context, r run.Run) error {
 	}
 	err := o.temporal.SignalWorkflow(ctx, r.WorkflowID(), "", signal, nil)
 	if isNotFound(err) {
-		_, err = o.replaceWorkflow(ctx, r.ID, endingGone)
+		_, err = o.replaceWorkflow(ctx, r.ID, statusGone)
 	}
 	return err
 }

@@ -29,6 +29,7 @@ type Store interface {
 	Run(ctx context.Context, id string) (run.Run, error)
 	OpenRuns(ctx context.Context) ([]run.Run, error)
 	UndeliveredRuns(ctx context.Context) (ids []string, err error)
+	Record(ctx context.Context, runID string, events ...run.Event) error
 	MarkDelivered(ctx context.Context, r run.Run) error
 	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
 
