@@ -15,6 +15,15 @@ type Route struct {
 	Path   string // as Gin writes it: /v1/nodes/:node
 	Needs  auth.Role
 	Handle Handler
+	// NeedsUpgrade keeps a route shut while processes of the previous release may be running.
+	NeedsUpgrade bool
+}
+
+// AfterUpgrade returns the route, shut until `muster migrate --finalize`. It is for a route
+// whose work a process of the previous release would misread or undo.
+func (r Route) AfterUpgrade() Route {
+	r.NeedsUpgrade = true
+	return r
 }
 
 // Handler serves a request. It returns its error, which is mapped to a status in one place.

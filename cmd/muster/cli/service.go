@@ -62,7 +62,7 @@ func workerCommand() *cobra.Command {
 }
 
 func migrateCommand() *cobra.Command {
-	var databaseOnly bool
+	var databaseOnly, finalize bool
 	cmd := withParts(&cobra.Command{
 		Use:   "migrate",
 		Short: "Bring the database's schema and the Temporal namespace up to date",
@@ -72,13 +72,36 @@ func migrateCommand() *cobra.Command {
 			return err
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "The database is at schema %d.\n", version)
+		if err := reportUpgrade(cmd, parts, finalize); err != nil {
+			return err
+		}
 		if databaseOnly {
 			return nil
 		}
 		return prepareNamespace(cmd, parts)
 	})
 	cmd.Flags().BoolVar(&databaseOnly, "database-only", false, "leave Temporal alone, where its namespace is managed by others")
+	cmd.Flags().BoolVar(&finalize, "finalize", false, "declare that every process runs this release; earlier releases then refuse to start")
 	return cmd
+}
+
+// reportUpgrade finalizes the upgrade if asked to, and otherwise says if that is still to be done.
+func reportUpgrade(cmd *cobra.Command, parts *roles.Parts, finalize bool) error {
+	if finalize {
+		if err := parts.Store.Finalize(cmd.Context()); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "The upgrade is complete.")
+		return nil
+	}
+	complete, err := parts.Store.UpgradeComplete(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if !complete {
+		fmt.Fprintln(cmd.OutOrStdout(), "The previous release can still run on it. Replace every process, then run `muster migrate --finalize`.")
+	}
+	return nil
 }
 
 // prepareNamespace retries for a minute, since Temporal may be starting, and takes some seconds to know a new namespace.

@@ -71,6 +71,10 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 	if _, err := parts.Store.Migrate(ctx); err != nil {
 		return err
 	}
+	// This is the only process, so no earlier release can be running.
+	if err := parts.Store.Finalize(ctx); err != nil {
+		return err
+	}
 	process, err := parts.Prepare(roles.Set{API: true, Worker: true, Filter: settings.PXEFilter.Enabled()})
 	if err != nil {
 		return err

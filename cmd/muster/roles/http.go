@@ -57,6 +57,11 @@ func (p *Process) onceMigrated(routes []api.Route) []api.Route {
 			if !p.migrated.Load() {
 				return fault.Unavailable.Errorf("the service is waiting for its database")
 			}
+			if route.NeedsUpgrade {
+				if err := p.checkUpgraded(c.Request.Context()); err != nil {
+					return err
+				}
+			}
 			return route.Handle(c)
 		}
 	}
