@@ -33,6 +33,8 @@ type Change struct {
 	Path   string `json:"path"`
 	Value  any    `json:"value"`
 	Remove bool   `json:"remove,omitempty"`
+	// Before is what the path held when the plan was made, by which a later edit is noticed.
+	Before *Slot `json:"before,omitempty"`
 }
 
 // PortEdit is the change to an existing port.
@@ -110,9 +112,9 @@ func (e PortEdit) Edit(port node.Port) (node.Port, error) {
 	return node.PortFromDocument(doc)
 }
 
-// Apply makes the changes in doc.
+// Apply makes the changes in doc, but for what has been edited since they were planned.
 func Apply(doc jsondoc.Object, changes []Change) error {
-	for _, change := range changes {
+	for _, change := range Rebase(doc, changes) {
 		path := jsondoc.ParsePointer(change.Path)
 		if change.Remove {
 			path.Remove(doc)
@@ -161,7 +163,7 @@ func diff(before, after jsondoc.Object) []Change {
 			changes = append(changes, diffKeys(field, oldObject, newObject)...)
 		case !jsondoc.Equal(before[field], after[field]):
 			path := jsondoc.Pointer{field}
-			changes = append(changes, Change{Path: path.String(), Value: after[field], Remove: after[field] == nil})
+			changes = append(changes, Change{Path: path.String(), Value: after[field], Remove: after[field] == nil, Before: new(slotAt(before, path))})
 		}
 	}
 	return changes
@@ -175,7 +177,7 @@ func diffKeys(field string, before, after jsondoc.Object) []Change {
 		newValue, has := after[key]
 		if has != had || !jsondoc.Equal(oldValue, newValue) {
 			path := jsondoc.Pointer{field, key}
-			changes = append(changes, Change{Path: path.String(), Value: newValue, Remove: !has})
+			changes = append(changes, Change{Path: path.String(), Value: newValue, Remove: !has, Before: &Slot{Value: oldValue, Exists: had}})
 		}
 	}
 	return changes

@@ -54,7 +54,7 @@ func TestPortsAreMatchedByAddress(t *testing.T) {
 	after := []node.Port{{Address: "new"}, {UUID: "2", Address: "edited"}, before[0]}
 	want := plan.Plan{
 		AddPorts: after[:1], DeletePorts: before[2:],
-		UpdatePorts: []plan.PortEdit{{UUID: "2", Address: "edited", Changes: []plan.Change{{Path: "/pxe_enabled", Value: false}}}},
+		UpdatePorts: []plan.PortEdit{{UUID: "2", Address: "edited", Changes: []plan.Change{{Path: "/pxe_enabled", Value: false, Before: &plan.Slot{Value: true, Exists: true}}}}},
 	}
 	if diff := cmp.Diff(want, plan.Make(plan.Machine{Ports: before}, plan.Machine{Ports: after}, node.Node{})); diff != "" {
 		t.Error(diff)
