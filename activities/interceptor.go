@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -14,7 +15,6 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/secret"
 	"muster/internal/run"
-	"muster/internal/store"
 )
 
 // The first heartbeat comes soon, as it is how an activity learns of an abort. Later ones
@@ -71,11 +71,12 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 		return nil, temporal.NewApplicationError("the step was interrupted: "+cause.Error(), Interrupted)
 	}
 	kind := fault.KindOf(err)
-	text := fmt.Sprintf("%.*s", maxErrorText, secret.MaskText(err.Error()))
+	// Temporal refuses a failure whose text is not UTF-8, and the attempt would then run into its timeout.
+	text := strings.ToValidUTF8(fmt.Sprintf("%.*s", maxErrorText, secret.MaskText(err.Error())), "\uFFFD")
 	if kind.Retryable() {
 		i.root.noteRetry(ctx, info, in.Args, text)
 	}
-	if errors.Is(err, store.ErrDown) {
+	if errors.Is(err, fault.ErrOurs) {
 		return nil, temporal.NewApplicationError(text, Interrupted)
 	}
 	return nil, temporal.NewApplicationErrorWithOptions(text, string(kind), temporal.ApplicationErrorOptions{NonRetryable: !kind.Retryable()})

@@ -9,13 +9,15 @@ import (
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
+	"muster/internal/platform/retry"
 	"muster/internal/run"
 )
 
 // Machines switches the machines of a registry. Package registry has each method's contract.
 type Machines interface {
-	Node(ctx context.Context, ident string) (node.Node, error)
-	LocalNode(ctx context.Context, uuid string) (n node.Node, isLocal bool, err error)
+	NodeSource
+	CheckNotInUse(n node.Node) error
 	PrepareBoot(ctx context.Context, n node.Node) error
 	Boot(ctx context.Context, n node.Node) error
 	PowerOff(ctx context.Context, n node.Node) error
@@ -24,6 +26,7 @@ type Machines interface {
 // PowerStore holds the runs, and the slot that keeps power-ons apart.
 type PowerStore interface {
 	Timelines
+	Operations
 	Run(ctx context.Context, id string) (run.Run, error)
 	MarkBooted(ctx context.Context, id string) (bool, error)
 	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
@@ -31,149 +34,225 @@ type PowerStore interface {
 	RenewSlot(ctx context.Context) error
 }
 
+// Operations knows which nodes have a power or network operation under way.
+type Operations interface {
+	HasOperation(ctx context.Context, nodeUUID string) (bool, error)
+}
+
 // Power are the activities that switch a machine during an inspection.
+//
+// An attempt may stall, and wake when another has done its work and the machine has gone into
+// service. So each step runs under a fence, which reads the run and the node again before every write.
 type Power struct {
 	Store    PowerStore
 	Machines Machines
 	Config   config.Inspection
 }
 
-// Boot network-boots the machine and moves the run to waiting. It returns a run that is
-// still starting, and undecided, if the power-on slot stayed taken.
+var (
+	// errNotDue stops a step that the run's row no longer asks for.
+	errNotDue = errors.New("the run has moved on")
+	// errNotYet ends a Boot that the workflow is to call again.
+	errNotYet = errors.New("the machine cannot be booted yet")
+	// errOtherAttempt stops an attempt that would switch off what another one is switching on.
+	errOtherAttempt = fault.Locked.Errorf("another attempt is powering the machine on")
+)
+
+// Boot network-boots the machine and moves the run to waiting. It returns a run that is still
+// starting, and undecided, if the power-on slot stayed taken or the node has an operation.
 func (a *Power) Boot(ctx context.Context, req run.Request) (Status, error) {
-	r, err := a.Store.Run(ctx, req.Run)
-	if err != nil {
+	status, err := a.boot(ctx, req)
+	if errors.Is(err, errNotDue) || errors.Is(err, errNotYet) {
+		return statusOf(a.Store.Run(ctx, req.Run))
+	}
+	return status, err
+}
+
+func (a *Power) boot(ctx context.Context, req run.Request) (Status, error) {
+	if err := a.awaitOperation(ctx, req.Node); err != nil {
 		return Status{}, err
+	}
+	b := &bootAttempt{Power: a, runID: req.Run, reading: nodeReading{source: a.Machines, uuid: req.Node}}
+	if err := b.prepare(ctx); err != nil {
+		return Status{}, err
+	}
+	if a.Config.PowerOnDelay > 0 {
+		if err := a.claimSlot(ctx); err != nil {
+			return Status{}, err
+		}
+		b.reading.expire()
+	}
+	return b.powerOn(ctx)
+}
+
+// bootAttempt is one attempt at Boot.
+type bootAttempt struct {
+	*Power
+	runID   string
+	reading nodeReading
+	booted  bool // some attempt had committed the marker, at the last check
+}
+
+// check returns nil while the machine may still be booted.
+func (b *bootAttempt) check(ctx context.Context) error {
+	r, err := b.Store.Run(ctx, b.runID)
+	if err != nil {
+		return err
 	}
 	if r.Decided() || r.State != run.Starting {
-		return statusOf(r, nil)
+		return errNotDue
 	}
-	n, err := a.inspectableNode(ctx, r)
-	if err != nil {
-		return Status{}, err
+	b.booted = r.BootedAt != 0
+	if err := b.reading.refresh(ctx); err != nil {
+		return err
 	}
-	// If an earlier attempt got as far as power-on, the machine may be booting, and must not be switched off again.
-	if r.BootedAt == 0 {
-		if err := a.Machines.PrepareBoot(ctx, n); err != nil {
-			return Status{}, err
-		}
-	}
-	if a.Config.PowerOnDelay > 0 {
-		claimed, err := a.claimSlot(ctx)
-		if err != nil {
-			return Status{}, err
-		}
-		if !claimed {
-			return statusOf(r, nil)
-		}
-	}
-	n, err = a.readAgain(ctx, r, n)
-	if err != nil {
-		return Status{}, err
-	}
-	return a.powerOn(ctx, r, n)
+	return b.checkFree(b.reading.node)
 }
 
-// readAgain sees whether the node went into service while its BMC switched off or the slot
-// was taken. A registry that keeps nodes elsewhere prepares in one quick call, so it is
-// asked again only after a wait for the slot.
-func (a *Power) readAgain(ctx context.Context, r run.Run, seen node.Node) (node.Node, error) {
-	if a.Config.PowerOnDelay > 0 {
-		return a.inspectableNode(ctx, r)
+// prepare leaves the machine off and set to boot from the network.
+func (b *bootAttempt) prepare(ctx context.Context) error {
+	preparing := false
+	check := func(ctx context.Context) error {
+		if err := b.check(ctx); err != nil {
+			return err
+		}
+		if preparing && b.booted {
+			return errOtherAttempt
+		}
+		return nil
 	}
-	n, isLocal, err := a.Machines.LocalNode(ctx, r.NodeUUID)
-	if err != nil {
-		return n, err
-	}
-	if !isLocal {
-		return seen, nil
-	}
-	return n, n.CheckInspectable()
+	return fence.Guard(ctx, check, func(ctx context.Context) error {
+		if b.booted {
+			return nil // The machine may be booting, and must not be switched off again.
+		}
+		preparing = true
+		return b.Machines.PrepareBoot(ctx, b.reading.node)
+	})
 }
 
-func (a *Power) powerOn(ctx context.Context, r run.Run, n node.Node) (Status, error) {
+// powerOn commits the marker, a time in the run's row that tells later attempts not to prepare again, and switches on.
+func (b *bootAttempt) powerOn(ctx context.Context) (Status, error) {
 	began := time.Now()
-	stillWanted, err := a.Store.MarkBooted(ctx, r.ID)
-	if err != nil {
-		return Status{}, err
-	}
-	if !stillWanted {
-		return statusOf(a.Store.Run(ctx, r.ID))
-	}
 	poweredOn := run.Event{
-		At: run.Now(), Step: "power-on",
-		Message: fmt.Sprintf("set to boot from the network and powered on; waiting up to %s for the ramdisk", a.Config.Timeout),
+		Step:    "power-on",
+		Message: fmt.Sprintf("set to boot from the network and powered on; waiting up to %s for the ramdisk", b.Config.Timeout),
 	}
-	if err := a.Machines.Boot(ctx, n); err != nil {
+	err := fence.Guard(ctx, b.check, func(ctx context.Context) error {
+		stillWanted, err := b.Store.MarkBooted(ctx, b.runID)
+		if err != nil {
+			return err
+		}
+		if !stillWanted {
+			return errNotDue
+		}
+		poweredOn.At = run.Now()
+		return b.Machines.Boot(ctx, b.reading.node)
+	})
+	if err != nil {
 		return Status{}, err
 	}
 	// The BMC acted some time after the slot was claimed, so the gap is safer counted from here.
-	if time.Since(began) < a.Config.PowerOnDelay {
-		if err := a.Store.RenewSlot(ctx); err != nil {
+	if time.Since(began) < b.Config.PowerOnDelay {
+		if err := b.Store.RenewSlot(ctx); err != nil {
 			return Status{}, err
 		}
 	}
-	return statusOf(a.Store.MarkWaiting(ctx, r.ID, a.Config.Timeout, poweredOn))
+	return statusOf(b.Store.MarkWaiting(ctx, b.runID, b.Config.Timeout, poweredOn))
 }
 
-func (a *Power) inspectableNode(ctx context.Context, r run.Run) (node.Node, error) {
-	n, err := a.Machines.Node(ctx, r.NodeUUID)
-	if err != nil {
-		return n, err
+// checkFree returns nil if inspections may switch the node's machine.
+func (a *Power) checkFree(n node.Node) error {
+	if err := n.CheckInspectable(); err != nil {
+		return err
 	}
-	return n, n.CheckInspectable()
+	return a.Machines.CheckNotInUse(n)
 }
 
-// longestSlotWait is short of the minute after which an IPMI BMC forgets its boot device.
-const longestSlotWait = 30 * time.Second
+// longestWait, for the slot or for an operation, is short of the minute after which an IPMI BMC forgets its boot device.
+const longestWait = 30 * time.Second
 
-// claimSlot waits for the right to power on. It reports false if that would take too long.
-func (a *Power) claimSlot(ctx context.Context) (bool, error) {
-	giveUp := time.Now().Add(longestSlotWait)
+// awaitOperation keeps two workflows from driving one BMC. It returns errNotYet if the other takes long.
+func (a *Power) awaitOperation(ctx context.Context, nodeUUID string) error {
+	pauses := retry.Policy{FirstPause: 50 * time.Millisecond, LongestPause: time.Second, Limit: longestWait}
+	ended, err := pauses.Poll(ctx, func() (bool, error) {
+		busy, err := a.Store.HasOperation(ctx, nodeUUID)
+		return !busy, err
+	})
+	if err != nil {
+		return err
+	}
+	if !ended {
+		return errNotYet
+	}
+	return nil
+}
+
+// claimSlot waits for the right to power on. It returns errNotYet if that would take too long.
+func (a *Power) claimSlot(ctx context.Context) error {
+	giveUp := time.Now().Add(longestWait)
 	for {
 		wait, err := a.Store.ClaimSlot(ctx, a.Config.PowerOnDelay)
 		if err != nil {
-			return false, err
+			return err
 		}
 		if wait == 0 {
-			return true, nil
+			return nil
 		}
 		if wait > time.Until(giveUp) {
-			return false, nil
+			return errNotYet
 		}
 		select {
 		case <-ctx.Done():
-			return false, ctx.Err()
+			return ctx.Err()
 		case <-time.After(wait):
 		}
 	}
 }
 
+// leftOn is the reason that a machine is not powered off.
+type leftOn struct{ reason string }
+
+func (l leftOn) Error() string { return "not powered off: " + l.reason }
+
 // PowerOff switches off a machine that this run booted, unless the node has gone into service or has a later run.
 func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
-	r, err := a.Store.Run(ctx, req.Run)
+	reading := nodeReading{source: a.Machines, uuid: req.Node}
+	check := func(ctx context.Context) error { return a.checkPowerOff(ctx, req.Run, &reading) }
+	// An operation that takes long is not waited out, as the run must end.
+	if err := a.awaitOperation(ctx, req.Node); err != nil && !errors.Is(err, errNotYet) {
+		return err
+	}
+	err := fence.Guard(ctx, check, func(ctx context.Context) error { return a.Machines.PowerOff(ctx, reading.node) })
+	if errors.Is(err, errNotDue) {
+		return nil
+	}
+	if left, ok := errors.AsType[leftOn](err); ok {
+		return a.Store.Record(ctx, req.Run, run.Event{Level: run.Warning, Step: PowerOff, Message: left.Error()})
+	}
+	if err != nil {
+		return err
+	}
+	return a.Store.Record(ctx, req.Run, run.Event{Step: PowerOff, Message: "powered off"})
+}
+
+// checkPowerOff returns nil while the run may still switch its machine off.
+func (a *Power) checkPowerOff(ctx context.Context, runID string, reading *nodeReading) error {
+	r, err := a.Store.Run(ctx, runID)
 	if err != nil {
 		return err
 	}
 	if !r.Latest || !r.Open() || !r.OwesPowerOff() {
-		return nil
+		return errNotDue
 	}
-	n, err := a.Machines.Node(ctx, r.NodeUUID)
+	err = reading.refresh(ctx)
 	if errors.Is(err, fault.NotFound) {
-		return a.noteLeftOn(ctx, r, "the node has been deleted")
+		return leftOn{reason: "the node has been deleted"}
 	}
 	if err != nil {
 		return err
 	}
-	if problem := n.CheckInspectable(); problem != nil {
-		return a.noteLeftOn(ctx, r, problem.Error())
+	if problem := a.checkFree(reading.node); problem != nil {
+		return leftOn{reason: problem.Error()}
 	}
-	if err := a.Machines.PowerOff(ctx, n); err != nil {
-		return err
-	}
-	return a.Store.Record(ctx, r.ID, run.Event{Step: PowerOff, Message: "powered off"})
-}
-
-func (a *Power) noteLeftOn(ctx context.Context, r run.Run, reason string) error {
-	return a.Store.Record(ctx, r.ID, run.Event{Level: run.Warning, Step: PowerOff, Message: "not powered off: " + reason})
+	return nil
 }

@@ -10,13 +10,14 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
 	"muster/internal/run"
 	"muster/internal/store"
 )
 
 // Nodes is the registry as processing sees it. Package registry has each method's contract.
 type Nodes interface {
-	Node(ctx context.Context, ident string) (node.Node, error)
+	NodeSource
 	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
 	Enroll(ctx context.Context, n node.Node) error
 	Apply(ctx context.Context, runID string, n node.Node, p plan.Plan) (warnings []string, err error)
@@ -29,6 +30,7 @@ type ReportStore interface {
 	MarkEnrolled(ctx context.Context, id string, event run.Event) error
 	Result(ctx context.Context, runID string) (store.Result, error)
 	SaveResult(ctx context.Context, runID string, result store.Result, events []run.Event) (saved bool, err error)
+	DropEffects(ctx context.Context, runID string) error
 	MarkApplied(ctx context.Context, runID string, accepted bool, events []run.Event) error
 }
 
@@ -63,7 +65,18 @@ func (a *Reports) Enroll(ctx context.Context, req run.Request) error {
 		return err
 	}
 	n := inspection.DiscoveredNode(r.NodeUUID, a.Config.AutoDiscovery.Driver, report)
-	if err := a.Nodes.Enroll(ctx, n); err != nil {
+	checkEnrolling := func(ctx context.Context) error {
+		current, err := a.Store.Run(ctx, r.ID)
+		if err == nil && current.State != run.Enrolling {
+			return errNotDue
+		}
+		return err
+	}
+	err = fence.Guard(ctx, checkEnrolling, func(ctx context.Context) error { return a.Nodes.Enroll(ctx, n) })
+	if errors.Is(err, errNotDue) {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	return a.Store.MarkEnrolled(ctx, r.ID, run.Event{Step: "enroll", Message: "enrolled as a new node with the driver " + n.Driver})
@@ -79,10 +92,11 @@ func (a *Reports) Process(ctx context.Context, req run.Request) error {
 	if !r.Open() {
 		return nil
 	}
-	n, err := a.Nodes.Node(ctx, r.NodeUUID)
-	if err != nil {
+	reading := &nodeReading{source: a.Nodes, uuid: r.NodeUUID}
+	if err := reading.refresh(ctx); err != nil {
 		return err
 	}
+	n := reading.node
 	if !r.Applied {
 		if err := n.CheckProcessable(r, a.Config.Inspection.PermitActive); err != nil {
 			return err
@@ -96,7 +110,7 @@ func (a *Reports) Process(ctx context.Context, req run.Request) error {
 		return err
 	}
 	if result.HooksPassed() && !r.Applied {
-		if err := a.apply(ctx, r, n, result); err != nil {
+		if err := a.apply(ctx, r, reading, result); err != nil {
 			return err
 		}
 	}
@@ -129,11 +143,33 @@ func (a *Reports) makeResult(ctx context.Context, r run.Run, n node.Node) (store
 	return result, nil
 }
 
-func (a *Reports) apply(ctx context.Context, r run.Run, n node.Node, result store.Result) error {
-	warnings, err := a.Nodes.Apply(ctx, r.ID, n, result.Plan)
+// apply writes a result's plan to the node, which reading holds as it was when the attempt began.
+func (a *Reports) apply(ctx context.Context, r run.Run, reading *nodeReading, result store.Result) error {
+	wasInspectable := reading.node.ProvisionState.Inspectable()
+	check := func(ctx context.Context) error {
+		if err := reading.refresh(ctx); err != nil {
+			return err
+		}
+		if n := reading.node; wasInspectable && !n.ProvisionState.Inspectable() {
+			// The next attempt decides whether the report may still change it.
+			return fault.Locked.Errorf("node %s became %q during processing", n.Label(), n.ProvisionState)
+		}
+		return nil
+	}
+	applyPlan := func(p plan.Plan) (warnings []string, err error) {
+		err = fence.Guard(ctx, check, func(ctx context.Context) error {
+			warnings, err = a.Nodes.Apply(ctx, r.ID, reading.node, p)
+			return err
+		})
+		return warnings, err
+	}
+	warnings, err := applyPlan(result.Plan)
 	if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.Conflict {
 		// What the policies asked for is refused whole, but what the hooks found is kept.
-		if _, err := a.Nodes.Apply(ctx, r.ID, n, result.Plan.WithoutPolicies()); err != nil {
+		if _, err := applyPlan(result.Plan.WithoutPolicies()); err != nil {
+			return err
+		}
+		if err := a.Store.DropEffects(ctx, r.ID); err != nil {
 			return err
 		}
 		return kind.Errorf("the registry refused what the policies asked for: %w", err)

@@ -18,6 +18,8 @@ import (
 // RunStore holds the runs.
 type RunStore interface {
 	Timelines
+	Operations
+	UpgradeComplete(ctx context.Context) (bool, error)
 	history.TimeoutEvidence
 	Run(ctx context.Context, id string) (run.Run, error)
 	CountOpenRuns(ctx context.Context, nodeUUID string, before run.Time) (int, error)
@@ -62,12 +64,20 @@ func statusOf(r run.Run, err error) (Status, error) {
 
 // Steps says which steps a run takes. Workflows cannot read settings, which may change before a replay.
 type Steps struct {
-	AwaitEarlier bool `json:"await_earlier,omitempty"` // a run that this one replaces is still open
+	AwaitEarlier bool `json:"await_earlier,omitempty"` // a run that this one replaces, or an operation, has yet to end
 	Network      bool `json:"network,omitempty"`
 	Filter       bool `json:"filter,omitempty"`
 	Boot         bool `json:"boot,omitempty"`
 	Throttle     bool `json:"throttle,omitempty"` // power-ons are kept apart
 	KeepOn       bool `json:"keep_on,omitempty"`  // after a success
+
+	// A worker of the first release would replay a workflow without the steps below. So they are
+	// set only once the upgrade is complete, and a workflow that began before keeps to the old ones.
+
+	// PowerOff is for a run whose caller boots the machine, after one that Muster had booted.
+	PowerOff bool `json:"power_off,omitempty"`
+	// OutlastOutages repeats a step that failed because of our own database, workers or Temporal.
+	OutlastOutages bool `json:"outlast_outages,omitempty"`
 }
 
 // Begun is what a workflow starts from.
@@ -83,24 +93,31 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 	if err != nil {
 		return Begun{}, err
 	}
+	upgraded, err := a.Store.UpgradeComplete(ctx)
+	if err != nil {
+		return Begun{}, err
+	}
 	if r.Kind != run.Inspection {
-		return Begun{Status: status}, nil // It has its report, and boots nothing.
+		return Begun{Status: status, Steps: Steps{OutlastOutages: upgraded}}, nil // It boots nothing.
 	}
 	usesNetwork, err := a.usesInspectionNetwork(ctx, r)
 	if err != nil {
 		return Begun{}, err
 	}
-	earlier, err := a.Store.CountOpenRuns(ctx, r.NodeUUID, r.StartedAt)
+	isClear, err := a.isClear(ctx, r)
 	if err != nil {
 		return Begun{}, err
 	}
 	return Begun{Status: status, Steps: Steps{
-		AwaitEarlier: earlier > 0,
+		AwaitEarlier: !isClear,
 		Network:      usesNetwork,
 		Filter:       a.Config.PXEFilter.Enabled(),
 		Boot:         r.ManageBoot,
 		Throttle:     a.Config.Inspection.PowerOnDelay > 0,
 		KeepOn:       !a.Config.Inspection.PowerOff,
+
+		PowerOff:       upgraded && r.LeftOn,
+		OutlastOutages: upgraded,
 	}}, nil
 }
 
@@ -143,14 +160,33 @@ func (a *Runs) TimeOut(ctx context.Context, req run.Request) (Status, error) {
 	return a.Decide(ctx, req, run.TimedOut, reason)
 }
 
-// CheckClear reports whether the runs that this one replaced have all settled.
+// CheckClear reports whether the node is free of what came before the run: the runs that it replaced, and any operation.
 func (a *Runs) CheckClear(ctx context.Context, req run.Request) (bool, error) {
 	r, err := a.Store.Run(ctx, req.Run)
 	if err != nil {
 		return false, err
 	}
+	return a.isClear(ctx, r)
+}
+
+func (a *Runs) isClear(ctx context.Context, r run.Run) (bool, error) {
+	// A run that has itself been replaced switches nothing, so it need not wait. If it did, a
+	// row of aborted runs would end one after another, each after a pause.
+	if !r.Latest {
+		return true, nil
+	}
 	earlier, err := a.Store.CountOpenRuns(ctx, r.NodeUUID, r.StartedAt)
-	return earlier == 0, err
+	if err != nil {
+		return false, err
+	}
+	if earlier > 0 {
+		return false, nil
+	}
+	if r.Decided() {
+		return true, nil
+	}
+	busy, err := a.Store.HasOperation(ctx, r.NodeUUID)
+	return !busy, err
 }
 
 // TakeTurn returns how long the run should sleep before it tries to power on.

@@ -59,6 +59,7 @@ func TestBeginChoosesTheSteps(t *testing.T) {
 			}
 			begun, err := f.runs.Begin(t.Context(), f.addRun(test.row))
 			must(t, err)
+			test.want.OutlastOutages = true // A new database has no upgrade to complete.
 			equal(t, "steps", begun.Steps, test.want)
 		})
 	}

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"errors"
-	"fmt"
 
 	"go.temporal.io/sdk/temporal"
 )
@@ -13,6 +12,8 @@ func reason(err error) string {
 	switch {
 	case err == nil:
 		return ""
+	case errors.As(err, new(stepError)):
+		return err.Error()
 	case errors.As(err, &app):
 		return app.Message()
 	case temporal.IsTimeoutError(err):
@@ -30,8 +31,16 @@ func couldNot(action string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("could not %s: %s", action, reason(err))
+	return stepError{action: action, cause: err}
 }
+
+type stepError struct {
+	action string
+	cause  error
+}
+
+func (e stepError) Error() string { return "could not " + e.action + ": " + reason(e.cause) }
+func (e stepError) Unwrap() error { return e.cause }
 
 // timedOut reports whether a step ran out of time with no error of its own to show.
 func timedOut(err error) bool {

@@ -37,8 +37,10 @@ func Inspect(ctx workflow.Context, req run.Request) error {
 	if in.status.Outcome == run.Reported {
 		failure = in.process()
 	}
-	failure = in.settle(failure)
-	return in.finish(failure)
+	if in.isOutage(failure) {
+		return errOutage
+	}
+	return in.settle(failure)
 }
 
 // waitForRamdisk ends on the report, an abort or the deadline.
@@ -58,20 +60,21 @@ func (in *inspection) waitForRamdisk() error {
 func (in *inspection) process() error {
 	if in.status.State == run.Enrolling {
 		in.show(run.Enrolling, "Enrolling the discovered machine.")
-		if err := call.Enroll(in.ctx, in.req); err != nil {
+		if err := in.outlast(func() error { return call.Enroll(in.ctx, in.req) }); err != nil {
 			return couldNot("enrol the machine", err)
 		}
 		in.status.State = run.Processing
 	}
 	in.show(in.status.State, "Running the hooks and policies, then updating the node and its ports.")
-	return call.Process(in.ctx, in.req)
+	return in.outlast(func() error { return call.Process(in.ctx, in.req) })
 }
 
-// settle undoes the start, whatever the ending, and returns the error that the run ends with.
+// settle undoes the start, whatever the ending. Only then does the end show.
 // A failed detach or power-off fails a run that had succeeded, and hides no earlier error.
 func (in *inspection) settle(failure error) error {
 	succeeded := failure == nil && in.status.Outcome == run.Reported
-	if in.steps.AwaitEarlier && in.steps.Boot {
+	switchesOff := in.steps.Boot || in.steps.PowerOff
+	if in.steps.AwaitEarlier && switchesOff {
 		// The earlier run's power-on may still be on its way, and only this run will power off.
 		err := in.awaitEarlierRun(in.ctx)
 		in.warn(activities.CheckClear, err)
@@ -88,14 +91,17 @@ func (in *inspection) settle(failure error) error {
 		in.warn(run.StepNetwork, detachErr)
 	}
 	leaveOn := succeeded && in.steps.KeepOn
-	if in.steps.Boot && !leaveOn {
+	if switchesOff && !leaveOn {
 		powerErr = couldNot("power the node off", call.PowerOff(in.ctx, in.req))
+		if in.isOutage(powerErr) {
+			return errOutage
+		}
 		in.warn(activities.PowerOff, powerErr)
 	}
 	if succeeded {
-		return cmp.Or(powerErr, detachErr)
+		failure = cmp.Or(powerErr, detachErr)
 	}
-	return failure
+	return in.finish(failure)
 }
 
 // finish shows the run's end, and ends the workflow to match.

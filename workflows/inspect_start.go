@@ -19,6 +19,9 @@ func (in *inspection) start() error {
 	if in.status.Decided() {
 		return nil // The step failed because a report or an abort cancelled it.
 	}
+	if in.isOutage(err) {
+		return errOutage
+	}
 	return in.updateStatus(call.Decide(in.ctx, in.req, run.Failed, reason(err)))
 }
 
@@ -52,7 +55,7 @@ const earlierRunLimit = 30 * time.Minute
 
 // awaitEarlierRun keeps us from switching the machine while the run that we replaced still may.
 func (in *inspection) awaitEarlierRun(ctx workflow.Context) error {
-	in.show(in.status.State, "Waiting for the run that this one replaces to end.")
+	in.show(in.status.State, "Waiting for the run that this one replaces, or a power operation, to end.")
 	giveUp := workflow.Now(ctx).Add(earlierRunLimit)
 	pause := time.Second
 	for workflow.Now(ctx).Before(giveUp) {
@@ -75,7 +78,21 @@ func (in *inspection) awaitEarlierRun(ctx workflow.Context) error {
 
 func (in *inspection) openFilter(ctx workflow.Context) error {
 	in.show(run.Starting, "Opening the PXE filter.")
-	err := call.OpenFilter(ctx, in.req)
+	var err error
+	for range maxOutageRounds {
+		began := workflow.Now(ctx)
+		err = call.OpenFilter(ctx, in.req)
+		if err == nil || in.status.Decided() {
+			break
+		}
+		again, checkErr := in.filterMissedOutage(began, err)
+		if checkErr != nil {
+			return checkErr
+		}
+		if !again {
+			break
+		}
+	}
 	if timedOut(err) {
 		return errors.New("no PXE filter host answered within " + call.OpenFilterLimit.String() + "; check that `muster pxe-filter` is running")
 	}
@@ -98,8 +115,9 @@ func (in *inspection) boot(ctx workflow.Context) error {
 			return couldNot("boot the node", err)
 		}
 		in.setStatus(status)
-		slotWasTaken := status.State == run.Starting && !in.status.Decided()
-		if !slotWasTaken {
+		// Boot waits only so long for the power-on slot, or for an operation on the node.
+		mustWait := status.State == run.Starting && !in.status.Decided()
+		if !mustWait {
 			return nil
 		}
 	}

@@ -136,8 +136,10 @@ func (r *rig) report() {
 	r.env.SignalWorkflow(run.SignalContinue, nil)
 }
 
-func (r *rig) adopt() {
-	_, err := r.db.UpdateNode(r.t.Context(), r.run.NodeUUID, func(n *node.Node) error { n.ProvisionState = node.Active; return nil })
+func (r *rig) adopt() { r.setState(node.Active) }
+
+func (r *rig) setState(state node.ProvisionState) {
+	_, err := r.db.UpdateNode(r.t.Context(), r.run.NodeUUID, func(n *node.Node) error { n.ProvisionState = state; return nil })
 	r.ok(err)
 }
 

@@ -93,15 +93,15 @@ const maxRounds = 10
 func onBMC(ctx workflow.Context, name string, input any) (future workflow.Future) {
 	for range maxRounds {
 		future = regular(ctx, bmcOptions, name, input)
-		if !interrupted(future.Get(ctx, nil)) {
+		if !Interrupted(future.Get(ctx, nil)) {
 			break
 		}
 	}
 	return future
 }
 
-// interrupted reports whether an activity failed because of our worker, Temporal or our database.
-func interrupted(err error) bool {
+// Interrupted reports whether an activity failed because of our worker, Temporal or our database.
+func Interrupted(err error) bool {
 	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
 		return timeout.TimeoutType() == enums.TIMEOUT_TYPE_HEARTBEAT
 	}

@@ -24,7 +24,7 @@ import (
 type discoveryStore interface {
 	RunThatDiscovered(ctx context.Context, key string) (run.Run, error)
 	CountDiscovered(ctx context.Context) (store.Discovered, error)
-	Forget(ctx context.Context, nodeUUID string) error
+	ReleaseDiscoveryKey(ctx context.Context, runID string) error
 }
 
 // discover begins a run for an unknown machine. The run, with the UUID that the node
@@ -44,7 +44,7 @@ func (s *Service) discover(ctx context.Context, in incoming) (run.Run, error) {
 		events: []run.Event{in.event()},
 	}
 	wanted.DiscoveryKey = discoveryKey(in.ids.MACs)
-	if err := s.forgetIfDeleted(ctx, wanted.DiscoveryKey); err != nil {
+	if err := s.releaseIfDeleted(ctx, wanted.DiscoveryKey); err != nil {
 		return run.Run{}, err
 	}
 	added, err := s.addWithReport(ctx, wanted, func(tx *store.Store, r *run.Run) error {
@@ -98,8 +98,9 @@ func (s *Service) checkDiscoverable(ctx context.Context, report *inventory.Repor
 	return nil
 }
 
-// forgetIfDeleted lets a machine be discovered again if its node is gone from Ironic, or never got there.
-func (s *Service) forgetIfDeleted(ctx context.Context, discoveryKey string) error {
+// releaseIfDeleted lets a machine be discovered again if its node is gone from Ironic, or never got there.
+// It removes nothing, as Ironic also denies a node that our login may not see.
+func (s *Service) releaseIfDeleted(ctx context.Context, discoveryKey string) error {
 	first, err := s.Store.RunThatDiscovered(ctx, discoveryKey)
 	if errors.Is(err, fault.NotFound) {
 		return nil
@@ -112,7 +113,7 @@ func (s *Service) forgetIfDeleted(ctx context.Context, discoveryKey string) erro
 	}
 	_, err = s.Registry.Node(ctx, first.NodeUUID)
 	if errors.Is(err, fault.NotFound) {
-		return s.Store.Forget(ctx, first.NodeUUID)
+		return s.Store.ReleaseDiscoveryKey(ctx, first.ID)
 	}
 	return err
 }

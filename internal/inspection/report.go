@@ -40,15 +40,12 @@ func (s *Service) Report(ctx context.Context, callback Callback) (string, error)
 		s.recordRefusal(ctx, in, &lookup.Refusal{Reason: err.Error()})
 		return "", err
 	}
-	holder, err := s.Store.RunWithReport(ctx, in.stored.Digest)
-	if errors.Is(err, fault.NotFound) {
-		holder, err = s.acceptNew(ctx, in)
-	}
+	holder, err := s.accept(ctx, in)
 	refusal, refused := errors.AsType[*lookup.Refusal](err)
 	if !refused {
 		return holder.NodeUUID, err
 	}
-	// An identical report may have been accepted, and even processed, since we looked.
+	// A repeat gets the first reply even so. It may have been accepted since we looked.
 	if holder, err := s.Store.RunWithReport(ctx, in.stored.Digest); err == nil {
 		return holder.NodeUUID, nil
 	}
@@ -95,12 +92,50 @@ func (in incoming) event() run.Event {
 	return run.Event{Step: "report", Message: fmt.Sprintf("report received from %s (%d KiB)", in.from, kib)}
 }
 
-// acceptNew gives a report that is no repeat to its run, or begins one for it.
-func (s *Service) acceptNew(ctx context.Context, in incoming) (run.Run, error) {
+// accept returns the run that holds the report, once one does.
+func (s *Service) accept(ctx context.Context, in incoming) (run.Run, error) {
 	match, err := s.finder().Find(ctx, in.ids)
 	if err != nil {
 		return run.Run{}, err
 	}
+	holder, err := s.Store.RunWithReport(ctx, in.stored.Digest)
+	if errors.Is(err, fault.NotFound) {
+		return s.acceptNew(ctx, in, match)
+	}
+	if err != nil {
+		return run.Run{}, err
+	}
+	moved, err := s.hasMoved(ctx, holder, match)
+	if err != nil {
+		return run.Run{}, err
+	}
+	if moved {
+		return s.acceptNew(ctx, in, match)
+	}
+	return holder, nil
+}
+
+// hasMoved reports whether the machine that sent a run's report has since become another node's.
+// The same bytes are then no repeat: its ports were moved, or its node was deleted and enrolled again.
+func (s *Service) hasMoved(ctx context.Context, holder run.Run, match lookup.Match) (bool, error) {
+	if match.UUID == holder.NodeUUID {
+		return false, nil
+	}
+	if match.UUID != "" {
+		return true, nil
+	}
+	if holder.Open() {
+		return false, nil
+	}
+	_, err := s.Registry.Node(ctx, holder.NodeUUID)
+	if errors.Is(err, fault.NotFound) {
+		return true, nil
+	}
+	return false, err
+}
+
+// acceptNew gives a report that is no repeat to its run, or begins one for it.
+func (s *Service) acceptNew(ctx context.Context, in incoming, match lookup.Match) (run.Run, error) {
 	if match.UUID == "" {
 		return s.discover(ctx, in)
 	}
@@ -122,7 +157,7 @@ func (s *Service) acceptNew(ctx context.Context, in incoming) (run.Run, error) {
 		s.Outbox.SendRun(latest.ID)
 		return latest, nil
 	case latest.Outcome == run.Superseded:
-		return s.acceptNew(ctx, in) // A newer run began since we looked.
+		return s.accept(ctx, in) // A newer run began since we looked.
 	case latest.Outcome == run.Reported:
 		return run.Run{}, refuseFor(match, "node %s already has a different report", match.Label)
 	}

@@ -40,6 +40,7 @@ type Registry interface {
 	lookup.Registry
 	registry.LocalRecords
 	registry.Starts
+	CheckNotInUse(n node.Node) error
 	CheckPower(ctx context.Context, n node.Node) error
 }
 

@@ -59,10 +59,17 @@ func (s *Service) Start(ctx context.Context, req Start) (run.Run, error) {
 	return s.awaitFilter(ctx, started)
 }
 
+// onlyListens reports whether a start waits for the report of a machine that stays in service.
+func onlyListens(n node.Node, req Start) bool { return !req.ManageBoot && n.ProvisionState.InService() }
+
 func (s *Service) checkStart(ctx context.Context, n node.Node, req Start) error {
-	onlyListens := !req.ManageBoot && s.Config.Inspection.PermitActive && n.ProvisionState.InService()
-	if !n.ProvisionState.Inspectable() && !onlyListens {
+	mayListen := s.Config.Inspection.PermitActive && onlyListens(n, req)
+	mayBoot := n.ProvisionState.Inspectable() && n.ProvisionState != node.Verifying
+	if !mayBoot && !mayListen {
 		return fault.Invalid.Errorf("Invalid provision state for introspection: node %s is %q; make it manageable first", n.Label(), n.ProvisionState)
+	}
+	if err := s.Registry.CheckNotInUse(n); err != nil {
+		return err
 	}
 	if s.Registry.NeedsInspectionNetwork(n, req.ManageBoot) {
 		if _, err := s.Config.Neutron.Network("inspection"); err != nil {
@@ -88,6 +95,9 @@ func (s *Service) prepareRun(ctx context.Context, n node.Node, req Start) (newRu
 	}
 	wanted.ManageBoot = req.ManageBoot
 	wanted.ByVerb = req.ByVerb
+	if onlyListens(n, req) {
+		wanted.Kind = run.InService // The PXE filter stays closed for this kind.
+	}
 
 	// A BMC whose name does not resolve gives a warning in place of a key, and does not fail the run.
 	recognisable := len(keys) > 0 || len(warnings) > 0 || req.ByVerb || s.Config.AutoDiscovery.Enabled
@@ -145,7 +155,7 @@ func (s *Service) commitStart(ctx context.Context, wanted newRun) (started run.R
 }
 
 func joins(wanted, last run.Run) bool {
-	if !isOpen(last) || last.Decided() || last.ManageBoot != wanted.ManageBoot {
+	if !isOpen(last) || last.Decided() || last.ManageBoot != wanted.ManageBoot || last.Kind != wanted.Kind {
 		return false
 	}
 	return last.State == run.Starting || run.Now().Sub(last.WaitingAt) < joinWindow
@@ -172,7 +182,8 @@ func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, 
 	if err := tx.Record(ctx, added.ID, wanted.events...); err != nil {
 		return added, err
 	}
-	if added.ManageBoot || isOpen(last) || s.PreparesNetwork {
+	needsWorkflow := added.ManageBoot || isOpen(last) || s.PreparesNetwork
+	if needsWorkflow && added.Kind == run.Inspection {
 		return added, nil
 	}
 	// The workflow has nothing to do before the machine boots, so the caller need not wait for it.

@@ -26,9 +26,10 @@ const (
 	DeleteWait    ProvisionState = "delete wait"
 )
 
-// Inspectable reports whether a node in this state may be rebooted and rewritten.
+// Inspectable reports whether a node in this state may be rebooted and rewritten. Verifying is
+// a moment between two such states, in which a run may go on, though none may start.
 func (s ProvisionState) Inspectable() bool {
-	return s == Enroll || s == Manageable || s == Inspecting || s == InspectWait || s == InspectFailed
+	return s == Enroll || s == Verifying || s == Manageable || s == Inspecting || s == InspectWait || s == InspectFailed
 }
 
 // InService reports whether the machine runs somebody's workload.

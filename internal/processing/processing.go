@@ -36,8 +36,7 @@ type ReportStore interface {
 type Store interface {
 	ReportStore
 	ReportSize(ctx context.Context, reportID string) (int64, error)
-	LastApplied(ctx context.Context, nodeUUID string) (run.Run, error)
-	Effects(ctx context.Context, runID string, into any) error
+	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
 
 // A decoded report takes many times its size in memory, so the total size of the reports
@@ -92,16 +91,8 @@ func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
 	if err != nil {
 		return storedInputs{}, err
 	}
-	inputs := storedInputs{report: report, previous: previous}
-	applied, err := p.store.LastApplied(ctx, r.NodeUUID)
-	if errors.Is(err, fault.NotFound) {
-		return inputs, nil
-	}
-	if err != nil {
-		return storedInputs{}, err
-	}
-	err = p.store.Effects(ctx, applied.ID, &inputs.owned)
-	return inputs, err
+	owned, err := ownedEffects(ctx, p.store, r.NodeUUID)
+	return storedInputs{report: report, previous: previous, owned: owned}, err
 }
 
 // Reports returns a run's report, and the last accepted one before it or nil.

@@ -157,10 +157,10 @@ func TestTheResultJoinsHooksAndVerdict(t *testing.T) {
 	same(t, "model", result.Facts.Model, "Acme R1")
 	same[any](t, "MACs in the plugin data", result.PluginData["macs"], []any{mac})
 
-	architecture := plan.Change{Path: "/properties/cpu_arch", Value: "x86_64"}
+	architecture := plan.Change{Path: "/properties/cpu_arch", Value: "x86_64", Before: &plan.Slot{}}
 	ports := []node.Port{node.Port{NodeUUID: nodeUUID, Address: mac}.Clone()}
 	same(t, "plan", result.Plan, plan.Plan{
-		Node:           []plan.Change{{Path: "/extra/judged", Value: true}, architecture},
+		Node:           []plan.Change{{Path: "/extra/judged", Value: true, Before: &plan.Slot{}}, architecture},
 		FromHooks:      []plan.Change{architecture},
 		AddPorts:       ports,
 		KeepInterfaces: true,
@@ -195,7 +195,7 @@ func TestWhatEarlierRunsPassOn(t *testing.T) {
 		{name: "the newest accepted", earlier: []ending{accepted, accepted}, wantPrevious: "2", wantOwned: []policies.Effect{{Key: "2"}}},
 		{name: "a failed run gives only effects", earlier: []ending{accepted, failed}, wantPrevious: "1", wantOwned: []policies.Effect{{Key: "2"}}},
 		{name: "none accepted", earlier: []ending{failed}, wantOwned: []policies.Effect{{Key: "1"}}},
-		{name: "a run not applied gives nothing", earlier: []ending{accepted, notApplied}, wantPrevious: "1", wantOwned: []policies.Effect{{Key: "1"}}},
+		{name: "S12 a plan not marked as applied may be on the node", earlier: []ending{accepted, accepted, notApplied}, wantPrevious: "2", wantOwned: []policies.Effect{{Key: "2"}, {Key: "3"}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			db := storetest.SQLite(t)

@@ -38,13 +38,16 @@ type Records interface {
 	Apply(ctx context.Context, runID string, n node.Node, p plan.Plan) (warnings []string, err error)
 }
 
-// Machines switches the machines that nodes stand for.
+// Machines switches the machines that nodes stand for. Each write that it sends to a BMC or to
+// another service, like each of Records, first passes the fence of its context (package fence).
 type Machines interface {
+	// CheckNotInUse returns fault.Invalid if the registry is itself at work on an inspectable node's machine.
+	CheckNotInUse(n node.Node) error
 	// CheckPower returns fault.Invalid if the node's BMC settings cannot work.
 	CheckPower(ctx context.Context, n node.Node) error
-	// PrepareBoot does all that comes before power-on, such as setting the boot device.
+	// PrepareBoot leaves the machine off, and set to boot from the network.
 	PrepareBoot(ctx context.Context, n node.Node) error
-	// Boot starts a prepared machine.
+	// Boot starts a prepared machine. A repeat does not restart it.
 	Boot(ctx context.Context, n node.Node) error
 	// PowerOff succeeds if the machine is already off.
 	PowerOff(ctx context.Context, n node.Node) error

@@ -48,7 +48,7 @@ const (
 	Inspection Kind = "inspection" // somebody started it
 	Discovery  Kind = "discovery"  // an unknown machine reported
 	Reapply    Kind = "reapply"    // a stored report is processed again
-	InService  Kind = "in-service" // a machine in service reported unasked
+	InService  Kind = "in-service" // it only listens to a machine in service
 )
 
 // Run is one inspection of one node.
@@ -110,7 +110,7 @@ func (r Run) Label() string { return cmp.Or(r.NodeName, r.NodeUUID) }
 
 // OwesPowerOff reports whether this run must see that the machine is off when it ends.
 func (r Run) OwesPowerOff() bool {
-	return r.ManageBoot && (r.BootedAt != 0 || r.LeftOn || r.Outcome == Reported)
+	return r.LeftOn || r.ManageBoot && (r.BootedAt != 0 || r.Outcome == Reported)
 }
 
 // Texts that ironic-inspector's clients compare.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"muster/internal/node"
 	"muster/internal/run"
 )
 
@@ -31,17 +32,21 @@ func (s *Store) clock() string {
 // awaitingBoot selects the runs, as r, whose machines are expected to boot from the network.
 const awaitingBoot = "r.finished_at = 0 AND r.outcome = '' AND r.kind = '" + string(run.Inspection) + "'"
 
-// BootingMACs returns the MACs of the machines that are expected to boot, and whether there
-// is any such machine: one that is known only by its BMC has no MAC.
-func (s *Store) BootingMACs(ctx context.Context) (macs []string, expected bool, err error) {
-	var values []string
-	err = s.list(ctx, &values, "SELECT COALESCE(k.value, '') FROM runs r LEFT JOIN lookup_keys k ON k.run_id = r.id AND k.kind <> ? WHERE "+awaitingBoot, run.BMC)
-	for _, value := range values {
-		if value != "" {
-			macs = append(macs, value)
-		}
-	}
-	return macs, len(values) > 0, err
+// Booting is a machine that a run expects to boot from the network.
+type Booting struct {
+	RunID    string `db:"id"`
+	NodeUUID string `db:"node_uuid"`
+	MAC      string `db:"mac"` // empty for a machine that is known only by its BMC
+	// State is empty for a node that is not in our database.
+	State node.ProvisionState `db:"provision_state"`
+}
+
+// Booting returns a row for each MAC of the machines that are expected to boot.
+func (s *Store) Booting(ctx context.Context) (all []Booting, err error) {
+	err = s.list(ctx, &all, `SELECT r.id, r.node_uuid, COALESCE(k.value, '') AS mac, COALESCE(n.provision_state, '') AS provision_state FROM runs r
+		LEFT JOIN lookup_keys k ON k.run_id = r.id AND k.kind <> ?
+		LEFT JOIN nodes n ON n.uuid = r.node_uuid WHERE `+awaitingBoot, run.BMC)
+	return all, err
 }
 
 // PortAddresses returns the MAC of every port, at a fraction of the cost of AllPorts.

@@ -13,6 +13,12 @@ func (s *Store) RunThatDiscovered(ctx context.Context, key string) (r run.Run, e
 	return r, err
 }
 
+// ReleaseDiscoveryKey lets the machine that a run discovered be discovered again. The run
+// keeps a key of its own, by which retention spares it.
+func (s *Store) ReleaseDiscoveryKey(ctx context.Context, runID string) error {
+	return s.do(ctx, "UPDATE runs SET discovery_key = ? WHERE id = ?", "released/"+runID, runID)
+}
+
 // Discovered is how much discovery has stored.
 type Discovered struct{ Nodes, Bytes int64 }
 

@@ -33,6 +33,17 @@ func (s *Store) CheckIdle(ctx context.Context, nodeUUID string) error {
 	return fault.Locked.Errorf("node %s is locked by a %s operation; try again when it has ended", nodeUUID, op.Workflow)
 }
 
+// HasOperation reports whether the node has an operation under way.
+func (s *Store) HasOperation(ctx context.Context, nodeUUID string) (has bool, err error) {
+	err = s.get(ctx, &has, "SELECT COUNT(*) > 0 FROM operations WHERE node_uuid = ?", nodeUUID)
+	return has, err
+}
+
+// SetOperationArgument records what is left of an operation to do.
+func (s *Store) SetOperationArgument(ctx context.Context, id, argument string) error {
+	return s.do(ctx, "UPDATE operations SET argument = ? WHERE id = ?", argument, id)
+}
+
 // OperationOn returns the node's operation.
 func (s *Store) OperationOn(ctx context.Context, nodeUUID string) (op run.Operation, err error) {
 	err = s.get(ctx, &op, selectOperations+" WHERE node_uuid = ?", nodeUUID)

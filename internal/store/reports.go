@@ -42,12 +42,6 @@ func (s *Store) LastProcessed(ctx context.Context, nodeUUID string) (run.Run, er
 	return r, missing(err, "no inspection data is stored for node %s", nodeUUID)
 }
 
-// LastApplied returns the node's newest run whose plan reached the registry.
-func (s *Store) LastApplied(ctx context.Context, nodeUUID string) (run.Run, error) {
-	r, err := s.lastRun(ctx, nodeUUID, "applied")
-	return r, missing(err, "no inspection has changed node %s", nodeUUID)
-}
-
 // LastAccepted returns the newest accepted run of a report received before a time.
 func (s *Store) LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error) {
 	r, err := s.lastRun(ctx, nodeUUID, "accepted AND reported_at < ?", before)

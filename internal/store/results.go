@@ -82,13 +82,30 @@ func (s *Store) Result(ctx context.Context, runID string) (Result, error) {
 	return result, err
 }
 
-// Effects reads only that part of a run's result.
-func (s *Store) Effects(ctx context.Context, runID string, into any) error {
-	var sealed string
-	if err := s.get(ctx, &sealed, "SELECT effects FROM results WHERE run_id = ?", runID); err != nil {
-		return missing(err, "run %s has not been processed", runID)
+// OwnedEffects returns the effects of a node's last applied run, then those of each later run
+// that has a plan. Such a plan may have reached the registry just before its worker died.
+func (s *Store) OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error) {
+	var sealed []string
+	err := s.list(ctx, &sealed, `SELECT results.effects FROM runs JOIN results ON results.run_id = runs.id
+		WHERE node_uuid = ? AND processed
+		AND started_at >= (SELECT COALESCE(MAX(started_at), 0) FROM runs WHERE node_uuid = ? AND applied)
+		ORDER BY started_at`, nodeUUID, nodeUUID)
+	if err != nil {
+		return nil, err
 	}
-	return s.unseal(sealed, into)
+	return convert(sealed, func(text string) (effects json.RawMessage, err error) {
+		err = s.unseal(text, &effects)
+		return effects, err
+	})
+}
+
+// DropEffects records that a run owns nothing on its node, as the registry refused its plan.
+func (s *Store) DropEffects(ctx context.Context, runID string) error {
+	none, err := s.seal(nil)
+	if err != nil {
+		return err
+	}
+	return s.do(ctx, "UPDATE results SET effects = ? WHERE run_id = ?", none, runID)
 }
 
 // MarkApplied records that a run's plan has reached the registry.

@@ -72,9 +72,9 @@ func (s *Store) CountByState(ctx context.Context) (map[run.State]int, error) {
 	return counts, err
 }
 
-// RunWithReport finds the latest run of any node that holds this very report.
+// RunWithReport finds the latest run of any node that holds this very report. Of several it takes the newest.
 func (s *Store) RunWithReport(ctx context.Context, digest string) (r run.Run, err error) {
-	err = s.get(ctx, &r, selectRuns+" WHERE report_digest = ? AND latest", digest)
+	err = s.get(ctx, &r, selectRuns+" WHERE report_digest = ? AND latest ORDER BY started_at DESC LIMIT 1", digest)
 	return r, err
 }
 

@@ -23,7 +23,7 @@ func filterFeature(p *Parts, roles Set) (feature, error) {
 		return feature{}, err
 	}
 	host, _ := os.Hostname() // It is only a label.
-	records := pxefilter.Records{Store: p.Store, Holder: host + "/" + rand.Text()}
+	records := &pxefilter.Records{Store: p.Store, States: p.choice.remoteStates, Holder: host + "/" + rand.Text()}
 	if !p.choice.portsInStore || len(settings.EthoIBInterfaces) > 0 {
 		records.Registry = p.Registry
 	}

@@ -10,6 +10,7 @@ import (
 	"muster/api/baremetal"
 	"muster/api/native"
 	"muster/internal/bmc"
+	"muster/internal/boot/pxefilter"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
@@ -33,6 +34,8 @@ type registryChoice struct {
 	attachesNetworks bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
+	// remoteStates tells the PXE filter of provision states that are not in our database.
+	remoteStates pxefilter.States
 	// activitySlots is how many activities a worker runs at once. Zero is the worker's default.
 	activitySlots int
 }
@@ -107,8 +110,9 @@ func (p *Parts) useIronic() (registryChoice, error) {
 	// A network workflow that began before ironic.url was set must still be able to end.
 	networks := &network.Service{Store: p.Store, Outbox: p.Outbox, Config: p.Config.Neutron, Log: p.Log}
 	return registryChoice{
-		registry:    nodes,
-		revertRules: false, // ironic-inspector never undid a rule's actions, and its users do not expect it
+		registry:     nodes,
+		remoteStates: nodes,
+		revertRules:  false, // ironic-inspector never undid a rule's actions, and its users do not expect it
 		// A burst then waits for Ironic in Temporal's queue, where waiting is free. Hundreds of
 		// activities that waited in the worker would swamp Temporal with their heartbeats.
 		// There are more slots than calls, for the activities that wait for a node's lock.

@@ -23,7 +23,7 @@ const fleetSize = 10000
 
 func fleetMAC(i int) string { return fmt.Sprintf("52:54:00:01:%02x:%02x", i>>8, i&0xff) }
 
-func fleetRecords(b *testing.B) (Records, *store.Store) {
+func fleetRecords(b *testing.B) (*Records, *store.Store) {
 	db := storetest.SQLite(b)
 	must(b, db.Atomically(b.Context(), func(tx *store.Store) error {
 		n, err := tx.AddNode(b.Context(), node.Node{UUID: uuid.NewString(), Driver: "fake-hardware"})
@@ -32,7 +32,7 @@ func fleetRecords(b *testing.B) (Records, *store.Store) {
 		}
 		return err
 	}))
-	return Records{Store: db, Holder: "benchmark"}, db
+	return &Records{Store: db, Holder: "benchmark"}, db
 }
 
 // BenchmarkSync times a sync with 10,000 known MACs, from reading the database to the

@@ -1,6 +1,8 @@
 package pxefilter
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/uuid"
 
+	"muster/internal/node"
 	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
@@ -16,8 +19,8 @@ import (
 
 func TestLeaseHasOneHolder(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
-		a, b := Records{Store: db, Holder: "a"}, Records{Store: db, Holder: "b"}
-		claim := func(host Records, duration time.Duration, want bool) {
+		a, b := &Records{Store: db, Holder: "a"}, &Records{Store: db, Holder: "b"}
+		claim := func(host *Records, duration time.Duration, want bool) {
 			t.Helper()
 			if held, err := host.Claim(t.Context(), duration); held != want || err != nil {
 				t.Fatalf("%s: held = %t, %v", host.Holder, held, err)
@@ -36,7 +39,7 @@ func TestLeaseHasOneHolder(t *testing.T) {
 		var race sync.WaitGroup
 		for range 10 {
 			race.Go(func() {
-				if held, _ := (Records{Store: db, Holder: uuid.NewString()}).Claim(t.Context(), time.Hour); held {
+				if held, _ := (&Records{Store: db, Holder: uuid.NewString()}).Claim(t.Context(), time.Hour); held {
 					winners.Add(1)
 				}
 			})
@@ -58,7 +61,7 @@ func TestARunIsActiveUntilItIsDecided(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		expect := func(want Inspections) {
 			t.Helper()
-			if got, err := (Records{Store: db}).Inspections(t.Context()); err != nil || !cmp.Equal(got, want) {
+			if got, err := (&Records{Store: db}).Inspections(t.Context()); err != nil || !cmp.Equal(got, want) {
 				t.Errorf("got %+v, %v; want %+v", got, err, want)
 			}
 		}
@@ -79,4 +82,50 @@ func TestARunIsActiveUntilItIsDecided(t *testing.T) {
 		must(t, err)
 		expect(Inspections{Open: true})
 	})
+}
+
+func TestS04TheFilterClosesForANodeThatGoesIntoService(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		r := startRun(t, db, run.LookupKey{Kind: run.PXEMAC, Value: active})
+		_, err := db.AddNode(t.Context(), node.Node{UUID: r.NodeUUID, ProvisionState: node.Manageable})
+		must(t, err)
+		records := &Records{Store: db}
+		expectInspections(t, records, Inspections{Open: true, MACs: []string{active}})
+		_, err = db.UpdateNode(t.Context(), r.NodeUUID, func(n *node.Node) error {
+			n.ProvisionState = node.Active
+			return nil
+		})
+		must(t, err)
+		expectInspections(t, records, Inspections{})
+	})
+}
+
+type inService []string
+
+func (uuids inService) NotInspectable(context.Context) ([]string, error) { return uuids, nil }
+
+func TestS04TheFilterClosesForANodeThatIronicPutsIntoService(t *testing.T) {
+	db := storetest.SQLite(t)
+	first := startRun(t, db, run.LookupKey{Kind: run.PXEMAC, Value: active})
+	startRun(t, db, run.LookupKey{Kind: run.PXEMAC, Value: unknown})
+	records := &Records{Store: db, States: inService{first.NodeUUID}}
+	_, err := records.KnownPorts(t.Context())
+	must(t, err)
+	expectInspections(t, records, Inspections{Open: true, MACs: []string{unknown}})
+
+	// The node has left service, and its new run does not wait for the next listing.
+	second := run.New(first.NodeUUID, "", run.Inspection, run.Starting)
+	_, err = db.AddRun(t.Context(), second, first, []run.LookupKey{{Kind: run.PXEMAC, Value: active}})
+	must(t, err)
+	expectInspections(t, records, Inspections{Open: true, MACs: []string{active, unknown}})
+}
+
+func expectInspections(t *testing.T, records *Records, want Inspections) {
+	t.Helper()
+	got, err := records.Inspections(t.Context())
+	slices.Sort(got.MACs)
+	slices.Sort(want.MACs)
+	if err != nil || !cmp.Equal(got, want) {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
+	}
 }

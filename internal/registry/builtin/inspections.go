@@ -37,3 +37,6 @@ func (r *Registry) NeedsInspectionNetwork(n node.Node, manageBoot bool) bool {
 	onlyListens := !manageBoot && n.ProvisionState.InService()
 	return n.NetworkInterface == node.NeutronInterface && !onlyListens
 }
+
+// CheckNotInUse finds nothing, as a run waits for this registry's own operations.
+func (r *Registry) CheckNotInUse(node.Node) error { return nil }

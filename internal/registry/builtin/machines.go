@@ -9,6 +9,7 @@ import (
 	"muster/internal/bmc"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
 	"muster/internal/platform/jsondoc"
 )
 
@@ -44,15 +45,12 @@ func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
 	return r.switchPower(ctx, n, node.PowerOff)
 }
 
-// switchPower takes the machine through each state in turn.
-func (r *Registry) switchPower(ctx context.Context, n node.Node, states ...node.PowerState) error {
+func (r *Registry) switchPower(ctx context.Context, n node.Node, target node.PowerState) error {
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
-		for _, state := range states {
-			if err := conn.EnsurePower(ctx, state); err != nil {
-				return err
-			}
+		if err := conn.EnsurePower(ctx, target); err != nil {
+			return err
 		}
-		return r.notePower(ctx, n, endState(states[len(states)-1]))
+		return r.notePower(ctx, n, endState(target))
 	})
 }
 
@@ -89,7 +87,19 @@ func (r *Registry) SetBootDevice(ctx context.Context, n node.Node, device string
 	if !slices.Contains(driver.BootDevices, device) {
 		return fault.Invalid.Errorf("the %s driver cannot boot from %.64q; use one of %s", n.Driver, device, strings.Join(driver.BootDevices, ", "))
 	}
-	return asAPIError(r.withBMC(ctx, n, func(conn *bmc.Conn) error { return conn.SetBootDevice(ctx, device, persistent) }))
+	checkNotPutInService := func(ctx context.Context) error {
+		current, err := r.Node(ctx, n.UUID)
+		if err != nil {
+			return err
+		}
+		if n.ProvisionState.Inspectable() {
+			return current.CheckInspectable()
+		}
+		return nil
+	}
+	return asAPIError(fence.Guard(ctx, checkNotPutInService, func(ctx context.Context) error {
+		return r.withBMC(ctx, n, func(conn *bmc.Conn) error { return conn.SetBootDevice(ctx, device, persistent) })
+	}))
 }
 
 // asAPIError changes the kind of a BMC's error, so that its 401 or 404 is not read as our API's.

@@ -9,21 +9,19 @@ import (
 	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
 	"muster/internal/run"
 	"muster/internal/store"
 )
 
-var powerSteps = map[node.PowerState][]node.PowerState{
-	node.PowerOn:      {node.PowerOn},
-	node.PowerOff:     {node.PowerOff},
-	node.SoftPowerOff: {node.SoftPowerOff},
-	node.Reboot:       {node.PowerOff, node.PowerOn},
-	node.SoftReboot:   {node.SoftPowerOff, node.PowerOn},
-}
+var powerTargets = []node.PowerState{node.PowerOn, node.PowerOff, node.SoftPowerOff, node.Reboot, node.SoftReboot}
+
+// firstHalves gives the power-off with which each kind of reboot begins.
+var firstHalves = map[node.PowerState]node.PowerState{node.Reboot: node.PowerOff, node.SoftReboot: node.SoftPowerOff}
 
 // RequestPower commits a power change, which a workflow then makes.
 func (r *Registry) RequestPower(ctx context.Context, ident string, target node.PowerState) (node.Node, error) {
-	if powerSteps[target] == nil {
+	if !slices.Contains(powerTargets, target) {
 		return node.Node{}, fault.Invalid.Errorf("%.64q is no power target; use power on, power off, rebooting, soft power off or soft rebooting", target)
 	}
 	n, err := r.update(ctx, ident, func(tx *store.Store, n *node.Node) error {
@@ -94,8 +92,12 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 	return nil
 }
 
+// errOperationMovedOn stops an attempt whose work another one has done.
+var errOperationMovedOn = fault.Locked.Errorf("another attempt has taken the operation further")
+
 // Operate does the BMC's part of an operation, unless the operation has ended.
 func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
+	// The row, and not the workflow's input, says what is left to do.
 	current, err := r.Store.OperationOn(ctx, op.NodeUUID)
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return err
@@ -107,9 +109,38 @@ func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 	if err != nil {
 		return err
 	}
-	if op.Workflow == run.PowerWorkflow {
-		return r.switchPower(ctx, n, powerSteps[node.PowerState(op.Argument)]...)
+	if op.Workflow == run.VerifyWorkflow {
+		return r.verify(ctx, n)
 	}
+	if off, isReboot := firstHalves[node.PowerState(current.Argument)]; isReboot {
+		if err := r.switchFor(ctx, current, n, off); err != nil {
+			return err
+		}
+		// From here on a retry only ensures that the machine is on, so it boots once.
+		current.Argument = string(node.PowerOn)
+		if err := r.Store.SetOperationArgument(ctx, current.ID, current.Argument); err != nil {
+			return err
+		}
+	}
+	return r.switchFor(ctx, current, n, node.PowerState(current.Argument))
+}
+
+// switchFor switches a machine, for as long as the operation's row stays as it is.
+func (r *Registry) switchFor(ctx context.Context, op run.Operation, n node.Node, target node.PowerState) error {
+	checkUnchanged := func(ctx context.Context) error {
+		current, err := r.Store.OperationOn(ctx, op.NodeUUID)
+		if err != nil && !errors.Is(err, fault.NotFound) {
+			return err
+		}
+		if current.ID != op.ID || current.Argument != op.Argument {
+			return errOperationMovedOn
+		}
+		return nil
+	}
+	return fence.Guard(ctx, checkUnchanged, func(ctx context.Context) error { return r.switchPower(ctx, n, target) })
+}
+
+func (r *Registry) verify(ctx context.Context, n node.Node) error {
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
 		state, err := conn.Power(ctx)
 		if err != nil {

@@ -30,6 +30,7 @@ type Store interface {
 
 	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
 	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)
+	SetOperationArgument(ctx context.Context, id, argument string) error
 	CheckIdle(ctx context.Context, nodeUUID string) error
 }
 

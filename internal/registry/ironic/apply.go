@@ -65,8 +65,7 @@ func (a application) changeNode(ctx context.Context) error {
 	}
 	err = a.patchNode(ctx)
 	if isRefusal(err) {
-		undone, _ := plan.Plan{AddTraits: a.plan.RemoveTraits, RemoveTraits: a.plan.AddTraits}.Edit(wanted) // traits alone cannot fail
-		if err := a.setTraits(ctx, wanted.Traits, undone.Traits); err != nil {
+		if err := a.setTraits(ctx, wanted.Traits, a.node.Traits); err != nil {
 			return err
 		}
 	}
@@ -89,7 +88,7 @@ func (a application) setTraits(ctx context.Context, have, want []string) error {
 }
 
 func (a application) patchNode(ctx context.Context) error {
-	changes := slices.DeleteFunc(missing(a.node.Document(), a.plan.Node), func(c plan.Change) bool {
+	changes := slices.DeleteFunc(plan.Rebase(a.node.Document(), a.plan.Node), func(c plan.Change) bool {
 		return c.Path == "/maintenance" || c.Path == "/maintenance_reason"
 	})
 	if len(changes) == 0 {
@@ -122,18 +121,6 @@ func (a application) setMaintenance(ctx context.Context, wanted node.Node) error
 		return a.write(ctx, http.MethodPut, path, jsondoc.Object{"reason": wanted.MaintenanceReason})
 	}
 	return nil
-}
-
-// missing returns the changes that doc does not show yet. Ironic refuses to remove what is absent.
-func missing(doc jsondoc.Object, changes []plan.Change) []plan.Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(change plan.Change) bool {
-		path := jsondoc.ParsePointer(change.Path)
-		value, has := path.Get(doc)
-		if change.Remove {
-			return !has || len(path) == 1 && value == nil
-		}
-		return has && jsondoc.Equal(value, change.Value)
-	})
 }
 
 func patchOf(changes []plan.Change) []jsondoc.Object {

@@ -51,7 +51,7 @@ func (a application) updatePort(ctx context.Context, edit plan.PortEdit) error {
 		if err := a.api.read(ctx, request{path: "ports/" + edit.UUID, into: &doc}); err != nil {
 			return err
 		}
-		changes = missing(doc, changes)
+		changes = plan.Rebase(doc, changes)
 		if len(changes) == 0 {
 			return nil
 		}

@@ -17,6 +17,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/openstack"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/fence"
 	"muster/internal/platform/retry"
 )
 
@@ -42,13 +43,30 @@ type client struct {
 
 func newClient(settings config.Ironic) (*client, error) {
 	service, err := openstack.NewClient(openstack.Service{Section: "ironic", URL: settings.URL, Version: "v1"}, settings.OpenStack)
+	if err != nil {
+		return nil, err
+	}
+	service.HTTPClient.Transport = fencedTransport{next: service.HTTPClient.Transport, endpoint: service.Endpoint}
 	c := &client{
 		service:       service,
 		forRequests:   semaphore.NewWeighted(int64(settings.MaxCalls)),
 		forBackground: semaphore.NewWeighted(int64(settings.MaxCalls)),
 	}
 	c.version.Store(firstGuess)
-	return c, err
+	return c, nil
+}
+
+// fencedTransport sends Ironic a write only on a fresh reading. Keystone's logins pass unchecked.
+type fencedTransport struct {
+	next     http.RoundTripper
+	endpoint string
+}
+
+func (t fencedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Method == http.MethodGet || !strings.HasPrefix(req.URL.String(), t.endpoint) {
+		return t.next.RoundTrip(req)
+	}
+	return fence.Send(t.next, req)
 }
 
 // request is one call to Ironic.
@@ -70,16 +88,12 @@ func (c *client) write(ctx context.Context, method, path string, body any) error
 }
 
 func (c *client) call(ctx context.Context, req request) error {
-	limit := c.forBackground
-	servesRequest := ctx.Value(http.ServerContextKey) != nil
-	if servesRequest && !req.bulk {
-		limit = c.forRequests
-	}
-	if err := limit.Acquire(ctx, 1); err != nil {
+	ctx, release, err := c.takePlace(ctx, req)
+	if err != nil {
 		return err
 	}
-	defer limit.Release(1)
-	err := c.send(ctx, req)
+	defer release()
+	err = c.send(ctx, req)
 	if gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
 		err = c.send(ctx, req) // the refusal told us which version to speak
 	}
@@ -87,6 +101,26 @@ func (c *client) call(ctx context.Context, req request) error {
 		return fault.Unavailable.Errorf("Ironic's API ends at 1.%d, and Muster needs 1.%d; upgrade Ironic", version, oldestVersion)
 	}
 	return explain(err)
+}
+
+// hasPlace marks the context of a call in flight.
+type hasPlace struct{}
+
+// takePlace waits until few enough calls are in flight.
+func (c *client) takePlace(ctx context.Context, req request) (_ context.Context, release func(), err error) {
+	// A write's fence may read the node. If that queued behind the writes that wait for it, all would wait for ever.
+	if ctx.Value(hasPlace{}) != nil {
+		return ctx, func() {}, nil
+	}
+	limit := c.forBackground
+	servesRequest := ctx.Value(http.ServerContextKey) != nil
+	if servesRequest && !req.bulk {
+		limit = c.forRequests
+	}
+	if err := limit.Acquire(ctx, 1); err != nil {
+		return nil, nil, err
+	}
+	return context.WithValue(ctx, hasPlace{}, true), func() { limit.Release(1) }, nil
 }
 
 func (c *client) send(ctx context.Context, req request) error {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"muster/internal/node"
+	"muster/internal/platform/fault"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -42,4 +43,14 @@ func (r *Registry) NotePendingStart(ctx context.Context, uuid string) (remove fu
 // PendingStart implements registry.Starts.
 func (r *Registry) PendingStart(ctx context.Context, uuid string) (run.Time, error) {
 	return r.store.PendingStart(ctx, uuid, run.Now().Add(-pendingStartLife))
+}
+
+// CheckNotInUse refuses a node that Ironic is inspecting without us, as with its agent or redfish interface.
+func (r *Registry) CheckNotInUse(n node.Node) error {
+	beingInspected := n.ProvisionState == node.Inspecting || n.ProvisionState == node.InspectWait
+	by := n.Text("inspect_interface")
+	if !beingInspected || by == "inspector" {
+		return nil
+	}
+	return fault.Invalid.Errorf("Ironic is inspecting node %s itself, with inspect_interface=%s; wait for that to end, or abort it in Ironic", n.Label(), by)
 }

@@ -1,6 +1,7 @@
 package ironic_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,7 +44,9 @@ type bench struct {
 func newBench(t *testing.T, answer http.HandlerFunc) *bench {
 	b := &bench{db: storetest.SQLite(t)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); r.Method != http.MethodGet {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if r.Method != http.MethodGet {
 			b.mu.Lock()
 			b.writes = append(b.writes, strings.TrimSpace(r.Method+" "+strings.ReplaceAll(r.RequestURI, nodeUUID, "N")+" "+string(body)))
 			b.mu.Unlock()

@@ -1,10 +1,12 @@
 package ironic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -44,19 +46,63 @@ func namesBMC(n node.Node) bool {
 	return false
 }
 
-// PrepareBoot sets the machine to boot from the network.
+// PrepareBoot sets the machine to boot from the network, and powers it off if Ironic shows it as on.
 func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
 	setting := fmt.Sprint(n.DriverInfo["force_persistent_boot_device"])
 	persistent, _ := jsondoc.ParseBool(setting)
-	if err := r.command(ctx, n, "management/boot_device", jsondoc.Object{"boot_device": "pxe", "persistent": persistent || setting == "Always"}); err != nil {
+	device := jsondoc.Object{"boot_device": "pxe", "persistent": persistent || setting == "Always"}
+	err := r.whenFree(ctx, n, powerRetries, func(current node.Node) error {
+		n = current
+		return r.put(ctx, n, "management/boot_device", device)
+	})
+	if err != nil {
 		return fmt.Errorf("setting the boot device: %w", err)
+	}
+	if !isOnOrComingOn(n) {
+		return nil
+	}
+	if err := r.requestPowerOff(ctx, n); err != nil {
+		return err
+	}
+	return r.awaitOff(ctx, n)
+}
+
+func isOnOrComingOn(n node.Node) bool {
+	return n.PowerState == node.PowerOn || n.TargetPowerState == node.PowerOn
+}
+
+// powerPolls is for a change of power, which Ironic makes in the background and gives a minute by default.
+var powerPolls = retry.Policy{FirstPause: 200 * time.Millisecond, LongestPause: 2 * time.Second, Limit: 2 * time.Minute}
+
+func (r *Registry) awaitOff(ctx context.Context, n node.Node) error {
+	_, err := powerPolls.Poll(ctx, func() (done bool, err error) {
+		n, err = r.Node(ctx, n.UUID)
+		return n.TargetPowerState == "", err
+	})
+	if err != nil {
+		return err
+	}
+	if isOnOrComingOn(n) {
+		return fault.Unavailable.Errorf("Ironic has not powered the machine off: %s", cmp.Or(secret.MaskText(n.LastError), "it gives no reason"))
 	}
 	return nil
 }
 
-// Boot has Ironic reboot the machine, which also starts one that is off.
-func (r *Registry) Boot(ctx context.Context, n node.Node) error {
-	return r.command(ctx, n, "states/power", jsondoc.Object{"target": node.Reboot})
+// Boot has Ironic reboot the machine, which starts one that is off, and one that is on without
+// Ironic's knowledge. A prepared machine shows as on only once an earlier attempt has booted it.
+func (r *Registry) Boot(ctx context.Context, n node.Node) (err error) {
+	if isOnOrComingOn(n) { // The caller may have read that before PrepareBoot.
+		n, err = r.Node(ctx, n.UUID)
+		if err != nil {
+			return err
+		}
+	}
+	return r.whenFree(ctx, n, powerRetries, func(current node.Node) error {
+		if isOnOrComingOn(current) {
+			return nil
+		}
+		return r.put(ctx, current, "states/power", jsondoc.Object{"target": node.Reboot})
+	})
 }
 
 // PowerOff has Ironic power the machine off.
@@ -64,7 +110,13 @@ func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
 	if err := r.keepLastError(ctx, n); err != nil {
 		return err
 	}
-	return r.command(ctx, n, "states/power", jsondoc.Object{"target": node.PowerOff})
+	return r.requestPowerOff(ctx, n)
+}
+
+func (r *Registry) requestPowerOff(ctx context.Context, n node.Node) error {
+	return r.whenFree(ctx, n, powerRetries, func(node.Node) error {
+		return r.put(ctx, n, "states/power", jsondoc.Object{"target": node.PowerOff})
+	})
 }
 
 // keepLastError saves what may be the cause of a timeout. Ironic reboots in the background,
@@ -83,10 +135,8 @@ func (r *Registry) keepLastError(ctx context.Context, n node.Node) error {
 	return r.store.Record(ctx, current.ID, run.Event{Level: run.Warning, Step: "power-on", Message: "Ironic's last error for the node: " + secret.MaskText(n.LastError)})
 }
 
-func (r *Registry) command(ctx context.Context, n node.Node, path string, body jsondoc.Object) error {
-	return r.whenFree(ctx, n, powerRetries, func(node.Node) error {
-		return r.api.write(ctx, http.MethodPut, "nodes/"+n.UUID+"/"+path, body)
-	})
+func (r *Registry) put(ctx context.Context, n node.Node, path string, body jsondoc.Object) error {
+	return r.api.write(ctx, http.MethodPut, "nodes/"+n.UUID+"/"+path, body)
 }
 
 // whenFree repeats a change that Ironic is too busy for. Whoever held the node's lock may
@@ -104,6 +154,9 @@ func (r *Registry) whenFree(ctx context.Context, seen node.Node, retries retry.P
 		}
 		if seen.ProvisionState.Inspectable() && !n.ProvisionState.Inspectable() {
 			return fault.Locked.Errorf("node %s became %q while Ironic had it locked", n.Label(), n.ProvisionState)
+		}
+		if r.CheckNotInUse(seen) == nil && r.CheckNotInUse(n) != nil {
+			return fault.Locked.Errorf("Ironic began to inspect node %s while it had it locked", n.Label())
 		}
 		return change(n)
 	}, isBusy)

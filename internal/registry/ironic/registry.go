@@ -102,6 +102,19 @@ func (r *Registry) readNodes(ctx context.Context, docs ...jsondoc.Object) (nodes
 	return nodes, err
 }
 
+// NotInspectable returns the UUIDs of the nodes that may not be rebooted, for the PXE filter.
+func (r *Registry) NotInspectable(ctx context.Context) (uuids []string, err error) {
+	docs, err := r.api.list(ctx, listing{path: "nodes", query: url.Values{"fields": {"provision_state,uuid"}}, bulk: true})
+	for _, doc := range docs {
+		uuid, _ := doc["uuid"].(string)
+		state, _ := doc["provision_state"].(string)
+		if !node.ProvisionState(state).Inspectable() {
+			uuids = append(uuids, uuid)
+		}
+	}
+	return uuids, err
+}
+
 // Enroll adds a discovered node, unless one with its UUID exists.
 func (r *Registry) Enroll(ctx context.Context, n node.Node) error {
 	body := jsondoc.Object{"uuid": n.UUID, "driver": n.Driver, "driver_info": jsondoc.CloneObject(n.DriverInfo)}
