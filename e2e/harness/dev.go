@@ -24,6 +24,12 @@ func StartDev(t testing.TB, settings ...string) *Dev {
 // StartDevIn starts `muster dev` on a data directory, with any flags.
 func StartDevIn(t testing.TB, dir string, flags ...string) *Dev {
 	t.Helper()
+	return StartDevOf(t, Muster(t), dir, flags...)
+}
+
+// StartDevOf is StartDevIn with a given muster binary.
+func StartDevOf(t testing.TB, binary, dir string, flags ...string) *Dev {
+	t.Helper()
 	introspection := FreeAddress(t)
 	baremetal := FreeAddress(t)
 	temporal := FreeAddress(t)
@@ -34,7 +40,7 @@ func StartDevIn(t testing.TB, dir string, flags ...string) *Dev {
 		"temporal.address="+temporal,
 		"temporal.ui_listen="+ui,
 	)
-	argv := slices.Concat([]string{Muster(t), "dev", "--data", dir}, addresses, flags)
+	argv := slices.Concat([]string{binary, "dev", "--data", dir}, addresses, flags)
 	d := &Dev{
 		Process:  Start(t, argv...),
 		Service:  Service{T: t, Introspection: "http://" + introspection, Baremetal: "http://" + baremetal},

@@ -57,8 +57,13 @@ func compile(pkg string) (string, error) {
 	return path, nil
 }
 
-// Muster returns the path of the muster binary.
-func Muster(t testing.TB) string { return Build(t, "./cmd/muster") }
+// Muster returns the path of the muster binary. TEST_BINARY names another, such as a release on which a test should fail.
+func Muster(t testing.TB) string {
+	if path := os.Getenv("TEST_BINARY"); path != "" {
+		return path
+	}
+	return Build(t, "./cmd/muster")
+}
 
 var portsGiven sync.Map
 

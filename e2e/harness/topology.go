@@ -20,6 +20,8 @@ type Topology struct {
 	HAProxy         *Member
 	// Flags make any command of muster a member of this installation.
 	Flags []string
+	// Binary is the muster that commands and new members run.
+	Binary string
 }
 
 // Member is a process with the URL at which it says that it is ready, if it has one.
@@ -43,8 +45,15 @@ func (m *Member) await() {
 // StartTopology starts it all, with settings for the APIs and the workers.
 func StartTopology(t testing.TB, settings ...string) *Topology {
 	t.Helper()
+	return StartTopologyOf(t, Muster(t), settings...)
+}
+
+// StartTopologyOf is StartTopology with a given muster binary.
+func StartTopologyOf(t testing.TB, binary string, settings ...string) *Topology {
+	t.Helper()
 	haproxy := needs.Program(t, "haproxy", "haproxy")
 	top := StartBackends(t, settings...)
+	top.Binary = binary
 	proxyIntrospection := FreeAddress(t)
 	proxyBaremetal := FreeAddress(t)
 	top.Service = Service{T: t, Introspection: "http://" + proxyIntrospection, Baremetal: "http://" + proxyBaremetal}
@@ -74,7 +83,7 @@ func StartTopology(t testing.TB, settings ...string) *Topology {
 // StartBackends starts only PostgreSQL and Temporal. Muster's database is empty.
 func StartBackends(t testing.TB, settings ...string) *Topology {
 	t.Helper()
-	top := &Topology{Service: Service{T: t}, Postgres: storetest.StartPostgres(t), TemporalAddress: FreeAddress(t)}
+	top := &Topology{Service: Service{T: t}, Binary: Muster(t), Postgres: storetest.StartPostgres(t), TemporalAddress: FreeAddress(t)}
 	top.Temporal = &Member{Process: Start(t, Build(t, "./temporal-dev/on-postgres"),
 		"-listen", top.TemporalAddress, "-postgres", fmt.Sprintf("127.0.0.1:%d", top.Postgres.Port))}
 	key := Run(t, nil, Muster(t), "key", "new").OK(t)
@@ -89,11 +98,11 @@ func StartBackends(t testing.TB, settings ...string) *Topology {
 
 // Muster runs a command that works on the database, such as migrate.
 func (top *Topology) Muster(args ...string) Result {
-	return Run(top.T, nil, slices.Concat([]string{Muster(top.T)}, args, top.Flags)...)
+	return Run(top.T, nil, slices.Concat([]string{top.Binary}, args, top.Flags)...)
 }
 
 // StartRole starts one more process, and does not wait for it.
 func (top *Topology) StartRole(role, url string, settings ...string) *Member {
-	argv := slices.Concat([]string{Muster(top.T), role}, top.Flags, Set(settings...))
+	argv := slices.Concat([]string{top.Binary, role}, top.Flags, Set(settings...))
 	return &Member{Process: Start(top.T, argv...), URL: url}
 }

@@ -7,27 +7,30 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"muster/api/client"
 	. "muster/e2e/harness"
-	"muster/internal/hardware/inventory"
-	"muster/internal/node"
 	"muster/internal/run"
 	"muster/internal/sim"
 )
 
 var (
-	serverCount = flag.Int("servers", 48, "simulated servers in a chaos run")
+	serverCount = flag.Int("servers", 96, "simulated servers in a chaos run")
 	seed        = flag.Uint64("seed", 1, "fixes the order and the timing of the faults")
 )
 
-type blow struct {
-	name   string
-	strike func()
+// fault is one thing that goes wrong, and is put right before strike returns.
+type fault struct {
+	name string
+	// strike is given the servers whose work is under way.
+	strike func(wave []*machine)
 }
+
+func always(strike func()) func([]*machine) { return func([]*machine) { strike() } }
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -36,92 +39,99 @@ func check(t *testing.T, err error) {
 	}
 }
 
+var chaosSettings = []string{"log.level=warn", "policies.source=examples", "inspection.repair_period=5s"}
+
 func TestChaos(t *testing.T) {
-	top := StartTopology(t, "log.level=warn", "policies.source=examples")
+	top := StartTopology(t, chaosSettings...)
+	faults := []fault{
+		{name: "crash PostgreSQL", strike: always(func() {
+			check(t, top.Postgres.Crash())
+			time.Sleep(2 * time.Second)
+			check(t, top.Postgres.Start())
+		})},
+		{name: "cut the database's connections", strike: always(top.CutDatabaseConnections)},
+		{name: "stall the database's connections", strike: always(func() { top.StallDatabaseConnections(12 * time.Second) })},
+		{name: "replace Temporal with an empty one", strike: always(top.ReplaceTemporal)},
+		{name: "make BMCs slow", strike: slowBMCs},
+		{name: "make BMCs answer nonsense", strike: garbleBMCs},
+	}
 	members := map[string]*Member{"api 1": top.APIs[0], "api 2": top.APIs[1], "worker 1": top.Workers[0], "worker 2": top.Workers[1], "Temporal": top.Temporal, "HAProxy": top.HAProxy}
-	blows := []blow{{"crash PostgreSQL", func() {
-		check(t, top.Postgres.Crash())
-		time.Sleep(2 * time.Second)
-		check(t, top.Postgres.Start())
-	}}}
 	for name, member := range members {
 		if member != top.HAProxy {
-			blows = append(blows, blow{"kill -9 " + name, func() { member.Kill(); member.Revive() }})
+			faults = append(faults, fault{name: "kill -9 " + name, strike: always(func() {
+				member.Kill()
+				member.Revive()
+			})})
 		}
-		blows = append(blows, blow{"roll " + name, func() {
+		faults = append(faults, fault{name: "roll " + name, strike: always(func() {
 			if status := member.Terminate(); status != 0 && member != top.HAProxy {
 				t.Errorf("%s exited with %d on SIGTERM", name, status)
 			}
 			member.Revive()
-		}})
+		})})
 	}
-	inspectUnder(t, top.Service, blows)
+	// A worker is frozen until the other has taken over its work, and some of its machines are in service.
+	for name, duration := range map[string]time.Duration{"worker 1": 20 * time.Second, "worker 2": 20 * time.Second, "api 1": 6 * time.Second} {
+		faults = append(faults, fault{name: "freeze " + name, strike: always(func() { members[name].Freeze(duration) })})
+	}
+	operateUnder(t, top.Service, faults)
 }
 
 func TestChaosInOneProcess(t *testing.T) {
-	d := StartDev(t, "log.level=warn", "policies.source=examples")
-	inspectUnder(t, d.Service, slices.Repeat([]blow{{"kill -9 muster dev", d.Restart}}, 4))
+	d := StartDev(t, chaosSettings...)
+	faults := slices.Repeat([]fault{{name: "kill -9 muster dev", strike: always(d.Restart)}}, 4)
+	faults = append(faults, fault{name: "freeze muster dev", strike: always(func() { d.Freeze(12 * time.Second) })})
+	operateUnder(t, d.Service, faults)
 }
 
-// inspectUnder starts a wave of servers around each blow, so that each finds runs in every state (F29).
-func inspectUnder(t *testing.T, s Service, blows []blow) {
+func slowBMCs(wave []*machine) {
+	for _, m := range wave {
+		m.SetLatency(2 * time.Second)
+		defer m.SetLatency(0)
+	}
+	time.Sleep(6 * time.Second)
+}
+
+func garbleBMCs(wave []*machine) {
+	for _, m := range wave {
+		m.bmcFailed = true
+		m.SetNonsense(true)
+		defer m.SetNonsense(false)
+	}
+	time.Sleep(3 * time.Second)
+}
+
+// operateUnder sets to work on a wave of servers around each fault, so that each fault finds runs in every state (F29).
+func operateUnder(t *testing.T, s Service, faults []fault) {
 	random := rand.New(rand.NewPCG(*seed, 0))
-	slices.SortFunc(blows, func(a, b blow) int { return slices.Compare([]byte(a.name), []byte(b.name)) })
-	random.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
-	servers := s.Simulate(sim.Options{Count: *serverCount, BootTime: 100 * time.Millisecond, BootSpread: 2 * time.Second})
-	for _, server := range servers {
-		s.EnrolServer(server)
-		server.SetPowerDelay(time.Duration(random.IntN(700)) * time.Millisecond)
-		if random.IntN(4) == 0 {
-			server.SetPower(true) // so that the run must switch it off first
-		}
+	slices.SortStableFunc(faults, func(a, b fault) int { return strings.Compare(a.name, b.name) })
+	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	var machines []*machine
+	for _, server := range s.Simulate(sim.Options{Count: *serverCount, BootTime: 100 * time.Millisecond, BootSpread: 2 * time.Second}) {
+		machines = append(machines, newMachine(t, s, server, random))
 	}
 
-	var starts sync.WaitGroup
-	for i, blow := range blows {
-		for _, server := range servers[i*len(servers)/len(blows) : (i+1)*len(servers)/len(blows)] {
-			pause := time.Duration(random.IntN(2500)) * time.Millisecond
-			starts.Go(func() { time.Sleep(pause); beginOnce(t, s, server.Node().Name) })
+	var operators sync.WaitGroup
+	for i, fault := range faults {
+		wave := machines[i*len(machines)/len(faults) : (i+1)*len(machines)/len(faults)]
+		for _, m := range wave {
+			operators.Go(m.operate)
 		}
 		time.Sleep(time.Duration(1500+random.IntN(1000)) * time.Millisecond)
-		t.Logf("seed %d: %s, with %s", *seed, blow.name, openRuns(s))
-		blow.strike()
+		t.Logf("seed %d: %s, with %s", *seed, fault.name, openRuns(s))
+		fault.strike(wave)
 	}
-	starts.Wait()
+	operators.Wait()
 	Eventually(t, "every run to end", func() bool { return openRuns(s) == "map[]" })
 
-	for _, server := range servers {
-		name := server.Node().Name
-		s.Await(name, run.Finished)
-		stored, err := inventory.Parse(s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+name+"/data", nil).Body)
-		check(t, err)
-		sent, err := inventory.Parse(server.Report())
-		check(t, err)
-		if got, want := stored.Inventory.SystemVendor.SerialNumber, sent.Inventory.SystemVendor.SerialNumber; got != want || len(s.Ports(name)) != len(sent.MACs()) {
-			t.Errorf("%s has the data of %s and %d ports, want %s and %d", name, got, len(s.Ports(name)), want, len(sent.MACs()))
-		}
-		if server.Boots() != 1 || server.Power() != node.PowerOff {
-			t.Errorf("%s booted %d times and is in %s: %+v", name, server.Boots(), server.Power(), s.Timeline(name).Events)
-		}
+	counts := map[task]int{}
+	writes := 0
+	for _, m := range machines {
+		m.verify()
+		counts[m.task]++
+		writes += len(m.Writes())
 	}
-	t.Logf("%d servers finished with their own data, booted once, and are off", len(servers))
-}
-
-// beginOnce starts an inspection as a careful client would: a start whose reply was lost may have been taken.
-func beginOnce(t *testing.T, s Service, name string) {
-	url := s.Introspection + "/v1/introspection/" + name
-	for giveUp := time.Now().Add(Patience); time.Now().Before(giveUp); time.Sleep(200 * time.Millisecond) {
-		status, err := Try(http.MethodGet, url, nil)
-		if err == nil && status.Status == http.StatusOK {
-			return
-		}
-		if err == nil && status.Status == http.StatusNotFound {
-			if start, err := Try(http.MethodPost, url, nil); err == nil && start.Status == http.StatusAccepted {
-				return // from here on, the run must not be lost
-			}
-		}
-	}
-	t.Errorf("%s could not be started", name)
+	t.Logf("%d servers %v took %d writes: none in service, no second boot, none left on", len(machines), counts, writes)
 }
 
 func openRuns(s Service) string {

@@ -1,12 +1,15 @@
 package sim
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"sync"
+	"time"
 
 	"muster/internal/platform/jsondoc"
 )
@@ -116,17 +119,33 @@ func (f *Fleet) system(handle func(*Server, http.ResponseWriter, *http.Request))
 			refuse(w, http.StatusNotFound, "No such system.")
 			return
 		}
-		s.mu.Lock()
-		silent := s.silent
-		if !silent {
-			handle(s, w, r)
+		// net/http notices that a client has gone only once its body is read. A request that was cut short is not acted on.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return
 		}
-		s.mu.Unlock()
-		if silent {
-			_, _ = io.Copy(io.Discard, r.Body) // net/http notices that a client has gone only once its body is read.
-			<-r.Context().Done()
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		select {
+		case <-r.Context().Done():
+		case <-s.serve(handle, w, r): // Until this function returns, the reply stays in net/http's buffer.
 		}
 	})
+}
+
+// serve acts on a request, and returns a channel that says when to send the reply.
+func (s *Server) serve(handle func(*Server, http.ResponseWriter, *http.Request), w http.ResponseWriter, r *http.Request) <-chan time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.silent:
+		return nil
+	case s.nonsense:
+		handle(s, httptest.NewRecorder(), r)
+		s.answerNonsense(w)
+	default:
+		handle(s, w, r)
+	}
+	return time.After(s.latency)
 }
 
 func (s *Server) path() string { return systemsPath + "/" + s.name }
@@ -158,6 +177,7 @@ func (s *Server) show(w http.ResponseWriter, _ *http.Request) {
 func (s *Server) patch(w http.ResponseWriter, r *http.Request) {
 	body := struct{ Boot bootOverride }{Boot: s.override}
 	err := json.NewDecoder(r.Body).Decode(&body)
+	s.logWrite("boot " + body.Boot.Target)
 	switch {
 	case err != nil, !slices.Contains(bootTargets, body.Boot.Target):
 		refuse(w, http.StatusBadRequest, "No such boot target.")
@@ -175,6 +195,7 @@ func (s *Server) reset(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "No such reset type.")
 		return
 	}
+	s.logWrite(body.ResetType)
 	if body.ResetType == "ForceRestart" {
 		s.switchPower(false)
 	}

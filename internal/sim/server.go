@@ -34,12 +34,16 @@ type Server struct {
 	boots       int
 	powerOns    []time.Time
 	replies     []int
+	writes      []Write
 
 	neverReport      bool
 	ramdiskError     string
 	silent           bool
 	powerDelay       time.Duration
 	refuseBootDevice bool
+	latency          time.Duration
+	nonsense         bool
+	nonsenseGiven    int
 }
 
 func newServer(f *Fleet, number int) *Server {

@@ -18,10 +18,11 @@ func Missing(t testing.TB, format string, args ...any) {
 	if os.Getenv("NO_SKIP") != "" {
 		t.Fatal(reason)
 	}
-	skip(t, reason)
+	Skip(t, reason)
 }
 
-func skip(t testing.TB, reason string) {
+// Skip skips a test by name even in CI, for lack of something that CI cannot install.
+func Skip(t testing.TB, reason string) {
 	t.Helper()
 	if path := os.Getenv("SKIP_LIST"); path != "" {
 		if list, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
@@ -62,9 +63,8 @@ func Checkout(elem ...string) string {
 // ship. It lies in a directory named shared, beside the checkout.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	// CI cannot install these files, so a checkout without the directory skips even there.
 	if _, err := os.Stat(Checkout("..", "shared")); err != nil {
-		skip(t, "needs the third-party samples in ../shared/"+name)
+		Skip(t, "needs the third-party samples in ../shared/"+name)
 	}
 	path := Checkout("..", "shared", name)
 	if _, err := os.Stat(path); err != nil {
