@@ -14,7 +14,7 @@ import (
 	"muster/internal/sim"
 )
 
-func resets(server *sim.Server) (all []string) {
+func writesTo(server *sim.Server) (all []string) {
 	for _, write := range server.Writes() {
 		all = append(all, write.What)
 	}
@@ -24,7 +24,7 @@ func resets(server *sim.Server) (all []string) {
 func expectOff(t *testing.T, s Service, server *sim.Server) {
 	t.Helper()
 	if server.Power() != node.PowerOff {
-		t.Errorf("the machine is on, after %v: %+v", resets(server), s.Timeline(server.Node().Name).Events)
+		t.Errorf("the machine is on, after %v: %+v", writesTo(server), s.Timeline(server.Node().Name).Events)
 	}
 }
 
@@ -50,7 +50,7 @@ func TestWorkThatOverlapsOnOneMachine(t *testing.T) {
 		Eventually(t, "the first write", func() bool { return len(server.Writes()) > 0 })
 		server.SetLatency(0)
 		s.Await(name, run.Waiting)
-		if got, want := resets(server), []string{"ForceOff", "boot Pxe", "On"}; !slices.Equal(got, want) {
+		if got, want := writesTo(server), []string{"ForceOff", "boot Pxe", "On"}; !slices.Equal(got, want) {
 			t.Errorf("the BMC took %v, want %v", got, want)
 		}
 	})
@@ -60,6 +60,7 @@ func TestWorkThatOverlapsOnOneMachine(t *testing.T) {
 		server.SetLatency(2 * time.Second)
 		s.Metal(http.StatusAccepted, http.MethodPut, "/v1/nodes/"+name+"/states/provision", `{"target": "manage"}`)
 		s.Report(server.Report())
+		time.Sleep(time.Second) // Processing, too, finds the node verifying.
 		server.SetLatency(0)
 		s.Await(name, run.Finished)
 		expectOff(t, s, server)
@@ -99,7 +100,7 @@ func TestS02ARebootThatIsInterruptedBootsOnce(t *testing.T) {
 	d.Restart()
 	server.SetLatency(0)
 	Eventually(t, "the operation to end", func() bool { return d.Node(uuid).TargetPowerState == "" })
-	if got := resets(server); !slices.Equal(got, []string{"On"}) || d.Node(uuid).LastError != "" {
+	if got := writesTo(server); !slices.Equal(got, []string{"On"}) || d.Node(uuid).LastError != "" {
 		t.Errorf("the BMC took %v; the node's error is %q", got, d.Node(uuid).LastError)
 	}
 }

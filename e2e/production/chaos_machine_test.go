@@ -76,7 +76,7 @@ func (m *machine) operate() {
 	time.Sleep(m.secondPause)
 	switch m.task {
 	case abort:
-		m.until("aborted", func() bool { return m.call(http.MethodPost, m.statusURL()+"/abort", nil) == http.StatusAccepted })
+		m.requestAbort()
 	case remove:
 		m.until("deleted", func() bool {
 			status := m.call(http.MethodDelete, m.nodeURL(), nil)
@@ -84,6 +84,9 @@ func (m *machine) operate() {
 		})
 	case adopt:
 		m.putInService()
+		// A machine that boots its workload never reports, and its run would wait for the timeout.
+		time.Sleep(3 * time.Second)
+		m.requestAbort()
 	}
 }
 
@@ -119,6 +122,10 @@ func (m *machine) beginOnce() {
 	})
 }
 
+func (m *machine) requestAbort() {
+	m.until("aborted", func() bool { return m.call(http.MethodPost, m.statusURL()+"/abort", nil) == http.StatusAccepted })
+}
+
 func (m *machine) requestReboot() {
 	m.until("rebooted", func() bool {
 		status := m.call(http.MethodPut, m.nodeURL()+"/states/power", `{"target": "rebooting"}`)
@@ -152,6 +159,10 @@ func (m *machine) verify() {
 	}
 	if m.Boots() > 1 {
 		fail("booted from the network %d times", m.Boots())
+	}
+	if m.task != reboot && m.task != remove && !m.service.Status(m.name).Finished {
+		fail("is stuck")
+		return
 	}
 	switch m.task {
 	case adopt:

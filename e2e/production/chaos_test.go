@@ -21,6 +21,7 @@ import (
 var (
 	serverCount = flag.Int("servers", 96, "simulated servers in a chaos run")
 	seed        = flag.Uint64("seed", 1, "fixes the order and the timing of the faults")
+	only        = flag.String("faults", "", "use only the faults whose names contain this text")
 )
 
 // fault is one thing that goes wrong, and is put right before strike returns.
@@ -104,6 +105,7 @@ func garbleBMCs(wave []*machine) {
 // operateUnder sets to work on a wave of servers around each fault, so that each fault finds runs in every state (F29).
 func operateUnder(t *testing.T, s Service, faults []fault) {
 	random := rand.New(rand.NewPCG(*seed, 0))
+	faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, *only) })
 	slices.SortStableFunc(faults, func(a, b fault) int { return strings.Compare(a.name, b.name) })
 	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	var machines []*machine
@@ -122,7 +124,10 @@ func operateUnder(t *testing.T, s Service, faults []fault) {
 		fault.strike(wave)
 	}
 	operators.Wait()
-	Eventually(t, "every run to end", func() bool { return openRuns(s) == "map[]" })
+	// A run that does not end is reported with its machine.
+	for giveUp := time.Now().Add(Patience); openRuns(s) != "map[]" && time.Now().Before(giveUp); {
+		time.Sleep(200 * time.Millisecond)
+	}
 
 	counts := map[task]int{}
 	writes := 0
@@ -131,7 +136,7 @@ func operateUnder(t *testing.T, s Service, faults []fault) {
 		counts[m.task]++
 		writes += len(m.Writes())
 	}
-	t.Logf("%d servers %v took %d writes: none in service, no second boot, none left on", len(machines), counts, writes)
+	t.Logf("checked %d servers %v and their %d writes", len(machines), counts, writes)
 }
 
 func openRuns(s Service) string {

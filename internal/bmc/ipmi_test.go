@@ -64,3 +64,11 @@ func TestIPMISilence(t *testing.T) {
 	server.Silence()
 	wantFault(t, readPower(t, hasty, server.Node), fault.Unavailable, "did not answer")
 }
+
+func TestS01IPMISendsNoWriteThatTheFenceRefuses(t *testing.T) {
+	server := lab.StartBMC(t, 1)
+	expectFenced(t, server.Node)
+	if server.IsOn() {
+		t.Error("the machine is on")
+	}
+}
