@@ -105,3 +105,12 @@ func TestS22AnOutageThatOutlastsEveryRoundIsNoResult(t *testing.T) {
 		}
 	}
 }
+
+// An old worker may replay any workflow until the upgrade is complete, and knows neither step.
+func TestAWorkflowWithoutTheNewStepsKeepsToTheOldOnes(t *testing.T) {
+	r := newRig(t, false)
+	r.upgradeIncomplete = true
+	r.outage("judge", 45)
+	r.whileWaiting(r.report)
+	r.ends("prepare on"+strings.Repeat(" judge", 40)+" off", "the database does not answer")
+}

@@ -1,7 +1,7 @@
 // Package workflows says what happens and in which order. It is deterministic and does no I/O.
 //
-// Running workflows replay against this code after an upgrade. Put any change to the
-// order or kind of steps behind workflow.GetVersion; the replay test fails otherwise.
+// Running workflows replay against this code after an upgrade. So a new step is taken only
+// if a field of activities.Steps asks for it; the replay test fails otherwise.
 package workflows
 
 import (

@@ -35,10 +35,11 @@ import (
 // world notes each effect, and can make one fail.
 type world struct {
 	*builtin.Registry
-	db      *store.Store
-	mu      sync.Mutex
-	effects []string
-	faults  map[string]func() error
+	db                *store.Store
+	mu                sync.Mutex
+	effects           []string
+	upgradeIncomplete bool
+	faults            map[string]func() error
 }
 
 func (w *world) do(effect string) error {
@@ -60,6 +61,16 @@ func (w *world) Process(context.Context, run.Run, plan.Machine) (store.Result, [
 	changes := plan.Plan{Node: []plan.Change{{Path: "/extra/seen", Value: true}, {Path: "/name", Value: "wanted"}}}
 	changes.FromHooks = changes.Node[:1]
 	return store.Result{Plan: changes, PluginData: jsondoc.Object{}}, nil, w.do("judge")
+}
+
+// upgradingStore can show an upgrade as incomplete.
+type upgradingStore struct {
+	*store.Store
+	world *world
+}
+
+func (s upgradingStore) UpgradeComplete(context.Context) (bool, error) {
+	return !s.world.upgradeIncomplete, nil
 }
 
 type rig struct {
@@ -103,7 +114,7 @@ func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *r
 	r.env.SetTestTimeout(time.Minute)
 	r.env.SetWorkerOptions(sdk.Options{Interceptors: append(more, &activities.Interceptor{Store: db, Log: quiet})})
 	steps := worker.Inspections(
-		&activities.Runs{Store: db, Registry: w, Config: settings, Log: quiet},
+		&activities.Runs{Store: upgradingStore{Store: db, world: w}, Registry: w, Config: settings, Log: quiet},
 		&activities.Power{Store: db, Machines: w, Config: settings.Inspection},
 		&activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings}).Activities
 	for _, name := range []string{activities.OpenFilter, activities.CloseFilter} {

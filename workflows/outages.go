@@ -18,7 +18,7 @@ const maxOutageRounds = 10
 func (in *inspection) outlast(step func() error) (err error) {
 	for range maxOutageRounds {
 		err = step()
-		if !in.steps.OutlastOutages || !call.Interrupted(err) {
+		if !in.isOutage(err) {
 			break
 		}
 	}
@@ -50,5 +50,5 @@ func (in *inspection) filterMissedOutage(began time.Time, failure error) (bool, 
 		return false, err
 	}
 	took := workflow.Now(in.ctx).Sub(began)
-	return call.Interrupted(failure) || took > call.OpenFilterLimit+outageMargin, nil
+	return in.isOutage(failure) || took > call.OpenFilterLimit+outageMargin, nil
 }

@@ -105,12 +105,12 @@ func BeginNetwork(ctx workflow.Context, req run.Request, action string) (run.Ope
 
 // AdvanceNetwork asks Neutron for what a change still lacks.
 func AdvanceNetwork(ctx workflow.Context, op run.Operation) (network.Progress, error) {
-	return result[network.Progress](ctx, regular(ctx, neutronOptions, activities.AdvanceNetwork, op))
+	return result[network.Progress](ctx, regular(ctx, advanceNetworkOptions, activities.AdvanceNetwork, op))
 }
 
 // UndoNetwork removes the ports of a change that has failed.
 func UndoNetwork(ctx workflow.Context, op run.Operation) error {
-	return regular(ctx, neutronOptions, activities.UndoNetwork, op).Get(ctx, nil)
+	return regular(ctx, undoNetworkOptions, activities.UndoNetwork, op).Get(ctx, nil)
 }
 
 // EndNetwork unlocks the node, and shows the change's result.

@@ -36,8 +36,15 @@ var (
 		WaitForCancellation: true,
 		RetryPolicy:         attempts(6, 10*time.Second),
 	}
-	// Trouble in Neutron does not fail these activities, so their attempts are for our own crashes.
-	neutronOptions = workflow.ActivityOptions{
+	// Trouble in Neutron does not fail this activity, so its attempts are for our own: about an hour of it.
+	advanceNetworkOptions = workflow.ActivityOptions{
+		StartToCloseTimeout: 10 * time.Minute,
+		HeartbeatTimeout:    heartbeatTimeout,
+		WaitForCancellation: true,
+		RetryPolicy:         attempts(200, 2*time.Second),
+	}
+	// What this leaves is removed by the repair of networks.
+	undoNetworkOptions = workflow.ActivityOptions{
 		StartToCloseTimeout: 10 * time.Minute,
 		HeartbeatTimeout:    heartbeatTimeout,
 		WaitForCancellation: true,
@@ -93,15 +100,15 @@ const maxRounds = 10
 func onBMC(ctx workflow.Context, name string, input any) (future workflow.Future) {
 	for range maxRounds {
 		future = regular(ctx, bmcOptions, name, input)
-		if !Interrupted(future.Get(ctx, nil)) {
+		if !interrupted(future.Get(ctx, nil)) {
 			break
 		}
 	}
 	return future
 }
 
-// Interrupted reports whether an activity failed because of our worker, Temporal or our database.
-func Interrupted(err error) bool {
+// interrupted reports whether an activity failed because of our worker, Temporal or our database.
+func interrupted(err error) bool {
 	if timeout, ok := errors.AsType[*temporal.TimeoutError](err); ok {
 		return timeout.TimeoutType() == enums.TIMEOUT_TYPE_HEARTBEAT
 	}

@@ -64,8 +64,7 @@ func onlyListens(n node.Node, req Start) bool { return !req.ManageBoot && n.Prov
 
 func (s *Service) checkStart(ctx context.Context, n node.Node, req Start) error {
 	mayListen := s.Config.Inspection.PermitActive && onlyListens(n, req)
-	mayBoot := n.ProvisionState.Inspectable() && n.ProvisionState != node.Verifying
-	if !mayBoot && !mayListen {
+	if !n.ProvisionState.Startable() && !mayListen {
 		return fault.Invalid.Errorf("Invalid provision state for introspection: node %s is %q; make it manageable first", n.Label(), n.ProvisionState)
 	}
 	if err := s.Registry.CheckNotInUse(n); err != nil {

@@ -26,11 +26,13 @@ const (
 	DeleteWait    ProvisionState = "delete wait"
 )
 
-// Inspectable reports whether a node in this state may be rebooted and rewritten. Verifying is
-// a moment between two such states, in which a run may go on, though none may start.
+// Inspectable reports whether a node in this state may be rebooted and rewritten.
 func (s ProvisionState) Inspectable() bool {
 	return s == Enroll || s == Verifying || s == Manageable || s == Inspecting || s == InspectWait || s == InspectFailed
 }
+
+// Startable reports whether an inspection may begin. While its BMC is being verified, a node's run may only go on.
+func (s ProvisionState) Startable() bool { return s.Inspectable() && s != Verifying }
 
 // InService reports whether the machine runs somebody's workload.
 func (s ProvisionState) InService() bool { return s == Active || s == Rescue }

@@ -124,13 +124,15 @@ func (o *Outbox) replaceWorkflow(ctx context.Context, runID string, status enums
 		return false, nil // The run and its workflow ended as they should, since we read the row.
 	}
 	o.log.Warn("settling a run whose workflow "+ending, "node", r.Label(), "run", r.ID)
-	if !r.Decided() {
-		resumed := run.Event{Level: run.Warning, Step: "repair", Message: "its Temporal workflow " + ending + "; a new one goes on from here"}
-		if err := o.store.Record(ctx, r.ID, resumed); err != nil {
-			return false, err
-		}
+	started, err = o.startRun(ctx, r)
+	if err != nil {
+		return false, err
 	}
-	return o.startRun(ctx, r)
+	if !started || r.Decided() {
+		return started, nil
+	}
+	resumed := run.Event{Level: run.Warning, Step: "repair", Message: "its Temporal workflow " + ending + "; a new one goes on from here"}
+	return true, o.store.Record(ctx, r.ID, resumed)
 }
 
 // resumeLimit is how long after its start a run may still boot its machine under a new workflow.

@@ -89,7 +89,7 @@ func inspectCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&manageBoot, "manage-boot", true, "false: only wait for the report, as you boot the machine yourself")
 	return runCommand(cmd, runStarter{
 		eligible: func(n client.NodeSummary) bool {
-			return n.ProvisionState.Inspectable()
+			return n.ProvisionState.Startable()
 		},
 		start: func(s session, ident string) error {
 			return s.api.Start(s.ctx, ident, client.StartOptions{CallerBoots: !manageBoot})

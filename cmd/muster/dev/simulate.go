@@ -101,7 +101,7 @@ func startUnlessDone(ctx context.Context, p *roles.Process, n node.Node) error {
 	if err != nil {
 		return err
 	}
-	if reported || !n.ProvisionState.Inspectable() {
+	if reported || !n.ProvisionState.Startable() {
 		return nil
 	}
 	_, err = p.Service.Start(ctx, inspection.Start{Node: n.UUID, ManageBoot: true})

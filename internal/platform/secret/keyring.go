@@ -91,7 +91,7 @@ func (k *Keyring) Open(sealed string) ([]byte, error) {
 	id, encoded, _ := strings.Cut(sealed, ":")
 	aead, ok := k.ciphers[id]
 	if !ok {
-		return nil, fault.Unavailable.Errorf("stored secrets are encrypted under key %s, which is not in database.key_file; put that key back", id)
+		return nil, fault.Ours(fmt.Errorf("stored secrets are encrypted under key %s, which is not in database.key_file; put that key back", id))
 	}
 	raw, err := base64.StdEncoding.DecodeString(encoded)
 	if err == nil {
