@@ -8,15 +8,20 @@ import (
 
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/singleflight"
 
 	"muster/internal/auth"
 )
+
+// checkLimit is how long /readyz waits for its checks, which run side by side.
+const checkLimit = 2 * time.Second
 
 // Health answers /healthz, /readyz and /metrics.
 type Health struct {
 	// Checks are the peers that this process needs, by name.
 	Checks   map[string]func(context.Context) error
 	draining atomic.Bool
+	running  singleflight.Group
 }
 
 // Drain makes /readyz fail from now on.
@@ -52,15 +57,17 @@ type readiness struct {
 func (h *Health) ready(c *gin.Context) error {
 	draining := h.draining.Load()
 	reply := readiness{Ready: !draining, Draining: draining, Checks: map[string]bool{}}
-	for name, check := range h.Checks {
-		if c.Query("exclude") == name {
-			continue
+	results := map[string]<-chan singleflight.Result{}
+	for name := range h.Checks {
+		if c.Query("exclude") != name {
+			results[name] = h.start(name)
 		}
-		ctx, cancel := context.WithTimeout(c.Request.Context(), 2*time.Second)
-		err := check(ctx)
-		cancel()
-		reply.Checks[name] = err == nil
-		if err != nil {
+	}
+	ctx, cancel := context.WithTimeout(c.Request.Context(), checkLimit)
+	defer cancel()
+	for name, result := range results {
+		reply.Checks[name] = passes(ctx, result)
+		if !reply.Checks[name] {
 			reply.Ready = false
 		}
 	}
@@ -70,4 +77,23 @@ func (h *Health) ready(c *gin.Context) error {
 	}
 	c.JSON(status, reply)
 	return nil
+}
+
+// start begins a check, or joins the one that is running. So anonymous callers cannot multiply the load on a peer.
+func (h *Health) start(name string) <-chan singleflight.Result {
+	return h.running.DoChan(name, func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), checkLimit)
+		defer cancel()
+		return nil, h.Checks[name](ctx)
+	})
+}
+
+// passes waits for a check until ctx ends. A result that has arrived counts even then.
+func passes(ctx context.Context, result <-chan singleflight.Result) bool {
+	select {
+	case r := <-result:
+		return r.Err == nil
+	case <-ctx.Done():
+		return len(result) > 0 && (<-result).Err == nil
+	}
 }

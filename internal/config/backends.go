@@ -1,12 +1,18 @@
 package config
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Database says where Muster's own data is kept.
 type Database struct {
-	URL     string `key:"url" help:"A PostgreSQL URL, postgres://USER:PASSWORD@HOST/NAME. Without it, muster dev uses SQLite in its data directory."`
-	KeyFile string `key:"key_file" help:"The keys that encrypt BMC credentials, one a line, the current one first. muster dev makes its own."`
+	URL     string        `key:"url" help:"A PostgreSQL URL, postgres://USER:PASSWORD@HOST/NAME. Without it, muster dev uses SQLite in its data directory."`
+	KeyFile string        `key:"key_file" help:"The keys that encrypt BMC credentials, one a line, the current one first. muster dev makes its own."`
+	Timeout time.Duration `key:"timeout" default:"5s" help:"How long the database may take over one statement, commit or connection. A call is retried for three times as long. Migrations and retention get an hour."`
 }
+
+func (d Database) check(*Config) error { return atLeast("database.timeout", d.Timeout, time.Second) }
 
 // Temporal says how to reach the Temporal cluster, or where muster dev runs its own.
 type Temporal struct {

@@ -32,7 +32,10 @@ type newRun struct {
 // Start begins an inspection, or joins one that has just begun. It writes nothing to
 // Ironic, which may hold the node's lock until we answer.
 func (s *Service) Start(ctx context.Context, req Start) (run.Run, error) {
-	removePending := s.notePendingStart(ctx, req.Node)
+	removePending, err := s.notePendingStart(ctx, req.Node)
+	if err != nil {
+		return run.Run{}, err
+	}
 	defer removePending()
 	n, err := s.Registry.Node(ctx, req.Node)
 	if err != nil {

@@ -48,12 +48,15 @@ func (s *Service) committedStatus(ctx context.Context, ident string) (latest run
 }
 
 // notePendingStart makes a node's status show as starting until remove is called.
-func (s *Service) notePendingStart(ctx context.Context, ident string) (remove func()) {
+func (s *Service) notePendingStart(ctx context.Context, ident string) (remove func(), err error) {
 	uuid, isUUID := node.ParseUUID(ident)
 	if !isUUID {
-		return func() {} // Only Ironic polls so early, and it never uses a name.
+		return func() {}, nil // Only Ironic polls so early, and it never uses a name.
 	}
 	removeNote, err := s.Registry.NotePendingStart(ctx, uuid)
+	if errors.Is(err, fault.ErrOurs) {
+		return nil, err // Each further step would wait as long for the database.
+	}
 	if err != nil {
 		s.Log.Warn("cannot announce a start", "node", uuid, "error", err)
 	}
@@ -63,5 +66,5 @@ func (s *Service) notePendingStart(ctx context.Context, ident string) (remove fu
 		if err := removeNote(ctx); err != nil {
 			s.Log.Warn("cannot withdraw the announcement of a start", "node", uuid, "error", err)
 		}
-	}
+	}, nil
 }

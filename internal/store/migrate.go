@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
+	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 
 	"muster/internal/platform/fault"
+	"muster/internal/platform/retry"
 )
 
 //go:embed migrations/*.sql
@@ -38,7 +41,17 @@ var ErrNewerSchema = errors.New("the database is newer than this binary")
 // Migrate brings the schema up to date, and returns its version. Several processes may call it at once.
 // A new database needs no Finalize.
 func (s *Store) Migrate(ctx context.Context) (int64, error) {
-	first, additions, err := s.migrators()
+	db := s.writers
+	if !s.isSQLite() {
+		db = postgresPool(s.postgres, maintenanceTimeout)
+		defer db.Close()
+		unlock, err := lockMigrations(ctx, db)
+		if err != nil {
+			return 0, fmt.Errorf("migrating the database: %w", err)
+		}
+		defer unlock()
+	}
+	first, additions, err := s.migrators(db)
 	if err != nil {
 		return 0, err
 	}
@@ -139,27 +152,51 @@ var migrationVersions = func() (versions []int64) {
 var schemaVersion = slices.Max(migrationVersions)
 
 // migrators returns one for the first release's migrations, and one for all that came after.
-func (s *Store) migrators() (first, additions *goose.Provider, err error) {
-	first, err = s.migrator(requiredTable, migrationVersions[firstReleaseSchema:])
+func (s *Store) migrators(db *sqlx.DB) (first, additions *goose.Provider, err error) {
+	first, err = s.migrator(db, requiredTable, migrationVersions[firstReleaseSchema:])
 	if err != nil {
 		return nil, nil, err
 	}
-	additions, err = s.migrator(appliedTable, migrationVersions[:firstReleaseSchema])
+	additions, err = s.migrator(db, appliedTable, migrationVersions[:firstReleaseSchema])
 	return first, additions, err
 }
 
-func (s *Store) migrator(table string, excluded []int64) (*goose.Provider, error) {
+func (s *Store) migrator(db *sqlx.DB, table string, excluded []int64) (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return nil, err
 	}
-	options := []goose.ProviderOption{goose.WithTableName(table), goose.WithExcludeVersions(excluded)}
+	dialect := goose.DialectPostgres
 	if s.isSQLite() {
-		return goose.NewProvider(goose.DialectSQLite3, s.writers.DB, files, options...)
+		dialect = goose.DialectSQLite3
 	}
-	locker, err := lock.NewPostgresSessionLocker()
+	return goose.NewProvider(dialect, db.DB, files, goose.WithTableName(table), goose.WithExcludeVersions(excluded))
+}
+
+// lockMigrations waits until no other process is migrating. It takes goose's lock, as earlier releases do, but
+// in a transaction of its own: behind PgBouncer, a session's lock would stay with a backend that others then use.
+func lockMigrations(ctx context.Context, db *sqlx.DB) (unlock func(), err error) {
+	const waitLimit = 5 * time.Minute
+	tryLock := fmt.Sprintf("SELECT pg_try_advisory_xact_lock(%d) FROM set_config('idle_in_transaction_session_timeout', '%d', TRUE)",
+		lock.DefaultLockID, maintenanceTimeout.Milliseconds())
+	polls := retry.Policy{FirstPause: 50 * time.Millisecond, LongestPause: time.Second, Limit: waitLimit}
+	locked, err := polls.Poll(ctx, func() (locked bool, err error) {
+		tx, err := db.BeginTxx(ctx, nil)
+		if err != nil {
+			return false, err
+		}
+		unlock = func() { _ = tx.Rollback() } // A lost connection frees the lock too.
+		err = tx.GetContext(ctx, &locked, tryLock)
+		if !locked {
+			unlock()
+		}
+		return locked, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return goose.NewProvider(goose.DialectPostgres, s.writers.DB, files, append(options, goose.WithSessionLocker(locker))...)
+	if !locked {
+		return nil, fmt.Errorf("another process has been migrating it for %s; try again when that has ended", waitLimit)
+	}
+	return unlock, nil
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,21 +13,35 @@ import (
 
 // get reads one row. No row is fault.NotFound.
 func (s *Store) get(ctx context.Context, into any, query string, args ...any) error {
-	return s.execute(ctx, s.readers, func(db sqlx.ExtContext) error {
+	return s.execute(ctx, s.readers, func(ctx context.Context, db session) error {
 		return sqlx.GetContext(ctx, db, into, db.Rebind(query), storable(args)...)
 	})
 }
 
-// list reads rows into a slice.
+// list reads rows into a slice. sqlx empties it first, so a second attempt adds no row twice.
 func (s *Store) list(ctx context.Context, into any, query string, args ...any) error {
-	return s.execute(ctx, s.readers, func(db sqlx.ExtContext) error {
+	return s.execute(ctx, s.readers, func(ctx context.Context, db session) error {
 		return sqlx.SelectContext(ctx, db, into, db.Rebind(query), storable(args)...)
 	})
 }
 
 // exec changes rows, and returns how many.
 func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	err = s.execute(ctx, s.writers, func(db sqlx.ExtContext) error {
+	if s.tx == nil && !s.isSQLite() {
+		// A statement that is repeated after a lost reply gives the wrong count. A transaction finds out whether to repeat.
+		err = s.Atomically(ctx, func(tx *Store) error {
+			changed, err = tx.exec(ctx, query, args...)
+			if err != nil {
+				return err
+			}
+			if changed == 0 && tx.mayBeSaved {
+				return errors.New("no row changed")
+			}
+			return nil
+		})
+		return changed, err
+	}
+	err = s.execute(ctx, s.writers, func(ctx context.Context, db session) error {
 		result, err := db.ExecContext(ctx, db.Rebind(query), storable(args)...)
 		if err != nil {
 			return err
@@ -37,10 +52,12 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) (changed in
 	return changed, err
 }
 
-// do is exec for callers that need no count.
+// do is exec for callers that need no count. Outside a transaction the statement may take effect twice.
 func (s *Store) do(ctx context.Context, query string, args ...any) error {
-	_, err := s.exec(ctx, query, args...)
-	return err
+	return s.execute(ctx, s.writers, func(ctx context.Context, db session) error {
+		_, err := db.ExecContext(ctx, db.Rebind(query), storable(args)...)
+		return err
+	})
 }
 
 // insert adds a row from a struct with db tags. It reports false if a unique key is taken.
@@ -97,11 +114,30 @@ func (s *Store) forUpdate() string {
 	return " FOR NO KEY UPDATE"
 }
 
-func (s *Store) execute(ctx context.Context, pool *sqlx.DB, statement func(sqlx.ExtContext) error) error {
+// session is a connection, or a transaction on one.
+type session interface {
+	sqlx.QueryerContext
+	sqlx.ExecerContext
+	Rebind(query string) string
+}
+
+// statement sends one statement, and reads its result.
+type statement func(context.Context, session) error
+
+func (s *Store) execute(ctx context.Context, pool *sqlx.DB, send statement) error {
 	if s.tx != nil {
-		return classify(statement(s.tx))
+		return s.runStatement(ctx, s.tx, send)
 	}
-	return withRetry(ctx, func() error { return classify(statement(pool)) })
+	return s.withConnection(ctx, pool, func(conn *sqlx.Conn) error { return s.runStatement(ctx, conn, send) })
+}
+
+func (s *Store) runStatement(ctx context.Context, db session, send statement) error {
+	if s.isSQLite() {
+		return classify(ctx, send(ctx, db)) // It waits only for the file's lock, which has its own limit.
+	}
+	limited, cancel := context.WithTimeout(ctx, s.limits.statement)
+	defer cancel()
+	return classify(ctx, send(limited, db))
 }
 
 // selectFrom begins a query for a struct with db tags. Every query names its columns,

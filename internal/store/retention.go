@@ -25,6 +25,7 @@ WHERE finished_at <> 0 AND NOT latest AND NOT current_data AND discovery_key = '
 // Prune removes the runs that finished before a time, or that lie beyond a node's newest
 // keep (0: any number), with their reports. It returns how many.
 func (s *Store) Prune(ctx context.Context, before run.Time, keep int) (int, error) {
+	s = s.forMaintenance()
 	var runs []run.Run
 	if err := s.list(ctx, &runs, expired, before, keep, keep); err != nil {
 		return 0, err

@@ -5,14 +5,13 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
-	"sync/atomic"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 	"modernc.org/sqlite"
-
-	"muster/internal/platform/secret"
 )
 
 const sqliteScheme = "sqlite://"
@@ -20,13 +19,14 @@ const sqliteScheme = "sqlite://"
 // SQLiteURL returns the URL that opens a SQLite file.
 func SQLiteURL(path string) string { return sqliteScheme + path }
 
-func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
-	path, err := filepath.Abs(path)
+// sqlitePools opens a file. A write waits for another process's lock for up to lockWait.
+func sqlitePools(path string, lockWait time.Duration) (readers, writers *sqlx.DB, err error) {
+	path, err = filepath.Abs(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// synchronous=full, because what we have acknowledged must survive a power cut.
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)" +
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)", lockWait.Milliseconds()) +
 		"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(1)"}
 	pool := func(size int) *sqlx.DB {
 		db := sqlx.NewDb(sql.OpenDB(sqliteFile(dsn.String())), "sqlite")
@@ -34,7 +34,7 @@ func openSQLite(path string, keys *secret.Keyring) (*Store, error) {
 		db.SetMaxIdleConns(size)
 		return db
 	}
-	return &Store{readers: pool(4), writers: pool(1), keys: keys, upgraded: new(atomic.Bool)}, nil
+	return pool(4), pool(1), nil
 }
 
 // sqliteFile opens connections that cache their prepared statements, since SQLite takes longer to
@@ -56,7 +56,6 @@ type (
 	sqliteConn interface {
 		driver.Conn
 		driver.ConnBeginTx
-		driver.Pinger
 	}
 	sqliteStmt interface {
 		driver.Stmt

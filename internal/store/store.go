@@ -4,13 +4,12 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jmoiron/sqlx"
 	"github.com/lib/pq"
 
@@ -18,32 +17,65 @@ import (
 	"muster/internal/platform/secret"
 )
 
+const (
+	// defaultTimeout is that of the setting database.timeout.
+	defaultTimeout = 5 * time.Second
+	// maintenanceTimeout is for statements whose time grows with the whole database: migrations and retention.
+	maintenanceTimeout = time.Hour
+)
+
 // Store is the database, or one transaction on it: every method works on both.
 type Store struct {
-	readers *sqlx.DB
-	writers *sqlx.DB // on SQLite one connection, so that writers queue instead of failing
-	tx      *sqlx.Tx
-	keys    *secret.Keyring
+	readers  *sqlx.DB
+	writers  *sqlx.DB  // on SQLite one connection, so that writers queue instead of failing
+	postgres pq.Config // unset on SQLite
+	tx       *sqlx.Tx
+	keys     *secret.Keyring
+	limits   limits
+	// mayBeSaved marks a transaction that repeats one whose outcome PostgreSQL can no longer tell.
+	mayBeSaved bool
 	// upgraded remembers that UpgradeComplete was true. Transactions share it.
 	upgraded *atomic.Bool
 }
 
-// Open prepares a store on a postgres:// URL or a SQLite URL. It does not connect yet.
+// limits are the store's deadlines.
+type limits struct {
+	// statement is how long PostgreSQL may take over one statement.
+	statement time.Duration
+	// idle is how long PostgreSQL lets us be silent in a transaction. So a frozen process loses its locks.
+	idle time.Duration
+	// retry is how long a call waits for a connection and makes new attempts. It lets callers outlast
+	// a restart of the database, or a frozen process's locks. By default it is half of the
+	// 30 s that a ramdisk waits for its reply.
+	retry time.Duration
+}
+
+// Open is OpenWithTimeout with the default timeout.
 func Open(databaseURL string, keys *secret.Keyring) (*Store, error) {
+	return OpenWithTimeout(databaseURL, keys, defaultTimeout)
+}
+
+// OpenWithTimeout prepares a store on a postgres:// URL or a SQLite URL. It does not connect yet.
+// The timeout is for one exchange with the database, and the other limits follow from it.
+func OpenWithTimeout(databaseURL string, keys *secret.Keyring, timeout time.Duration) (s *Store, err error) {
+	s = &Store{keys: keys, upgraded: new(atomic.Bool), limits: limits{statement: timeout, idle: 2 * timeout, retry: 3 * timeout}}
 	if path, ok := strings.CutPrefix(databaseURL, sqliteScheme); ok {
-		return openSQLite(path, keys)
+		s.readers, s.writers, err = sqlitePools(path, timeout)
+		if err != nil {
+			return nil, err
+		}
+		return s, nil
 	}
 	if !strings.HasPrefix(databaseURL, "postgres://") && !strings.HasPrefix(databaseURL, "postgresql://") {
 		return nil, errors.New("setting database.url: write postgres://USER:PASSWORD@HOST/NAME")
 	}
-	connector, err := pq.NewConnector(databaseURL)
+	s.postgres, err = parsePostgresURL(databaseURL, timeout)
 	if err != nil {
-		return nil, fmt.Errorf("setting database.url: %s", secret.MaskText(err.Error()))
+		return nil, err
 	}
-	db := sqlx.NewDb(sql.OpenDB(connector), "postgres")
-	db.SetMaxOpenConns(12)
-	db.SetMaxIdleConns(12)
-	return &Store{readers: db, writers: db, keys: keys, upgraded: new(atomic.Bool)}, nil
+	s.readers = postgresPool(s.postgres, timeout)
+	s.writers = s.readers
+	return s, nil
 }
 
 func (s *Store) isSQLite() bool { return s.writers.DriverName() == "sqlite" }
@@ -51,38 +83,57 @@ func (s *Store) isSQLite() bool { return s.writers.DriverName() == "sqlite" }
 // Close closes the connections.
 func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.Close()) }
 
-// Ping reports at once whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return classify(s.readers.PingContext(ctx)) }
+// forMaintenance returns the store with time for very long statements.
+func (s *Store) forMaintenance() *Store {
+	patient := *s
+	patient.limits.statement = maintenanceTimeout
+	return &patient
+}
 
-// Atomically runs work in one transaction, or in the current one. Work must use only
-// the store it is given, and may be run again.
-func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) error {
-	if s.tx != nil {
-		return work(s)
-	}
-	return withRetry(ctx, func() error {
-		tx, err := s.writers.BeginTxx(ctx, nil)
-		if err != nil {
-			return classify(err)
-		}
-		defer func() { _ = tx.Rollback() }() // does nothing after a commit
-		bound := *s
-		bound.tx = tx
-		if err := work(&bound); err != nil {
+// withoutRetries returns a store that makes one attempt at each call.
+func (s *Store) withoutRetries() *Store {
+	hasty := *s
+	hasty.limits.retry = 0
+	return &hasty
+}
+
+// Ping reports at once whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	var one int
+	return s.withoutRetries().get(ctx, &one, "SELECT 1")
+}
+
+// CheckWritable reports at once whether the database commits a write. It leaves nothing
+// behind, and writes a row of its own, so that it waits for nobody's lock.
+func (s *Store) CheckWritable(ctx context.Context) error {
+	probe := uuid.NewString()
+	return s.withoutRetries().Atomically(ctx, func(tx *Store) error {
+		if err := tx.AddPendingStart(ctx, probe, 0); err != nil {
 			return err
 		}
-		return classify(tx.Commit())
+		return tx.do(ctx, "DELETE FROM announced_starts WHERE node_uuid = ?", probe)
 	})
 }
 
-// retryLimit lets callers outlast a restart of the database. It is shorter than the
-// 30 s that a ramdisk waits for its reply.
-const retryLimit = 15 * time.Second
+// withConnection runs work on a connection of a pool, and again if it lost a race or the database.
+func (s *Store) withConnection(ctx context.Context, pool *sqlx.DB, work func(*sqlx.Conn) error) error {
+	giveUp := time.Now().Add(s.limits.retry)
+	attempt := func() error {
+		conn, err := connect(ctx, pool, max(time.Until(giveUp), s.limits.statement))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return work(conn)
+	}
+	return pauses.Do(ctx, attempt, func(err error) bool { return mayPass(err) && time.Now().Before(giveUp) })
+}
 
-// withRetry repeats work that lost a race or its connection, and returns its last error.
-func withRetry(ctx context.Context, work func() error) error {
-	pauses := retry.Policy{FirstPause: 5 * time.Millisecond, LongestPause: 500 * time.Millisecond, Limit: retryLimit}
-	return pauses.Do(ctx, work, func(err error) bool {
-		return errors.Is(err, errRaced) || errors.Is(err, ErrDown)
-	})
+var pauses = retry.Policy{FirstPause: 5 * time.Millisecond, LongestPause: 500 * time.Millisecond}
+
+func connect(ctx context.Context, pool *sqlx.DB, limit time.Duration) (*sqlx.Conn, error) {
+	waiting, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	conn, err := pool.Connx(waiting)
+	return conn, classify(ctx, err)
 }

@@ -115,7 +115,7 @@ func openStore(settings config.Database) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Open(settings.URL, keys)
+	return store.OpenWithTimeout(settings.URL, keys, settings.Timeout)
 }
 
 // NewLogger returns the log, on standard error. Both formats escape what a report may contain.

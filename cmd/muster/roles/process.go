@@ -57,7 +57,7 @@ func (p *Process) checkDatabase(ctx context.Context) error {
 	if !p.migrated.Load() {
 		return errors.New("the schema has not been checked")
 	}
-	return p.Store.Ping(ctx)
+	return p.Store.CheckWritable(ctx)
 }
 
 // Run serves until ctx ends, then drains. It outlasts any outage of the database or of Temporal.

@@ -41,11 +41,12 @@ func Main(m *testing.M) {
 	}
 }
 
-func sharedPostgres(t testing.TB) *Postgres {
+// SharedPostgres returns the server that a package's tests share. The package's TestMain must call Main.
+func SharedPostgres(t testing.TB) *Postgres {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.server == nil {
-		shared.server = newPostgres(t, "-c fsync=off")
+		shared.server = newPostgres(t, "-c fsync=off -c max_connections=300")
 	}
 	return shared.server
 }
@@ -70,12 +71,7 @@ func newPostgres(t testing.TB, options string) *Postgres {
 			t.Fatal(err)
 		}
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	p.Port = listener.Addr().(*net.TCPAddr).Port
-	listener.Close()
+	p.Port = freePort(t)
 	if err := p.run("initdb", "--no-sync", "--auth=trust", "--username=muster", "--encoding=UTF8", "--locale=C"); err != nil {
 		t.Fatal(err)
 	}
@@ -83,6 +79,15 @@ func newPostgres(t testing.TB, options string) *Postgres {
 		t.Fatal(err)
 	}
 	return p
+}
+
+func freePort(t testing.TB) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func postgresPrograms(t testing.TB) string {
@@ -115,12 +120,37 @@ func (p *Postgres) run(program string, args ...string) error {
 
 // Start starts the server and waits until it answers.
 func (p *Postgres) Start() error {
-	return p.run("pg_ctl", "start", "--wait", "--log=log", "--options",
+	err := p.run("pg_ctl", "start", "--wait", "--log=log", "--options",
 		fmt.Sprintf("-h 127.0.0.1 -p %d -k %s %s", p.Port, p.dir, p.options))
+	if err != nil {
+		log, _ := os.ReadFile(filepath.Join(p.dir, "log")) // There may be none.
+		return fmt.Errorf("%w%s", err, log[max(0, len(log)-2000):])
+	}
+	return nil
 }
 
 // Crash stops the server without a checkpoint.
 func (p *Postgres) Crash() error { return p.run("pg_ctl", "stop", "--wait", "--mode=immediate") }
+
+// RestartAsStandby restarts the server read-only, as a standby that has no primary.
+func (p *Postgres) RestartAsStandby() error {
+	if err := p.run("pg_ctl", "stop", "--wait", "--mode=fast"); err != nil {
+		return err
+	}
+	signal := filepath.Join(p.dir, "data", "standby.signal")
+	if err := os.WriteFile(signal, nil, 0o600); err != nil {
+		return err
+	}
+	if p.user != nil {
+		if err := os.Chown(signal, int(p.user.Uid), int(p.user.Gid)); err != nil {
+			return err
+		}
+	}
+	return p.Start()
+}
+
+// Promote makes a standby the primary.
+func (p *Postgres) Promote() error { return p.run("pg_ctl", "promote", "--wait") }
 
 // Close stops the server and removes its files.
 func (p *Postgres) Close() {

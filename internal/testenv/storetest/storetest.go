@@ -66,7 +66,7 @@ func Open(t testing.TB, url, keyFile string) *store.Store {
 // EachURL runs test with the URL of an empty database of each kind. The package's TestMain must call Main.
 func EachURL(t *testing.T, test func(t *testing.T, url string)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, store.SQLiteURL(filepath.Join(t.TempDir(), "muster.db"))) })
-	t.Run("postgres", func(t *testing.T) { test(t, sharedPostgres(t).NewDatabase(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, SharedPostgres(t).NewDatabase(t)) })
 }
 
 // Each runs test on a store of each kind. The package's TestMain must call Main.
