@@ -164,7 +164,7 @@ func (a *Reports) apply(ctx context.Context, r run.Run, reading *nodeReading, re
 		return warnings, err
 	}
 	warnings, err := applyPlan(result.Plan)
-	if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.Conflict {
+	if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.Conflict || kind == fault.Denied {
 		// What the policies asked for is refused whole, but what the hooks found is kept.
 		if _, err := applyPlan(result.Plan.WithoutPolicies()); err != nil {
 			return err

@@ -43,6 +43,7 @@ var statuses = map[fault.Kind]int{
 	fault.Locked:       http.StatusConflict,
 	fault.TooLarge:     http.StatusRequestEntityTooLarge,
 	fault.Unavailable:  http.StatusServiceUnavailable,
+	fault.Denied:       http.StatusServiceUnavailable,
 	fault.Internal:     http.StatusInternalServerError,
 }
 

@@ -115,9 +115,18 @@ func (c *Client) Start(ctx context.Context, ident string, options StartOptions) 
 	return c.do(ctx, http.MethodPost, path)
 }
 
-// Abort aborts an inspection that is starting or waiting.
-func (c *Client) Abort(ctx context.Context, ident string) error {
-	return c.do(ctx, http.MethodPost, inspectionPath(ident)+"/abort")
+// AbortReply says what an abort did.
+type AbortReply struct {
+	// Aborted is true if the run is being aborted, by this request or by an earlier one.
+	Aborted bool      `json:"aborted"`
+	State   run.State `json:"state"`
+	// Reason says why the abort had no effect.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Abort aborts an inspection that is starting or waiting. The first release's reply has no fields.
+func (c *Client) Abort(ctx context.Context, ident string) (AbortReply, error) {
+	return call[AbortReply](ctx, c, http.MethodPost, inspectionPath(ident)+"/abort", nil)
 }
 
 // Reapply processes a node's stored report again.

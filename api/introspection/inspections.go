@@ -61,8 +61,9 @@ func (h Inspections) start(c *gin.Context) error {
 }
 
 func (h Inspections) abort(c *gin.Context) error {
-	_, err := h.Service.Abort(c.Request.Context(), c.Param("node"))
-	return accepted(c, err)
+	latest, err := h.Service.Abort(c.Request.Context(), c.Param("node"))
+	reason := inspection.WhyNotAborted(latest)
+	return api.Reply(c, http.StatusAccepted, client.AbortReply{Aborted: reason == "", State: latest.State, Reason: reason}, err)
 }
 
 func (h Inspections) report(c *gin.Context) error {

@@ -127,7 +127,17 @@ paths:
       summary: Abort a run that is starting or waiting
       x-role: admin
       responses:
-        '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        '202':
+          description: Accepted, whether or not it has an effect
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [aborted, state]
+                properties:
+                  aborted: {type: boolean, description: 'The run is being aborted, by this request or by an earlier one.'}
+                  state: {$ref: '#/components/schemas/State'}
+                  reason: {type: string, description: Why the abort had no effect.}
         default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/data:
     parameters: [{$ref: '#/components/parameters/node'}]
@@ -590,6 +600,39 @@ paths:
         '202':
           description: Accepted
           content: {application/json: {schema: {$ref: '#/components/schemas/NetworkChange'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/missing:
+    get:
+      summary: List the inspected nodes that Ironic no longer shows (with ironic.url; 409 until an upgrade is finalized)
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes, alarm]
+                properties:
+                  alarm: {type: boolean, description: 'Most nodes have gone missing, so none is forgotten unasked.'}
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [uuid, name, since, forget_at]
+                      properties:
+                        uuid: {type: string}
+                        name: {type: string}
+                        since: {type: string, format: date-time}
+                        forget_at: {type: string, format: date-time, nullable: true, description: Null if only an operator will remove its data.}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/missing/{node}:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    delete:
+      summary: Remove the runs and reports of a missing node (with ironic.url; 409 until an upgrade is finalized)
+      x-role: admin
+      responses:
+        '204': {description: Removed}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/import:
     post:

@@ -91,6 +91,7 @@ func TestBesideIronic(t *testing.T) {
 		testIronicsOwnInspections(t, s)
 		testProcessing(t, s)
 		testFieldFaults(t, s)
+		testRefusals(t, s)
 	})
 	t.Run("upkeep", func(t *testing.T) { testUpkeep(t, ironic) })
 	t.Run("import", func(t *testing.T) { testImport(t, ironic) })

@@ -1,6 +1,7 @@
 package ironic_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,7 +16,8 @@ import (
 
 func testUpkeep(t *testing.T, ironic peer.Ironic) {
 	hostsdir := t.TempDir()
-	s := startSite(t, ironic, "ironic.forget_period=2s", "pxe_filter.driver=dnsmasq", "pxe_filter.hostsdir="+hostsdir, "pxe_filter.sync_period=2s",
+	s := startSite(t, ironic, "ironic.forget_period=2s", "ironic.forget_after=2s",
+		"pxe_filter.driver=dnsmasq", "pxe_filter.hostsdir="+hostsdir, "pxe_filter.sync_period=2s",
 		"inspection.hooks=$all_hooks", "inspection.add_ports=pxe", "inspection.keep_ports=present", "inspection.permit_active=true")
 	hostFile := func(mac string) string {
 		text, _ := os.ReadFile(filepath.Join(hostsdir, mac))
@@ -57,6 +59,10 @@ func testUpkeep(t *testing.T, ironic peer.Ironic) {
 		equal(t, "power, cpu_arch, ports and link", []any{n.PowerState, n.Properties["cpu_arch"], len(ports), len(ports[m.macs[0]].LocalLinkConnection)},
 			[]any{node.PowerOn, "x86_64", 2, 0})
 	})
+	t.Run("S09 a login that sees no nodes", func(t *testing.T) {
+		t.Parallel()
+		testLossOfAllNodes(t, startSite(t, ironic, "ironic.forget_period=1s", "ironic.forget_after=1s"))
+	})
 	s.run(t, "deleted nodes are forgotten", func(t *testing.T, s site) {
 		const laterPage = "GET /v1/nodes?fields=uuid&marker="
 		for range 5 { // so that the listing has a later page
@@ -85,4 +91,31 @@ func testUpkeep(t *testing.T, ironic peer.Ironic) {
 		s.API(http.StatusNotFound, http.MethodGet, "/v1/introspection/"+deleted.uuid+"/data", nil)
 		s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+kept.uuid+"/data", nil)
 	})
+}
+
+func testLossOfAllNodes(t *testing.T, s site) {
+	const listing = "GET /v1/nodes?fields=uuid"
+	kept := s.enrol(node.Node{})
+	unwanted := s.enrol(node.Node{})
+	s.inspect(kept, nil)
+	s.inspect(unwanted, nil)
+	metrics := func() string { return string(s.API(http.StatusOK, http.MethodGet, "/metrics", nil).Body) }
+
+	// This is how a later Ironic than Debian's answers a login that is scoped to a project.
+	showNodes := s.relay.refuse("GET /v1/nodes/", always, http.StatusNotFound, "Node x could not be found.")
+	showList := s.relay.inject(listing, always, func(w http.ResponseWriter) bool {
+		fmt.Fprint(w, `{"nodes": []}`)
+		return true
+	})
+	Eventually(t, "the alarm", func() bool { return strings.Contains(metrics(), "muster_ironic_missing_alarm 1") })
+	before := s.relay.count(listing)
+	Eventually(t, "ironic.forget_after to pass", func() bool { return s.relay.count(listing) > before+2 })
+	Contains(t, s.CLI("node", "missing").OK(t), "Most nodes have gone missing", kept.name, unwanted.uuid, "only by muster node forget")
+
+	Contains(t, s.CLI("node", "forget", unwanted.name).OK(t), "forgotten")
+	showList()
+	showNodes()
+	Eventually(t, "the other node to be back", func() bool { return strings.Contains(metrics(), "muster_ironic_missing_nodes 0") })
+	s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+kept.uuid+"/data", nil)
+	s.API(http.StatusNotFound, http.MethodGet, "/v1/introspection/"+unwanted.uuid+"/data", nil)
 }

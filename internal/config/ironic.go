@@ -12,7 +12,8 @@ type Ironic struct {
 	OpenStack
 
 	MaxCalls     int           `key:"max_calls" default:"8" help:"The most calls that one process has in flight to Ironic for its workflows. As many again are kept for requests that someone waits for."`
-	ForgetPeriod time.Duration `key:"forget_period" default:"10m" help:"How often to remove what Muster holds of nodes that Ironic no longer has; 0 never does."`
+	ForgetPeriod time.Duration `key:"forget_period" default:"10m" help:"How often to look for inspected nodes that Ironic no longer shows; 0 never does."`
+	ForgetAfter  time.Duration `key:"forget_after" default:"168h" help:"How long the runs and reports of such a node are kept; 0 keeps them until muster node forget."`
 }
 
 func (i Ironic) check(*Config) error {

@@ -3,6 +3,7 @@ package inspection
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -29,6 +30,19 @@ func (s *Service) Abort(ctx context.Context, ident string) (run.Run, error) {
 	}
 	s.Outbox.SendRun(latest.ID)
 	return latest, nil
+}
+
+// WhyNotAborted says why an abort had no effect on the run that Abort returned. It is "" if the run is being aborted.
+func WhyNotAborted(r run.Run) string {
+	switch {
+	case !r.Open():
+		return fmt.Sprintf("the inspection has already ended, in state %s", r.State)
+	case r.Outcome == run.Aborted:
+		return ""
+	case r.Outcome == run.Reported:
+		return "the report has arrived and is being processed; only an inspection that is starting or waiting can be aborted"
+	}
+	return "the inspection is already ending: " + r.Error
 }
 
 // AbortAndSettle aborts a node's run, if it has one, and waits up to limit until the

@@ -77,7 +77,8 @@ func TestExplain(t *testing.T) {
 		{400, `{"error_message": "{\"faultstring\": \"Bad driver\\nTraceback\"}"}`, "Peer: Bad driver", fault.Invalid},
 		{409, `{"NeutronError": {"message": "MAC in use"}}`, "Peer: MAC in use", fault.Conflict},
 		{404, `{"error": {"message": "No token"}}`, "Peer: No token", fault.NotFound},
-		{403, `{}`, "Peer refuses Muster's login (403): Forbidden", fault.Unavailable},
+		{403, `{}`, "Peer refuses Muster's login (403): Forbidden", fault.Denied},
+		{401, `{}`, "Peer refuses Muster's login (401): Unauthorized", fault.Unavailable},
 		{502, `<html>`, "Peer answered 502: Bad Gateway", fault.Unavailable},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, c.body, c.status) }))

@@ -14,7 +14,8 @@ import (
 )
 
 // Explain turns an error of gophercloud's into one with a kind and the peer's own words.
-// A refusal of our login is Unavailable, since it is not the fault of whoever called us.
+// A refusal of our login is not the fault of whoever called us. A 401 is Unavailable, as a new
+// token may mend it. A 403 is Denied, as only a change of the peer's policy or of our role can.
 func Explain(peer string, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
@@ -29,7 +30,9 @@ func Explain(peer string, err error) error {
 	message := cmp.Or(Message(reply.Body), http.StatusText(reply.Actual))
 	status := reply.Actual
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case status == http.StatusForbidden:
+		return fault.Denied.Errorf("%s refuses Muster's login (%d): %s", peer, status, message)
+	case status == http.StatusUnauthorized:
 		return fault.Unavailable.Errorf("%s refuses Muster's login (%d): %s", peer, status, message)
 	case status == http.StatusNotFound:
 		return fault.NotFound.Errorf("%s: %s", peer, message)

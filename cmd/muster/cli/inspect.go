@@ -116,6 +116,9 @@ func abortCommand() *cobra.Command {
 		Short: "Abort inspections that are starting or waiting",
 		Args:  cobra.MinimumNArgs(1),
 	}, func(s session, args []string) error {
-		return s.forNodes(args, "abort requested", s.api.Abort)
+		return s.tryForNodes(args, "abort requested", func(ctx context.Context, ident string) (string, error) {
+			reply, err := s.api.Abort(ctx, ident)
+			return reply.Reason, err
+		})
 	})
 }

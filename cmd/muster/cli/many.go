@@ -13,16 +13,26 @@ import (
 type outcome struct {
 	Node  string  `json:"node"`
 	Error *string `json:"error"`
+	// NoEffect says why a request that succeeded changed nothing.
+	NoEffect string `json:"no_effect,omitempty"`
 }
 
 // forNodes does one thing to each node, goes on past failures, and prints what happened.
 // The word for a success, such as "deleted", is doneWord.
 func (s session) forNodes(idents []string, doneWord string, do func(ctx context.Context, ident string) error) error {
-	errs := inParallel(len(idents), func(i int) error {
-		return do(s.ctx, idents[i])
+	return s.tryForNodes(idents, doneWord, func(ctx context.Context, ident string) (string, error) {
+		return "", do(ctx, ident)
+	})
+}
+
+// tryForNodes is forNodes for a request that can succeed and yet have no effect. Try then says why.
+func (s session) tryForNodes(idents []string, doneWord string, try func(ctx context.Context, ident string) (noEffect string, err error)) error {
+	outcomes := make([]outcome, len(idents))
+	errs := inParallel(len(idents), func(i int) (err error) {
+		outcomes[i].NoEffect, err = try(s.ctx, idents[i])
+		return err
 	})
 	var failures []error
-	outcomes := make([]outcome, len(idents))
 	for i, err := range errs {
 		outcomes[i].Node = idents[i]
 		if err != nil {
@@ -32,7 +42,9 @@ func (s session) forNodes(idents []string, doneWord string, do func(ctx context.
 	}
 	printErr := s.print(outcomes, func() error {
 		for _, o := range outcomes {
-			if o.Error == nil {
+			if o.NoEffect != "" {
+				s.line("%s: no effect: %s", o.Node, o.NoEffect)
+			} else if o.Error == nil {
 				s.line("%s: %s", o.Node, doneWord)
 			}
 		}

@@ -19,6 +19,8 @@ func nodeCommand() *cobra.Command {
 		nodeListCommand(),
 		nodeDeleteCommand(),
 		nodeImportCommand(),
+		nodeMissingCommand(),
+		nodeForgetCommand(),
 	)
 }
 

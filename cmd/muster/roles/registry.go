@@ -76,6 +76,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			introspection: slices.Concat(
 				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
 				native.Networks{Service: networks}.Routes(),
+				api.Refusing(native.Missing{}.Routes(), errNoIronic),
 			),
 			baremetal: slices.Concat(
 				baremetal.Callback{Inspections: p.Service, Agents: nodes, Spool: p.Spool}.Routes(),
@@ -98,6 +99,7 @@ func (p *Parts) networks() (networks *network.Service, repairPeriod time.Duratio
 }
 
 var (
+	errNoIronic         = fault.Invalid.Errorf("ironic.url is not set, so no node can be missing from Ironic")
 	errNodesInIronic    = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
@@ -109,6 +111,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 	}
 	// A network workflow that began before ironic.url was set must still be able to end.
 	networks := &network.Service{Store: p.Store, Outbox: p.Outbox, Config: p.Config.Neutron, Log: p.Log}
+	missing := ironic.MissingNodes{Registry: nodes, Store: p.Store, Log: p.Log, ForgetAfter: p.Config.Ironic.ForgetAfter}
 	return registryChoice{
 		registry:     nodes,
 		remoteStates: nodes,
@@ -119,10 +122,12 @@ func (p *Parts) useIronic() (registryChoice, error) {
 		activitySlots: 4 * p.Config.Ironic.MaxCalls,
 		feature: feature{
 			catalog: worker.Networks(networks, 0).
-				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, nodes.ForgetDeleted)),
+				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, missing.Sweep)),
+			metrics: missingMetrics{nodes: missing},
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
+				native.Missing{Nodes: missing}.Routes(),
 			),
 			baremetal: slices.Concat(
 				baremetal.Callback{Inspections: p.Service, Agents: baremetal.NoTokens{}, Spool: p.Spool}.Routes(),

@@ -18,6 +18,7 @@ const (
 	Locked       Kind = "locked"       // busy now, free later
 	Unauthorized Kind = "unauthorized" // credentials are missing or wrong
 	Forbidden    Kind = "forbidden"    // the caller may not do this
+	Denied       Kind = "denied"       // a peer does not allow Muster to do this, whoever the caller is
 	Unsupported  Kind = "unsupported"  // an API version out of range
 	TooLarge     Kind = "too large"    // a body over its limit
 	Unavailable  Kind = "unavailable"  // a peer does not answer

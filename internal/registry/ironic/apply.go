@@ -77,7 +77,7 @@ func (a application) changeNode(ctx context.Context) error {
 
 func isRefusal(err error) bool {
 	kind := fault.KindOf(err)
-	return kind == fault.Invalid || kind == fault.Conflict
+	return kind == fault.Invalid || kind == fault.Conflict || kind == fault.Denied
 }
 
 func (a application) setTraits(ctx context.Context, have, want []string) error {

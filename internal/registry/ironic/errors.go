@@ -53,12 +53,13 @@ func withoutSecrets(err error, body any) error {
 	}
 	secrets := secretsIn(sent, false)
 	text := err.Error()
-	quotesBody := strings.ContainsAny(text, "{[") && fault.KindOf(err) == fault.Invalid // perhaps escaped, or cut short
+	kind := fault.KindOf(err)
+	quotesBody := strings.ContainsAny(text, "{[") && (kind == fault.Invalid || kind == fault.Denied) // perhaps escaped, or cut short
 	quotesSecret := slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(text, s) })
 	if len(secrets) == 0 || !quotesBody && !quotesSecret {
 		return err
 	}
-	return fault.KindOf(err).Errorf("Ironic refused the change in words that may quote a password; its log has the reason")
+	return kind.Errorf("Ironic refused the change in words that may quote a password; its log has the reason")
 }
 
 // secretsIn lists the secret texts of a document or a JSON patch.

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -192,6 +194,42 @@ func TestRepeatedPortChangesAreNoWarning(t *testing.T) {
 	equal(t, []any{len(warnings), err}, []any{0, nil})
 }
 
+func forbid(w http.ResponseWriter, _ *http.Request) {
+	refuse(w, http.StatusForbidden, "disallowed by policy")
+}
+
+func TestS19AForbiddenPortIsAWarning(t *testing.T) {
+	b := newBench(t, forbid)
+	b.addRun(t, run.Run{})
+	warnings, err := b.Apply(t.Context(), "run", node.Node{UUID: nodeUUID}, plan.Plan{
+		DeletePorts: []node.Port{{UUID: "old"}},
+		AddPorts:    []node.Port{{Address: "52:54:00:00:00:01"}},
+		UpdatePorts: []plan.PortEdit{{UUID: "edited", Changes: []plan.Change{{Path: "/pxe_enabled", Value: true}}}},
+	})
+	equal(t, []any{len(warnings), len(b.writes), err}, []any{3, 3, nil})
+}
+
+func TestS19AnyOtherForbiddenCallIsNotRetried(t *testing.T) {
+	var calls atomic.Int32
+	b := newBench(t, func(w http.ResponseWriter, r *http.Request) {
+		calls.Add(1)
+		forbid(w, r)
+	})
+	b.addRun(t, run.Run{})
+	ctx := t.Context()
+	n := node.Node{UUID: nodeUUID}
+	_, readErr := b.Node(ctx, nodeUUID)
+	_, patchErr := b.Apply(ctx, "run", n, plan.Plan{Node: []plan.Change{{Path: "/extra/a", Value: "b"}}})
+	_, traitsErr := b.Apply(ctx, "run", n, plan.Plan{AddTraits: []string{"CUSTOM_A"}})
+	errs := []error{readErr, patchErr, traitsErr, b.PrepareBoot(ctx, n), b.Boot(ctx, n), b.PowerOff(ctx, n), b.Enroll(ctx, n)}
+	for i, err := range errs {
+		if kind := fault.KindOf(err); kind != fault.Denied || kind.Retryable() {
+			t.Errorf("call %d: got %s: %v", i, kind, err)
+		}
+	}
+	equal(t, int(calls.Load()), len(errs))
+}
+
 func TestPasswordsAreNeitherShownNorLost(t *testing.T) {
 	for _, c := range []struct{ password, refusal, want string }{
 		{"hunter2", "hunter2 is too short", "may quote a password"},
@@ -208,14 +246,14 @@ func TestPasswordsAreNeitherShownNorLost(t *testing.T) {
 	}
 }
 
-func TestOnlyIronicsOwnWordForgetsANode(t *testing.T) {
+func TestOnlyIronicsOwnWordMarksANodeAsMissing(t *testing.T) {
 	denied := func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, http.StatusNotFound, "Node x could not be found.")
 	}
 	for name, c := range map[string]struct {
-		list      string
-		node      http.HandlerFunc
-		forgotten int
+		list   string
+		node   http.HandlerFunc
+		marked int
 	}{
 		"deleted":            {`{"nodes": []}`, denied, 1},
 		"a list cut short":   {`{"nodes": []}`, accept, 0},
@@ -234,9 +272,10 @@ func TestOnlyIronicsOwnWordForgetsANode(t *testing.T) {
 				}
 			})
 			b.addRun(t, run.Run{FinishedAt: 2})
-			forgotten, _ := b.ForgetDeleted(t.Context())
-			runs, err := b.db.RunsOf(t.Context(), nodeUUID)
-			equal(t, []any{forgotten, len(runs), err}, []any{c.forgotten, 1 - c.forgotten, nil})
+			nodes := ironic.MissingNodes{Registry: b.Registry, Store: b.db, Log: slog.New(slog.DiscardHandler), ForgetAfter: time.Microsecond}
+			forgotten, _ := nodes.Sweep(t.Context())
+			missing, err := nodes.List(t.Context())
+			equal(t, []any{forgotten, len(missing.Nodes), err}, []any{0, c.marked, nil})
 		})
 	}
 }

@@ -28,9 +28,6 @@ type Store interface {
 	AddPendingStart(ctx context.Context, nodeUUID string, at run.Time) error
 	RemovePendingStart(ctx context.Context, nodeUUID string, at, staleBefore run.Time) error
 	PendingStart(ctx context.Context, nodeUUID string, since run.Time) (run.Time, error)
-
-	InspectedNodes(ctx context.Context, before run.Time) ([]string, error)
-	Forget(ctx context.Context, nodeUUID string) error
 }
 
 // Registry reads and changes nodes through Ironic's API.
