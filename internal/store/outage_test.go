@@ -193,6 +193,7 @@ func TestS20ACommitWithoutAReplyCountsOnce(t *testing.T) {
 	} {
 		network.atCommit.Store(&act)
 		ok(t, s.Atomically(ctx, func(tx *store.Store) error { return tx.Record(ctx, r.ID, run.Event{Step: name}) }))
+		network.awaitAction()
 		events, err := s.Events(ctx, r.ID)
 		ok(t, err)
 		same(t, "writes, when "+name, strings.Count(fmt.Sprint(events), name), 1)
@@ -208,6 +209,7 @@ func TestS20ACommitWithoutAReplyCountsOnce(t *testing.T) {
 		}
 	}))
 	wantOurs(t, "a commit just before a crash", enrol(ctx, s, "uncertain"), "may have been saved")
+	network.awaitAction()
 }
 
 func TestS20OnlyMaintenanceOutlastsTheTimeout(t *testing.T) {

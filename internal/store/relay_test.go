@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 	"testing"
 )
@@ -18,6 +19,8 @@ type relay struct {
 	silent atomic.Bool
 	// atCommit is called once, in place of passing a COMMIT on. The connection is then cut.
 	atCommit atomic.Pointer[func(deliver func())]
+	// acting is held while that runs.
+	acting sync.Mutex
 }
 
 func startRelay(t *testing.T, port int) *relay {
@@ -61,6 +64,8 @@ func (r *relay) serve(client net.Conn) {
 			continue
 		}
 		if act := r.takeAction(message); act != nil {
+			r.acting.Lock()
+			defer r.acting.Unlock()
 			replies.shut.Store(true)
 			(*act)(func() {
 				_, _ = server.Write(message)
@@ -70,6 +75,12 @@ func (r *relay) serve(client net.Conn) {
 		}
 		_, _ = server.Write(message) // If that fails, so does the copying of replies.
 	}
+}
+
+// awaitAction waits until a call of atCommit that has begun has ended. A restarted server answers sooner than that.
+func (r *relay) awaitAction() {
+	r.acting.Lock()
+	defer r.acting.Unlock()
 }
 
 func (r *relay) takeAction(message []byte) *func(deliver func()) {
