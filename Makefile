@@ -9,7 +9,7 @@ PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
 
 export SKIP_LIST := $(CURDIR)/bin/skipped.txt
 
-.PHONY: build test unit e2e e2e-boot chaos bench deps lint dist
+.PHONY: build test unit e2e e2e-boot chaos bench fuzz deps lint dist
 
 build:
 	go build -o bin/ ./cmd/...
@@ -37,6 +37,13 @@ chaos:
 
 bench:
 	NO_SKIP=1 go test -timeout 60m -run '^$$' -bench '$(or $(BENCH),AgainstInspector)' -benchtime 1x -v ./e2e/bench
+
+# Only our own packages are instrumented: `go test -fuzz` would scan the counters of all of OPA after each input.
+# Unless told otherwise, Go also spends up to a minute on shrinking each input that reaches new code.
+fuzz:
+	go test -c -gcflags='muster/...=-d=libfuzzer' -o bin/hooks.test ./internal/processing/hooks
+	cd internal/processing/hooks && $(CURDIR)/bin/hooks.test -test.run '^$$' -test.fuzz FuzzReport \
+		-test.fuzztime $(or $(TIME),10m) -test.fuzzminimizetime 10x -test.fuzzcachedir $(CURDIR)/bin/fuzz
 
 # Debian 12. The tests start their own servers, so none of these needs to run as a service.
 deps:

@@ -11,6 +11,7 @@ import (
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/fence"
+	"muster/internal/processing/reportmemory"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -26,7 +27,7 @@ type Nodes interface {
 // ReportStore holds the runs with their reports and results.
 type ReportStore interface {
 	Run(ctx context.Context, id string) (run.Run, error)
-	ReportBody(ctx context.Context, reportID string) ([]byte, error)
+	reportmemory.Store
 	MarkEnrolled(ctx context.Context, id string, event run.Event) error
 	Result(ctx context.Context, runID string) (store.Result, error)
 	SaveResult(ctx context.Context, runID string, result store.Result, events []run.Event) (saved bool, err error)
@@ -56,15 +57,10 @@ func (a *Reports) Enroll(ctx context.Context, req run.Request) error {
 	if r.State != run.Enrolling {
 		return nil // An earlier attempt has done it.
 	}
-	body, err := a.Store.ReportBody(ctx, r.ReportID)
+	n, err := a.discoveredNode(ctx, r)
 	if err != nil {
 		return err
 	}
-	report, err := inventory.Parse(body)
-	if err != nil {
-		return err
-	}
-	n := inspection.DiscoveredNode(r.NodeUUID, a.Config.AutoDiscovery.Driver, report)
 	checkEnrolling := func(ctx context.Context) error {
 		current, err := a.Store.Run(ctx, r.ID)
 		if err == nil && current.State != run.Enrolling {
@@ -80,6 +76,23 @@ func (a *Reports) Enroll(ctx context.Context, req run.Request) error {
 		return err
 	}
 	return a.Store.MarkEnrolled(ctx, r.ID, run.Event{Step: "enroll", Message: "enrolled as a new node with the driver " + n.Driver})
+}
+
+func (a *Reports) discoveredNode(ctx context.Context, r run.Run) (node.Node, error) {
+	release, err := reportmemory.Processing.ReserveReports(ctx, a.Store, r)
+	if err != nil {
+		return node.Node{}, err
+	}
+	defer release()
+	body, err := a.Store.ReportBody(ctx, r.ReportID)
+	if err != nil {
+		return node.Node{}, err
+	}
+	report, err := inventory.Parse(body)
+	if err != nil {
+		return node.Node{}, err
+	}
+	return inspection.DiscoveredNode(r.NodeUUID, a.Config.AutoDiscovery.Driver, report), nil
 }
 
 // Process runs the hooks and policies, stores their plan, and applies it to the node and
@@ -109,6 +122,7 @@ func (a *Reports) Process(ctx context.Context, req run.Request) error {
 	if err != nil {
 		return err
 	}
+	clear(result.PluginData) // It is stored, and must not stay in memory while the registry answers.
 	if result.HooksPassed() && !r.Applied {
 		if err := a.apply(ctx, r, reading, result); err != nil {
 			return err
@@ -125,6 +139,11 @@ func (a *Reports) makeResult(ctx context.Context, r run.Run, n node.Node) (store
 	if err != nil {
 		return store.Result{}, err
 	}
+	release, err := reportmemory.Processing.ReserveRun(ctx, a.Store, r)
+	if err != nil {
+		return store.Result{}, err
+	}
+	defer release()
 	result, warnings, err := a.Processor.Process(ctx, r, plan.Machine{Node: n, Ports: ports})
 	if err != nil {
 		return result, err

@@ -20,23 +20,24 @@ const (
 	MaxDepth  = 64
 )
 
+// ordinaryBodies uses the disk only while senders that are slow have filled its memory.
+var ordinaryBodies = NewSpool("")
+
 // ReadBody returns a body of ordinary size, whatever its Content-Type.
-func ReadBody(c *gin.Context) ([]byte, error) {
-	body, err := limitBody(c, MaxBody)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(body)
+func ReadBody(c *gin.Context) (body []byte, err error) {
+	err = ordinaryBodies.withBody(c, MaxBody, func(whole []byte) error {
+		body = whole
+		return nil
+	})
+	return body, err
 }
 
 // ReadJSON decodes a body of ordinary size. Numbers in free-form values stay exact,
 // and a key that a struct has no field for is an error.
 func ReadJSON(c *gin.Context, into any) error {
-	body, err := ReadBody(c)
-	if err != nil {
-		return err
-	}
-	return DecodeJSON(body, into)
+	return ordinaryBodies.withBody(c, MaxBody, func(body []byte) error {
+		return DecodeJSON(body, into)
+	})
 }
 
 // DecodeJSON is ReadJSON for a body that has been read.
@@ -89,9 +90,7 @@ type limitedBody struct {
 }
 
 func (l *limitedBody) Read(p []byte) (int, error) {
-	// Reading a chunked body blocks until the buffer is full, so a large buffer would delay the checks.
-	const maxRead = 32 << 10
-	n, err := l.from.Read(p[:min(len(p), maxRead)])
+	n, err := l.from.Read(p)
 	l.size += int64(n)
 	if l.size > l.limit {
 		return 0, tooLarge(l.limit)

@@ -108,13 +108,23 @@ func (f Files) modules(withTests bool) map[string]string {
 	return modules
 }
 
-// data merges each JSON and YAML file in at its directory's path, as `opa test` does.
-func (f Files) data() (jsondoc.Object, error) {
-	data := jsondoc.Object{}
+// CheckEncoding refuses files that are not UTF-8.
+func (f Files) CheckEncoding() error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if !utf8.ValidString(f[name]) {
-			return nil, fault.Invalid.Errorf("%s:1: the file is not UTF-8", name)
+			return fault.Invalid.Errorf("%s:1: the file is not UTF-8", name)
 		}
+	}
+	return nil
+}
+
+// data merges each JSON and YAML file in at its directory's path, as `opa test` does.
+func (f Files) data() (jsondoc.Object, error) {
+	if err := f.CheckEncoding(); err != nil {
+		return nil, err
+	}
+	data := jsondoc.Object{}
+	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if path.Ext(name) == ".rego" {
 			continue
 		}

@@ -9,18 +9,17 @@ import (
 	"muster/policies/sandbox"
 )
 
-// ErrDeadline is in the error of a search that took too long on one node.
-var ErrDeadline = sandbox.ErrDeadline
-
 // maxSolutions bounds what one node adds to a search's result. A solution is one set of
 // values for which the expression holds.
 const maxSolutions = 100
 
 // Search is a Rego expression to try on many nodes. It sees a policy's input, and the Set's data and libraries.
 type Search struct {
+	// Reads has the keys of the input that the expression may read. The others need not be loaded.
+	Reads map[string]bool
+
 	set   *Set
 	query sandbox.Query
-	reads map[string]bool
 }
 
 // Search compiles an expression.
@@ -36,25 +35,23 @@ func (s *Set) Search(expression string) (Search, error) {
 	for _, key := range inputKeys {
 		reads[key] = s.program.Reads(query, key)
 	}
-	return Search{set: s, query: query, reads: reads}, nil
+	return Search{set: s, query: query, Reads: reads}, nil
 }
-
-// Reads reports whether the expression may read a key of the input. The others need not be loaded.
-func (s Search) Reads(key string) bool { return s.reads[key] }
 
 // Match returns the values of the expression's variables, without secrets, for each
 // way in which it holds for a node. With no variables that is one empty object.
 func (s Search) Match(ctx context.Context, in Input) ([]jsondoc.Object, error) {
 	var maskedNode jsondoc.Object
-	if s.Reads("node") {
+	if s.Reads["node"] {
 		maskedNode = in.Node.MaskedDocument()
 	}
 	input, err := in.document(maskedNode, secrets{names: []any{}})
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.set.options.Timeout)
-	defer cancel()
+	if _, paths := jsondoc.WithoutExtremeNumbers(input); paths != nil {
+		return nil, fault.Invalid.Errorf("input.%s is %s", paths[0], jsondoc.ExtremeNumber)
+	}
 	evaluation, err := s.set.program.Begin(ctx, input)
 	if err != nil {
 		return nil, err

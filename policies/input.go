@@ -20,7 +20,7 @@ type Input struct {
 	Inventory  jsondoc.Object // with its types corrected: in Rego the text "1" is greater than any number
 	Previous   jsondoc.Object // the last accepted inventory, or nil
 	PluginData jsondoc.Object
-	Legacy     func() jsondoc.Object // what rules read as data://; called only if there are rules
+	Legacy     func() jsondoc.Object `json:"-"` // what rules read as data://; called only if there are rules
 	Changes    any                   // marshals to a list; nil means none
 	Owned      []Effect              // from the node's last run
 }
@@ -32,6 +32,20 @@ func (in *Input) SetReports(report, previous *inventory.Report) {
 		in.Previous = previous.Document
 		in.Changes = inventory.Diff(previous, report)
 	}
+}
+
+// Only returns the input without those parts of the report that are not read.
+func (in Input) Only(reads map[string]bool) Input {
+	if !reads["inventory"] {
+		in.Inventory = nil
+	}
+	if !reads["previous"] {
+		in.Previous = nil
+	}
+	if !reads["plugin_data"] {
+		in.PluginData = nil
+	}
+	return in
 }
 
 var inputKeys = []string{"node", "ports", "inventory", "plugin_data", "previous", "changes", "secrets"}

@@ -64,13 +64,11 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	}
 	draft := effect.NewDraft(in.Node, in.Owned)
 	maskedNode := draft.Masked()
-	j := Judgement{Node: in.Node.Clone(), Owned: in.Owned, Revision: s.Revision(), Trace: Trace{Revision: s.Revision()}}
+	j := unchanged(in, s.Revision())
 
-	evalCtx, cancel := context.WithTimeout(ctx, s.options.Timeout)
-	defer cancel()
 	var requests []effect.Request
 	if s.options.Rules.Len() > 0 {
-		requests, j.Trace.Unmatched, err = s.options.Rules.Evaluate(evalCtx, in.Legacy(), maskedNode)
+		requests, j.Trace.Unmatched, err = s.options.Rules.Evaluate(ctx, in.Legacy(), maskedNode)
 		if err != nil {
 			return Judgement{}, err
 		}
@@ -81,7 +79,12 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 		if err != nil {
 			return Judgement{}, err
 		}
-		policyRequests, err := s.evaluatePolicies(evalCtx, input)
+		input, extremes := jsondoc.WithoutExtremeNumbers(input)
+		for _, path := range extremes {
+			message := fmt.Sprintf("input.%s was read as null: it is %s", path, jsondoc.ExtremeNumber)
+			requests = append(requests, effect.Request{Kind: effect.Warn, Key: message, Origin: effect.Origin{Policy: "muster"}})
+		}
+		policyRequests, err := s.evaluatePolicies(ctx, input)
 		if err != nil {
 			return Judgement{}, err
 		}
@@ -100,6 +103,17 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	}
 	j.record(draft, requests)
 	return j, nil
+}
+
+// Failed is the judgement of a node whose evaluation could not be finished, through the fault of origin.
+func Failed(in Input, revision string, origin effect.Origin, reason error) Judgement {
+	j := unchanged(in, revision)
+	j.record(effect.NewDraft(in.Node, in.Owned), []effect.Request{failureRequest(origin, reason)})
+	return j
+}
+
+func unchanged(in Input, revision string) Judgement {
+	return Judgement{Node: in.Node.Clone(), Owned: in.Owned, Revision: revision, Trace: Trace{Revision: revision}}
 }
 
 func isFailure(r effect.Request) bool { return r.Kind == effect.Fail }

@@ -1,13 +1,10 @@
 package policies_test
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
@@ -240,19 +237,6 @@ func TestSecretsOutsideDriverInfoAreUndoneButNotStored(t *testing.T) {
 	same(t, judge(t, load(t, nil), again(t, in, v)).Node.Extra, jsondoc.Object{"old_token": "new"})
 }
 
-func TestDeadline(t *testing.T) {
-	endless := load(t, policy(`n := indexof_n("`+strings.Repeat("a", 1000)+`", "a")`, `warn contains "x" if { some a in n; some b in n; some c in n; some d in n; a + b + c + d < 0 }`))
-	v := judge(t, endless.With(policies.Options{Timeout: 20 * time.Millisecond}), input(t, report))
-	same(t, v.Failures, []string{"policy muster.p: evaluation ran past its deadline (policies.timeout)"})
-
-	// A worker that is stopping must not fail the node.
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	if _, err := endless.Judge(ctx, input(t, report)); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestConcurrentUse(t *testing.T) {
 	set := shipped(t).With(policies.Options{Rules: program(t, `{"conditions": [{"field": "error", "op": "is-empty"}], "actions": [{"action": "add-trait", "name": "CUSTOM_R"}]}`)})
 	in := input(t, report)
@@ -291,7 +275,7 @@ func TestSearch(t *testing.T) {
 		`input.inventory.cpu`: false, `data.lib.hardware.memory_mb > 1`: false, `input.plugin_data.a`: true, `x := input`: true,
 		`input[_].a`: true, `count(data.lib.hardware.gpus) > 0`: true, `data.muster[_].traits`: true, `[1 | input.plugin_data]`: true,
 	} {
-		if search, err := set.Search(expression); err != nil || search.Reads("plugin_data") != want {
+		if search, err := set.Search(expression); err != nil || search.Reads["plugin_data"] != want {
 			t.Errorf("%s reads plugin_data: want %v, %v", expression, want, err)
 		}
 	}

@@ -24,6 +24,7 @@ func (s *Set) evaluatePolicies(ctx context.Context, input jsondoc.Object) ([]eff
 
 	var all []effect.Request
 	for _, out := range s.outputs {
+		effect.Starting(ctx, out.origin)
 		value, err := evaluation.Value(ctx, out.ref)
 		if err == nil && value != nil {
 			var requests []effect.Request

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
 	"muster/policies/effect"
@@ -30,7 +31,7 @@ func listSecrets(dir string) (secrets, error) {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return s, fmt.Errorf("policies.secrets_dir: %w", err)
+		return s, fault.Conflict.Errorf("policies.secrets_dir cannot be read: %w", err)
 	}
 	for _, entry := range entries {
 		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {

@@ -6,6 +6,8 @@
 // An output is a Rego rule with a reserved name, such as fail or traits. Outputs and JSON rules
 // produce requests, each for one message or one change to the node. An effect is a request as
 // it is stored and shown; see package effect.
+//
+// Nothing here limits time or memory. The service uses this package through package isolated, which does.
 package policies
 
 import (
@@ -13,13 +15,12 @@ import (
 	"context"
 	"io/fs"
 	"slices"
-	"time"
 
+	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/policies/rules"
 	"muster/policies/sandbox"
 )
-
-const defaultTimeout = 10 * time.Second
 
 // Set is one revision of the policies, ready to judge. It is safe for concurrent use.
 type Set struct {
@@ -38,7 +39,6 @@ type Options struct {
 	Rules      *rules.Program // the JSON rules
 	Revision   string         // defaults to the files' digest
 	SecretsDir string         // holds a file for each secret that an attribute may name
-	Timeout    time.Duration  // of one evaluation
 }
 
 // Load reads, compiles and tests the policies in a directory; nil stands for none.
@@ -56,11 +56,14 @@ func Load(ctx context.Context, dir fs.FS) (*Set, error) {
 
 // Check compiles the files and runs their tests.
 func Check(ctx context.Context, files Files) (*Set, error) {
-	set, err := Compile(ctx, files)
+	data, err := files.data()
 	if err != nil {
 		return nil, err
 	}
-	data, err := files.data()
+	if _, paths := jsondoc.WithoutExtremeNumbers(data); paths != nil {
+		return nil, fault.Invalid.Errorf("data.%s is %s", paths[0], jsondoc.ExtremeNumber)
+	}
+	set, err := Compile(ctx, files)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +94,7 @@ func Compile(ctx context.Context, files Files) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{program: program, options: Options{Revision: files.Digest(), Timeout: defaultTimeout}}
+	set := &Set{program: program, options: Options{Revision: files.Digest()}}
 	set.outputs, set.Notices, err = findOutputs(program.Compiler)
 	if err != nil {
 		return nil, err
@@ -104,7 +107,6 @@ func (s *Set) With(options Options) *Set {
 	other := *s
 	other.options = options
 	other.options.Revision = cmp.Or(options.Revision, s.options.Revision)
-	other.options.Timeout = cmp.Or(options.Timeout, s.options.Timeout)
 	return &other
 }
 
@@ -120,5 +122,11 @@ func (s *Set) Policies() []string {
 	return slices.Compact(names) // the outputs are sorted by policy
 }
 
-// Rules counts the JSON rules.
-func (s *Set) Rules() int { return s.options.Rules.Len() }
+// Reads returns the keys of the input that the policies may read.
+func (s *Set) Reads() (map[string]bool, error) {
+	if len(s.outputs) == 0 {
+		return nil, nil
+	}
+	search, err := s.Search(policyRoot.String())
+	return search.Reads, err
+}

@@ -8,7 +8,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -142,8 +141,5 @@ func readNodeFilter(c *gin.Context) (store.NodeFilter, error) {
 
 func (h API) inventory(c *gin.Context, n node.Node) error {
 	data, err := h.History.Accepted(c.Request.Context(), n.UUID)
-	if err != nil {
-		return err
-	}
-	return api.Reply(c, http.StatusOK, gin.H{"inventory": inventory.Document(data.Inventory), "plugin_data": data.PluginData}, nil)
+	return api.Reply(c, http.StatusOK, data, err)
 }

@@ -68,7 +68,7 @@ func (h Policies) find(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	search, err := set.Search(req.Expression)
+	search, err := set.Search(c.Request.Context(), req.Expression)
 	if err != nil {
 		return err
 	}

@@ -6,15 +6,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"strings"
-
-	"golang.org/x/sync/semaphore"
 
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node/plan"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 	"muster/internal/processing/hooks"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -35,48 +37,43 @@ type ReportStore interface {
 // Store is what a Processor reads from the database.
 type Store interface {
 	ReportStore
-	ReportSize(ctx context.Context, reportID string) (int64, error)
 	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
 
-// A decoded report takes many times its size in memory, so the total size of the reports
-// being processed is limited. A small report counts as minWeight, which limits their number too.
-const (
-	maxBytesAtOnce = 24 << 20
-	minWeight      = maxBytesAtOnce / 8
-)
-
-// Processor processes reports, a bounded number at a time.
+// Processor processes reports.
 type Processor struct {
-	store  Store
-	hooks  *hooks.Pipeline
-	judge  Judge
-	memory *semaphore.Weighted
+	store Store
+	hooks *hooks.Pipeline
+	judge Judge
 }
 
 // New returns a Processor.
 func New(db Store, pipeline *hooks.Pipeline, judge Judge) *Processor {
-	return &Processor{store: db, hooks: pipeline, judge: judge, memory: semaphore.NewWeighted(maxBytesAtOnce)}
+	return &Processor{store: db, hooks: pipeline, judge: judge}
 }
 
 // Process works out what a run's report means for its machine, and returns that with any warnings.
 // If the hooks or policies fail the node, the result says so. An error means that the work could not be done.
-func (p *Processor) Process(ctx context.Context, r run.Run, machine plan.Machine) (store.Result, []string, error) {
-	size, err := p.store.ReportSize(ctx, r.ReportID)
-	if err != nil {
-		return store.Result{}, nil, err
-	}
-	weight := min(max(size, minWeight), maxBytesAtOnce)
-	if err := p.memory.Acquire(ctx, weight); err != nil {
-		return store.Result{}, nil, err
-	}
-	defer p.memory.Release(weight)
-
+// The caller bounds memory, as the result is as large as the report: see reportmemory.Budget.ReserveRun.
+func (p *Processor) Process(ctx context.Context, r run.Run, machine plan.Machine) (result store.Result, warnings []string, err error) {
+	defer func() {
+		// The same data would cause the same panic, so trying again is no use.
+		if cause := recover(); cause != nil {
+			result = store.Result{Failure: Crashed(r.NodeUUID, cause).Error()}
+		}
+	}()
 	inputs, err := p.load(ctx, r)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
 	return p.evaluate(ctx, r, machine, inputs)
+}
+
+// Crashed logs a recovered panic with its stack, and returns it as the error of the node whose data caused it.
+func Crashed(nodeUUID string, cause any) error {
+	text := secret.MaskText(fmt.Sprintf("%.200v", cause))
+	slog.Error("processing crashed", "node", nodeUUID, "error", text, "stack", string(debug.Stack()))
+	return fault.Invalid.Errorf("processing crashed on this node's data: %s", text)
 }
 
 // storedInputs is what processing reads from the database for one run.

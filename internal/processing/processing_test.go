@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/uuid"
@@ -272,17 +271,24 @@ func TestAJudgesErrorIsPassedOn(t *testing.T) {
 	judge := &fakeJudge{err: errors.New("the policies are not loaded")}
 	processor := newProcessor(t, db, judge)
 	reported := addRun(t, db, report("now"))
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-
-	// More calls than may run at once, so a call that kept its share of memory would block a later one.
-	for range 10 {
-		result, _, err := processor.Process(ctx, reported, machine())
-		if !errors.Is(err, judge.err) {
-			t.Fatalf("got %v, want the judge's error", err)
-		}
-		same(t, "result", result, store.Result{})
+	result, _, err := processor.Process(t.Context(), reported, machine())
+	if !errors.Is(err, judge.err) {
+		t.Fatalf("got %v, want the judge's error", err)
 	}
+	same(t, "result", result, store.Result{})
+}
+
+type panickingJudge struct{}
+
+func (panickingJudge) Judge(context.Context, policies.Input) (policies.Judgement, error) {
+	panic("illegal value")
+}
+
+func TestS23APanicFailsTheNodeAtOnce(t *testing.T) {
+	db := storetest.SQLite(t)
+	result, _, err := newProcessor(t, db, panickingJudge{}).Process(t.Context(), addRun(t, db, report("now")), machine())
+	must(t, err)
+	same(t, "failure", result.Failure, "processing crashed on this node's data: illegal value")
 }
 
 func TestAMissingReportIsAnError(t *testing.T) {

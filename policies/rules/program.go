@@ -100,6 +100,7 @@ func (p *Program) Evaluate(ctx context.Context, data, node jsondoc.Object) ([]ef
 	var cleanups, requests []effect.Request
 	var misses []Miss
 	for _, r := range p.rules {
+		effect.Starting(ctx, r.origin)
 		requested, miss, err := r.evaluate(ctx, evaluation)
 		switch {
 		case err != nil:

@@ -45,6 +45,9 @@ func Parse(ctx context.Context, body []byte, defaults Rule) (Rule, error) {
 	if !ok {
 		return Rule{}, fault.Invalid.Errorf("a rule must be an object, not %s", python.TypeName(doc))
 	}
+	if _, paths := jsondoc.WithoutExtremeNumbers(fields); paths != nil {
+		return Rule{}, fault.Invalid.Errorf("%s is %s", paths[0], jsondoc.ExtremeNumber)
+	}
 	r, err := readRule(fields, defaults)
 	if err != nil {
 		return Rule{}, fault.Invalid.Wrap(err)

@@ -118,7 +118,13 @@ func (e *Evaluation) Solve(ctx context.Context, q Query, limit int) ([]jsondoc.O
 	return solutions, err
 }
 
-func (e *Evaluation) evaluate(ctx context.Context, q Query, each func(topdown.QueryResult) error) error {
+func (e *Evaluation) evaluate(ctx context.Context, q Query, each func(topdown.QueryResult) error) (err error) {
+	defer func() {
+		// OPA panics on some values, such as a number that is too large for it.
+		if p := recover(); p != nil {
+			err = fault.Invalid.Errorf("evaluation crashed: %.200v", p)
+		}
+	}()
 	query := topdown.NewQuery(q.Body).
 		WithQueryCompiler(q.compiler).
 		WithCompiler(e.program.Compiler).
@@ -134,7 +140,7 @@ func (e *Evaluation) evaluate(ctx context.Context, q Query, each func(topdown.Qu
 	if e.Tracer != nil {
 		query = query.WithQueryTracer(e.Tracer)
 	}
-	err := query.Iter(ctx, each)
+	err = query.Iter(ctx, each)
 	var failed *topdown.Error
 	switch {
 	case topdown.IsCancel(err):

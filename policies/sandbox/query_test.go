@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"testing"
@@ -144,4 +145,10 @@ func TestTheTracerSeesSteps(t *testing.T) {
 	if !slices.ContainsFunc(*tracer, (*topdown.Event).HasRule) {
 		t.Error("the tracer saw no rule")
 	}
+}
+
+func TestS23APanicInOPAIsAnError(t *testing.T) {
+	evaluation := begin(t.Context(), t, compile(t, source(`x := input.wear`)), jsondoc.Object{"wear": json.Number("1e9999999")})
+	_, err := evaluation.Value(t.Context(), ast.MustParseRef("data.p.x"))
+	same(t, invalid(t, err), "evaluation crashed: invalid number: number too big")
 }

@@ -14,7 +14,8 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-const testTimeout = 30 * time.Second
+// testTimeout only replaces OPA's default. The real limit is on CPU time, so that load fails no test: see package isolated.
+const testTimeout = time.Hour
 
 // Test runs the modules' test_ rules, and returns how many passed. The error names each that did not.
 func Test(ctx context.Context, modules map[string]*ast.Module, data jsondoc.Object) (passed int, err error) {

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/processing/policyset"
 	"muster/policies"
+	"muster/policies/isolated"
 )
 
 func policyCommand() *cobra.Command {
@@ -68,6 +69,9 @@ func holdsPolicies(dir string) bool {
 	})
 }
 
+// testMemoryMiB is generous, as the command does not know the service's policies.memory_mib.
+const testMemoryMiB = 768
+
 // policyTestResult is the output of `muster policy test`.
 type policyTestResult struct {
 	Policies    []string `json:"policies"`
@@ -85,11 +89,11 @@ func policyTestCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		set, err := policies.Check(s.ctx, files)
+		set, err := isolated.Check(s.ctx, isolated.Source{Files: files}, isolated.Options{MemoryMiB: testMemoryMiB})
 		if err != nil {
 			return err
 		}
-		result := policyTestResult{Policies: set.Policies(), TestsPassed: set.TestsPassed, Notices: set.Notices}
+		result := policyTestResult{Policies: set.Policies, TestsPassed: set.TestsPassed, Notices: set.Notices}
 		return s.print(result, func() error {
 			rows := [][]string{
 				{"Policies", orDash(strings.Join(result.Policies, ", "))},

@@ -14,6 +14,7 @@ import (
 	"muster/api/client"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/policies/isolated"
 	"muster/policies/rules"
 )
 
@@ -58,7 +59,7 @@ func (s session) readRules(path string) ([]json.RawMessage, error) {
 	bodies, err := rules.ReadFile(path, text)
 	problems := []error{err}
 	for i, body := range bodies {
-		if _, err := rules.Parse(s.ctx, body, rules.Rule{}); err != nil {
+		if _, err := isolated.ParseRule(s.ctx, body, rules.Rule{}, isolated.Options{}); err != nil {
 			problems = append(problems, fmt.Errorf("%s: rule %d: %w", path, i+1, err))
 		}
 	}

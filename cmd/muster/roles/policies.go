@@ -22,6 +22,7 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 	}
 	// Only muster dev plays both roles. Its database is ready, and its user is watching.
 	if roles.Worker && roles.API {
+		engine.StandAlone()
 		return f, engine.CheckUsable(context.Background())
 	}
 	return f, nil

@@ -12,7 +12,7 @@ import (
 
 // Limits far above any real machine's. They bound the memory that a report takes once decoded.
 const (
-	maxValues     = 500_000
+	maxValues     = 500_000 // an object counts as valuesPerObject
 	maxKeys       = 1000
 	maxListLength = 8192
 	maxTextLength = 4096
@@ -45,6 +45,10 @@ func (d *decoder) object(path string, data []byte, into any, skip ...string) jso
 		}
 	}
 	d.fields(path, doc, reflect.ValueOf(into).Elem())
+	doc, extremes := jsondoc.WithoutExtremeNumbers(doc)
+	for _, place := range extremes {
+		d.warnings.Addf("%s was skipped: it is %s", strings.TrimPrefix(path+"."+place, "."), jsondoc.ExtremeNumber)
+	}
 	return doc
 }
 

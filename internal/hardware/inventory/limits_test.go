@@ -1,12 +1,14 @@
 package inventory_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"runtime"
 	"strings"
 	"testing"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/platform/jsondoc"
 )
 
 // repeated joins n items, each with its number for every %[1]d or %[1]x.
@@ -35,4 +37,21 @@ func TestMadeUpReportsCostLittle(t *testing.T) {
 			t.Errorf("%s: %d MiB allocated", name, allocated)
 		}
 	}
+}
+
+func TestS23ExtremeNumbersAreSkippedWithAWarning(t *testing.T) {
+	for _, number := range []string{"1e9999999", "-1e9999999", "1e-9999999", "0." + strings.Repeat("1", 5000)} {
+		r := parse(t, `{"load": [1e308, `+number+`], "inventory": {"disks": [{"wear": `+number+`}]}}`)
+		equal(t, jsondoc.Object{"disks": []any{jsondoc.Object{"wear": nil}}}, r.Document)
+		equal(t, jsondoc.Object{"load": []any{json.Number("1e308"), nil}}, r.Extras)
+		equal(t, []string{
+			"inventory.disks[0].wear was skipped: it is " + jsondoc.ExtremeNumber,
+			"load[1] was skipped: it is " + jsondoc.ExtremeNumber,
+		}, r.Warnings)
+	}
+}
+
+func TestS24ObjectsCountForMoreThanOtherValues(t *testing.T) {
+	r := parse(t, `{"objects": [`+repeated(100_000, `{"a": %d}`)+`], "numbers": [`+repeated(100_000, `%d`)+`]}`)
+	equal(t, []string{"objects was skipped: the report holds too many values"}, r.Warnings)
 }

@@ -10,6 +10,9 @@ import (
 // A report can be 16 MiB, most of it logs. These functions cut it up without
 // copying or decoding it. They expect JSON that is known to be valid.
 
+// valuesPerObject is what an object counts as, since a map takes several times the memory of any other value.
+const valuesPerObject = 5
+
 // member is one key of an object, with its value as written.
 type member struct {
 	key    string
@@ -76,7 +79,10 @@ func valueEnd(data []byte, start int) (end, values int) {
 		switch data[i] {
 		case '"':
 			i = stringEnd(data, i)
-		case '{', '[':
+		case '{':
+			depth++
+			values += valuesPerObject
+		case '[':
 			depth++
 			values++
 		case '}', ']':

@@ -9,6 +9,7 @@ import (
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/processing/reportmemory"
 	"muster/internal/run"
 )
 
@@ -18,22 +19,23 @@ type Data struct {
 	PluginData jsondoc.Object  `json:"plugin_data"`
 }
 
-// Processed returns the node's last report that the hooks passed, even if a policy then failed the node.
-func (s *Service) Processed(ctx context.Context, ident string) (Data, error) {
-	r, err := s.findRun(ctx, ident, s.Store.LastProcessed)
-	if err != nil {
-		return Data{}, err
-	}
-	return s.dataOf(ctx, r)
-}
-
-// Accepted returns the data of the node's last successful inspection.
-func (s *Service) Accepted(ctx context.Context, nodeUUID string) (Data, error) {
+// Accepted returns the inventory and plugin_data of the node's last successful inspection.
+// They come as JSON, which a slow reader can hold at a fraction of the memory.
+func (s *Service) Accepted(ctx context.Context, nodeUUID string) (json.RawMessage, error) {
 	r, err := s.Store.LastAccepted(ctx, nodeUUID, math.MaxInt64)
 	if err != nil {
-		return Data{}, err
+		return nil, err
 	}
-	return s.dataOf(ctx, r)
+	release, err := reportmemory.Reading.ReserveReports(ctx, s.Store, r)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	data, err := s.dataOf(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(jsondoc.Object{"inventory": inventory.Document(data.Inventory), "plugin_data": data.PluginData})
 }
 
 func (s *Service) dataOf(ctx context.Context, r run.Run) (Data, error) {
@@ -55,6 +57,11 @@ func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
+	release, err := reportmemory.Reading.ReserveReports(ctx, s.Store, r)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	body, err := s.Store.ReportBody(ctx, r.ReportID)
 	return inventory.MaskSecrets(body), err
 }
@@ -68,12 +75,18 @@ func (s *Service) RamdiskLogs(ctx context.Context, ident string) ([]byte, error)
 	return s.Store.RamdiskLogs(ctx, r.ReportID)
 }
 
-// LegacyData is Processed as ironic-inspector shows it. Data that was imported from there is shown as it came.
+// LegacyData returns the node's last report that the hooks passed, even if a policy then failed the node,
+// as ironic-inspector shows it. Data that was imported from there is shown as it came.
 func (s *Service) LegacyData(ctx context.Context, ident string) (json.RawMessage, error) {
 	r, err := s.findRun(ctx, ident, s.Store.LastProcessed)
 	if err != nil {
 		return nil, err
 	}
+	release, err := reportmemory.Reading.ReserveReports(ctx, s.Store, r)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	imported, err := s.Store.ImportedData(ctx, r.ID)
 	if err == nil {
 		return inventory.MaskSecrets(imported), nil

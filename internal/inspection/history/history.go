@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
+	"muster/internal/processing/reportmemory"
 	"muster/internal/registry"
 	"muster/internal/run"
 )
@@ -52,6 +53,11 @@ func (s *Service) History(ctx context.Context, ident string, limit int) (History
 	if err != nil {
 		return History{}, err
 	}
+	release, err := reportmemory.Reading.ReserveReports(ctx, s.Store, reader.runs...)
+	if err != nil {
+		return History{}, err
+	}
+	defer release()
 	history := History{Node: reader.runs[0].NodeUUID}
 	for _, r := range reader.runs[:min(limit, len(reader.runs))] {
 		entry := PastRun{Run: r.ID, Kind: r.Kind, State: r.State, StartedAt: r.StartedAt.Time(), Accepted: r.Accepted, Changes: []inventory.Change{}}
@@ -84,6 +90,11 @@ func (s *Service) Diff(ctx context.Context, ident, from, to string) (Diff, error
 	if err != nil {
 		return Diff{}, err
 	}
+	release, err := reportmemory.Reading.ReserveReports(ctx, s.Store, reader.runs...)
+	if err != nil {
+		return Diff{}, err
+	}
+	defer release()
 	later, err := reader.find(ctx, to)
 	if err != nil {
 		return Diff{}, err

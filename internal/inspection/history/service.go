@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"muster/internal/config"
+	"muster/internal/processing/reportmemory"
 	"muster/internal/registry"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -13,16 +14,16 @@ import (
 
 // Store holds the runs and what belongs to them.
 type Store interface {
+	reportmemory.Store
+
 	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
 	RunsOf(ctx context.Context, nodeUUID string) ([]run.Run, error)
 	LastReported(ctx context.Context, nodeUUID string) (run.Run, error)
 	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
-	LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error)
 
 	Events(ctx context.Context, runID string) ([]run.Event, error)
 	Result(ctx context.Context, runID string) (store.Result, error)
 	ImportedData(ctx context.Context, runID string) ([]byte, error)
-	ReportBody(ctx context.Context, reportID string) ([]byte, error)
 	RamdiskLogs(ctx context.Context, reportID string) ([]byte, error)
 }
 

@@ -1,6 +1,7 @@
 package dryrun_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"runtime"
@@ -21,6 +22,7 @@ import (
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
+	"muster/policies/isolated"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }
@@ -94,8 +96,10 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func examples(t testing.TB) *policies.Set {
-	set, err := policies.Load(t.Context(), policies.Examples())
+func examples(t testing.TB) *isolated.Set {
+	files, err := policies.ReadFiles(policies.Examples())
+	must(t, err)
+	set, err := isolated.Check(t.Context(), isolated.Source{Files: files}, isolated.Options{})
 	must(t, err)
 	return set
 }
@@ -133,6 +137,24 @@ attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[inpu
 	}
 }
 
+// panicsOn is a judge that panics on the node of that name, and changes no other.
+type panicsOn string
+
+func (name panicsOn) Judge(_ context.Context, in policies.Input) (policies.Judgement, error) {
+	if in.Node.Name == string(name) {
+		panic("illegal value")
+	}
+	return policies.Judgement{Node: in.Node}, nil
+}
+
+func TestS23APanicIsOneNodesError(t *testing.T) {
+	totals, err := inspectedFleet(t, 3).Plan(t.Context(), panicsOn("n1"), func(dryrun.NodePlan) error { return nil })
+	must(t, err)
+	if totals.Errors != 1 || totals.Unchanged != 2 {
+		t.Errorf("got %+v", totals)
+	}
+}
+
 func liveHeapMiB() float64 {
 	var stats runtime.MemStats
 	runtime.GC()
@@ -167,7 +189,7 @@ func BenchmarkFleet(b *testing.B) {
 		"find-everything": `object.keys(input) != set()`,
 	} {
 		b.Run(name, func(b *testing.B) {
-			search, err := set.Search(expression)
+			search, err := set.Search(b.Context(), expression)
 			must(b, err)
 			defer cputime.Report(b)()
 			for b.Loop() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync/atomic"
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
@@ -12,6 +13,7 @@ import (
 	"muster/internal/processing"
 	"muster/internal/run"
 	"muster/policies"
+	"muster/policies/isolated"
 )
 
 // Match is a node for which an expression holds, or on which it could not be evaluated.
@@ -30,16 +32,21 @@ type Found struct {
 	Uninspected int `json:"uninspected"`
 }
 
+// maxOutOfMemory is on how many nodes a search may run out of memory before the expression is blamed, and not their data.
+const maxOutOfMemory = 3
+
 // Find tries a search on each node's last processed report. It calls each for every match and every error.
-func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match) error) (found Found, err error) {
+func (f Fleet) Find(ctx context.Context, search isolated.Search, each func(Match) error) (found Found, err error) {
+	var outOfMemory atomic.Int32
 	evaluate := func(ctx context.Context, n node.Node, r run.Run) ([]jsondoc.Object, error) {
 		in, err := f.input(ctx, search, n, r)
 		if err != nil {
 			return nil, err
 		}
 		solutions, err := search.Match(ctx, in)
-		if errors.Is(err, policies.ErrDeadline) {
-			// It would take as long on every other node.
+		keepsRunningOut := errors.Is(err, isolated.ErrMemory) && outOfMemory.Add(1) == maxOutOfMemory
+		if keepsRunningOut || errors.Is(err, isolated.ErrDeadline) {
+			// It would take as much on every other node.
 			return nil, fault.TooLarge.Errorf("node %s: %s", n.Label(), err.Error())
 		}
 		return solutions, err
@@ -64,7 +71,7 @@ func (f Fleet) Find(ctx context.Context, search policies.Search, each func(Match
 }
 
 // input loads only what the search reads: with Ironic, a node's ports cost a request.
-func (f Fleet) input(ctx context.Context, search policies.Search, n node.Node, r run.Run) (in policies.Input, err error) {
+func (f Fleet) input(ctx context.Context, search isolated.Search, n node.Node, r run.Run) (in policies.Input, err error) {
 	in.Node = n
 	if search.Reads("ports") {
 		in.Ports, err = f.Registry.Ports(ctx, n.UUID)

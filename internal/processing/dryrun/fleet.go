@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +14,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/processing"
 	"muster/internal/processing/hooks"
+	"muster/internal/processing/reportmemory"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -27,6 +29,7 @@ type Registry interface {
 // Store is what a dry run reads from the database.
 type Store interface {
 	processing.Store
+	reportmemory.Store
 	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
 	Result(ctx context.Context, runID string) (store.Result, error)
 }
@@ -40,7 +43,8 @@ type Fleet struct {
 
 const (
 	pageSize   = 200
-	maxWorkers = 4 // so that reports and status requests still find a database connection
+	batchSize  = 16 // of results that are held in memory until they are handled
+	maxWorkers = 4  // so that reports and status requests still find a database connection
 )
 
 // evaluator computes a value from a node and its last processed run. It is called concurrently.
@@ -67,25 +71,27 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 		if len(nodes) == 0 {
 			return uninspected, nil
 		}
-		results, err := evaluatePage(ctx, f.Store, nodes, evaluate)
-		if err != nil {
-			return uninspected, err
-		}
-		for _, result := range results {
-			if !result.inspected {
-				uninspected++
-				continue
-			}
-			if err := handle(result); err != nil {
+		for batch := range slices.Chunk(nodes, batchSize) {
+			results, err := evaluateBatch(ctx, f.Store, batch, evaluate)
+			if err != nil {
 				return uninspected, err
+			}
+			for _, result := range results {
+				if !result.inspected {
+					uninspected++
+					continue
+				}
+				if err := handle(result); err != nil {
+					return uninspected, err
+				}
 			}
 		}
 		marker = nodes[len(nodes)-1].UUID
 	}
 }
 
-// evaluatePage evaluates the nodes a few at a time, and returns the results in the same order.
-func evaluatePage[T any](ctx context.Context, db Store, nodes []node.Node, evaluate evaluator[T]) ([]nodeResult[T], error) {
+// evaluateBatch evaluates the nodes a few at a time, and returns the results in the same order.
+func evaluateBatch[T any](ctx context.Context, db Store, nodes []node.Node, evaluate evaluator[T]) ([]nodeResult[T], error) {
 	results := make([]nodeResult[T], len(nodes))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
@@ -96,7 +102,7 @@ func evaluatePage[T any](ctx context.Context, db Store, nodes []node.Node, evalu
 			r, err := db.LastProcessed(ctx, n.UUID)
 			if err == nil {
 				result.inspected = true
-				result.value, err = evaluate(ctx, n, r)
+				result.value, err = evaluateNode(ctx, db, n, r, evaluate)
 			}
 			onlyThisNode := errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid)
 			if onlyThisNode && ctx.Err() == nil {
@@ -110,4 +116,19 @@ func evaluatePage[T any](ctx context.Context, db Store, nodes []node.Node, evalu
 		return nil, err
 	}
 	return results, nil
+}
+
+// evaluateNode evaluates one node once there is memory for its reports. A panic is that node's error.
+func evaluateNode[T any](ctx context.Context, db Store, n node.Node, r run.Run, evaluate evaluator[T]) (value T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = processing.Crashed(n.UUID, cause)
+		}
+	}()
+	release, err := reportmemory.Reading.ReserveRun(ctx, db, r)
+	if err != nil {
+		return value, err
+	}
+	defer release()
+	return evaluate(ctx, n, r)
 }

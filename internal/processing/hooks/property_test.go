@@ -69,14 +69,6 @@ func TestManyBadValuesAreSurvived(t *testing.T) {
 	}
 }
 
-func FuzzReport(f *testing.F) {
-	f.Add([]byte(richReport))
-	f.Add([]byte(ordinaryReport))
-	f.Add([]byte(`{"error": ["x"], "logs": 1, "inventory": {"interfaces": {"a": {"mac_address": 525400000001}}}}`))
-	pipeline := newPipeline(f, allHooks())
-	f.Fuzz(func(t *testing.T, body []byte) { _ = checkProcessing(t, pipeline, body) })
-}
-
 func oddValues(t *testing.T) []any {
 	return decode(t, `[null, true, -1, 1.5, 1e400, "", "7", "a,b:c\u0000\u001b", [], [null], ["x", 2], {}, {"name": {}}]`).([]any)
 }

@@ -6,6 +6,7 @@
 package policyset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -17,7 +18,7 @@ import (
 	"muster/internal/processing/policyset/source"
 	"muster/internal/store"
 	"muster/policies"
-	"muster/policies/rules"
+	"muster/policies/isolated"
 )
 
 // Engine gives access to the policies and rules in force. It is safe for concurrent use.
@@ -32,8 +33,7 @@ type Engine struct {
 
 	// The compiled policies and rules, cached until the database shows newer ones.
 	mu           sync.Mutex
-	set          *policies.Set // of the stored revision
-	rules        *rules.Program
+	set          *isolated.Set
 	rulesVersion int64
 }
 
@@ -48,6 +48,12 @@ func New(db Store, settings config.Policies, defaultRevert bool, log *slog.Logge
 		source:        source.New(settings),
 		firstPollDone: make(chan struct{}),
 	}
+}
+
+// StandAlone says that no other process shares the database, so that an unset policies.source
+// cannot be one worker's mistake, and means no policies. Call it before anything else.
+func (e *Engine) StandAlone() {
+	e.settings.Source = cmp.Or(e.settings.Source, config.NoPolicies)
 }
 
 // Judge judges by what is in force now. It is for a process that runs Watch.
@@ -125,7 +131,7 @@ func (e *Engine) CheckUsable(ctx context.Context) error {
 }
 
 // Current returns the policies and rules in force.
-func (e *Engine) Current(ctx context.Context) (*policies.Set, error) {
+func (e *Engine) Current(ctx context.Context) (*isolated.Set, error) {
 	state, err := e.store.PolicyState(ctx)
 	if err != nil {
 		return nil, err
@@ -134,54 +140,41 @@ func (e *Engine) Current(ctx context.Context) (*policies.Set, error) {
 }
 
 // Candidate checks other policies, and returns them with the rules in force.
-func (e *Engine) Candidate(ctx context.Context, files policies.Files) (*policies.Set, error) {
+func (e *Engine) Candidate(ctx context.Context, files policies.Files) (*isolated.Set, error) {
 	if err := files.Validate(); err != nil {
 		return nil, err
 	}
-	set, err := policies.Check(ctx, files)
+	all, err := e.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	state, err := e.store.PolicyState(ctx)
+	return isolated.Check(ctx, isolated.Source{Files: files, Rules: all}, e.options())
+}
+
+// compiled returns the stored revision with the rules, compiling them only if either has changed.
+func (e *Engine) compiled(ctx context.Context, state store.PolicyState) (*isolated.Set, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.set != nil && e.set.Revision() == state.Revision && e.rulesVersion >= state.RulesVersion {
+		return e.set, nil
+	}
+	revision, files, err := e.store.PolicyFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.withRules(ctx, set, state)
+	all, err := e.Rules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	set, err := isolated.Compile(ctx, isolated.Source{Files: files, Rules: all, Revision: revision}, e.options())
+	if err != nil {
+		return nil, fmt.Errorf("policy revision %s: %w", cmp.Or(revision, config.NoPolicies), err)
+	}
+	e.set = set
+	e.rulesVersion = state.RulesVersion
+	return set, nil
 }
 
-// compiled returns the stored revision with the rules, compiling only what has changed.
-func (e *Engine) compiled(ctx context.Context, state store.PolicyState) (*policies.Set, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.set == nil || e.set.Revision() != state.Revision {
-		revision, files, err := e.store.PolicyFiles(ctx)
-		if err != nil {
-			return nil, err
-		}
-		set, err := policies.Compile(ctx, files)
-		if err != nil {
-			return nil, fmt.Errorf("policy revision %s: %w", revision, err)
-		}
-		e.set = set.With(policies.Options{Revision: revision})
-	}
-	return e.withRules(ctx, e.set, state)
-}
-
-// withRules adds the rules in force and the settings to a set. The caller must hold e.mu.
-func (e *Engine) withRules(ctx context.Context, set *policies.Set, state store.PolicyState) (*policies.Set, error) {
-	if e.rules == nil || e.rulesVersion < state.RulesVersion {
-		all, err := e.Rules(ctx)
-		if err != nil {
-			return nil, err
-		}
-		program, err := rules.Compile(ctx, all)
-		if err != nil {
-			return nil, err
-		}
-		e.rules = program
-		e.rulesVersion = state.RulesVersion
-	}
-	return set.With(policies.Options{Rules: e.rules, SecretsDir: e.settings.SecretsDir, Timeout: e.settings.Timeout}), nil
+func (e *Engine) options() isolated.Options {
+	return isolated.Options{SecretsDir: e.settings.SecretsDir, Timeout: e.settings.Timeout, MemoryMiB: e.settings.MemoryMiB}
 }

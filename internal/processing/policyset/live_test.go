@@ -92,9 +92,38 @@ func TestTheLastGoodRevisionStaysInForce(t *testing.T) {
 		marks(t, e, "two")
 
 		stop()
-		e, _ = worker(t, db, "")
+		e, _ = worker(t, db, config.NoPolicies)
 		marks(t, e, nil)
 	})
+}
+
+func TestS11AWorkerWithoutASourceUsesTheRevisionInForce(t *testing.T) {
+	db := storetest.SQLite(t)
+	configured, stop := worker(t, db, gittest.Write(t, t.TempDir(), marking("one")))
+	marks(t, configured, "one")
+	stop()
+
+	var log strings.Builder
+	forgetful := policyset.New(db, config.Default().Policies, true, slog.New(slog.NewTextHandler(&log, nil)))
+	go forgetful.Watch(t.Context())
+	marks(t, forgetful, "one")
+	marks(t, configured, "one")
+	if !strings.Contains(log.String(), `level=WARN msg="policies.source is not set`) {
+		t.Errorf("it logged %q", log.String())
+	}
+
+	alone := engine(db, "")
+	alone.StandAlone()
+	go alone.Watch(t.Context())
+	marks(t, alone, nil)
+	// Release 1acff81 reads this as no policies, too.
+	state, err := db.PolicyState(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if state.Source != "" || state.Revision != "" || state.Error != "" {
+		t.Errorf("the stored state is %+v", state)
+	}
 }
 
 func TestWorkersWithDifferentFilesJudgeAlike(t *testing.T) {

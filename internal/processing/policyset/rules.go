@@ -6,12 +6,13 @@ import (
 
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/policies/isolated"
 	"muster/policies/rules"
 )
 
 // CreateRule checks a rule and puts it in force.
 func (e *Engine) CreateRule(ctx context.Context, body []byte) (rules.Rule, error) {
-	rule, err := rules.Parse(ctx, body, rules.Rule{Revert: e.defaultRevert})
+	rule, err := isolated.ParseRule(ctx, body, rules.Rule{Revert: e.defaultRevert}, e.options())
 	if err != nil {
 		return rule, err
 	}
@@ -24,7 +25,7 @@ func (e *Engine) ReplaceRule(ctx context.Context, uuid string, body []byte) (rul
 	if err != nil {
 		return old, err
 	}
-	rule, err := rules.Parse(ctx, body, old)
+	rule, err := isolated.ParseRule(ctx, body, old, e.options())
 	switch {
 	case err != nil:
 		return rule, err

@@ -47,7 +47,7 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status.Policies = set.Policies()
+	status.Policies = set.Policies
 	status.Notices = set.Notices
 	status.Rules = set.Rules()
 	return status, nil

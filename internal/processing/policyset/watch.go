@@ -10,6 +10,7 @@ import (
 	"muster/internal/run"
 	"muster/internal/store"
 	"muster/policies"
+	"muster/policies/isolated"
 )
 
 const fetchTimeout = time.Minute
@@ -51,13 +52,17 @@ func (e *Engine) Watch(ctx context.Context) {
 
 // poll checks the source and stores the result.
 func (w *watcher) poll(ctx context.Context) error {
+	if w.settings.Source == "" {
+		return w.follow(ctx)
+	}
 	result, err := w.checkSource(ctx)
 	if err != nil {
 		return err
 	}
 	changed := w.last == nil || result != *w.last
-	var inForce string
+	var before, inForce string
 	err = w.store.UpdatePolicyState(ctx, w.files, func(state *store.PolicyState) {
+		before = state.Revision
 		// Workers may see different things, and must not overwrite each other in turn. So a worker
 		// writes only if its own result changed, if it agrees with the stored one, or if no worker
 		// has confirmed the stored one for a while.
@@ -75,6 +80,26 @@ func (w *watcher) poll(ctx context.Context) error {
 	if changed {
 		w.logResult(result, inForce)
 	}
+	if before != "" && inForce == "" {
+		w.log.Warn("policies are turned off; each node's next run undoes their effects", "was_in_force", before)
+	}
+	return nil
+}
+
+// follow is the poll of a worker without policies.source. That may be a mistake, so it
+// changes nothing, and warns once of each revision that it is going to use.
+func (w *watcher) follow(ctx context.Context) error {
+	state, err := w.store.PolicyState(ctx)
+	if err != nil {
+		return err
+	}
+	result := pollResult{source: state.Source, revision: state.Revision}
+	changed := w.last == nil || result != *w.last
+	if changed && state.Source != "" {
+		w.log.Warn("policies.source is not set, so this worker uses the revision in force; to turn policies off, set policies.source=none",
+			"source", state.Source, "in_force", state.Revision)
+	}
+	w.last = &result
 	return nil
 }
 
@@ -94,7 +119,7 @@ func (w *watcher) checkSource(ctx context.Context) (pollResult, error) {
 	if alreadyChecked {
 		return *w.last, nil
 	}
-	_, err := policies.Check(ctx, revision.Files)
+	_, err := isolated.Check(ctx, isolated.Source{Files: revision.Files}, w.options())
 	if errors.Is(err, fault.Invalid) {
 		result.problem = err.Error()
 	} else if err != nil {
@@ -118,7 +143,7 @@ func (r pollResult) writeTo(state *store.PolicyState) {
 func (w *watcher) logResult(result pollResult, inForce string) {
 	log := w.log.With("source", result.source)
 	switch {
-	case result.source == "": // no source is configured
+	case result.source == "": // policies.source=none
 	case result.problem == "":
 		log.Info("policy revision in force", "revision", result.revision)
 	case result.revision == "":

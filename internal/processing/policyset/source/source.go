@@ -33,6 +33,9 @@ type Source struct {
 
 // New returns the source that the settings name, without reading it.
 func New(settings config.Policies) *Source {
+	if settings.Source == config.NoPolicies {
+		settings.Source = ""
+	}
 	settings.Subdir = strings.Trim(path.Clean("/"+settings.Subdir), "/")
 	return &Source{settings: settings}
 }
@@ -77,7 +80,7 @@ func (s *Source) Fetch(ctx context.Context) (revision Revision, err error) {
 	}
 	// An unmounted volume looks like this, and would have every effect undone.
 	if !revision.Files.HasRego() {
-		return Revision{}, fmt.Errorf("%s holds no .rego file; to run without policies, unset policies.source", s)
+		return Revision{}, fmt.Errorf("%s holds no .rego file; to run without policies, set policies.source=none", s)
 	}
 	return revision, nil
 }
