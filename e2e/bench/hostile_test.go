@@ -62,6 +62,7 @@ func underLoad(b *testing.B, d *Dev, load func()) {
 	repeat(500*time.Millisecond, func() {
 		began := time.Now()
 		d.Inspect("ordinary", reportWith(ordinary, strconv.Quote(began.String())))
+		d.Await("ordinary", run.Finished)
 		slowest = max(slowest, time.Since(began))
 	})
 	stop := sync.OnceFunc(func() {

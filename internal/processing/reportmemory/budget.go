@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	laneSize = 64 << 20
+	ordinaryLane = 64 << 20
+	costlyLane   = 32 << 20
 	// maxOrdinary is about twice what the largest real report costs, together with the one before it.
 	maxOrdinary = 6 << 20
 	// minCost limits the number of small reports too.
@@ -33,17 +34,17 @@ var (
 
 // NewBudget returns a budget with nothing reserved.
 func NewBudget() *Budget {
-	return &Budget{ordinary: semaphore.NewWeighted(laneSize), costly: semaphore.NewWeighted(laneSize)}
+	return &Budget{ordinary: semaphore.NewWeighted(ordinaryLane), costly: semaphore.NewWeighted(costlyLane)}
 }
 
-// Reserve waits until there is room for cost bytes. What costs more than a lane holds has that lane to itself.
+// Reserve waits until there is room for cost bytes. What costs more than the costly lane holds has that lane to itself.
 // Do not wait for a client, or reserve again, before calling release.
 func (b *Budget) Reserve(ctx context.Context, cost int64) (release func(), err error) {
 	lane := b.ordinary
 	if cost > maxOrdinary {
 		lane = b.costly
 	}
-	cost = min(max(cost, minCost), laneSize)
+	cost = min(max(cost, minCost), costlyLane)
 	if err := lane.Acquire(ctx, cost); err != nil {
 		return nil, err
 	}

@@ -42,8 +42,8 @@ func TestS24ReportsAreAdmittedByWhatTheyCostDecoded(t *testing.T) {
 	for name, costly := range map[string]reports{"new": {"new": objects}, "earlier": {"new": "{}", "accepted": objects}} {
 		synctest.Test(t, func(t *testing.T) {
 			budget := reportmemory.NewBudget()
-			if got := admitted(t, budget, costly); got != 2 {
-				t.Errorf("%s report of small objects: %d at once, want 2", name, got)
+			if got := admitted(t, budget, costly); got != 1 {
+				t.Errorf("%s report of small objects: %d at once, want 1", name, got)
 			}
 			if got := admitted(t, budget, reports{"new": text}); got < 32 {
 				t.Errorf("only %d ordinary reports of that length are admitted beside them", got)
