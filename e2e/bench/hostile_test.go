@@ -42,6 +42,13 @@ func familyMB(pid string) (total float64) {
 func underLoad(b *testing.B, d *Dev, load func()) {
 	const ordinary = 60_000
 	d.Enrol(node.Node{Name: "ordinary", Driver: "fake-hardware"}, mac(ordinary, 0))
+	inspect := func() time.Duration {
+		began := time.Now()
+		d.Inspect("ordinary", reportWith(ordinary, strconv.Quote(began.String())))
+		d.Await("ordinary", run.Finished)
+		return time.Since(began)
+	}
+	inspect() // The first inspection after a start also waits for Temporal's task queues.
 	var slowest time.Duration
 	var peak float64
 	var watchers sync.WaitGroup
@@ -59,12 +66,7 @@ func underLoad(b *testing.B, d *Dev, load func()) {
 		})
 	}
 	repeat(50*time.Millisecond, func() { peak = max(peak, familyMB(strconv.Itoa(d.PID()))) })
-	repeat(500*time.Millisecond, func() {
-		began := time.Now()
-		d.Inspect("ordinary", reportWith(ordinary, strconv.Quote(began.String())))
-		d.Await("ordinary", run.Finished)
-		slowest = max(slowest, time.Since(began))
-	})
+	repeat(500*time.Millisecond, func() { slowest = max(slowest, inspect()) })
 	stop := sync.OnceFunc(func() {
 		close(done)
 		watchers.Wait()

@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/processing/hooks"
 	"muster/policies"
 )
@@ -16,10 +18,15 @@ import (
 // FuzzReport takes a body through the hooks, the diff and the shipped policies. Run it with `make fuzz`.
 // The policies run in this process, where a panic shows.
 func FuzzReport(f *testing.F) {
-	f.Add([]byte(richReport))
-	f.Add([]byte(ordinaryReport))
-	f.Add([]byte(`{"error": ["x"], "logs": 1, "inventory": {"interfaces": {"a": {"mac_address": 525400000001}}}}`))
-	f.Add([]byte(`{"inventory": {"interfaces": [{"name": "a", "mac_address": "52:54:00:00:00:01"}], "disks": [{"size": 1e9, "wear": 1e9999999}]}}`))
+	f.Add([]byte(richReport), uint8(0))
+	f.Add([]byte(ordinaryReport), uint8(0))
+	f.Add([]byte(`{"error": ["x"], "logs": 1, "inventory": {"interfaces": {"a": {"mac_address": 525400000001}}}}`), uint8(0))
+	f.Add([]byte(`{"inventory": {"interfaces": [{"name": "a", "mac_address": "52:54:00:00:00:01"}], "disks": [{"size": 1e9, "wear": 1e9999999}]}}`), uint8(0))
+	for i, value := range []string{`-1.5e300`, `"52:54:00:00:00:0g"`, `[[127, "0080c2"], {"name": null}]`} {
+		f.Add([]byte(value), uint8(40*i))
+	}
+	rich := decode(f, richReport).(jsondoc.Object)
+	places := paths(rich, nil)
 	pipeline := newPipeline(f, allHooks())
 	previous, err := inventory.Parse([]byte(richReport))
 	if err != nil {
@@ -29,7 +36,11 @@ func FuzzReport(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	f.Fuzz(func(t *testing.T, body []byte) {
+	f.Fuzz(func(t *testing.T, body []byte, place uint8) {
+		// Few changes to a whole report leave it JSON, so any other JSON value is tried at some place inside one.
+		if json.Valid(body) && !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+			body = withValue(t, rich, places[int(place)%len(places)], body)
+		}
 		rest, _, err := inventory.SplitLogs(body)
 		if err != nil {
 			return
@@ -56,6 +67,18 @@ func FuzzReport(f *testing.F) {
 		in.SetReports(report, previous)
 		checkJudgement(t, examples, in)
 	})
+}
+
+func withValue(t *testing.T, report jsondoc.Object, place jsondoc.Pointer, value json.RawMessage) []byte {
+	changed := jsondoc.CloneObject(report)
+	if err := place.Set(changed, value); err != nil {
+		t.Fatal(err)
+	}
+	body, err := json.Marshal(changed)
+	if err != nil {
+		t.Skip("the value nests too deeply")
+	}
+	return body
 }
 
 // checkJudgement lets the policies fail a node, but not break on it.
