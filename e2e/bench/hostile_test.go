@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,7 +39,7 @@ func familyMB(pid string) (total float64) {
 }
 
 // underLoad runs load while an ordinary node is inspected again and again. It reports
-// the slowest of those inspections, and the peak memory with and without the policy evaluators.
+// how long those inspections took, and the peak memory with and without the policy evaluators.
 func underLoad(b *testing.B, d *Dev, load func()) {
 	const ordinary = 60_000
 	d.Enrol(node.Node{Name: "ordinary", Driver: "fake-hardware"}, mac(ordinary, 0))
@@ -49,7 +50,7 @@ func underLoad(b *testing.B, d *Dev, load func()) {
 		return time.Since(began)
 	}
 	inspect() // The first inspection after a start also waits for Temporal's task queues.
-	var slowest time.Duration
+	var took []time.Duration
 	var peak float64
 	var watchers sync.WaitGroup
 	done := make(chan struct{})
@@ -66,7 +67,7 @@ func underLoad(b *testing.B, d *Dev, load func()) {
 		})
 	}
 	repeat(50*time.Millisecond, func() { peak = max(peak, familyMB(strconv.Itoa(d.PID()))) })
-	repeat(500*time.Millisecond, func() { slowest = max(slowest, inspect()) })
+	repeat(500*time.Millisecond, func() { took = append(took, inspect()) })
 	stop := sync.OnceFunc(func() {
 		close(done)
 		watchers.Wait()
@@ -77,7 +78,9 @@ func underLoad(b *testing.B, d *Dev, load func()) {
 	b.ReportMetric(time.Since(began).Seconds(), "s")
 	stop()
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(slowest.Seconds(), "s-slowest-other")
+	slices.Sort(took)
+	b.ReportMetric(took[len(took)/2].Seconds(), "s-median-other")
+	b.ReportMetric(slices.Max(took).Seconds(), "s-slowest-other")
 	b.ReportMetric(PeakMB(b, d.PID()), "peak-MB")
 	b.ReportMetric(peak, "peak-MB-with-evaluators")
 }
@@ -138,7 +141,7 @@ func BenchmarkStalledSenders(b *testing.B) {
 					_, err = conn.Write(request)
 					check(b, err)
 				}
-				time.Sleep(5 * time.Second)
+				time.Sleep(10 * time.Second)
 			})
 		})
 	}

@@ -43,7 +43,8 @@ func startProcess() (*process, error) {
 	p := &process{}
 	p.cmd = &exec.Cmd{Path: path, Args: []string{evaluatorName}, Stderr: &p.stderr}
 	// On one core, CPU time cannot pass faster than the clock. The service's settings stay out: they hold passwords.
-	p.cmd.Env = []string{"GOMAXPROCS=1"}
+	// The heap is small, so by default it would be collected every few nodes.
+	p.cmd.Env = []string{"GOMAXPROCS=1", "GOGC=300"}
 	for _, name := range []string{"TZ", "ZONEINFO"} {
 		if value, ok := os.LookupEnv(name); ok {
 			p.cmd.Env = append(p.cmd.Env, name+"="+value)

@@ -56,7 +56,7 @@ type Set struct {
 
 func newSet(source Source, options Options) *Set {
 	options.Timeout = cmp.Or(options.Timeout, 10*time.Second)
-	options.MemoryMiB = cmp.Or(options.MemoryMiB, 256)
+	options.MemoryMiB = cmp.Or(options.MemoryMiB, 192)
 	source.Revision = cmp.Or(source.Revision, source.Files.Digest())
 	return &Set{source: source, options: options, key: uuid.NewString()}
 }
