@@ -17,7 +17,7 @@ type Policies struct {
 	PollPeriod time.Duration `key:"poll_period" default:"10s" help:"How often to look for a new revision."`
 	SecretsDir string        `key:"secrets_dir" help:"A directory with one file for each secret that a policy may name."`
 	Timeout    time.Duration `key:"timeout" default:"10s" help:"The most CPU time that judging one node may take."`
-	MemoryMiB  int           `key:"memory_mib" default:"192" help:"The most memory that judging one node may take, with the compiled policies and their data."`
+	MemoryMiB  int           `key:"memory_mib" default:"192" help:"The most memory that judging one node may take, beside the compiled policies and their data."`
 }
 
 func (p Policies) check(*Config) error {

@@ -48,7 +48,7 @@ func (s *Set) run(ctx context.Context, t task, cpuLimit time.Duration) (reply, e
 	if err != nil {
 		return reply{}, err
 	}
-	full := allowance{CPU: cpuLimit, Memory: uint64(s.options.MemoryMiB) << 20, Sets: 1}
+	full := allowance{CPU: cpuLimit, Memory: uint64(s.options.MemoryMiB)<<20 + s.memoryForSource, Sets: 1}
 	if !s.large.Load() {
 		quick := allowance{CPU: min(full.CPU, quickCPU), Memory: min(full.Memory, quickMemory), Sets: quickSets}
 		r, err := quickPool.with(ctx, func(p *process) (reply, error) { return s.runIn(ctx, p, quick, encoded) })

@@ -32,7 +32,7 @@ type Source struct {
 type Options struct {
 	SecretsDir string
 	Timeout    time.Duration // CPU time of one evaluation
-	MemoryMiB  int           // of one evaluation, with the compiled policies and their data
+	MemoryMiB  int           // of one evaluation, beside the compiled policies and their data
 }
 
 // Summary describes compiled policies. See policies.Set.
@@ -50,15 +50,32 @@ type Set struct {
 	options Options
 	key     string          // by which evaluators know it
 	reads   map[string]bool // the keys of the input that the policies may read
-	large   atomic.Bool     // it does not fit in an evaluator of the quick pool
-	empty   *policies.Set   // set if there are no policies and no rules, and so nothing to isolate
+	// memoryForSource is what the compiled set may take beside Options.MemoryMiB.
+	memoryForSource uint64
+	large           atomic.Bool   // it does not fit in an evaluator of the quick pool
+	empty           *policies.Set // set if there are no policies and no rules, and so nothing to isolate
 }
 
 func newSet(source Source, options Options) *Set {
 	options.Timeout = cmp.Or(options.Timeout, 10*time.Second)
 	options.MemoryMiB = cmp.Or(options.MemoryMiB, 192)
 	source.Revision = cmp.Or(source.Revision, source.Files.Digest())
-	return &Set{source: source, options: options, key: uuid.NewString()}
+	return &Set{source: source, options: options, key: uuid.NewString(), memoryForSource: memoryFor(source)}
+}
+
+// What a source takes while it is compiled, as measured with room to spare. It grows the
+// allowance, so that a revision of any size that may be loaded also fits.
+const (
+	memoryPerFileByte = 64
+	memoryPerRule     = 256 << 10
+)
+
+func memoryFor(source Source) uint64 {
+	total := len(source.Rules) * memoryPerRule
+	for _, text := range source.Files {
+		total += len(text) * memoryPerFileByte
+	}
+	return uint64(total)
 }
 
 // Check compiles a source and runs its tests. What is wrong with it comes back as fault.Invalid.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -248,3 +249,16 @@ func TestS27AMissingSecretsDirIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeDataDoesNotUseUpTheMemoryOfAnEvaluation(t *testing.T) {
+	source := policy(`capabilities["rack"] := data.servers["SN00000007"].rack`)
+	var servers []string
+	for i := range *serversInData {
+		servers = append(servers, fmt.Sprintf(`"SN%08d":{"rack":"r%d","unit":%d}`, i, i, i%42))
+	}
+	source.Files["site.json"] = `{"servers":{` + strings.Join(servers, ",") + "}}"
+	set := check(t, source, isolated.Options{MemoryMiB: 64})
+	same[any](t, judge(t, set, machine()).Node.Properties["capabilities"], "rack:r7")
+}
+
+var serversInData = flag.Int("servers-in-data", 60_000, "390000 makes the largest revision that may be loaded")
