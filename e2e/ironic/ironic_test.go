@@ -70,8 +70,8 @@ func (s site) run(t *testing.T, name string, test func(*testing.T, site)) {
 	})
 }
 
+// This test has the machine to itself: a slow Ironic makes Muster read nodes again, and the bursts count its calls.
 func TestBesideIronic(t *testing.T) {
-	t.Parallel()
 	address := FreeAddress(t)
 	ironic := peer.StartIronic(t, peer.Options{Inspector: true, InspectorURL: "http://" + address, IronicConf: ironicConf, InspectorConf: "[DEFAULT]\napi_max_limit = 2"})
 	// Ironic knows one introspection API, so the sites that it drives take turns at that address.
