@@ -130,6 +130,9 @@ func Masked(path string, value any) any {
 	if secret.IsKey(path) && value != nil {
 		return secret.Masked
 	}
+	if text, isText := value.(string); isText {
+		return secret.MaskField(path, text)
+	}
 	return secret.Mask(value)
 }
 

@@ -121,6 +121,7 @@ func hostOf(address string) string {
 	if _, rest, ok := strings.Cut(address, "://"); ok {
 		address = rest
 	}
+	address = address[strings.LastIndexByte(address, '@')+1:] // No part of a password may be taken for the host.
 	address, _, _ = strings.Cut(address, "/")
 	if _, err := netip.ParseAddr(address); err == nil {
 		return address

@@ -41,13 +41,20 @@ func Mask(value any) any {
 	case jsondoc.Object:
 		object := make(jsondoc.Object, len(v))
 		for key, item := range v {
-			if _, nested := item.(jsondoc.Object); !nested && IsKey(key) {
-				object[key] = Masked
-			} else {
-				object[key] = Mask(item)
-			}
+			object[key] = MaskField(key, item)
 		}
 		return object
 	}
 	return value
+}
+
+// MaskField is Mask for the value of a key, whose name may say that it is a secret or an address.
+func MaskField(key string, value any) any {
+	if _, nested := value.(jsondoc.Object); !nested && IsKey(key) {
+		return Masked
+	}
+	if text, isText := value.(string); isText && isAddressKey(key) {
+		return MaskAddress(text)
+	}
+	return Mask(value)
 }
