@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"strconv"
 	"time"
+
+	"muster/internal/platform/secret"
 )
 
 // API says where and how the two APIs listen.
@@ -14,6 +16,7 @@ type API struct {
 	IntrospectionListen string        `key:"introspection_listen" default:"127.0.0.1:5050" help:"Address of the introspection API."`
 	BaremetalListen     string        `key:"baremetal_listen" default:"127.0.0.1:6385" help:"Address of the Bare Metal API."`
 	HealthListen        string        `key:"health_listen" help:"Where muster worker and muster pxe-filter serve /healthz, /readyz and /metrics. Unset, they serve nothing."`
+	AllowedHosts        []string      `key:"allowed_hosts" help:"Host names that requests may use where there is no authentication, besides localhost and IP addresses. Other names are refused on a loopback address, and on any address once this is set."`
 	CertFile            string        `key:"cert_file" help:"A certificate chain in PEM. With it both APIs speak only TLS. The file is read again when it changes."`
 	KeyFile             string        `key:"key_file" help:"The certificate's private key."`
 	SpoolDir            string        `key:"spool_dir" help:"Where large reports wait while they arrive. Unset, the system's temporary directory, or the data directory of muster dev."`
@@ -32,13 +35,16 @@ func (a API) check(*Config) error {
 	return errors.Join(problems...)
 }
 
+// ChecksHost reports whether a listener that has no authentication refuses unknown host names.
+func (a API) ChecksHost(address string) bool { return IsLoopback(address) || len(a.AllowedHosts) > 0 }
+
 func hostPort(key, address string) error {
 	_, port, err := net.SplitHostPort(address)
 	if err == nil {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		return fmt.Errorf("setting %s: %q is not an address; write HOST:PORT, such as 127.0.0.1:5050", key, address)
+		return fmt.Errorf("setting %s: %q is not an address; write HOST:PORT, such as 127.0.0.1:5050", key, secret.MaskAddress(address))
 	}
 	return nil
 }

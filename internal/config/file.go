@@ -1,16 +1,16 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"muster/internal/platform/yamldoc"
 )
 
 func (l loader) file(path string) error {
@@ -21,23 +21,21 @@ func (l loader) file(path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the settings file: %w; check --config", err)
 	}
-	if err := l.documents(yaml.NewDecoder(bytes.NewReader(data))); err != nil {
+	if err := l.documents(string(data)); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
 // documents reads to the end of the file, so that nothing after a "---" is silently ignored.
-func (l loader) documents(decoder *yaml.Decoder) error {
+func (l loader) documents(text string) error {
+	documents, err := yamldoc.Parse(text)
+	if err != nil {
+		return err
+	}
 	haveDocument := false
-	for {
-		var doc yaml.Node
-		err := decoder.Decode(&doc)
+	for _, doc := range documents {
 		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
 		case isNull(doc.Content[0]):
 			continue
 		case haveDocument:
@@ -48,6 +46,7 @@ func (l loader) documents(decoder *yaml.Decoder) error {
 		}
 		haveDocument = true
 	}
+	return nil
 }
 
 // mapping reads sections and their keys. A key may also be written whole, as section.key.
@@ -87,38 +86,51 @@ func (l loader) value(key string, value *yaml.Node) error {
 	case isSection:
 		return fmt.Errorf("section %s must hold \"key: value\" lines, each with a plain space after the colon", key)
 	}
-	text, err := flatten(value)
+	if value.Kind == yaml.ScalarNode {
+		return l.assign(key, value.Value, byKey)
+	}
+	setting, err := l.find(key, byKey)
+	if err != nil {
+		return err
+	}
+	items, err := listItems(value)
+	if err == nil {
+		err = setting.setItems(items)
+	}
 	if err != nil {
 		return fmt.Errorf("setting %s: %w", key, err)
 	}
-	return l.assign(key, text, byKey)
+	return nil
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
 
-// flatten writes a YAML value as it would be given to --set.
-func flatten(value *yaml.Node) (string, error) {
+// listItems returns the items of a YAML list, or the pairs of a mapping as key:value.
+func listItems(value *yaml.Node) ([]string, error) {
 	var items []string
-	switch value.Kind {
-	case yaml.SequenceNode:
-		for _, item := range value.Content {
-			text, err := listItem(item)
-			if err != nil {
-				return "", err
-			}
-			items = append(items, text)
-		}
-	case yaml.MappingNode:
+	if value.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(value.Content, 2) {
 			items = append(items, pair[0].Value+":"+pair[1].Value)
 		}
-	default:
-		return value.Value, nil
+		return items, nil
 	}
-	return strings.Join(items, ","), nil
+	for _, item := range value.Content {
+		text, err := listItem(item)
+		if err != nil {
+			return nil, err
+		}
+		text = strings.TrimSpace(text)
+		if text != "" {
+			items = append(items, text)
+		}
+	}
+	return items, nil
 }
 
 func listItem(item *yaml.Node) (string, error) {
+	if item.Kind == yaml.AliasNode {
+		item = item.Alias
+	}
 	if item.Kind == yaml.ScalarNode {
 		return item.Value, nil
 	}

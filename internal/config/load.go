@@ -81,7 +81,16 @@ func (l loader) find(name string, nameOf func(Setting) string) (Setting, error) 
 		}
 	}
 	nearest, _ := spelling.Nearest(name, names)
-	return Setting{}, fmt.Errorf("unknown setting %q; did you mean %s?", name, nearest)
+	return Setting{}, fmt.Errorf("unknown setting %q; did you mean %s?", keyOnly(name), nearest)
+}
+
+// keyOnly cuts off a value that was joined to its key by mistake, as it may be a password.
+func keyOnly(text string) string {
+	text = strings.TrimSpace(text)
+	if end := strings.IndexAny(text, ":= \t"); end >= 0 {
+		return text[:end]
+	}
+	return text
 }
 
 func byKey(s Setting) string { return s.Key }
@@ -101,7 +110,7 @@ func (l loader) assignments(list []string) error {
 	for _, assignment := range list {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
-			return fmt.Errorf("--set %q has no value; write --set section.key=value", assignment)
+			return fmt.Errorf("--set %q has no value; write --set section.key=value", keyOnly(assignment))
 		}
 		if err := l.assign(strings.TrimSpace(key), value, byKey); err != nil {
 			return err

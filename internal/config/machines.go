@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"muster/internal/platform/secret"
 )
 
 // BMC holds the timeouts of the BMC drivers.
@@ -41,7 +43,7 @@ func (b Boot) check(*Config) error {
 	}
 	u, err := url.Parse(b.CallbackURL)
 	if err != nil || u.Host == "" || strings.Contains(b.CallbackURL, " ") {
-		return fmt.Errorf("setting boot.callback_url: %q is not a URL; write it like http://192.0.2.1:5050/v1/continue", b.CallbackURL)
+		return fmt.Errorf("setting boot.callback_url: %q is not a URL; write it like http://192.0.2.1:5050/v1/continue", secret.MaskAddress(b.CallbackURL))
 	}
 	return nil
 }

@@ -83,6 +83,16 @@ func (s Setting) set(text string) error {
 	return err
 }
 
+// setItems sets the items of a YAML list. They are apart already, so a comma in one is part of it.
+func (s Setting) setItems(items []string) error {
+	list, isList := s.field.Addr().Interface().(*[]string)
+	if !isList {
+		return s.set(strings.Join(items, ","))
+	}
+	*list = items
+	return nil
+}
+
 func parseBool(text string) (bool, error) {
 	value, ok := jsondoc.ParseBool(text)
 	if !ok {
