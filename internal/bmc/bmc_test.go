@@ -101,6 +101,8 @@ func TestValidate(t *testing.T) {
 		{"redfish_address", "ftp://bmc.example", false},
 		{"redfish_address", "https://admin:secret@bmc.example", false},
 		{"redfish_address", "https://admin:secret%@bmc.example", false},
+		{"redfish_address", "admin:secret@bmc.example", false},
+		{"redfish_address", "admin:12/secret@bmc.example", false},
 		{"redfish_verify_ca", false, true},
 		{"redfish_verify_ca", "False", true},
 		{"redfish_verify_ca", "ca.pem", false},

@@ -69,7 +69,7 @@ func (d Driver) Connect(ctx context.Context, settings config.BMC, n node.Node) (
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
-	session, err := endpoint.Connect(ctx, settings)
+	session, err := connectRecovering(ctx, endpoint, settings)
 	if err != nil {
 		return nil, err
 	}

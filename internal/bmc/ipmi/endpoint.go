@@ -102,7 +102,7 @@ func readAddress(info *protocol.DriverInfo) string {
 	}
 	port := cmp.Or(info.Text("ipmi_port"), "623")
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
-		info.Fail("ipmi_port", "is %q; it must be from 1 to 65535", port)
+		info.Fail("ipmi_port", "is %.64q; it must be from 1 to 65535", port)
 	}
 	return net.JoinHostPort(host, port)
 }

@@ -77,7 +77,7 @@ func (e endpoint) explain(action string, err error) error {
 	}
 	reply, hasReply := errors.AsType[*types.ResponseError](err)
 	if !hasReply {
-		return fault.Unavailable.Errorf("the BMC at %s did not answer the request to %s: %w", e.address, action, rootCause(err))
+		return fault.Unavailable.Errorf("the BMC at %s did not answer the request to %s: %w", e.address, action, protocol.QuoteError(rootCause(err), e.password))
 	}
 	kind := fault.Unavailable
 	switch reply.CompletionCode() {
@@ -86,7 +86,7 @@ func (e endpoint) explain(action string, err error) error {
 	case invalidCommand, invalidField:
 		kind = fault.Invalid
 	}
-	return kind.Errorf("the BMC at %s refused to %s: %w", e.address, action, reply)
+	return kind.Errorf("the BMC at %s refused to %s: %w", e.address, action, protocol.QuoteError(reply, e.password))
 }
 
 // rootCause drops the many layers of "failed, err:" that go-ipmi adds.

@@ -59,7 +59,7 @@ func (i *DriverInfo) OneOf(key string, choices ...string) string {
 	text := cmp.Or(i.Text(key), choices[0])
 	index := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 	if index < 0 {
-		i.Fail(key, "is %q; it must be one of %s", text, strings.Join(choices, ", "))
+		i.Fail(key, "is %.64q; it must be one of %s", text, strings.Join(choices, ", "))
 		return choices[0]
 	}
 	return choices[index]

@@ -50,12 +50,13 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 	}
 
 	// The address is not quoted in errors: it may hold a password.
-	address, ok := parseAddress(info.Required("redfish_address"))
+	written := info.Required("redfish_address")
+	address, ok := parseAddress(written)
 	switch {
+	case strings.Contains(written, "@"): // With a slash in the password, the parser would take it for a port and a path.
+		info.Fail("redfish_address", "holds credentials; put them in redfish_username and redfish_password")
 	case !ok:
 		info.Fail("redfish_address", "is not a host or an http(s) URL; write it like https://192.0.2.10")
-	case address.User != nil:
-		info.Fail("redfish_address", "holds credentials; put them in redfish_username and redfish_password")
 	default:
 		e.root = url.URL{Scheme: address.Scheme, Host: address.Host}
 		e.systemPath = systemPath(systemID, address)
@@ -67,7 +68,7 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 	} else if verifyCA != "" {
 		verify, ok := jsondoc.ParseBool(verifyCA)
 		if !ok {
-			info.Fail("redfish_verify_ca", "is %q; it must be true, false or an absolute path", verifyCA)
+			info.Fail("redfish_verify_ca", "is %.64q; it must be true, false or an absolute path", verifyCA)
 		}
 		e.skipVerify = !verify
 	}

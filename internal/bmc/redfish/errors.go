@@ -7,13 +7,11 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/stmcginnis/gofish/common"
 
 	"muster/internal/bmc/protocol"
 	"muster/internal/platform/fault"
-	"muster/internal/platform/secret"
 )
 
 // statusOf returns the HTTP status behind an error of gofish, or 0.
@@ -34,21 +32,24 @@ func (s *session) explain(action string, err error) error {
 	}
 	host := s.root.Host
 	requestErr, requestFailed := errors.AsType[*url.Error](err)
-	if !requestFailed {
-		return fault.Invalid.Errorf("could not %s: the reply of %s is not Redfish (%w); check driver_info.redfish_address", action, host, err)
+	// The error of a URL that cannot be parsed is the BMC's doing too: it gave a bad link.
+	if !requestFailed || requestErr.Op == "parse" {
+		cause := protocol.QuoteError(err, s.transport.secrets...)
+		return fault.Invalid.Errorf("could not %s: the reply of %s is not Redfish (%w); check driver_info.redfish_address", action, host, cause)
 	}
+	cause := protocol.QuoteError(requestErr.Err, s.transport.secrets...)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case errors.Is(err, fault.Invalid): // Our transport refused a redirect, and has said why.
+	case errors.Is(err, fault.Invalid), errors.Is(err, fault.ErrOurs): // Our transport has said what is wrong.
 		return requestErr.Err
 	case untrusted:
-		return fault.Invalid.Errorf("the certificate of the BMC at %s is not trusted (%w); set driver_info.redfish_verify_ca to the path of its CA, or to false", host, requestErr.Err)
+		return fault.Invalid.Errorf("the certificate of the BMC at %s is not trusted (%w); set driver_info.redfish_verify_ca to the path of its CA, or to false", host, cause)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return fault.Invalid.Errorf("the BMC at %s speaks plain HTTP; begin driver_info.redfish_address with http://", host)
 	case errors.Is(err, context.DeadlineExceeded) && s.transport.ctx.Err() == nil:
 		return fault.Unavailable.Errorf("the BMC at %s did not answer within %s (bmc.timeout)", host, s.transport.timeout)
 	default:
-		return fault.Unavailable.Errorf("the BMC at %s did not answer: %w", host, requestErr.Err)
+		return fault.Unavailable.Errorf("the BMC at %s did not answer: %w", host, cause)
 	}
 }
 
@@ -70,17 +71,14 @@ func (s *session) explainErrorReply(action string, reply *common.Error) error {
 	if action != "log in" {
 		reason = cmp.Or(s.messageOf(reply), reason)
 	}
-	return kind.Errorf("the BMC at %s refused to %s: HTTP %d: %.200s", s.root.Host, action, status, reason)
+	return kind.Errorf("the BMC at %s refused to %s: HTTP %d: %s", s.root.Host, action, status, reason)
 }
 
-// messageOf returns the BMC's own words on one line. The password is masked, since some BMCs echo the request.
+// messageOf returns the BMC's own words.
 func (s *session) messageOf(reply *common.Error) string {
 	message := reply.Message
 	if len(reply.ExtendedInfos) > 0 {
 		message = cmp.Or(reply.ExtendedInfos[0].Message, message)
 	}
-	if s.password != "" {
-		message = strings.ReplaceAll(message, s.password, secret.Masked)
-	}
-	return strings.Join(strings.Fields(message), " ")
+	return s.transport.quote(message)
 }

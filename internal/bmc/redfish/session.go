@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,14 +46,23 @@ func (e endpoint) Connect(ctx context.Context, settings config.BMC) (protocol.Se
 	if err != nil {
 		return nil, err
 	}
+	return e.connectOver(ctx, settings, &http.Transport{
+		TLSClientConfig:        tlsConfig,
+		TLSHandshakeTimeout:    settings.Timeout,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+	})
+}
+
+func (e endpoint) connectOver(ctx context.Context, settings config.BMC, next connections) (protocol.Session, error) {
 	s := &session{
 		endpoint: e,
 		transport: &transport{
-			next:        &http.Transport{TLSClientConfig: tlsConfig, TLSHandshakeTimeout: settings.Timeout},
+			next:        next,
 			root:        e.root,
 			timeout:     settings.Timeout,
 			ctx:         ctx,
 			credentials: http.Header{},
+			secrets:     []string{e.password},
 		},
 	}
 	if err := s.login(); err != nil {
@@ -70,7 +80,8 @@ func (s *session) login() (err error) {
 	if s.authType == "basic" {
 		s.useBasicAuth()
 	}
-	s.client, err = gofish.Connect(gofish.ClientConfig{Endpoint: s.root.String(), HTTPClient: &http.Client{Transport: s.transport}})
+	httpClient := &http.Client{Transport: s.transport, CheckRedirect: s.transport.checkRedirect}
+	s.client, err = gofish.Connect(gofish.ClientConfig{Endpoint: s.root.String(), HTTPClient: httpClient})
 	if statusOf(err) == http.StatusUnauthorized && s.authType == "auto" {
 		// The service root should be open to all, but some BMCs ask for credentials there.
 		s.authType = "basic"
@@ -94,6 +105,7 @@ func (s *session) createSession() error {
 	case err == nil && created.Token != "":
 		s.sessionPath = created.Session
 		s.transport.credentials.Set("X-Auth-Token", created.Token)
+		s.transport.secrets = append(s.transport.secrets, created.Token)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return protocol.LoginRefused(s.root.Host, "redfish")
 	case unreachable:
@@ -111,6 +123,7 @@ func (s *session) createSession() error {
 func (s *session) useBasicAuth() {
 	encoded := base64.StdEncoding.EncodeToString([]byte(s.username + ":" + s.password))
 	s.transport.credentials.Set("Authorization", "Basic "+encoded)
+	s.transport.secrets = append(s.transport.secrets, encoded)
 }
 
 // findSystem asks the BMC for its only system, unless driver_info names one.
@@ -126,7 +139,7 @@ func (s *session) findSystem() error {
 	if len(links) != 1 {
 		example := systemsPath + "/1"
 		if len(links) > 0 {
-			example = links[0]
+			example = s.transport.quote(links[0])
 		}
 		return fault.Invalid.Errorf("the BMC at %s manages %d systems; name one in driver_info.redfish_system_id, such as %s",
 			s.root.Host, len(links), example)
@@ -139,7 +152,7 @@ func (s *session) readSystem(ctx context.Context) (*redfish.ComputerSystem, erro
 	s.transport.ctx = ctx
 	system, err := redfish.GetComputerSystem(s.client, s.systemPath)
 	if statusOf(err) == http.StatusNotFound {
-		return nil, fault.Invalid.Errorf("the BMC at %s has no system %s; check driver_info.redfish_system_id", s.root.Host, s.systemPath)
+		return nil, fault.Invalid.Errorf("the BMC at %s has no system %s; check driver_info.redfish_system_id", s.root.Host, s.transport.quote(s.systemPath))
 	}
 	return system, s.explain("read the system", err)
 }
@@ -155,7 +168,7 @@ func (s *session) Power(ctx context.Context) (protocol.PowerReading, error) {
 	case redfish.OffPowerState, redfish.PoweringOffPowerState:
 		return protocol.PowerReading{State: node.PowerOff, Changing: state == redfish.PoweringOffPowerState}, nil
 	default:
-		return protocol.PowerReading{}, fault.Unavailable.Errorf("the BMC at %s reports the unknown power state %q", s.root.Host, state)
+		return protocol.PowerReading{}, fault.Unavailable.Errorf("the BMC at %s reports the unknown power state %q", s.root.Host, s.transport.quote(string(state)))
 	}
 }
 
@@ -171,7 +184,8 @@ func (s *session) RequestPower(ctx context.Context, target node.PowerState) erro
 			return s.explain(string(target), system.Reset(reset))
 		}
 	}
-	return fault.Invalid.Errorf("the BMC at %s cannot %s; it offers only %v", s.root.Host, target, system.SupportedResetTypes)
+	offered := s.transport.quote(fmt.Sprint(system.SupportedResetTypes))
+	return fault.Invalid.Errorf("the BMC at %s cannot %s; it offers only %s", s.root.Host, target, offered)
 }
 
 func (s *session) BootDevice(ctx context.Context) (string, bool, error) {
