@@ -21,7 +21,7 @@ func nodeImportCommand() *cobra.Command {
 		Short: "Enrol the nodes of a CSV, YAML or JSON file",
 		Args:  cobra.ExactArgs(1),
 		Long: "Enrol the nodes of a CSV file, or of Ironic's YAML or JSON node file; - is standard input.\n" +
-			"Either every row is imported or none is, and repeating an import changes nothing.",
+			"A bad row refuses the whole file. Repeating an import changes nothing, or finishes one that was cut short.",
 		Example: "  name,driver,bmc_address,username,password,mac\n  r1-01,redfish,https://192.0.2.11,root,PASSWORD,52:54:00:12:34:56",
 	}, func(s session, args []string) error {
 		content, err := readNodeFile(args[0])

@@ -18,6 +18,11 @@ import (
 type column struct {
 	section string // a field of the node that is an object, or one of the constants below
 	key     string
+	unknown bool // the heading means nothing to Muster, so the column is a note in extra
+}
+
+func (c column) sameTarget(other column) bool {
+	return c.section == other.section && c.key == other.key
 }
 
 const (
@@ -43,6 +48,10 @@ var namedColumns = func() map[string]column {
 	add(column{section: topLevel, key: "uuid"}, "uuid", "node_uuid")
 	add(column{section: topLevel, key: "driver"}, "hardware_type", "bmc_type", "bmc_driver")
 	add(column{section: topLevel, key: "traits"}, "traits")
+	add(column{section: topLevel, key: "provision_state"}, "provision_state", "provisioning_state", "provision_status", "provisioning_status", "provisionstate", "prov_state")
+	add(column{section: topLevel, key: "maintenance"}, "maintenance_mode", "in_maintenance", "is_maintenance")
+	add(column{section: topLevel, key: "maintenance_reason"}, "maintenance_reason")
+	add(column{section: topLevel, key: "protected"}, "is_protected")
 	add(column{section: macSection}, "mac", "macs", "mac_address", "mac_addresses", "ports")
 	add(column{section: anyBMC, key: "address"}, "bmc", "bmc_address", "ilo", "idrac")
 	add(column{section: anyBMC, key: "username"}, "user", "username", "user_name", "bmc_username")
@@ -119,9 +128,14 @@ func countKnown(headings []string) (known int) {
 // the node's extra. An empty heading gives the zero column.
 func readHeader(headings []string) ([]column, error) {
 	columns := make([]column, len(headings))
+	named := 0
 	for i, heading := range headings {
 		if heading == "" {
 			continue
+		}
+		named++
+		if named > maxColumns {
+			return nil, fmt.Errorf("the header has more than the limit of %d columns", maxColumns)
 		}
 		c, known := knownColumn(heading)
 		if !known {
@@ -129,10 +143,10 @@ func readHeader(headings []string) ([]column, error) {
 			if err := checkUnknown(heading, name); err != nil {
 				return nil, err
 			}
-			c = column{section: "extra", key: cmp.Or(name, heading)}
+			c = column{section: "extra", key: cmp.Or(name, heading), unknown: true}
 		}
-		if earlier := slices.Index(columns, c); earlier >= 0 && c.section != macSection {
-			return nil, fmt.Errorf("the columns %q and %q both give %s; keep one, or rename it extra.%s", headings[earlier], heading, c.key, normalise(heading))
+		if earlier := slices.IndexFunc(columns[:i], c.sameTarget); earlier >= 0 && c.section != macSection {
+			return nil, fmt.Errorf("the columns %.100q and %.100q both give %.100s; keep one, or rename it extra.%.100s", headings[earlier], heading, c.key, normalise(heading))
 		}
 		columns[i] = c
 	}
@@ -143,11 +157,12 @@ func readHeader(headings []string) ([]column, error) {
 // Its values would otherwise go to extra, which anyone may read.
 func checkUnknown(heading, name string) error {
 	nearest, edits := spelling.Nearest(name, slices.Sorted(maps.Keys(namedColumns)))
-	isTypo := edits <= min(len(name)/5, 2)
+	// "Provision date" is two edits from provision_state, and no typo.
+	isTypo := edits <= min(len(name)/5, 2) && !strings.HasSuffix(name, "_date")
 	lastWord := name[strings.LastIndex(name, "_")+1:]
 	isSecret := secret.IsKey(name) || bmcKeys[lastWord] == "password"
 	if isTypo || isSecret {
-		return fmt.Errorf("the column %q is unknown; did you mean %s? To keep it as a note, rename it extra.%s", heading, nearest, name)
+		return fmt.Errorf("the column %.100q is unknown; did you mean %s? To keep it as a note, rename it extra.%.100s", heading, nearest, name)
 	}
 	return nil
 }

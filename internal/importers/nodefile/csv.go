@@ -13,12 +13,15 @@ import (
 
 // readCSV reads the rows below the header. Rows are numbered as a spreadsheet shows them.
 func readCSV(text string, problems *Problems) ([]Entry, error) {
+	if err := checkLineLengths(text); err != nil {
+		return nil, err
+	}
 	title, table, delimiter := splitAtHeader(text)
 	if err := checkUTF8(title, "row"); err != nil {
 		return nil, err
 	}
 	if table == "" {
-		return nil, errors.New("the file has no header row; it needs one that names the columns, such as name,driver,bmc_address,mac")
+		return nil, fmt.Errorf("the file has no header row in its first %d lines; it needs one that names the columns, such as name,driver,bmc_address,mac", maxTitleLines)
 	}
 	rows := rowReader{reader: newReader(table, delimiter), lineToRow: strings.Count(title, "\n")}
 	header, where, err := rows.next()
@@ -39,6 +42,8 @@ func readCSV(text string, problems *Problems) ([]Entry, error) {
 			return nil, err
 		case isBlank(cells), isComment(cells), slices.Equal(cells, header):
 			continue
+		case len(entries)+len(*problems) >= maxNodes:
+			return nil, errTooManyNodes
 		}
 		entry, err := readRow(where, columns, cells)
 		if err != nil {
@@ -63,7 +68,12 @@ func isComment(cells []string) bool {
 // title is the text above it, and table is the rest. Without a header, all of the text is title.
 func splitAtHeader(text string) (title, table string, delimiter rune) {
 	start := 0
+	lines := 0
 	for line := range strings.Lines(text) {
+		lines++
+		if lines > maxTitleLines {
+			break
+		}
 		if delimiter, isHeader := headerDelimiter(line); isHeader {
 			return text[:start], text[start:], delimiter
 		}
@@ -77,6 +87,7 @@ func headerDelimiter(line string) (delimiter rune, isHeader bool) {
 	mostKnown := 0
 	for _, candidate := range ",;\t|" {
 		cells, _ := newReader(line, candidate).Read() // A title need not be valid CSV.
+		cells = cells[:min(len(cells), maxColumns)]
 		if known := countKnown(cells); known > mostKnown {
 			mostKnown = known
 			delimiter = candidate

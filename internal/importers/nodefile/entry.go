@@ -18,6 +18,9 @@ import (
 // newEntry reads a node as Ironic's node file writes it, with its ports and traits inside.
 func newEntry(where string, doc jsondoc.Object) (entry Entry, err error) {
 	entry.Where = where
+	if err := checkDepth(doc, 1); err != nil {
+		return entry, err
+	}
 	if groups, _ := doc["portgroups"].([]any); len(groups) > 0 {
 		return entry, errors.New("port groups are not supported; list their ports under ports")
 	}
@@ -25,13 +28,27 @@ func newEntry(where string, doc jsondoc.Object) (entry Entry, err error) {
 	if !isList && doc["ports"] != nil {
 		return entry, errors.New("ports must be a list")
 	}
+	if len(ports) > MaxPorts {
+		return entry, ErrTooManyPorts
+	}
+	if traits, _ := doc["traits"].([]any); len(traits) > maxTraits {
+		return entry, fmt.Errorf("the node has more than the limit of %d traits", maxTraits)
+	}
 	delete(doc, "ports")
 	delete(doc, "portgroups")
-	if err := checkFields(doc, node.Fields, "uuid", "traits"); err != nil {
+	if err := checkFields(doc, node.Fields, "uuid", "traits", "provision_state", "maintenance_reason"); err != nil {
 		return entry, err
 	}
-	if entry.Node, err = node.FromDocument(doc); err != nil {
+	if err := readProvisionState(doc); err != nil {
 		return entry, err
+	}
+	n, err := node.FromDocument(doc)
+	if err != nil {
+		return entry, err
+	}
+	entry.Node = n.Clone() // The copy's maps have no spare room, which is most of a node's memory.
+	if !n.Maintenance {
+		entry.Node.MaintenanceReason = ""
 	}
 	if id, ok := node.ParseUUID(entry.Node.UUID); ok {
 		entry.Node.UUID = id
@@ -57,7 +74,7 @@ func newPort(item any) (node.Port, error) {
 	written, _ := doc["address"].(string)
 	mac, ok := parseMAC(written)
 	if !ok {
-		return node.Port{}, fmt.Errorf("%q is not a MAC; write six hex pairs, such as 52:54:00:12:34:56", written)
+		return node.Port{}, fmt.Errorf("%.64q is not a MAC; write six hex pairs, such as 52:54:00:12:34:56", written)
 	}
 	doc["address"] = mac
 	return node.PortFromDocument(doc)
@@ -84,8 +101,9 @@ func checkFields(doc jsondoc.Object, fields map[string]node.Field, alsoAllowed .
 	for _, key := range slices.Sorted(maps.Keys(doc)) {
 		field, known := fields[key]
 		if !known {
-			nearest, _ := spelling.Nearest(key, append(slices.Sorted(maps.Keys(fields)), "ports"))
-			return fmt.Errorf("there is no field %q; did you mean %s?", key, nearest)
+			name, _, _ := strings.Cut(key, ":") // With no space after the colon, the value is part of the key.
+			nearest, _ := spelling.Nearest(name, append(slices.Sorted(maps.Keys(fields)), "ports"))
+			return fmt.Errorf("there is no field %.64q; did you mean %s?", name, nearest)
 		}
 		if !field.Writable && !slices.Contains(alsoAllowed, key) {
 			return fmt.Errorf("%s cannot be set", key)
@@ -142,6 +160,9 @@ func (e Entry) identifiers() (keys []string) {
 	}
 	for _, port := range e.Ports {
 		keys = append(keys, "the MAC "+port.Address)
+		if id, ok := node.ParseUUID(port.UUID); ok {
+			keys = append(keys, "the port UUID "+id)
+		}
 	}
 	if bmc := BMCOf(e.Node); keys == nil && bmc != "" {
 		keys = append(keys, "the BMC "+bmc)
@@ -154,7 +175,7 @@ func BMCOf(n node.Node) string {
 	var parts []string
 	for _, key := range slices.Sorted(maps.Keys(n.DriverInfo)) {
 		if strings.HasSuffix(key, "_address") || strings.HasSuffix(key, "_system_id") || key == "ipmi_port" {
-			parts = append(parts, secret.MaskText(fmt.Sprint(n.DriverInfo[key])))
+			parts = append(parts, secret.MaskAddress(fmt.Sprint(n.DriverInfo[key])))
 		}
 	}
 	return strings.Join(parts, " ")

@@ -67,7 +67,8 @@ type Problems []string
 // Add records a row's error, if it has one.
 func (p *Problems) Add(where string, err error) {
 	if err != nil {
-		*p = append(*p, where+": "+err.Error())
+		const longest = 500 // characters, as an error may quote a cell
+		*p = append(*p, fmt.Sprintf("%s: %.*s", where, longest, err))
 	}
 }
 

@@ -32,7 +32,7 @@ var twoNodes = []nodefile.Entry{{
 	Ports: []node.Port{{Address: "52:54:00:00:0b:01", PXEEnabled: true}},
 }}
 
-func sample(t *testing.T, name string) string {
+func sample(t testing.TB, name string) string {
 	data, err := os.ReadFile("testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
@@ -49,7 +49,7 @@ func TestOneListInManyForms(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain.csv": plain, "no extension": plain, "nodes.yaml": sample(t, "nodes.yaml"), "piped yaml": sample(t, "nodes.yaml"),
 		"bom.csv": encoded(unicode.UTF8BOM), "windows.csv": encoded(charmap.Windows1252), "mac.csv": strings.ReplaceAll(plain, "\n", "\r"),
-		"little.csv": encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)), "big.csv": encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
+		"little.csv": encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)), "big.csv": encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
 		"german.csv": "sep=;\r\nNew 19\" servers, with MAC, for hall 2;;;\r\n;;;\r\n" +
 			"Host Name;DRIVER;BMC IP;User;Password;MAC 1;NIC2 MAC;Memory (MB);Rack;\r\n" +
 			"r1-01 ;IPMI;192.0.2.11;admin;0123;5254.0000.0A01;52 54 00 00 0A 02;65.536;Zürich 1;\r\n;;;;\r\n\r\n# spare;ipmi\r\n" +
@@ -91,11 +91,11 @@ func TestErrorsNameTheRow(t *testing.T) {
 		"ipmi_address,user\n192.0.2.1,a\n192.0.2.1,b": "row 3: the BMC 192.0.2.1 is already in row 2",
 		"PK\x03\x04":                                  "save the sheet as CSV",
 		"nodes:\n- name: a\n  drvier: ipmi":           `node 1 (a): there is no field "drvier"; did you mean driver?`,
-		"nodes:\n- {name: a, driver: ipmi, provision_state: active}": "provision_state cannot be set",
-		"nodes:\n- {name: a, driver: ipmi, portgroups: [{}]}":        "port groups are not supported",
-		"nodes:\n- {name: a, driver: ipmi, traits: [gpu]}":           `trait "gpu" is not valid`,
-		"nodes:\n- name: a\n  name: b":                               "line 3",
-		"nodes: []\n---\nnodes: [{name: 7, driver: ipmi}, 5]":        "node 2: it must be an object",
+		"nodes:\n- {name: a, driver: ipmi, power_state: power on}": "power_state cannot be set",
+		"nodes:\n- {name: a, driver: ipmi, portgroups: [{}]}":      "port groups are not supported",
+		"nodes:\n- {name: a, driver: ipmi, traits: [gpu]}":         `trait "gpu" is not valid`,
+		"nodes:\n- name: a\n  name: b":                             "line 3",
+		"nodes: []\n---\nnodes: [{name: 7, driver: ipmi}, 5]":      "node 2: it must be an object",
 		`{"node": []}`: "it takes nodes and chassis",
 	} {
 		entries, err := nodefile.Read("-", []byte(text))
@@ -117,7 +117,7 @@ func TestS13ABadByteInMarkedUTF8IsRefusedWithItsRow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			entries, err := nodefile.Read("-", []byte(mark+c.text))
-			want := c.want + "the file is marked as UTF-8"
+			want := c.want + "a character here is damaged"
 			if !errors.Is(err, fault.Invalid) || !strings.HasPrefix(err.Error(), want) || entries != nil {
 				t.Errorf("got %v and %v, want %q", entries, err, want)
 			}

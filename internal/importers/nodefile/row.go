@@ -43,6 +43,11 @@ func readRow(where string, columns []column, cells []string) (Entry, error) {
 }
 
 func (r row) set(c column, cell string) error {
+	if c.unknown {
+		if err := checkNote(c.key, cell); err != nil {
+			return err
+		}
+	}
 	switch {
 	case c.section == macSection:
 		r.addMACs(cell)
@@ -82,6 +87,9 @@ func (r row) section(name string) jsondoc.Object {
 // addOnce adds an item to a list unless it is there, as a sheet may have the boot MAC in two columns.
 func (r row) addOnce(key, item string) {
 	list, _ := r.doc[key].([]any)
+	if len(list) > max(MaxPorts, maxTraits) {
+		return // newEntry will refuse the list, and searching a longer one would be slow.
+	}
 	if !slices.Contains(list, any(item)) {
 		r.doc[key] = append(list, item)
 	}

@@ -4,21 +4,23 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/yamldoc"
 )
 
 // readStructured reads the file of `baremetal create`, or a bare list of its nodes.
 func readStructured(text string, problems *Problems) ([]Entry, error) {
 	if err := checkUTF8(text, "line"); err != nil {
+		return nil, err
+	}
+	if err := checkItemCount(text); err != nil {
 		return nil, err
 	}
 	documents, err := parseDocuments(text)
@@ -33,8 +35,12 @@ func readStructured(text string, problems *Problems) ([]Entry, error) {
 		}
 		items = append(items, found...)
 	}
+	if len(items) > maxNodes {
+		return nil, errTooManyNodes
+	}
 	var entries []Entry
 	for i, item := range items {
+		items[i] = nil // A large file is not held twice.
 		where := fmt.Sprint("node ", i+1)
 		doc, ok := item.(jsondoc.Object)
 		if !ok {
@@ -61,7 +67,7 @@ func nodesOf(document any) (nodes []any, err error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(top)) {
 		if key != "nodes" && key != "chassis" {
-			return nil, fmt.Errorf("the file has the key %q; it takes nodes and chassis", key)
+			return nil, fmt.Errorf("the file has the key %.64q; it takes nodes and chassis", key)
 		}
 	}
 	// Muster has no chassis, but it imports the nodes that are listed inside them.
@@ -93,31 +99,28 @@ func parseDocuments(text string) ([]any, error) {
 	// JSON is tried first, because the YAML parser lacks some of JSON's escapes.
 	var jsonDocument any
 	if jsondoc.Decode([]byte(text), &jsonDocument) == nil {
-		return []any{jsonDocument}, nil
+		return []any{jsonDocument}, checkDepth(jsonDocument, 1)
 	}
-	var documents []any
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for {
-		document, err := nextYAMLDocument(decoder)
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
+	trees, err := yamldoc.Parse(text)
+	if err != nil {
+		return nil, syntaxError(err)
+	}
+	documents := make([]any, len(trees))
+	for i, tree := range trees {
+		trees[i] = nil // A tree takes several times the memory of its document.
+		documents[i], err = documentOf(tree)
 		if err != nil {
 			return nil, syntaxError(err)
 		}
-		documents = append(documents, document)
 	}
+	return documents, nil
 }
 
-// nextYAMLDocument returns a document in the types that jsondoc uses.
-func nextYAMLDocument(decoder *yaml.Decoder) (any, error) {
-	var tree yaml.Node
-	if err := decoder.Decode(&tree); err != nil {
-		return nil, err
-	}
-	keepAsWritten(&tree)
+// documentOf returns a YAML document in the types that jsondoc uses.
+func documentOf(tree *yaml.Node) (any, error) {
+	keepAsWritten(tree)
 	var value any
-	if err := tree.Decode(&value); err != nil {
+	if err := yamldoc.Decode(tree, &value); err != nil {
 		return nil, err
 	}
 	var document any
@@ -126,9 +129,7 @@ func nextYAMLDocument(decoder *yaml.Decoder) (any, error) {
 }
 
 func syntaxError(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	oneLine := strings.Join(strings.Fields(message), " ")
-	return fmt.Errorf("the file is not valid YAML or JSON: %s", oneLine)
+	return fmt.Errorf("the file cannot be read as YAML or JSON: %w", err)
 }
 
 // keepAsWritten makes text of the scalars that YAML would rewrite, such as the password 0123, and of all keys.

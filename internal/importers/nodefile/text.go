@@ -18,52 +18,53 @@ const (
 	xlsSignature  = "\xd0\xcf\x11\xe0" // begins .xls files
 	dosEndOfFile  = "\x1a"
 	byteOrderMark = "\ufeff"
+	badByte       = "\xff" // is never part of UTF-8
 )
 
 var (
-	errNotText = errors.New("the file is not text; give YAML, JSON or CSV")
-	errNotUTF8 = errors.New("the file is marked as UTF-8, but a byte here is not UTF-8; retype the character, or save the file again")
+	errNotText = errors.New("the file is not text, or is UTF-16 without a byte-order mark; give YAML, JSON or CSV, saved as UTF-8")
+	errNotUTF8 = errors.New("a character here is damaged, or in another encoding than the rest of the file; retype it, or save the file again as UTF-8")
 )
 
 // plainLines makes every line end a line feed, and removes the byte-order marks inside joined files.
 var plainLines = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", byteOrderMark, "")
 
 // decodeText returns the text of a file that a spreadsheet or an editor saved. A byte-order mark
-// decides the encoding. Bad bytes after a UTF-8 mark are kept, so that the caller can name their row.
+// decides the encoding. What cannot be decoded is left as bad bytes, so that the caller can name their row.
 func decodeText(data []byte) (string, error) {
 	if bytes.HasPrefix(data, []byte(zipSignature)) || bytes.HasPrefix(data, []byte(xlsSignature)) {
 		return "", errors.New("the file is a workbook or an archive; save the sheet as CSV")
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarkedEncoding(data).NewDecoder()), data)
+	text, _, err := transform.String(unicode.BOMOverride(unmarkedEncoding(data).NewDecoder()), string(data))
 	if err != nil {
 		return "", errNotText
 	}
-	if bytes.ContainsRune(decoded, 0) {
+	if strings.ContainsRune(text, 0) {
 		return "", errNotText
 	}
-	return strings.TrimRight(plainLines.Replace(string(decoded)), dosEndOfFile), nil
+	if !utf8.Valid(data) {
+		// A decoder reports nothing. It writes the replacement character, which would then be stored.
+		text = strings.ReplaceAll(text, string(utf8.RuneError), badByte)
+	}
+	return strings.TrimRight(plainLines.Replace(text), dosEndOfFile), nil
 }
 
-// unmarkedEncoding is the encoding of a file that has no byte-order mark.
-// In UTF-16, one of the two bytes of an ASCII character is zero.
+// unmarkedEncoding is the encoding of a file that has no byte-order mark. One UTF-8
+// character beyond ASCII makes it UTF-8, so that a bad byte cannot change how the rest is read.
 func unmarkedEncoding(data []byte) encoding.Encoding {
-	switch {
-	case len(data) > 1 && data[0] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case len(data) > 1 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case utf8.Valid(data):
+	if utf8.RuneCount(data) < len(data) {
 		return unicode.UTF8
-	default:
-		return charmap.Windows1252
 	}
+	return charmap.Windows1252
 }
 
 // checkUTF8 names the first line of text that has a bad byte. unit is the format's word for a line.
 func checkUTF8(text, unit string) error {
-	for i, line := range strings.Split(text, "\n") {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
 		if !utf8.ValidString(line) {
-			return fmt.Errorf("%s %d: %w", unit, i+1, errNotUTF8)
+			return fmt.Errorf("%s %d: %w", unit, number, errNotUTF8)
 		}
 	}
 	return nil

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"muster/internal/importers/nodefile"
-	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/store"
 )
@@ -38,15 +36,94 @@ type Imported struct {
 	Warnings []string     `json:"warnings,omitempty"`
 }
 
-var errDryRun = errors.New("dry run")
+// batchSize is how many nodes and ports one transaction of an import takes. On SQLite every other writer waits for it.
+const batchSize = 500
 
-// Import enrols every node of a file, or none. Its fault.Invalid has a line for each row at fault.
-func (r *Registry) Import(ctx context.Context, entries []nodefile.Entry, options ImportOptions) (results []Imported, err error) {
+// Import enrols the nodes of a file. If any row is at fault it writes nothing, and its fault.Invalid has a line for each.
+//
+// A file of one batch is one transaction. A larger one is first tried batch by batch, each rolled back, and
+// then written batch by batch. If that stops half-way, the same import finds the earlier rows unchanged and adds the rest.
+func (r *Registry) Import(ctx context.Context, entries []nodefile.Entry, options ImportOptions) ([]Imported, error) {
+	byBMC, err := r.nodesByBMC(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	batches := inBatches(entries)
+	if options.DryRun {
+		return r.tryImport(ctx, newImporter(options, byBMC), batches)
+	}
+	if len(batches) > 1 {
+		trial := newImporter(ImportOptions{Update: options.Update, DryRun: true}, byBMC)
+		if _, err := r.tryImport(ctx, trial, batches); err != nil {
+			return nil, err
+		}
+	}
+	return r.writeImport(ctx, newImporter(options, byBMC), batches)
+}
+
+func inBatches(entries []nodefile.Entry) (batches [][]nodefile.Entry) {
+	start := 0
+	size := 0
+	for i, entry := range entries {
+		size += 1 + len(entry.Ports)
+		if size >= batchSize || i == len(entries)-1 {
+			batches = append(batches, entries[start:i+1])
+			start = i + 1
+			size = 0
+		}
+	}
+	return batches
+}
+
+// tryImport goes through every batch, to name all the rows at fault.
+func (r *Registry) tryImport(ctx context.Context, m *importer, batches [][]nodefile.Entry) ([]Imported, error) {
+	var all []Imported
+	var problems nodefile.Problems
+	for _, batch := range batches {
+		results, bad, err := r.importBatch(ctx, m, batch)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+		problems = append(problems, bad...)
+	}
+	return all, problems.Err()
+}
+
+func (r *Registry) writeImport(ctx context.Context, m *importer, batches [][]nodefile.Entry) ([]Imported, error) {
+	var all []Imported
+	for _, batch := range batches {
+		results, bad, err := r.importBatch(ctx, m, batch)
+		err = cmp.Or(err, bad.Err())
+		if err != nil && len(all) > 0 {
+			return nil, stoppedAt(batch[0].Where, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, results...)
+	}
+	return all, nil
+}
+
+// stoppedAt is the error of an import that is partly written. It is never fault.Invalid, which means that nothing was.
+func stoppedAt(where string, cause error) error {
+	kind := fault.KindOf(cause)
+	if kind == fault.Invalid {
+		kind = fault.Conflict // The row passed its trial, so a node has changed since.
+	}
+	return kind.Errorf("the import stopped at %s; everything before that is imported, and importing the file again does the rest: %w", where, cause)
+}
+
+var errRollBack = errors.New("roll back")
+
+// importBatch imports rows in one transaction. It is rolled back in a dry run, and if any row is at fault.
+func (r *Registry) importBatch(ctx context.Context, m *importer, batch []nodefile.Entry) (results []Imported, bad nodefile.Problems, err error) {
 	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
-		m := importer{Registry: &Registry{Store: tx}, options: options, seen: map[string]string{}}
-		var bad nodefile.Problems
-		results = make([]Imported, len(entries))
-		for i, entry := range entries {
+		m.Registry = &Registry{Store: tx}
+		results = make([]Imported, len(batch))
+		bad = nil
+		for i, entry := range batch {
 			var err error
 			results[i], err = m.add(ctx, entry)
 			kind := fault.KindOf(err)
@@ -56,90 +133,13 @@ func (r *Registry) Import(ctx context.Context, entries []nodefile.Entry, options
 			}
 			bad.Add(entry.Where, err)
 		}
-		if len(bad) == 0 && options.DryRun {
-			return errDryRun
+		if len(bad) > 0 || m.options.DryRun {
+			return errRollBack
 		}
-		return bad.Err()
+		return nil
 	})
-	if errors.Is(err, errDryRun) {
+	if errors.Is(err, errRollBack) {
 		err = nil
 	}
-	return results, err
-}
-
-// importer is one import, inside its transaction.
-type importer struct {
-	*Registry
-	options ImportOptions
-	seen    map[string]string // the row that each node's UUID has stood for
-	byBMC   map[string]string // node UUIDs; filled when first needed
-}
-
-func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, error) {
-	result := Imported{Where: entry.Where, Action: Added}
-	n, err := m.existing(ctx, entry)
-	switch {
-	case errors.Is(err, fault.NotFound):
-		n, err = m.CreateMachine(ctx, entry.Node, entry.Ports)
-	case err == nil && m.seen[n.UUID] != "":
-		err = fault.Invalid.Errorf("it is the same node as %s", m.seen[n.UUID])
-	case err == nil:
-		n, err = m.reconcile(ctx, n, entry, &result)
-	}
-	if err != nil {
-		return result, err
-	}
-	m.seen[n.UUID] = entry.Where
-	result.Name = n.Name
-	if !m.options.DryRun || result.Action != Added {
-		result.UUID = n.UUID
-	}
-	// As in Ironic, a node may be enrolled before its BMC is known.
-	if err := m.CheckPower(ctx, n); err != nil {
-		result.Warnings = append(result.Warnings, err.Error())
-	}
-	return result, nil
-}
-
-// existing finds an entry's node by its UUID, or else its name, its MACs or its BMC.
-func (m *importer) existing(ctx context.Context, entry nodefile.Entry) (node.Node, error) {
-	ident := cmp.Or(entry.Node.UUID, entry.Node.Name)
-	var err error
-	switch {
-	case ident != "":
-	case len(entry.Ports) > 0:
-		ident, err = m.ownerOf(ctx, entry.Ports)
-	default:
-		ident, err = m.nodeWithBMC(ctx, nodefile.BMCOf(entry.Node))
-	}
-	if err != nil {
-		return node.Node{}, err
-	}
-	return m.Store.Node(ctx, ident)
-}
-
-func (m *importer) ownerOf(ctx context.Context, ports []node.Port) (nodeUUID string, err error) {
-	macs := make([]string, len(ports))
-	for i, port := range ports {
-		macs[i] = port.Address
-	}
-	found, err := m.PortsByAddress(ctx, macs)
-	if len(found) == 0 {
-		return "", err
-	}
-	return found[0].NodeUUID, nil
-}
-
-func (m *importer) nodeWithBMC(ctx context.Context, bmc string) (nodeUUID string, err error) {
-	if m.byBMC == nil {
-		all, err := m.Nodes(ctx, "", math.MaxInt32)
-		if err != nil {
-			return "", err
-		}
-		m.byBMC = map[string]string{}
-		for _, n := range all {
-			m.byBMC[nodefile.BMCOf(n)] = n.UUID
-		}
-	}
-	return m.byBMC[bmc], nil
+	return results, bad, err
 }

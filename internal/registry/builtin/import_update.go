@@ -12,6 +12,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -21,6 +22,9 @@ func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.En
 	has, err := m.Ports(ctx, n.UUID)
 	if err != nil {
 		return n, err
+	}
+	if state := entry.Node.ProvisionState; state != "" && state != n.ProvisionState && !protectsMore(state, n.ProvisionState) {
+		result.Warnings = []string{fmt.Sprintf("the node stays %s; only a provision verb can make it %s", n.ProvisionState, state)}
 	}
 	_, differing, err := overlay(n, entry.Node)
 	if err != nil {
@@ -42,18 +46,45 @@ func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.En
 		result.Action = Updated
 		result.Updated = differing
 		return m.rewrite(ctx, n, entry.Node, missing)
-	case affectsAccess || len(missing) > 0:
+	case affectsAccess, len(missing) > 0, slices.Contains(differing, "provision_state"):
 		return n, fault.Conflict.Errorf("node %s already exists, and %s", n.Label(), advice)
 	default:
-		result.Warnings = []string{advice}
+		result.Warnings = append(result.Warnings, advice)
 	}
 	return n, nil
+}
+
+// protectsMore reports whether a node that goes from one state to another is then further from being rebooted.
+// An import makes no other change of state, so it never takes a node out of service.
+func protectsMore(to, from node.ProvisionState) bool {
+	if from.Inspectable() {
+		return !to.Inspectable()
+	}
+	return from == node.Available && to == node.Active
+}
+
+// checkNameFree comes before a renaming, since on PostgreSQL a refused statement would end the whole transaction.
+func (m *importer) checkNameFree(ctx context.Context, n node.Node, name string) error {
+	if name == "" || name == n.Name {
+		return nil
+	}
+	_, err := m.Store.Node(ctx, name)
+	if errors.Is(err, fault.NotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return fault.Conflict.Errorf("a node named %s already exists", name)
 }
 
 func (m *importer) rewrite(ctx context.Context, n, from node.Node, newPorts []node.Port) (node.Node, error) {
 	hasOperation := errors.Is(m.Store.CheckIdle(ctx, n.UUID), fault.Locked)
 	if hasOperation || n.ProvisionState == node.Inspecting {
 		return n, fault.Conflict.Errorf("node %s is busy; try again shortly", n.Label())
+	}
+	if err := m.checkNameFree(ctx, n, from.Name); err != nil {
+		return n, err
 	}
 	n, err := m.update(ctx, n.UUID, func(_ *store.Store, n *node.Node) (err error) {
 		*n, _, err = overlay(*n, from)
@@ -80,6 +111,11 @@ func overlay(n, from node.Node) (merged node.Node, differing []string, err error
 	if err != nil {
 		return n, nil, err
 	}
+	if from.ProvisionState != "" && protectsMore(from.ProvisionState, n.ProvisionState) {
+		n.MoveTo(from.ProvisionState, "", run.Now().Time())
+		differing = append(differing, "provision_state")
+	}
+	from.ProvisionState = ""
 	doc := n.Document()
 	given := from.Document()
 	unset := node.Node{}.Document()

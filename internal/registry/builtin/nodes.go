@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"muster/internal/importers/nodefile"
 	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -31,6 +32,9 @@ func (r *Registry) CreateNode(ctx context.Context, n node.Node) (node.Node, erro
 
 // CreateMachine enrols a node with its ports, all or nothing.
 func (r *Registry) CreateMachine(ctx context.Context, n node.Node, ports []node.Port) (created node.Node, err error) {
+	if len(ports) > nodefile.MaxPorts {
+		return created, fault.Invalid.Wrap(nodefile.ErrTooManyPorts)
+	}
 	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
 		inTx := Registry{Store: tx}
 		created, err = inTx.CreateNode(ctx, n)
@@ -110,10 +114,19 @@ func (r *Registry) EditTraits(ctx context.Context, ident string, edit func([]str
 	return err
 }
 
-func checkDeletable(n node.Node) error {
-	switch {
-	case n.Other["protected"] == true:
+// checkUnprotected keeps a protected node from being deleted or taken out of service.
+func checkUnprotected(n node.Node) error {
+	if n.Other["protected"] == true {
 		return fault.Forbidden.Errorf("node %s is protected; unset protected first", n.Label())
+	}
+	return nil
+}
+
+func checkDeletable(n node.Node) error {
+	if err := checkUnprotected(n); err != nil {
+		return err
+	}
+	switch {
 	case n.Maintenance:
 		return nil
 	case n.InstanceUUID != "":

@@ -64,6 +64,9 @@ func (r *Registry) Provision(ctx context.Context, ident, name string) error {
 			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
 		}
 		if n.ProvisionState == node.Active {
+			if err := checkUnprotected(*n); err != nil {
+				return err
+			}
 			begun, err := network.BeginTeardown(ctx, tx, n, verb.to)
 			if err != nil {
 				return err
