@@ -110,6 +110,9 @@ func (r router) handle(c *gin.Context, route Route) (err error) {
 	if err := r.dialect.Negotiate(c); err != nil {
 		return err
 	}
+	if err := checkQuery(c); err != nil {
+		return err
+	}
 	if route.Needs != auth.Anyone {
 		role, err := r.auth.Authenticate(c.Request)
 		if err != nil {

@@ -46,6 +46,21 @@ func forwarded(c *gin.Context, name string) string {
 // Caller is the address that a request came from. Only show it, and never trust it: a proxy's header can be forged.
 func Caller(c *gin.Context) string { return c.ClientIP() }
 
+// maxQueryValue leaves room for the longest real value, an agent's list of a thousand MACs.
+const maxQueryValue = 32 << 10
+
+func checkQuery(c *gin.Context) error {
+	if len(c.Request.URL.RawQuery) <= maxQueryValue {
+		return nil
+	}
+	for name, values := range c.Request.URL.Query() {
+		if len(strings.Join(values, ",")) > maxQueryValue {
+			return fault.Invalid.Errorf("the query parameter %.64q is longer than the limit of %d KiB", name, maxQueryValue>>10)
+		}
+	}
+	return nil
+}
+
 // QueryBool reads a boolean query parameter.
 func QueryBool(c *gin.Context, name string, absent bool) (bool, error) {
 	text, given := c.GetQuery(name)

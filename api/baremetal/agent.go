@@ -19,6 +19,10 @@ import (
 // The routes of the ramdisk's agent. All are open to anyone.
 
 func (h API) lookup(c *gin.Context) error {
+	// Though it is a GET, a lookup uses up the run's one agent token.
+	if err := api.CheckSameSite(c.Request); err != nil {
+		return err
+	}
 	uuid, ok := node.ParseUUID(c.Query("node_uuid"))
 	if !ok && c.Query("node_uuid") != "" {
 		return fault.Invalid.Errorf("node_uuid is not a UUID")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
 
@@ -110,9 +111,15 @@ func (h API) listNodes(c *gin.Context) error {
 	})
 }
 
+// maxDescription is the length of the longest description, so no longer text can be found in one.
+const maxDescription = 4096
+
 func readNodeFilter(c *gin.Context) (store.NodeFilter, error) {
 	filter := store.NodeFilter{Equal: map[string]any{}, IsSet: map[string]bool{}, DescriptionContains: c.Query("description_contains")}
 	problems := []error{onlyParameters(c, pageParameters, textFilters, boolFilters, emptyFilters, otherFilters)}
+	if utf8.RuneCountInString(filter.DescriptionContains) > maxDescription {
+		problems = append(problems, fault.Invalid.Errorf("description_contains is longer than the limit of %d characters", maxDescription))
+	}
 	for _, name := range textFilters {
 		if value, given := c.GetQuery(name); given {
 			filter.Equal[name] = value

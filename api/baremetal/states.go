@@ -49,6 +49,9 @@ func (h API) provision(c *gin.Context, n node.Node) error {
 	verb, _ := req["target"].(string)
 	switch verb {
 	case "inspect":
+		if inspectionIsOff(n) {
+			return fault.Invalid.Errorf("node %s does not support inspect: its inspect_interface is no-inspect", n.Label())
+		}
 		_, err = h.Inspections.Start(ctx, inspection.Start{Node: n.UUID, ManageBoot: true, ByVerb: true})
 	case "abort":
 		if n.ProvisionState != node.InspectWait && n.ProvisionState != node.Inspecting {
@@ -60,6 +63,8 @@ func (h API) provision(c *gin.Context, n node.Node) error {
 	}
 	return stateAccepted(c, n, err)
 }
+
+func inspectionIsOff(n node.Node) bool { return n.Text("inspect_interface") == "no-inspect" }
 
 func (h API) power(c *gin.Context, n node.Node) error {
 	var req struct {
@@ -115,6 +120,9 @@ func (h API) validate(c *gin.Context, n node.Node) error {
 	reply := map[string]validation{"power": power, "management": power, "inspect": power, "boot": power, "network": {Result: new(true)}}
 	for _, name := range []string{"bios", "console", "deploy", "raid", "rescue", "storage"} {
 		reply[name] = validation{Reason: new("not supported")}
+	}
+	if inspectionIsOff(n) {
+		reply["inspect"] = validation{Reason: new("not supported")}
 	}
 	return api.Reply(c, http.StatusOK, reply, nil)
 }

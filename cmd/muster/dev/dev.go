@@ -63,6 +63,7 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 	if err != nil {
 		return err
 	}
+	defer ui.Close()
 	parts, err := roles.Assemble(settings)
 	if err != nil {
 		return err
@@ -84,7 +85,10 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 		return err
 	}
 	defer func() { _ = temporal.Stop() }() // its state is on disk, whatever this returns
-	stopUI := temporaldev.ServeUI(ui, settings.Temporal.Address, settings.Temporal.Namespace)
+	stopUI, err := serveUI(ui, settings)
+	if err != nil {
+		return err
+	}
 	defer stopUI()
 
 	fmt.Fprintf(out, "Muster is running, with its state in %s. Ctrl-C stops it.\n", dir)
@@ -108,8 +112,8 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 }
 
 // completeSettings points the settings at the data directory, and gives Temporal's addresses their actual ports.
-// It returns the address for the Temporal UI.
-func completeSettings(settings *config.Config, dir string) (*net.TCPAddr, error) {
+// It returns the open port of the Temporal UI.
+func completeSettings(settings *config.Config, dir string) (net.Listener, error) {
 	settings.Database.URL = cmp.Or(settings.Database.URL, store.SQLiteURL(filepath.Join(dir, "muster.db")))
 	settings.API.SpoolDir = cmp.Or(settings.API.SpoolDir, dir)
 	if settings.Database.KeyFile == "" {
@@ -120,7 +124,7 @@ func completeSettings(settings *config.Config, dir string) (*net.TCPAddr, error)
 		settings.Database.KeyFile = keyFile
 	}
 
-	// Temporal and its UI open their own ports. We try them first, to give a clearer error if one is taken.
+	// Temporal opens its own port. We try it first, to give a clearer error if it is taken.
 	server, err := listenForTemporal("temporal.address", settings.Temporal.Address, settings.Auth)
 	if err != nil {
 		return nil, err
@@ -130,14 +134,13 @@ func completeSettings(settings *config.Config, dir string) (*net.TCPAddr, error)
 	if err != nil {
 		return nil, err
 	}
-	defer ui.Close()
 
 	settings.Temporal = config.Temporal{
 		Address:   server.Addr().String(),
 		Namespace: settings.Temporal.Namespace,
 		UIURL:     cmp.Or(settings.Temporal.UIURL, "http://"+ui.Addr().String()),
 	}
-	return ui.Addr().(*net.TCPAddr), nil
+	return ui, nil
 }
 
 // listenForTemporal opens the address in a setting, unless that would expose Temporal to the network.

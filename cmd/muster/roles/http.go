@@ -108,8 +108,12 @@ func (p *Process) open(key, address string, dialect api.Dialect, routes []api.Ro
 		url = "https://" + listener.Addr().String()
 		listener = tls.NewListener(listener, security)
 	}
+	guard := api.SiteGuard{
+		CheckHost:    p.Config.Auth.Strategy == "none" && p.Config.API.ChecksHost(listener.Addr().String()),
+		AllowedHosts: p.Config.API.AllowedHosts,
+	}
 	p.servers = append(p.servers, server{listener: listener, http: &http.Server{
-		Handler:           api.NewHandler(dialect, strategy, p.Log, routes),
+		Handler:           guard.Wrap(dialect, api.NewHandler(dialect, strategy, p.Log, routes)),
 		ReadHeaderTimeout: time.Minute, ReadTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(p.Log.Handler(), slog.LevelDebug),
 	}})
