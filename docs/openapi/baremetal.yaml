@@ -354,7 +354,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}]
     put:
       summary: Apply a provision verb
-      description: provide, adopt and deleted change only the state.
+      description: provide, adopt and deleted change only the state. inspect gets 400 with no-inspect, and deleted 403 on a protected node.
       x-role: admin
       requestBody:
         required: true

@@ -636,7 +636,7 @@ paths:
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/import:
     post:
-      summary: Enrol the nodes of a file, all or none (built-in registry)
+      summary: Enrol the nodes of a file; a bad row refuses all (built-in registry)
       x-role: admin
       requestBody:
         required: true
