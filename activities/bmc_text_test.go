@@ -28,7 +28,7 @@ func TestS17ALatin1RefusalReachesTemporalWithItsReason(t *testing.T) {
 
 	f := newFixture(t, nil)
 	failure := f.intercept(f.addRun(run.Run{}), refusal)
-	if !failure.NonRetryable() || !strings.HasSuffix(failure.Message(), "HTTP 400: Ungültige Anfrage") {
+	if !failure.NonRetryable() || !strings.HasSuffix(failure.Message(), "HTTP 400: Ung\uFFFDltige Anfrage") {
 		t.Errorf("got %v, want the reason and no retry", failure)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"muster/internal/bmc/protocol"
 	"muster/internal/config"
 	"muster/internal/node"
-	"muster/internal/platform/fault"
 )
 
 // recoveringSession turns a panic into an error. The drivers' libraries trust
@@ -53,8 +52,8 @@ func recoverInto(err *error) {
 	switch cause := recover().(type) {
 	case nil:
 	case runtime.Error:
-		*err = fault.Invalid.Errorf("the BMC sent a reply that its driver cannot read: %w", cause)
+		*err = protocol.Nonsense("the BMC sent a reply that its driver cannot read: %w", cause)
 	default: // Any other value may hold what the BMC sent, so it is not shown.
-		*err = fault.Invalid.Errorf("the BMC sent a reply that its driver cannot read")
+		*err = protocol.Nonsense("the BMC sent a reply that its driver cannot read")
 	}
 }

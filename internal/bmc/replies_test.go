@@ -49,11 +49,11 @@ func writeForever(w io.Writer) {
 func TestS17WhatABMCSaysBecomesOneShortValidLine(t *testing.T) {
 	long := strings.Repeat("é", 20_000)
 	for want, reply := range map[string]http.HandlerFunc{
-		"HTTP 400: Ungültige Anfrage": answer(400, "Ung\xfcltige Anfrage"),
-		"HTTP 400: Gerät gesperrt":    answer(400, "{\"error\": {\"message\": \"Ger\xe4t gesperrt\"}}"),
-		"HTTP 400: a[2Jb c":           answer(400, "a\x00\x1b[2Jb\r\n\x07c"),
-		"HTTP 400: ééé":               answer(400, long),
-		"unknown power state":         answer(200, `{"PowerState": "\u0000`+long+`"}`),
+		"HTTP 400: Ung\uFFFDltige Anfrage": answer(400, "Ung\xfcltige Anfrage"),
+		"HTTP 400: Ger\uFFFDt gesperrt":    answer(400, "{\"error\": {\"message\": \"Ger\xe4t gesperrt\"}}"),
+		"HTTP 400: a[2Jb c":                answer(400, "a\x00\x1b[2Jb\r\n\x07c"),
+		"HTTP 400: ééé":                    answer(400, long),
+		"unknown power state":              answer(200, `{"PowerState": "\u0000`+long+`"}`),
 		"redirects to": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "http://"+strings.Repeat("a", 20_000)+".invalid", http.StatusFound)
 		},

@@ -4,6 +4,8 @@ package protocol
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"muster/internal/config"
@@ -80,3 +82,16 @@ func DeviceNamed[Name comparable](namesByDevice map[string]Name, name Name) stri
 	}
 	return ""
 }
+
+// ErrNonsense marks a reply that is not of the protocol. As a rule the address is wrong, but a BMC
+// that is restarting answers so too.
+var ErrNonsense = errors.New("the reply is nonsense")
+
+// Nonsense returns a fault.Invalid that is marked with ErrNonsense.
+func Nonsense(format string, args ...any) error {
+	return fault.Invalid.Wrap(nonsense{fmt.Errorf(format, args...)})
+}
+
+type nonsense struct{ error }
+
+func (n nonsense) Unwrap() []error { return []error{n.error, ErrNonsense} }

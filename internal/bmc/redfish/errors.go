@@ -35,7 +35,7 @@ func (s *session) explain(action string, err error) error {
 	// The error of a URL that cannot be parsed is the BMC's doing too: it gave a bad link.
 	if !requestFailed || requestErr.Op == "parse" {
 		cause := protocol.QuoteError(err, s.transport.secrets...)
-		return fault.Invalid.Errorf("could not %s: the reply of %s is not Redfish (%w); check driver_info.redfish_address", action, host, cause)
+		return protocol.Nonsense("could not %s: the reply of %s is not Redfish (%w); check driver_info.redfish_address", action, host, cause)
 	}
 	cause := protocol.QuoteError(requestErr.Err, s.transport.secrets...)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

@@ -6,11 +6,10 @@ import (
 	"io"
 	"net/http"
 	"sync"
-	"unicode/utf8"
 
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/text/encoding/charmap"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/platform/fault"
 )
 
@@ -83,13 +82,6 @@ func (b *bufferedBody) fill(ctx context.Context, host string, reply *http.Respon
 			return err
 		}
 	}
-	if !utf8.Valid(data) {
-		// Old firmware writes its messages in Latin-1, which was HTTP's default.
-		data, err = charmap.Windows1252.NewDecoder().Bytes(data)
-		if err != nil {
-			return err
-		}
-	}
 	b.Reset(data)
 	return checkObject(host, reply, data)
 }
@@ -103,7 +95,7 @@ func countValues(data []byte) int {
 func checkObject(host string, reply *http.Response, data []byte) error {
 	isResource := reply.Request.Method == http.MethodGet && reply.StatusCode/100 == 2
 	if isResource && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		return fault.Invalid.Errorf("the reply of %s is not Redfish (it is not a JSON object); check driver_info.redfish_address", host)
+		return protocol.Nonsense("the reply of %s is not Redfish (it is not a JSON object); check driver_info.redfish_address", host)
 	}
 	return nil
 }

@@ -2,11 +2,13 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"muster/internal/bmc"
+	"muster/internal/bmc/protocol"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/fence"
@@ -42,7 +44,12 @@ func (r *Registry) Boot(ctx context.Context, n node.Node) error {
 
 // PowerOff ensures that the machine is off.
 func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
-	return r.switchPower(ctx, n, node.PowerOff)
+	err := r.switchPower(ctx, n, node.PowerOff)
+	if errors.Is(err, protocol.ErrNonsense) {
+		// This BMC has booted the machine, so its address is right, and giving up would leave the machine on.
+		return fault.Unavailable.Wrap(err)
+	}
+	return err
 }
 
 func (r *Registry) switchPower(ctx context.Context, n node.Node, target node.PowerState) error {
