@@ -3,6 +3,7 @@ package production_test
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -10,15 +11,31 @@ import (
 	. "muster/e2e/harness"
 	"muster/internal/inspection/history"
 	"muster/internal/node"
+	"muster/internal/processing/policyset"
 	"muster/internal/run"
 	"muster/internal/sim"
 )
 
 func TestFrozenAndReplacedServices(t *testing.T) {
-	top := StartTopology(t, "bmc.timeout=60s", "inspection.repair_period=2s")
+	top := StartTopology(t, "bmc.timeout=60s", "inspection.repair_period=2s", "policies.source=examples")
 	servers := top.Simulate(sim.Options{Count: 31, BootTime: 100 * time.Millisecond})
+	t.Run("S11 a worker without policies.source", func(t *testing.T) { testWorkerWithoutPolicies(t, top) })
 	t.Run("S01 a worker that wakes writes nothing", func(t *testing.T) { testFrozenWorker(t, top, servers[:30]) })
 	t.Run("S15 an empty Temporal", func(t *testing.T) { testEmptyTemporal(t, top, servers[30]) })
+}
+
+func testWorkerWithoutPolicies(t *testing.T, top *Topology) {
+	revision := func() string {
+		return Decode[policyset.Status](t, top.On(t).API(http.StatusOK, http.MethodGet, "/v1/policies", nil).Body).Revision
+	}
+	Eventually(t, "a revision to be in force", func() bool { return revision() != "" })
+	health := FreeAddress(t)
+	worker := top.StartRole("worker", "http://"+health, "api.health_listen="+health, "policies.source=")
+	defer worker.Terminate()
+	Eventually(t, "the worker to warn", func() bool { return strings.Contains(worker.Output(), "policies.source") || revision() == "" })
+	if revision() == "" {
+		t.Error("the policies are off")
+	}
 }
 
 // testFrozenWorker freezes a worker while half of its machines wait for the reply to their
