@@ -112,14 +112,14 @@ func TestS09ALoginThatSeesNoNodesErasesNothing(t *testing.T) {
 		case blind.Load():
 			http.Error(w, `{"error_message": "{\"faultstring\": \"Node could not be found.\"}"}`, http.StatusNotFound)
 		default:
-			fmt.Fprintf(w, `{"uuid": %q, "provision_state": "manageable", "nodes": [{"uuid": %[1]q}], "ports": [{"address": "52:54:00:12:09:01"}]}`, uuid)
+			fmt.Fprintf(w, `{"uuid": %q, "driver": "ipmi", "provision_state": "manageable", "nodes": [{"uuid": %[1]q}], "ports": [{"address": "52:54:00:12:09:01"}]}`, uuid)
 		}
 	}))
 	defer ironic.Close()
 	d := StartDev(t, "ironic.url="+ironic.URL, "ironic.forget_period=1s")
 	d.API(http.StatusAccepted, http.MethodPost, "/v1/introspection/"+uuid+"?manage_boot=false", nil)
-	d.API(http.StatusAccepted, http.MethodPost, "/v1/introspection/"+uuid+"/abort", nil)
-	d.AwaitError(uuid)
+	d.Report(reportOf("52:54:00:12:09:01", ""))
+	Eventually(t, "the run to end", func() bool { return d.Status(uuid).Finished })
 
 	blind.Store(true)
 	Eventually(t, "a pass to end, and another to begin", func() bool {
