@@ -1,6 +1,7 @@
 package native
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -8,12 +9,18 @@ import (
 	"muster/api"
 	"muster/api/client"
 	"muster/internal/auth"
-	"muster/internal/registry/ironic"
+	"muster/internal/registry"
+	"muster/internal/run"
+	"muster/internal/store"
 )
 
 // Missing lists and forgets the nodes that Ironic no longer shows.
 type Missing struct {
-	Nodes ironic.MissingNodes
+	Nodes interface {
+		List(ctx context.Context) (registry.Missing, error)
+		ForgetAt(missing registry.Missing, n store.MissingNode) run.Time
+		Forget(ctx context.Context, ident string) error
+	}
 }
 
 // Routes returns the routes. A worker of the previous release forgets a node at once, so while one may run the list would mislead.

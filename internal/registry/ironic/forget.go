@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"muster/internal/platform/fault"
+	"muster/internal/registry"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -38,27 +39,20 @@ type MissingNodes struct {
 	ForgetAfter time.Duration
 }
 
-// Missing is the list of missing nodes.
-type Missing struct {
-	Nodes []store.MissingNode
-	// Alarm says that most nodes have gone missing. Nothing is then removed unasked.
-	Alarm bool
-}
-
 // List returns the nodes that are marked as missing. It does not call Ironic.
-func (m MissingNodes) List(ctx context.Context) (Missing, error) {
+func (m MissingNodes) List(ctx context.Context) (registry.Missing, error) {
 	nodes, err := m.Store.MissingNodes(ctx)
 	if err != nil {
-		return Missing{}, err
+		return registry.Missing{}, err
 	}
 	if len(nodes) == 0 {
-		return Missing{}, nil
+		return registry.Missing{}, nil
 	}
 	firstRuns, err := m.Store.FirstRunTimes(ctx)
 	if err != nil {
-		return Missing{}, err
+		return registry.Missing{}, err
 	}
-	return Missing{Nodes: nodes, Alarm: mostWentMissing(nodes, firstRuns)}, nil
+	return registry.Missing{Nodes: nodes, Alarm: mostWentMissing(nodes, firstRuns)}, nil
 }
 
 // mostWentMissing reports whether the missing nodes were ever more than half of those that we held
@@ -75,7 +69,7 @@ func mostWentMissing(nodes []store.MissingNode, firstRuns []run.Time) bool {
 }
 
 // ForgetAt returns when a missing node's data will be removed, or 0 if only an operator will remove it.
-func (m MissingNodes) ForgetAt(missing Missing, n store.MissingNode) run.Time {
+func (m MissingNodes) ForgetAt(missing registry.Missing, n store.MissingNode) run.Time {
 	if missing.Alarm || m.ForgetAfter == 0 {
 		return 0
 	}
@@ -108,17 +102,17 @@ func (m MissingNodes) Sweep(ctx context.Context) (forgotten int, err error) {
 }
 
 // listAfterChange is List. If the change has ended an alarm, the nodes that are still missing get their whole time again.
-func (m MissingNodes) listAfterChange(ctx context.Context, before Missing) (Missing, error) {
+func (m MissingNodes) listAfterChange(ctx context.Context, before registry.Missing) (registry.Missing, error) {
 	after, err := m.List(ctx)
 	if err != nil {
-		return Missing{}, err
+		return registry.Missing{}, err
 	}
 	alarmEnded := before.Alarm && !after.Alarm
 	if !alarmEnded {
 		return after, nil
 	}
 	if err := m.Store.RenewMarks(ctx); err != nil {
-		return Missing{}, err
+		return registry.Missing{}, err
 	}
 	return m.List(ctx)
 }
@@ -192,7 +186,7 @@ func (m MissingNodes) unmark(ctx context.Context, uuid string) error {
 	return m.Store.UnmarkMissing(ctx, uuid)
 }
 
-func (m MissingNodes) forgetDue(ctx context.Context, missing Missing) (forgotten int, err error) {
+func (m MissingNodes) forgetDue(ctx context.Context, missing registry.Missing) (forgotten int, err error) {
 	complete, err := m.Store.UpgradeComplete(ctx)
 	if err != nil {
 		return 0, err
