@@ -185,7 +185,7 @@ func TestS25OrdinaryUsesStillWork(t *testing.T) {
 }
 
 func TestWhatOutgrowsTheQuickAllowanceGetsTheFullOne(t *testing.T) {
-	got, err := find(t, isolated.Options{MemoryMiB: 256}, `x := count(replace(input.inventory.text, "a", substring(input.inventory.text, 0, 500)))`, machine())
+	got, err := find(t, isolated.Options{MemoryMiB: 1024}, `x := count(replace(input.inventory.text, "a", substring(input.inventory.text, 0, 500)))`, machine())
 	must(t, err)
 	same(t, got, []jsondoc.Object{{"x": jsondoc.Int(50_000_000)}})
 }

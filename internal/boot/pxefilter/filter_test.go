@@ -122,6 +122,16 @@ func (h *host) open() (open bool) {
 	return open
 }
 
+func (h *host) read(counter *int) (count int) {
+	h.change(func() { count = *counter })
+	return count
+}
+
+func (h *host) currentTerm() (term *Term) {
+	h.change(func() { term = h.term })
+	return term
+}
+
 func (h *host) expect(t *testing.T, served ...string) {
 	t.Helper()
 	for _, mac := range []string{active, idle, unknown} {
@@ -136,7 +146,7 @@ func (h *host) expect(t *testing.T, served ...string) {
 func (h *host) inspect(t *testing.T, macs ...string) {
 	t.Helper()
 	h.change(func() { h.now = Inspections{Open: true, MACs: macs} })
-	must(t, h.term.Sync(t.Context()))
+	must(t, h.currentTerm().Sync(t.Context()))
 }
 
 func TestStandbyTakesOverWithoutOverlap(t *testing.T) {
@@ -163,7 +173,7 @@ func TestStandbyTakesOverWithoutOverlap(t *testing.T) {
 				}
 				leader.expect(t)
 				standby.expect(t, active, unknown)
-				if leader.term.Sync(t.Context()) == nil {
+				if leader.currentTerm().Sync(t.Context()) == nil {
 					t.Error("a former leader claims to have synced")
 				}
 			})
@@ -174,14 +184,14 @@ func TestStandbyTakesOverWithoutOverlap(t *testing.T) {
 func TestABurstSharesItsSyncs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := (&world{ports: ports}).start(t)
-		before := h.syncs
+		before := h.read(&h.syncs)
 		var burst sync.WaitGroup
 		for range 300 {
 			burst.Go(func() { h.inspect(t, active) })
 		}
 		burst.Wait()
 		h.expect(t, active, unknown)
-		if syncs := h.syncs - before; syncs > 2 {
+		if syncs := h.read(&h.syncs) - before; syncs > 2 {
 			t.Errorf("300 requests took %d syncs", syncs)
 		}
 	})
@@ -191,7 +201,7 @@ func TestABurstSharesItsSyncs(t *testing.T) {
 func TestAFailedListingChangesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := (&world{ports: ports, now: Inspections{Open: true}}).start(t)
-		before := h.repairs
+		before := h.read(&h.repairs)
 		h.change(func() { h.ports, h.listErr = []Port{{MAC: active}, {MAC: unknown}}, errors.New("503") })
 		time.Sleep(period)
 		h.expect(t, unknown)
@@ -201,8 +211,8 @@ func TestAFailedListingChangesNothing(t *testing.T) {
 		h.change(func() { h.listErr = nil })
 		time.Sleep(period)
 		h.expect(t, active, idle)
-		if h.repairs != before+2 {
-			t.Errorf("%d full syncs in two periods", h.repairs-before)
+		if repairs := h.read(&h.repairs) - before; repairs != 2 {
+			t.Errorf("%d full syncs in two periods", repairs)
 		}
 	})
 }
