@@ -75,6 +75,7 @@ type Steps struct {
 	// set only once the upgrade is complete, and a workflow that began before keeps to the old ones.
 
 	// PowerOff is for a run whose caller boots the machine, after one that Muster had booted.
+	// It applies unless the run succeeds.
 	PowerOff bool `json:"power_off,omitempty"`
 	// OutlastOutages repeats a step that failed because of our own database, workers or Temporal.
 	OutlastOutages bool `json:"outlast_outages,omitempty"`

@@ -90,7 +90,8 @@ func (in *inspection) settle(failure error) error {
 		detachErr = in.detach()
 		in.warn(run.StepNetwork, detachErr)
 	}
-	leaveOn := succeeded && in.steps.KeepOn
+	// A caller that boots the machine decides its power after a success.
+	leaveOn := succeeded && (in.steps.KeepOn || !in.steps.Boot)
 	if switchesOff && !leaveOn {
 		powerErr = couldNot("power the node off", call.PowerOff(in.ctx, in.req))
 		if in.isOutage(powerErr) {

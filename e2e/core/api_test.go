@@ -231,7 +231,7 @@ func testLimits(t *testing.T, s Service) {
 		target := must(url.Parse(c.url))(t)
 		conn := must(net.Dial("tcp", target.Host))(t)
 		check(t, conn.SetDeadline(time.Now().Add(Patience)))
-		fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: x\r\n%s\r\n\r\n%s", target.Path, c.framing, c.start)
+		fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\n%s\r\n\r\n%s", target.Path, target.Host, c.framing, c.start)
 		reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
 		check(t, err)
 		equal(t, c.url+" with "+c.framing, reply.StatusCode, c.status)
