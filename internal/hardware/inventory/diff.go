@@ -47,11 +47,12 @@ type Change struct {
 const maxFactLength = 200
 
 // Diff lists what changed in the machine. Order, device names, IP addresses and clock
-// speed are no change, and neither is sameKey that one of the reports does not know.
+// speed are no change, and neither is anything that one of the reports does not know.
 func Diff(before, after *Report) []Change {
 	if before == nil || after == nil {
 		return []Change{}
 	}
+	before, after = before.without(after.Unread), after.without(before.Unread)
 	disks := diffDisks(before, after)
 	nics := diffNICs(before, after)
 	changes := slices.Concat(

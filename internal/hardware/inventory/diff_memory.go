@@ -8,7 +8,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// module is a memory module, from the dmi-decode collector.
+// module is a memory module, from the inventory or else from the dmi-decode collector.
 type module struct {
 	slot, serial string
 	mebibytes    int64 // 0 if unknown
@@ -17,6 +17,12 @@ type module struct {
 var mebibytesPer = map[string]int64{"MB": 1, "MiB": 1, "GB": 1 << 10, "GiB": 1 << 10, "TB": 1 << 20, "TiB": 1 << 20}
 
 func modulesOf(r *Report) (modules []module) {
+	for _, m := range r.Inventory.Memory.Modules {
+		modules = append(modules, module{slot: Known(m.Slot), serial: Known(m.Serial), mebibytes: m.SizeMB})
+	}
+	if len(modules) > 0 {
+		return modules
+	}
 	devices, _ := jsondoc.Pointer{"dmi", "memory", "devices"}.Get(r.Extras)
 	list, _ := devices.([]any)
 	for _, item := range list[:min(len(list), maxListLength)] {

@@ -21,6 +21,7 @@ type Inventory struct {
 	SystemVendor SystemVendor `json:"system_vendor"`
 	Interfaces   []Interface  `json:"interfaces"`
 	Disks        []Disk       `json:"disks"`
+	GPUs         []GPU        `json:"gpus,omitempty"` // from a BMC; a ramdisk lists them as PCI devices
 }
 
 // Boot says how the ramdisk was started.
@@ -41,8 +42,31 @@ type CPU struct {
 
 // Memory is the amount of RAM.
 type Memory struct {
-	Total      int64 `json:"total,omitempty"`       // bytes that the kernel can use
-	PhysicalMB int64 `json:"physical_mb,omitempty"` // MiB installed
+	Total      int64          `json:"total,omitempty"`       // bytes that the kernel can use
+	PhysicalMB int64          `json:"physical_mb,omitempty"` // MiB installed
+	Modules    []MemoryModule `json:"modules,omitempty"`     // without the empty slots
+}
+
+// MemoryModule is one DIMM.
+type MemoryModule struct {
+	Slot         string `json:"slot,omitempty"`
+	Bank         string `json:"bank,omitempty"`      // tells slots of one name apart
+	SizeMB       int64  `json:"size_mb,omitempty"`   // MiB
+	SpeedMTs     int    `json:"speed_mts,omitempty"` // as configured, in megatransfers a second
+	Type         string `json:"type,omitempty"`      // such as DDR5
+	Manufacturer string `json:"manufacturer,omitempty"`
+	PartNumber   string `json:"part_number,omitempty"`
+	Serial       string `json:"serial,omitempty"`
+	RedfishPath  string `json:"redfish_path,omitempty"`
+}
+
+// GPU is one graphics or compute processor.
+type GPU struct {
+	Slot         string `json:"slot,omitempty"`
+	Manufacturer string `json:"manufacturer,omitempty"`
+	Model        string `json:"model,omitempty"`
+	Serial       string `json:"serial,omitempty"`
+	RedfishPath  string `json:"redfish_path,omitempty"`
 }
 
 // SystemVendor says who made the machine.
@@ -75,6 +99,7 @@ type Interface struct {
 	SpeedMbps   int    `json:"speed_mbps,omitempty"`
 	PCIAddress  string `json:"pci_address,omitempty"`
 	Driver      string `json:"driver,omitempty"`
+	RedfishPath string `json:"redfish_path,omitempty"` // where a BMC showed it
 }
 
 // TLV is one field of an LLDP frame.
@@ -96,16 +121,20 @@ type Disk struct {
 	LogicalSectors     int    `json:"logical_sectors,omitempty"`
 	PhysicalSectors    int    `json:"physical_sectors,omitempty"`
 	Transport          string `json:"tran,omitempty"`
+	RedfishPath        string `json:"redfish_path,omitempty"`
 }
 
 // PCIDevice is one PCI function, from the pci-devices collector. IDs are hex without 0x.
 type PCIDevice struct {
-	VendorID   string `json:"vendor_id"`
-	ProductID  string `json:"product_id"`
-	Class      string `json:"class,omitempty"`
-	Revision   string `json:"revision,omitempty"`
-	Bus        string `json:"bus,omitempty"`
-	NUMANodeID string `json:"numa_node_id,omitempty"`
+	VendorID    string `json:"vendor_id"`
+	ProductID   string `json:"product_id"`
+	Class       string `json:"class,omitempty"`
+	Revision    string `json:"revision,omitempty"`
+	Bus         string `json:"bus,omitempty"`
+	NUMANodeID  string `json:"numa_node_id,omitempty"`
+	Slot        string `json:"slot,omitempty"` // as the maker labels it
+	Name        string `json:"name,omitempty"`
+	RedfishPath string `json:"redfish_path,omitempty"`
 }
 
 // MarshalJSON writes empty lists as the agent does, not as null.

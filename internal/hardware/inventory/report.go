@@ -24,6 +24,7 @@ type Report struct {
 	RootDisk   Disk             // the ramdisk's choice; zero if it made none
 	PCIDevices []PCIDevice      // empty if they were not collected
 	RawLLDP    map[string][]TLV // by interface name; see TLVs
+	Unread     []Unread         // what a BMC failed to show
 }
 
 // collected gives the types of what the collectors add to a report. Some are listed
@@ -33,6 +34,9 @@ type collected struct {
 	RootDisk      Disk             `json:"root_disk"`
 	PCIDevices    []PCIDevice      `json:"pci_devices"`
 	RawLLDP       map[string][]TLV `json:"lldp_raw"`
+	BMC           struct {
+		Unread []Unread `json:"unread"`
+	} `json:"bmc"`
 	Configuration struct {
 		Collectors []string `json:"collectors"`
 		Managers   []struct {
@@ -82,6 +86,7 @@ func Parse(body []byte) (*Report, error) {
 	r.RootDisk = extras.RootDisk
 	r.PCIDevices = extras.PCIDevices
 	r.RawLLDP = extras.RawLLDP
+	r.Unread = extras.BMC.Unread
 	r.Error = errorText(r.Extras["error"])
 	if r.Error != "" {
 		r.Extras["error"] = r.Error

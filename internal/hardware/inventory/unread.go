@@ -1,0 +1,52 @@
+package inventory
+
+import "slices"
+
+// Unread is a resource that a BMC failed to show. What it holds is unknown, not absent.
+type Unread struct {
+	// List names what the resource would have added to: one of the List constants, or another word.
+	List string `json:"list"`
+	Path string `json:"path"`
+	// Whole says that the resource leads to parts and is not one itself, so any part of the list may be missing.
+	Whole  bool   `json:"whole"`
+	Reason string `json:"reason"`
+}
+
+// The lists of parts that Diff compares.
+const (
+	ListModules    = "memory"
+	ListDisks      = "disks"
+	ListInterfaces = "interfaces"
+	ListGPUs       = "gpus"
+	ListPCIDevices = "pci_devices"
+)
+
+// without returns the report less the parts that another one could not read, so that the two can be compared.
+func (r *Report) without(unread []Unread) *Report {
+	if len(unread) == 0 {
+		return r
+	}
+	less := *r
+	parts := &less.Inventory
+	parts.Memory.Modules = readable(parts.Memory.Modules, unread, ListModules, func(m MemoryModule) string { return m.RedfishPath })
+	parts.Disks = readable(parts.Disks, unread, ListDisks, func(d Disk) string { return d.RedfishPath })
+	parts.Interfaces = readable(parts.Interfaces, unread, ListInterfaces, func(i Interface) string { return i.RedfishPath })
+	parts.GPUs = readable(parts.GPUs, unread, ListGPUs, func(g GPU) string { return g.RedfishPath })
+	less.PCIDevices = readable(less.PCIDevices, unread, ListPCIDevices, func(d PCIDevice) string { return d.RedfishPath })
+	return &less
+}
+
+// readable returns the parts that are not among the unread ones. Nil stands for a list that is not known at all.
+func readable[T any](parts []T, unread []Unread, list string, pathOf func(T) string) []T {
+	paths := map[string]bool{}
+	for _, u := range unread {
+		if u.List != list {
+			continue
+		}
+		if u.Whole {
+			return nil
+		}
+		paths[u.Path] = true
+	}
+	return slices.DeleteFunc(slices.Clone(parts), func(part T) bool { return paths[pathOf(part)] })
+}
