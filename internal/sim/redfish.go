@@ -2,13 +2,10 @@ package sim
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
-	"sync"
 	"time"
 
 	"muster/internal/platform/jsondoc"
@@ -17,38 +14,16 @@ import (
 const (
 	systemsPath  = "/redfish/v1/Systems"
 	sessionsPath = "/redfish/v1/SessionService/Sessions"
-	resetAction  = "/Actions/ComputerSystem.Reset"
 )
-
-var (
-	resetTypes  = []string{"On", "ForceOff", "GracefulShutdown", "ForceRestart"}
-	bootTargets = []string{"None", "Pxe", "Hdd", "Cd", "BiosSetup"}
-)
-
-// sessions holds the tokens in use. A token is also its session's ID.
-type sessions struct{ tokens sync.Map }
-
-// OpenSessions counts the Redfish sessions that nobody has logged out of.
-func (f *Fleet) OpenSessions() (count int) {
-	for range f.sessions.tokens.Range {
-		count++
-	}
-	return count
-}
 
 // redfish serves all servers as the systems of one Redfish service, as a blade chassis does.
 func (f *Fleet) redfish() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /redfish/v1/{$}", serviceRoot)
-	mux.HandleFunc("POST "+sessionsPath, f.login)
-	mux.HandleFunc("DELETE "+sessionsPath+"/{token}", func(w http.ResponseWriter, r *http.Request) {
-		f.sessions.tokens.Delete(r.PathValue("token"))
-		w.WriteHeader(http.StatusNoContent)
-	})
 	mux.HandleFunc("GET "+systemsPath, f.authenticated(f.listSystems))
 	mux.HandleFunc("GET "+systemsPath+"/{name}", f.system((*Server).show))
-	mux.HandleFunc("PATCH "+systemsPath+"/{name}", f.system((*Server).patch))
-	mux.HandleFunc("POST "+systemsPath+"/{name}"+resetAction, f.system((*Server).reset))
+	f.routeSessions(mux)
+	f.routeControls(mux)
 	return mux
 }
 
@@ -73,34 +48,6 @@ func serviceRoot(w http.ResponseWriter, _ *http.Request) {
 		"Systems":        link(systemsPath),
 		"Links":          jsondoc.Object{"Sessions": link(sessionsPath)},
 	})
-}
-
-func (f *Fleet) login(w http.ResponseWriter, r *http.Request) {
-	var account struct{ UserName, Password string }
-	err := json.NewDecoder(r.Body).Decode(&account)
-	if err != nil || !isAccount(account.UserName, account.Password) {
-		refuse(w, http.StatusUnauthorized, "Wrong user name or password.")
-		return
-	}
-	token := rand.Text()
-	f.sessions.tokens.Store(token, true)
-	w.Header().Set("X-Auth-Token", token)
-	w.Header().Set("Location", sessionsPath+"/"+token)
-	reply(w, http.StatusCreated, link(sessionsPath+"/"+token))
-}
-
-func isAccount(username, password string) bool { return username == Username && password == Password }
-
-func (f *Fleet) authenticated(next http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		_, inSession := f.sessions.tokens.Load(r.Header.Get("X-Auth-Token"))
-		username, password, _ := r.BasicAuth()
-		if !inSession && !isAccount(username, password) {
-			refuse(w, http.StatusUnauthorized, "Wrong user name or password.")
-			return
-		}
-		next(w, r)
-	}
 }
 
 func (f *Fleet) listSystems(w http.ResponseWriter, _ *http.Request) {
@@ -150,55 +97,12 @@ func (s *Server) serve(handle func(*Server, http.ResponseWriter, *http.Request),
 
 func (s *Server) path() string { return systemsPath + "/" + s.name }
 
-func (s *Server) show(w http.ResponseWriter, _ *http.Request) {
-	power := "Off"
-	switch {
-	case s.change != nil && s.on:
-		power = "PoweringOff"
-	case s.change != nil:
-		power = "PoweringOn"
-	case s.on:
-		power = "On"
-	}
-	reply(w, http.StatusOK, jsondoc.Object{
+func (s *Server) show(w http.ResponseWriter, r *http.Request) {
+	system := jsondoc.Object{
 		"@odata.id":  s.path(),
 		"Id":         s.name,
 		"Name":       "Simulated server " + s.name,
 		"SystemType": "Virtual",
-		"PowerState": power,
-		"Boot":       s.override,
-		"Actions": jsondoc.Object{"#ComputerSystem.Reset": jsondoc.Object{
-			"target":                            s.path() + resetAction,
-			"ResetType@Redfish.AllowableValues": resetTypes,
-		}},
-	})
-}
-
-func (s *Server) patch(w http.ResponseWriter, r *http.Request) {
-	body := struct{ Boot bootOverride }{Boot: s.override}
-	err := json.NewDecoder(r.Body).Decode(&body)
-	s.logWrite("boot " + body.Boot.Target)
-	switch {
-	case err != nil, !slices.Contains(bootTargets, body.Boot.Target):
-		refuse(w, http.StatusBadRequest, "No such boot target.")
-	case s.refuseBootDevice:
-		refuse(w, http.StatusBadRequest, "The boot order is locked in the firmware setup.")
-	default:
-		s.override = body.Boot
-		w.WriteHeader(http.StatusNoContent)
 	}
-}
-
-func (s *Server) reset(w http.ResponseWriter, r *http.Request) {
-	var body struct{ ResetType string }
-	if json.NewDecoder(r.Body).Decode(&body) != nil || !slices.Contains(resetTypes, body.ResetType) {
-		refuse(w, http.StatusBadRequest, "No such reset type.")
-		return
-	}
-	s.logWrite(body.ResetType)
-	if body.ResetType == "ForceRestart" {
-		s.switchPower(false)
-	}
-	s.requestPower(body.ResetType == "On" || body.ResetType == "ForceRestart")
-	w.WriteHeader(http.StatusNoContent)
+	s.showControls(w, r, system)
 }
