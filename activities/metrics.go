@@ -27,7 +27,7 @@ func observe(r run.Run) {
 	spent := func(state run.State, from, to run.Time) {
 		stateSeconds.WithLabelValues(string(state)).Observe(to.Sub(from).Seconds())
 	}
-	if r.Kind == run.Inspection {
+	if r.Kind == run.Inspection || r.Kind == run.OutOfBand {
 		spent(run.Starting, r.StartedAt, cmp.Or(r.WaitingAt, r.ReportedAt, r.FinishedAt))
 	}
 	if r.WaitingAt != 0 {

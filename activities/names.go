@@ -34,6 +34,9 @@ const (
 	UndoNetwork    = "undo-network"
 	RepairNetworks = "repair-networks"
 
+	// A regular activity on the task queue for readings of BMCs.
+	ReadBMC = "read-bmc"
+
 	// Regular activities on the filter's own task queue.
 	OpenFilter  = "open-filter"
 	CloseFilter = "close-filter"

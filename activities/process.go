@@ -164,6 +164,10 @@ func (a *Reports) makeResult(ctx context.Context, r run.Run, n node.Node) (store
 
 // apply writes a result's plan to the node, which reading holds as it was when the attempt began.
 func (a *Reports) apply(ctx context.Context, r run.Run, reading *nodeReading, result store.Result) error {
+	if reading.node.IsOnlyObservedBy(r) {
+		// The node may have gone into service since an earlier attempt made the plan.
+		result.Plan = result.Plan.WithoutPortsAndProperties()
+	}
 	wasInspectable := reading.node.ProvisionState.Inspectable()
 	check := func(ctx context.Context) error {
 		if err := reading.refresh(ctx); err != nil {

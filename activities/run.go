@@ -79,6 +79,8 @@ type Steps struct {
 	PowerOff bool `json:"power_off,omitempty"`
 	// OutlastOutages repeats a step that failed because of our own database, workers or Temporal.
 	OutlastOutages bool `json:"outlast_outages,omitempty"`
+	// ReadBMC takes the place of the boot and the wait.
+	ReadBMC bool `json:"read_bmc,omitempty"`
 }
 
 // Begun is what a workflow starts from.
@@ -99,7 +101,8 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 		return Begun{}, err
 	}
 	if r.Kind != run.Inspection {
-		return Begun{Status: status, Steps: Steps{OutlastOutages: upgraded}}, nil // It boots nothing.
+		// It boots nothing.
+		return Begun{Status: status, Steps: Steps{OutlastOutages: upgraded, ReadBMC: r.Kind == run.OutOfBand}}, nil
 	}
 	usesNetwork, err := a.usesInspectionNetwork(ctx, r)
 	if err != nil {

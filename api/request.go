@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 )
 
 // Link is a reference in a reply.
@@ -76,6 +78,15 @@ func QueryBool(c *gin.Context, name string, absent bool) (bool, error) {
 
 // MaxPage is the most items in one page of any list.
 const MaxPage = client.MaxPage
+
+// QuerySource reads the parameter source, which is run.BestSource if it is absent.
+func QuerySource(c *gin.Context) (run.Source, error) {
+	source := run.Source(c.Query("source"))
+	if source != run.BestSource && !slices.Contains(run.Sources, source) {
+		return "", fault.Invalid.Errorf("source is %.40q; it must be ramdisk or bmc", source)
+	}
+	return source, nil
+}
 
 // QueryLimit reads the size of a page. As in ironic-inspector, no limit or 0 means MaxPage.
 func QueryLimit(c *gin.Context) (int, error) {

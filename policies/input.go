@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,8 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/spelling"
+	"muster/internal/run"
+	"muster/policies/effect"
 	"muster/policies/sandbox"
 )
 
@@ -17,13 +20,21 @@ import (
 type Input struct {
 	Node       node.Node // after the hooks, with secrets in the clear
 	Ports      []node.Port
+	Source     run.Source     // of the inventory; empty means the ramdisk
 	Inventory  jsondoc.Object // with its types corrected: in Rego the text "1" is greater than any number
-	Previous   jsondoc.Object // the last accepted inventory, or nil
+	Previous   jsondoc.Object // the last accepted inventory from that source, or nil
 	PluginData jsondoc.Object
 	Legacy     func() jsondoc.Object `json:"-"` // what rules read as data://; called only if there are rules
 	Changes    any                   // marshals to a list; nil means none
 	Owned      []Effect              // from the node's last run
+	// KeepProperties withholds whatever would change the node's properties, capabilities included.
+	KeepProperties bool
 }
+
+func (in Input) source() run.Source { return cmp.Or(in.Source, run.FromRamdisk) }
+
+// draft returns a working copy of the node, with its owned effects undone.
+func (in Input) draft() *effect.Draft { return effect.NewDraft(in.Node, in.Owned, in.source()) }
 
 // SetReports fills in Inventory, Previous and Changes. The previous report may be nil.
 func (in *Input) SetReports(report, previous *inventory.Report) {
@@ -48,7 +59,7 @@ func (in Input) Only(reads map[string]bool) Input {
 	return in
 }
 
-var inputKeys = []string{"node", "ports", "inventory", "plugin_data", "previous", "changes", "secrets"}
+var inputKeys = []string{"node", "ports", "source", "inventory", "plugin_data", "previous", "changes", "secrets"}
 
 // document is the `input` of a policy.
 func (in Input) document(maskedNode jsondoc.Object, secrets secrets) (jsondoc.Object, error) {
@@ -57,6 +68,7 @@ func (in Input) document(maskedNode jsondoc.Object, secrets secrets) (jsondoc.Ob
 		ports[i] = port.Document()
 	}
 	doc := jsondoc.Object{"node": maskedNode, "ports": ports, "plugin_data": in.PluginData, "secrets": secrets.names}
+	doc["source"] = string(in.source())
 	doc["inventory"] = objectOrNull(in.Inventory)
 	doc["previous"] = objectOrNull(in.Previous)
 	var changes []any

@@ -51,7 +51,7 @@ const (
 	Changed    Result = "changed"    // the request changed the node
 	Unchanged  Result = "unchanged"  // the node already had that value
 	Overridden Result = "overridden" // a later rule or a policy set the same key
-	Withheld   Result = "withheld"   // not applied, because the node failed
+	Withheld   Result = "withheld"   // not applied, because the node failed, or is in service
 	Reported   Result = "reported"   // a failure or a warning
 )
 
@@ -62,7 +62,7 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	if err != nil {
 		return Judgement{}, err
 	}
-	draft := effect.NewDraft(in.Node, in.Owned)
+	draft := in.draft()
 	maskedNode := draft.Masked()
 	j := unchanged(in, s.Revision())
 
@@ -98,17 +98,17 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	}
 
 	if !slices.ContainsFunc(requests, isFailure) {
-		failures := j.apply(draft, requests, secrets)
+		failures := j.apply(draft, requests, secrets, in.KeepProperties)
 		requests = append(requests, failures...)
 	}
-	j.record(draft, requests)
+	j.record(draft, requests, in.KeepProperties)
 	return j, nil
 }
 
 // Failed is the judgement of a node whose evaluation could not be finished, through the fault of origin.
 func Failed(in Input, revision string, origin effect.Origin, reason error) Judgement {
 	j := unchanged(in, revision)
-	j.record(effect.NewDraft(in.Node, in.Owned), []effect.Request{failureRequest(origin, reason)})
+	j.record(in.draft(), []effect.Request{failureRequest(origin, reason)}, in.KeepProperties)
 	return j
 }
 
@@ -130,9 +130,13 @@ func withFullPaths(requests []effect.Request) []effect.Request {
 
 // apply makes all the requested changes and returns nil. If one cannot be made, it makes
 // none and returns the failure that says why.
-func (j *Judgement) apply(draft *effect.Draft, requests []effect.Request, secrets secrets) []effect.Request {
+func (j *Judgement) apply(draft *effect.Draft, requests []effect.Request, secrets secrets, keepProperties bool) []effect.Request {
 	keepInterfaces := false
 	lastOrigin := effect.Origin{Policy: "muster"} // is blamed if the finished node is not valid
+	if keepProperties {
+		requests = slices.DeleteFunc(slices.Clone(requests), effect.Request.ChangesProperties)
+	}
+	draft.Restore(requests, keepProperties)
 	for _, r := range requests {
 		if r.Kind.IsMessage() {
 			continue
@@ -165,7 +169,7 @@ func (j *Judgement) apply(draft *effect.Draft, requests []effect.Request, secret
 }
 
 // record collects the failures, warnings and maintenance reasons, and adds each request to the trace.
-func (j *Judgement) record(draft *effect.Draft, requests []effect.Request) {
+func (j *Judgement) record(draft *effect.Draft, requests []effect.Request, keepProperties bool) {
 	failed := slices.ContainsFunc(requests, isFailure)
 	var reasons []string
 	for i, r := range requests {
@@ -186,7 +190,7 @@ func (j *Judgement) record(draft *effect.Draft, requests []effect.Request) {
 				step.Result = Changed
 				reasons = append(reasons, message)
 			}
-		case failed:
+		case failed, keepProperties && r.ChangesProperties():
 			step.Result = Withheld
 		case isOverridden(r, requests[i+1:]):
 			step.Result = Overridden

@@ -59,11 +59,11 @@ func (s secrets) resolve(r effect.Request) (any, error) {
 	case !slices.Contains(s.names, any(name)):
 		return nil, fmt.Errorf("%s names the secret %q, but policies.secrets_dir has no such file", r.Key, name)
 	}
-	text, err := os.ReadFile(filepath.Join(s.dir, name))
+	text, err := secret.ReadNamed(s.dir, name)
 	if err != nil {
 		return nil, fmt.Errorf("%s names the secret %q, which cannot be read: %w", r.Key, name, err)
 	}
-	return strings.TrimRight(string(text), "\r\n"), nil
+	return text, nil
 }
 
 // mentionsSecret reports whether a secret reference appears anywhere inside a value.

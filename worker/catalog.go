@@ -104,6 +104,11 @@ func Networks(networks *network.Service, repairPeriod time.Duration) Catalog {
 	}
 }
 
+// OutOfBand is the catalog of the bmc method, which has a task queue of its own.
+func OutOfBand(outOfBand *activities.OutOfBand) Catalog {
+	return Catalog{Activities: map[string]any{activities.ReadBMC: outOfBand.ReadBMC}}
+}
+
 // Filter is the catalog of the host that serves DHCP, which has a task queue of its own.
 func Filter(filter *activities.Filter) Catalog {
 	return Catalog{

@@ -22,7 +22,7 @@ func TestEachActivityHasATypedCallWithTheSameArgumentsAndResults(t *testing.T) {
 		activities.Begin: call.Begin, activities.Check: call.Check, activities.Decide: call.Decide,
 		activities.TimeOut: call.TimeOut, activities.CheckClear: call.CheckClear, activities.TakeTurn: call.TakeTurn,
 		activities.MarkWaiting: call.MarkWaiting, activities.Warn: call.Warn, activities.Finish: call.Finish,
-		activities.Boot: call.Boot, activities.PowerOff: call.PowerOff,
+		activities.Boot: call.Boot, activities.PowerOff: call.PowerOff, activities.ReadBMC: call.ReadBMC,
 		activities.Enroll: call.Enroll, activities.Process: call.Process,
 		activities.OpenFilter: call.OpenFilter, activities.CloseFilter: call.CloseFilter,
 		activities.Operate: call.Operate, activities.EndOperation: call.EndOperation,
@@ -31,6 +31,7 @@ func TestEachActivityHasATypedCallWithTheSameArgumentsAndResults(t *testing.T) {
 	}
 	catalog := worker.Inspections(&activities.Runs{}, &activities.Power{}, &activities.Reports{}).
 		With(worker.Upkeep(&activities.Upkeep{}, 0)).
+		With(worker.OutOfBand(&activities.OutOfBand{})).
 		With(worker.Filter(&activities.Filter{})).
 		With(worker.Operations(&builtin.Registry{})).
 		With(worker.Networks(&network.Service{}, 0))

@@ -17,7 +17,7 @@ import (
 )
 
 // Inspect takes one node through starting → waiting → processing → finished.
-// A run that begins with its report skips the first two.
+// A run that begins with its report skips the first two, and one that reads the BMC never waits.
 func Inspect(ctx workflow.Context, req run.Request) error {
 	in, err := begin(ctx, req)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"muster/internal/run"
 )
 
-// start readies the network and boots the machine. A step that fails decides the run.
+// start readies the network and boots the machine, or only reads its BMC. A step that fails decides the run.
 func (in *inspection) start() error {
 	err := in.startSteps(in.startCtx)
 	if err == nil {
@@ -26,6 +26,10 @@ func (in *inspection) start() error {
 }
 
 func (in *inspection) startSteps(ctx workflow.Context) error {
+	if in.steps.ReadBMC {
+		in.show(run.Starting, "Reading the hardware from the BMC.")
+		return couldNot("read the BMC", in.updateStatus(call.ReadBMC(ctx, in.req)))
+	}
 	if in.steps.AwaitEarlier {
 		if err := in.awaitEarlierRun(ctx); err != nil {
 			return err

@@ -60,6 +60,7 @@ func (w *world) SendRun(string)                               {}
 func (w *world) Process(context.Context, run.Run, plan.Machine) (store.Result, []string, error) {
 	changes := plan.Plan{Node: []plan.Change{{Path: "/extra/seen", Value: true}, {Path: "/name", Value: "wanted"}}}
 	changes.FromHooks = changes.Node[:1]
+	changes.Node = append(changes.Node, plan.Change{Path: "/properties/cpus", Value: 4})
 	return store.Result{Plan: changes, PluginData: jsondoc.Object{}}, nil, w.do("judge")
 }
 
@@ -102,6 +103,15 @@ func (r *repeated) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteA
 const mac = "52:54:00:00:00:01"
 
 func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *rig {
+	r := newIdleRig(t, filter, more...)
+	var err error
+	r.run, err = r.service.Start(t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
+	r.ok(err)
+	return r
+}
+
+// newIdleRig has a node, and no run yet.
+func newIdleRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *rig {
 	db, quiet, settings := storetest.SQLite(t), slog.New(slog.DiscardHandler), config.Default()
 	if filter {
 		settings.PXEFilter.Driver = "iptables"
@@ -116,16 +126,16 @@ func newRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor) *r
 	steps := worker.Inspections(
 		&activities.Runs{Store: upgradingStore{Store: db, world: w}, Registry: w, Config: settings, Log: quiet},
 		&activities.Power{Store: db, Machines: w, Config: settings.Inspection},
-		&activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings}).Activities
+		&activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings},
+	).With(worker.OutOfBand(&activities.OutOfBand{Store: db, Nodes: w, Reader: w})).Activities
 	for _, name := range []string{activities.OpenFilter, activities.CloseFilter} {
 		steps[name] = func(context.Context, run.Request) error { return w.do(name) }
 	}
 	for name, step := range steps {
 		r.env.RegisterActivityWithOptions(step, activity.RegisterOptions{Name: name})
 	}
-	_, err := w.CreateMachine(t.Context(), node.Node{Name: "n1", Driver: "fake-hardware"}, []node.Port{{Address: mac}})
-	r.ok(err)
-	r.run, err = r.service.Start(t.Context(), inspection.Start{Node: "n1", ManageBoot: true})
+	n := node.Node{Name: "n1", Driver: "fake-hardware", DriverInfo: jsondoc.Object{"redfish_address": "https://192.0.2.1"}}
+	_, err := w.CreateMachine(t.Context(), n, []node.Port{{Address: mac}})
 	r.ok(err)
 	return r
 }

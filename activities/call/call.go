@@ -60,12 +60,17 @@ func Finish(ctx workflow.Context, req run.Request, failure string) (activities.S
 
 // Boot network-boots a run's machine.
 func Boot(ctx workflow.Context, req run.Request) (activities.Status, error) {
-	return result[activities.Status](ctx, onBMC(ctx, activities.Boot, req))
+	return result[activities.Status](ctx, onBMC(ctx, bmcOptions, activities.Boot, req))
+}
+
+// ReadBMC reads the hardware of a run's machine from its BMC, and stores that as the report.
+func ReadBMC(ctx workflow.Context, req run.Request) (activities.Status, error) {
+	return result[activities.Status](ctx, onBMC(ctx, readBMCOptions, activities.ReadBMC, req))
 }
 
 // PowerOff switches off a machine that the run booted.
 func PowerOff(ctx workflow.Context, req run.Request) error {
-	return onBMC(ctx, activities.PowerOff, req).Get(ctx, nil)
+	return onBMC(ctx, bmcOptions, activities.PowerOff, req).Get(ctx, nil)
 }
 
 // Enroll adds the node of a discovered machine.
@@ -90,7 +95,7 @@ func CloseFilter(ctx workflow.Context, req run.Request) error {
 
 // Operate changes a node's power, or verifies its BMC.
 func Operate(ctx workflow.Context, op run.Operation) error {
-	return onBMC(ctx, activities.Operate, op).Get(ctx, nil)
+	return onBMC(ctx, bmcOptions, activities.Operate, op).Get(ctx, nil)
 }
 
 // EndOperation unlocks the node, and shows the operation's result.

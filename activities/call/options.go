@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"muster/activities"
+	"muster/internal/config"
 	"muster/internal/run"
 )
 
@@ -35,6 +36,13 @@ var (
 		HeartbeatTimeout:    heartbeatTimeout,
 		WaitForCancellation: true,
 		RetryPolicy:         attempts(6, 10*time.Second),
+	}
+	// A reading ends at a limit of its own; the rest is for logging in and out. Nobody waits for a cancelled one.
+	readBMCOptions = workflow.ActivityOptions{
+		TaskQueue:           run.BMCQueue,
+		StartToCloseTimeout: config.LongestBMCTimeout + 10*time.Minute,
+		HeartbeatTimeout:    heartbeatTimeout,
+		RetryPolicy:         attempts(4, 10*time.Second),
 	}
 	// Trouble in Neutron does not fail this activity, so its attempts are for our own: about an hour of it.
 	advanceNetworkOptions = workflow.ActivityOptions{
@@ -97,9 +105,9 @@ const maxRounds = 10
 
 // onBMC runs an activity that has only a few attempts. They are meant for the BMC's
 // troubles, so if our own have used them up, it gets another round.
-func onBMC(ctx workflow.Context, name string, input any) (future workflow.Future) {
+func onBMC(ctx workflow.Context, options workflow.ActivityOptions, name string, input any) (future workflow.Future) {
 	for range maxRounds {
-		future = regular(ctx, bmcOptions, name, input)
+		future = regular(ctx, options, name, input)
 		if !interrupted(future.Get(ctx, nil)) {
 			break
 		}

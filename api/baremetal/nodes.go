@@ -147,6 +147,10 @@ func readNodeFilter(c *gin.Context) (store.NodeFilter, error) {
 }
 
 func (h API) inventory(c *gin.Context, n node.Node) error {
-	data, err := h.History.Accepted(c.Request.Context(), n.UUID)
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	data, err := h.History.Accepted(c.Request.Context(), n.UUID, source)
 	return api.Reply(c, http.StatusOK, data, err)
 }

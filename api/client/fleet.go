@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/hardware/fleet"
 	"muster/internal/processing/dryrun"
+	"muster/internal/run"
 )
 
 // FindRequest holds a Rego expression.
@@ -37,16 +38,16 @@ func queryFleet[Node, Totals any](ctx context.Context, c *Client, path string, r
 }
 
 // Find evaluates a Rego expression on every inspected node.
-func (c *Client) Find(ctx context.Context, expression string) (FindResult, error) {
-	return queryFleet[dryrun.Match, dryrun.Found](ctx, c, "/v1/fleet/find", FindRequest{Expression: expression})
+func (c *Client) Find(ctx context.Context, expression string, source run.Source) (FindResult, error) {
+	return queryFleet[dryrun.Match, dryrun.Found](ctx, c, withSource("/v1/fleet/find", source), FindRequest{Expression: expression})
 }
 
 // Outliers returns the servers that differ from most others of their model.
-func (c *Client) Outliers(ctx context.Context) (fleet.Outliers, error) {
-	return get[fleet.Outliers](ctx, c, "/v1/fleet/outliers")
+func (c *Client) Outliers(ctx context.Context, source run.Source) (fleet.Outliers, error) {
+	return get[fleet.Outliers](ctx, c, withSource("/v1/fleet/outliers", source))
 }
 
 // Cabling returns the switch port of each NIC.
-func (c *Client) Cabling(ctx context.Context) (fleet.Cabling, error) {
-	return get[fleet.Cabling](ctx, c, "/v1/fleet/cabling")
+func (c *Client) Cabling(ctx context.Context, source run.Source) (fleet.Cabling, error) {
+	return get[fleet.Cabling](ctx, c, withSource("/v1/fleet/cabling", source))
 }

@@ -36,9 +36,8 @@ func (c *Client) History(ctx context.Context, ident string) (history.History, er
 	return get[history.History](ctx, c, inspectionPath(ident)+"/history")
 }
 
-// Diff compares the inventories of two runs. An empty toRun means the newest
-// inventory, and an empty fromRun the last accepted one before it.
-func (c *Client) Diff(ctx context.Context, ident, fromRun, toRun string) (history.Diff, error) {
-	path := withQuery(inspectionPath(ident)+"/diff", map[string]string{"from": fromRun, "to": toRun})
+// Diff compares the inventories of two runs.
+func (c *Client) Diff(ctx context.Context, ident string, query history.DiffQuery) (history.Diff, error) {
+	path := withQuery(inspectionPath(ident)+"/diff", map[string]string{"from": query.From, "to": query.To, "source": string(query.Source)})
 	return get[history.Diff](ctx, c, path)
 }

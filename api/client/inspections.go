@@ -44,8 +44,8 @@ func (c *Client) Statuses(ctx context.Context, states ...run.State) ([]Status, e
 }
 
 // Data returns a node's processed report, as JSON in ironic-inspector's format.
-func (c *Client) Data(ctx context.Context, ident string) ([]byte, error) {
-	return c.send(ctx, http.MethodGet, inspectionPath(ident)+"/data", nil)
+func (c *Client) Data(ctx context.Context, ident string, source run.Source) ([]byte, error) {
+	return c.send(ctx, http.MethodGet, withSource(inspectionPath(ident)+"/data", source), nil)
 }
 
 // StatusList is a page of statuses.
@@ -106,6 +106,10 @@ func inspectionPath(ident string) string {
 	return "/v1/introspection/" + url.PathEscape(ident)
 }
 
+func withSource(path string, source run.Source) string {
+	return withQuery(path, map[string]string{"source": string(source)})
+}
+
 // Start starts an inspection.
 func (c *Client) Start(ctx context.Context, ident string, options StartOptions) error {
 	path := inspectionPath(ident)
@@ -130,8 +134,8 @@ func (c *Client) Abort(ctx context.Context, ident string) (AbortReply, error) {
 }
 
 // Reapply processes a node's stored report again.
-func (c *Client) Reapply(ctx context.Context, ident string) error {
-	return c.do(ctx, http.MethodPost, inspectionPath(ident)+"/data/unprocessed")
+func (c *Client) Reapply(ctx context.Context, ident string, source run.Source) error {
+	return c.do(ctx, http.MethodPost, withSource(inspectionPath(ident)+"/data/unprocessed", source))
 }
 
 // Report posts a report, as a ramdisk does.

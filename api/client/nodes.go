@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"muster/internal/importers/inspector"
+	"muster/internal/inspection/outofband"
 	"muster/internal/network"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
@@ -18,6 +19,7 @@ type NodeSummary struct {
 	UUID              string              `json:"uuid"`
 	Name              string              `json:"name"`
 	Driver            string              `json:"driver"`
+	Redfish           bool                `json:"redfish"` // it names a Redfish BMC, which the bmc method can read
 	ProvisionState    node.ProvisionState `json:"provision_state"`
 	PowerState        node.PowerState     `json:"power_state"`
 	Maintenance       bool                `json:"maintenance"`
@@ -50,6 +52,7 @@ func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
 		UUID:              n.UUID,
 		Name:              n.Name,
 		Driver:            n.Driver,
+		Redfish:           outofband.CheckReadable(n) == nil,
 		ProvisionState:    n.ProvisionState,
 		PowerState:        n.PowerState,
 		Maintenance:       n.Maintenance,

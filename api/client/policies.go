@@ -5,6 +5,7 @@ import (
 
 	"muster/internal/processing/dryrun"
 	"muster/internal/processing/policyset"
+	"muster/internal/run"
 	"muster/policies"
 )
 
@@ -17,8 +18,8 @@ type PlanRequest struct {
 type PlanResult = FleetResult[dryrun.NodePlan, dryrun.Totals]
 
 // Plan tries candidate policies on every node, and changes nothing.
-func (c *Client) Plan(ctx context.Context, files policies.Files) (PlanResult, error) {
-	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, "/v1/policies/plan", PlanRequest{Files: files})
+func (c *Client) Plan(ctx context.Context, files policies.Files, source run.Source) (PlanResult, error) {
+	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, withSource("/v1/policies/plan", source), PlanRequest{Files: files})
 }
 
 // PolicyStatus returns the state of the policy source, and the revision in force.
@@ -27,6 +28,6 @@ func (c *Client) PolicyStatus(ctx context.Context) (policyset.Status, error) {
 }
 
 // Explain says which policy or rule did what in a node's last run.
-func (c *Client) Explain(ctx context.Context, ident string) (policyset.Explanation, error) {
-	return get[policyset.Explanation](ctx, c, inspectionPath(ident)+"/explain")
+func (c *Client) Explain(ctx context.Context, ident string, source run.Source) (policyset.Explanation, error) {
+	return get[policyset.Explanation](ctx, c, withSource(inspectionPath(ident)+"/explain", source))
 }

@@ -78,19 +78,31 @@ func (h Inspections) report(c *gin.Context) error {
 }
 
 func (h Inspections) reapply(c *gin.Context) error {
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
 	return h.Spool.WithBody(c, func(body []byte) error {
-		_, err := h.Service.Reapply(c.Request.Context(), c.Param("node"), bytes.TrimSpace(body))
+		_, err := h.Service.Reapply(c.Request.Context(), c.Param("node"), source, bytes.TrimSpace(body))
 		return accepted(c, err)
 	})
 }
 
 func (h Inspections) data(c *gin.Context) error {
-	data, err := h.History.LegacyData(c.Request.Context(), c.Param("node"))
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	data, err := h.History.LegacyData(c.Request.Context(), c.Param("node"), source)
 	return api.Reply(c, http.StatusOK, data, err)
 }
 
 func (h Inspections) unprocessed(c *gin.Context) error {
-	body, err := h.History.Unprocessed(c.Request.Context(), c.Param("node"))
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	body, err := h.History.Unprocessed(c.Request.Context(), c.Param("node"), source)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"muster/api"
 	"muster/internal/auth"
 	"muster/internal/hardware/fleet"
+	"muster/internal/run"
 )
 
 // Hardware compares the whole fleet: which servers differ from others of their model, and how they are cabled.
@@ -18,7 +19,7 @@ type Hardware struct {
 
 // ServerLister reads the hardware facts of every inspected node.
 type ServerLister interface {
-	Servers(ctx context.Context) ([]fleet.Server, error)
+	Servers(ctx context.Context, source run.Source) ([]fleet.Server, error)
 }
 
 // Routes returns the routes.
@@ -30,11 +31,19 @@ func (h Hardware) Routes() []api.Route {
 }
 
 func (h Hardware) outliers(c *gin.Context) error {
-	servers, err := h.Store.Servers(c.Request.Context())
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	servers, err := h.Store.Servers(c.Request.Context(), source)
 	return api.Reply(c, http.StatusOK, fleet.FindOutliers(servers), err)
 }
 
 func (h Hardware) cabling(c *gin.Context) error {
-	servers, err := h.Store.Servers(c.Request.Context())
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	servers, err := h.Store.Servers(c.Request.Context(), source)
 	return api.Reply(c, http.StatusOK, fleet.TraceCabling(servers), err)
 }

@@ -60,7 +60,11 @@ func (h History) history(c *gin.Context) error {
 }
 
 func (h History) diff(c *gin.Context) error {
-	diff, err := h.Service.Diff(c.Request.Context(), c.Param("node"), c.Query("from"), c.Query("to"))
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	diff, err := h.Service.Diff(c.Request.Context(), c.Param("node"), history.DiffQuery{From: c.Query("from"), To: c.Query("to"), Source: source})
 	return api.Reply(c, http.StatusOK, diff, err)
 }
 

@@ -37,15 +37,23 @@ func (h Policies) status(c *gin.Context) error {
 }
 
 func (h Policies) explain(c *gin.Context) error {
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
 	uuid, err := registry.UUIDOf(c.Request.Context(), h.Nodes, c.Param("node"))
 	if err != nil {
 		return err
 	}
-	explanation, err := h.Engine.Explain(c.Request.Context(), uuid)
+	explanation, err := h.Engine.Explain(c.Request.Context(), uuid, source)
 	return api.Reply(c, http.StatusOK, explanation, err)
 }
 
 func (h Policies) plan(c *gin.Context) error {
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
 	var req client.PlanRequest
 	if err := h.Spool.ReadJSON(c, &req); err != nil {
 		return err
@@ -55,11 +63,15 @@ func (h Policies) plan(c *gin.Context) error {
 		return err
 	}
 	return stream(c, func(each func(dryrun.NodePlan) error) (dryrun.Totals, error) {
-		return h.Fleet.Plan(c.Request.Context(), candidate, each)
+		return h.Fleet.From(source).Plan(c.Request.Context(), candidate, each)
 	})
 }
 
 func (h Policies) find(c *gin.Context) error {
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
 	var req client.FindRequest
 	if err := api.ReadJSON(c, &req); err != nil {
 		return err
@@ -73,6 +85,6 @@ func (h Policies) find(c *gin.Context) error {
 		return err
 	}
 	return stream(c, func(each func(dryrun.Match) error) (dryrun.Found, error) {
-		return h.Fleet.Find(c.Request.Context(), search, each)
+		return h.Fleet.From(source).Find(c.Request.Context(), search, each)
 	})
 }

@@ -313,6 +313,11 @@ paths:
     get:
       summary: The data of the last successful inspection
       x-role: admin
+      parameters:
+      - name: source
+        in: query
+        description: The default is the ramdisk's inventory if there is one, and else the BMC's.
+        schema: {type: string, enum: [ramdisk, bmc]}
       responses:
         '200':
           description: OK

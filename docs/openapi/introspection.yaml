@@ -121,6 +121,15 @@ paths:
           description: OK
           content: {application/json: {schema: {$ref: '#/components/schemas/Status'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/out-of-band:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Start an inspection that only reads the node's Redfish BMC
+      description: The node may be in service. It joins such a run that is still reading, and is 409 during any other.
+      x-role: admin
+      responses:
+        '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/abort:
     parameters: [{$ref: '#/components/parameters/node'}]
     post:
@@ -140,7 +149,7 @@ paths:
                   reason: {type: string, description: Why the abort had no effect.}
         default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/data:
-    parameters: [{$ref: '#/components/parameters/node'}]
+    parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: The last processed report, in ironic-inspector's form
       x-role: admin
@@ -148,7 +157,7 @@ paths:
         '200': {description: OK, content: {application/json: {schema: {type: object}}}}
         default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/data/unprocessed:
-    parameters: [{$ref: '#/components/parameters/node'}]
+    parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: The last report as it was received, without logs and with secrets masked
       x-role: admin
@@ -194,7 +203,7 @@ paths:
                   uuid: {type: string}
                   name: {type: string}
                   run: {type: string}
-                  kind: {type: string, enum: [inspection, discovery, reapply, in-service]}
+                  kind: {type: string, enum: [inspection, discovery, reapply, in-service, bmc]}
                   state: {$ref: '#/components/schemas/State'}
                   started_at: {type: string, format: date-time}
                   deadline: {type: string, format: date-time, nullable: true}
@@ -239,17 +248,18 @@ paths:
                       required: [run, kind, state, error, started_at, finished_at, has_inventory, accepted]
                       properties:
                         run: {type: string}
-                        kind: {type: string, enum: [inspection, discovery, reapply, in-service]}
+                        kind: {type: string, enum: [inspection, discovery, reapply, in-service, bmc]}
                         state: {$ref: '#/components/schemas/State'}
                         error: {type: string, nullable: true}
                         started_at: {type: string, format: date-time}
                         finished_at: {type: string, format: date-time, nullable: true}
+                        source: {$ref: '#/components/schemas/Source'}
                         has_inventory: {type: boolean}
                         accepted: {type: boolean}
                         changes: {type: array, items: {$ref: '#/components/schemas/Change'}, nullable: true}
         default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/diff:
-    parameters: [{$ref: '#/components/parameters/node'}]
+    parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: What changed between two inventories
       x-role: admin
@@ -260,7 +270,7 @@ paths:
         schema: {type: string}
       - name: to
         in: query
-        description: The later run. The default is the latest with an inventory.
+        description: The later run, of the same source. The default is the latest with an inventory.
         schema: {type: string}
       responses:
         '200':
@@ -271,12 +281,13 @@ paths:
                 type: object
                 required: [from, to, changes]
                 properties:
+                  source: {$ref: '#/components/schemas/Source'}
                   from: {allOf: [{$ref: '#/components/schemas/DiffEnd'}], nullable: true}
                   to: {$ref: '#/components/schemas/DiffEnd'}
                   changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
         default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/explain:
-    parameters: [{$ref: '#/components/parameters/node'}]
+    parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: Which policy or rule produced each effect
       x-role: admin
@@ -292,6 +303,7 @@ paths:
                   uuid: {type: string}
                   run: {type: string}
                   started_at: {type: string, format: date-time}
+                  source: {$ref: '#/components/schemas/Source'}
                   applied: {type: boolean}
                   error: {type: string}
                   revision: {type: string}
@@ -430,6 +442,7 @@ paths:
                   error: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/policies/plan:
+    parameters: [{$ref: '#/components/parameters/source'}]
     post:
       summary: Try candidate policies on every stored inventory, changing nothing
       x-role: admin
@@ -547,6 +560,36 @@ paths:
       summary: Abort a node's run, then delete the node and its data (built-in registry)
       x-role: admin
       responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/nodes/{node}/check:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Log in to the node's BMC, change nothing, and say what is wrong
+      x-role: admin
+      responses:
+        '200':
+          description: The check was made, whatever it found
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, name, ok, power_state, model, problems]
+                properties:
+                  uuid: {type: string}
+                  name: {type: string}
+                  ok: {type: boolean, description: There is no problem.}
+                  power_state: {type: string}
+                  model: {type: string}
+                  problems:
+                    type: array
+                    items:
+                      type: object
+                      required: [cause, message]
+                      properties:
+                        cause:
+                          type: string
+                          enum: [settings, no_route, certificate, password, privilege, licence, several_systems, no_boot_override, secure_boot, other]
+                        message: {type: string}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/nodes/{node}/network:
     parameters: [{$ref: '#/components/parameters/node'}]
     get:
@@ -697,6 +740,7 @@ paths:
                   reason: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/outliers:
+    parameters: [{$ref: '#/components/parameters/source'}]
     get:
       summary: The servers that differ from most of their model
       x-role: admin
@@ -734,6 +778,7 @@ paths:
                   compared: {type: integer}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/cabling:
+    parameters: [{$ref: '#/components/parameters/source'}]
     get:
       summary: Each link with its switch port
       x-role: admin
@@ -765,6 +810,7 @@ paths:
                         summary: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/find:
+    parameters: [{$ref: '#/components/parameters/source'}]
     post:
       summary: The nodes for which a Rego expression holds
       x-role: admin
@@ -910,6 +956,11 @@ components:
       required: true
       description: The node's UUID or name.
       schema: {type: string}
+    source:
+      name: source
+      in: query
+      description: Which of a node's inventories to use. The default is the ramdisk's if there is one; for diff and explain, the newer.
+      schema: {$ref: '#/components/schemas/Source'}
     rule:
       name: rule
       in: path
@@ -955,6 +1006,9 @@ components:
         started_at: {type: string, format: date-time}
         finished_at: {type: string, format: date-time, nullable: true}
         workflow_id: {type: string}
+    Source:
+      type: string
+      enum: [ramdisk, bmc]
     State:
       type: string
       enum: [starting, waiting, processing, enrolling, reapplying, aborting, finished, error]
@@ -976,6 +1030,7 @@ components:
         uuid: {type: string}
         name: {type: string}
         driver: {type: string}
+        redfish: {type: boolean, description: 'It names a Redfish BMC, which the bmc method can read.'}
         provision_state: {type: string}
         power_state: {type: string}
         maintenance: {type: boolean}

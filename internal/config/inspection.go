@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -10,6 +11,7 @@ type Inspection struct {
 	Processing
 
 	Timeout       time.Duration `key:"timeout" default:"15m" help:"How long to wait for the ramdisk's report, counted from power-on."`
+	BMCTimeout    time.Duration `key:"bmc_timeout" default:"10m" help:"How long the bmc method may take to read one machine, up to 30m. What is unread by then is not measured."`
 	PowerOnDelay  time.Duration `key:"power_on_delay" default:"0s" help:"The least time between two power-ons, across all workers."`
 	PowerOff      bool          `key:"power_off" default:"true" help:"Power a machine off after a successful inspection. After a failed one it is always powered off."`
 	PermitActive  bool          `key:"permit_active" default:"false" help:"Accept reports from machines in service (active or rescue). Their power and existing ports are never touched."`
@@ -17,8 +19,15 @@ type Inspection struct {
 	RefusedToKeep int           `key:"refused_to_keep" default:"1000" help:"How many refused reports are remembered."`
 }
 
+// LongestBMCTimeout bounds inspection.bmc_timeout, as a workflow gives the reading a fixed time.
+const LongestBMCTimeout = 30 * time.Minute
+
 func (i Inspection) check(*Config) error {
+	if i.BMCTimeout > LongestBMCTimeout {
+		return fmt.Errorf("setting inspection.bmc_timeout: %s is too long; give at most %s", i.BMCTimeout, LongestBMCTimeout)
+	}
 	return errors.Join(
+		atLeast("inspection.bmc_timeout", i.BMCTimeout, time.Second),
 		atLeast("inspection.timeout", i.Timeout, time.Second),
 		atLeast("inspection.repair_period", i.RepairPeriod, time.Second))
 }

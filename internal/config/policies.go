@@ -15,7 +15,7 @@ type Policies struct {
 	Ref        string        `key:"ref" help:"The branch, tag or commit of a git source. Unset means its default branch."`
 	Subdir     string        `key:"subdir" help:"The directory within the source that holds the policies."`
 	PollPeriod time.Duration `key:"poll_period" default:"10s" help:"How often to look for a new revision."`
-	SecretsDir string        `key:"secrets_dir" help:"A directory with one file for each secret that a policy may name."`
+	SecretsDir string        `key:"secrets_dir" help:"A directory with one file for each secret that a policy may name. Beside Ironic it also has the passwords by which BMCs are read."`
 	Timeout    time.Duration `key:"timeout" default:"10s" help:"The most CPU time that judging one node may take."`
 	MemoryMiB  int           `key:"memory_mib" default:"192" help:"The most memory that judging one node may take, beside the compiled policies and their data."`
 }

@@ -8,9 +8,9 @@ import (
 	"muster/internal/store"
 )
 
-// Reapply runs the hooks and policies again on a node's last report, or on body if that
+// Reapply runs the hooks and policies again on a node's last report from a source, or on body if that
 // is a non-empty JSON object. It never touches power.
-func (s *Service) Reapply(ctx context.Context, ident string, body []byte) (run.Run, error) {
+func (s *Service) Reapply(ctx context.Context, ident string, source run.Source, body []byte) (run.Run, error) {
 	n, err := s.Registry.Node(ctx, ident)
 	if err != nil {
 		return run.Run{}, err
@@ -23,7 +23,10 @@ func (s *Service) Reapply(ctx context.Context, ident string, body []byte) (run.R
 		return run.Run{}, err
 	}
 	message := "processing the stored report again"
-	attach := attachLast(ctx)
+	attach := attachLast(ctx, source)
+	if given != nil && source == run.FromBMC {
+		return run.Run{}, fault.Invalid.Errorf("a supplied report counts as a ramdisk's; send no body with source=bmc")
+	}
 	if given != nil {
 		message = "processing a report that the operator supplied"
 		attach = attachNew(ctx, *given)
@@ -35,9 +38,9 @@ func (s *Service) Reapply(ctx context.Context, ident string, body []byte) (run.R
 	return s.addWithReport(ctx, wanted, attach)
 }
 
-func attachLast(ctx context.Context) attachReport {
+func attachLast(ctx context.Context, source run.Source) attachReport {
 	return func(tx *store.Store, r *run.Run) error {
-		last, err := tx.LastReported(ctx, r.NodeUUID)
+		last, err := tx.LastReported(ctx, r.NodeUUID, source)
 		if err != nil {
 			return err
 		}

@@ -143,6 +143,9 @@ func (s *Service) acceptNew(ctx context.Context, in incoming, match lookup.Match
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return run.Run{}, err
 	}
+	if isOpen(latest) && latest.Kind == run.OutOfBand {
+		return run.Run{}, refuseFor(match, "the inspection of node %s only reads its BMC, and waits for no report", match.Label)
+	}
 	if !isOpen(latest) {
 		return s.acceptUnasked(ctx, in, match, latest)
 	}

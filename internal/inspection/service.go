@@ -31,7 +31,7 @@ type Store interface {
 
 	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
 	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
-	AcceptReport(ctx context.Context, id string, report run.Report, event run.Event) (r run.Run, accepted bool, err error)
+	AcceptReport(ctx context.Context, id string, report run.Report, events ...run.Event) (r run.Run, accepted bool, err error)
 	AddRefusal(ctx context.Context, refusal run.Refusal, keep int) error
 }
 

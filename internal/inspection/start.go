@@ -106,7 +106,7 @@ func (s *Service) prepareRun(ctx context.Context, n node.Node, req Start) (newRu
 	if recognisable {
 		return wanted, nil
 	}
-	problem := fmt.Sprintf("node %s has no port and no usable BMC address, so its report could not be recognised; add a port with the MAC it boots from", n.Label())
+	problem := fmt.Sprintf("node %s has no port and no usable BMC address, so its report could not be recognised; add a port with the MAC it boots from, or read its MACs with `muster inspect --method bmc`", n.Label())
 	if !req.ManageBoot {
 		return newRun{}, fault.Invalid.Errorf("%s", problem)
 	}
@@ -167,6 +167,10 @@ func joins(wanted, last run.Run) bool {
 func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, last run.Run) (run.Run, error) {
 	wanted.StartedAt = startTimeAfter(last)
 	if isOpen(last) {
+		if wanted.Kind == run.OutOfBand {
+			// It must not cut a boot short, and could not take over the duty to power off.
+			return run.Run{}, errStillOpen(wanted.Run, last)
+		}
 		if last.Outcome == run.Reported {
 			return run.Run{}, fault.Invalid.Errorf("node %s is still %s its last report; start again when that has finished", wanted.Label(), last.State)
 		}
@@ -185,7 +189,7 @@ func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, 
 		return added, err
 	}
 	needsWorkflow := added.ManageBoot || isOpen(last) || s.PreparesNetwork
-	if needsWorkflow && added.Kind == run.Inspection {
+	if needsWorkflow && added.Kind == run.Inspection || added.Kind == run.OutOfBand {
 		return added, nil
 	}
 	// The workflow has nothing to do before the machine boots, so the caller need not wait for it.

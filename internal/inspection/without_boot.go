@@ -40,7 +40,7 @@ func (s *Service) addWithReport(ctx context.Context, wanted newRun, attach attac
 			}
 		}
 		if isOpen(last) {
-			return fault.Conflict.Errorf("node %s has an inspection in state %s; try again when it has ended", added.Label(), last.State)
+			return errStillOpen(added, last)
 		}
 		added.StartedAt = startTimeAfter(last)
 		if err := attach(tx, &added); err != nil {
@@ -57,6 +57,10 @@ func (s *Service) addWithReport(ctx context.Context, wanted newRun, attach attac
 	}
 	s.Outbox.SendRun(added.ID)
 	return added, nil
+}
+
+func errStillOpen(wanted, last run.Run) error {
+	return fault.Conflict.Errorf("node %s has an inspection in state %s; try again when it has ended", wanted.Label(), last.State)
 }
 
 // maxUnaskedPerHour bounds what anonymous callers can store. An agent that runs as a daemon sends 12.

@@ -51,13 +51,19 @@ func (n Node) CheckInspectable() error {
 // CheckProcessable returns an error unless a run's report may change the node in its present state.
 // PermitActive is the setting inspection.permit_active.
 func (n Node) CheckProcessable(r run.Run, permitActive bool) error {
-	if r.Kind == run.Reapply {
+	if r.Kind == run.Reapply || r.Kind == run.OutOfBand {
 		return nil
 	}
 	if permitActive && n.ProvisionState.InService() {
 		return nil
 	}
 	return n.CheckInspectable()
+}
+
+// IsOnlyObservedBy reports whether a run must leave the node's ports and properties alone.
+// That is so when the BMC of a machine that may be in service is read.
+func (n Node) IsOnlyObservedBy(r run.Run) bool {
+	return r.Source() == run.FromBMC && !n.ProvisionState.Inspectable()
 }
 
 // NeutronInterface is the network_interface of a node whose switch ports Neutron sets.

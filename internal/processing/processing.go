@@ -31,12 +31,13 @@ type Judge interface {
 // ReportStore reads runs' reports.
 type ReportStore interface {
 	ReportBody(ctx context.Context, reportID string) ([]byte, error)
-	LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error)
+	LastAccepted(ctx context.Context, nodeUUID string, source run.Source, before run.Time) (run.Run, error)
 }
 
 // Store is what a Processor reads from the database.
 type Store interface {
 	ReportStore
+	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
 
@@ -81,6 +82,8 @@ type storedInputs struct {
 	report   *inventory.Report
 	previous *inventory.Report // nil on a first inspection
 	owned    []policies.Effect // what policies set on the node in earlier runs, and may now undo
+	// wasBooted says, of a run that read the BMC, that the node has an inventory from a ramdisk too.
+	wasBooted bool
 }
 
 func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
@@ -89,16 +92,23 @@ func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
 		return storedInputs{}, err
 	}
 	owned, err := ownedEffects(ctx, p.store, r.NodeUUID)
-	return storedInputs{report: report, previous: previous, owned: owned}, err
+	if err != nil {
+		return storedInputs{}, err
+	}
+	inputs := storedInputs{report: report, previous: previous, owned: owned}
+	if r.Source() == run.FromBMC {
+		inputs.wasBooted, err = wasBooted(ctx, p.store, r.NodeUUID)
+	}
+	return inputs, err
 }
 
-// Reports returns a run's report, and the last accepted one before it or nil.
+// Reports returns a run's report, and the last accepted one of that source before it or nil.
 func Reports(ctx context.Context, db ReportStore, r run.Run) (report, previous *inventory.Report, err error) {
 	report, err = reportOf(ctx, db, r)
 	if err != nil {
 		return nil, nil, err
 	}
-	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
+	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.Source(), r.ReportedAt)
 	if err == nil {
 		previous, err = reportOf(ctx, db, accepted)
 	}
@@ -132,12 +142,22 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		return store.Result{Failure: failure.Error()}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
 	}
 
+	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
+	onlyObserves := machine.Node.IsOnlyObservedBy(r)
+	if onlyObserves {
+		afterHooks = machine
+	} else if inputs.wasBooted {
+		keepProperties(machine.Node, afterHooks.Node)
+	}
+
 	policyInput := policies.Input{
-		Node:       hookOutput.Node,
-		Ports:      hookOutput.Ports,
-		PluginData: hookOutput.PluginData,
-		Owned:      inputs.owned,
-		Legacy:     func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
+		Node:           afterHooks.Node,
+		Ports:          afterHooks.Ports,
+		Source:         r.Source(),
+		KeepProperties: onlyObserves,
+		PluginData:     hookOutput.PluginData,
+		Owned:          inputs.owned,
+		Legacy:         func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
 	}
 	policyInput.SetReports(inputs.report, inputs.previous)
 	judgement, err := p.judge.Judge(ctx, policyInput)
@@ -145,7 +165,6 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		return store.Result{}, nil, err
 	}
 
-	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
 	changes := plan.Make(machine, afterHooks, judgement.Node)
 	changes.KeepInterfaces = judgement.KeepInterfaces
 	effects, effectsErr := json.Marshal(judgement.Owned)

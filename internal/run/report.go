@@ -2,9 +2,9 @@ package run
 
 import "time"
 
-// Report is what a ramdisk sent.
+// Report is what a ramdisk sent, or what was read from a BMC and put in that shape.
 type Report struct {
-	Digest string // of the whole request, by which a repeat is recognised
+	Digest string // of the whole request, by which a ramdisk's repeat is recognised
 	Body   []byte // as received, without the logs
 	Logs   []byte // a tar.gz, or nil
 }

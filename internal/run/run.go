@@ -49,6 +49,7 @@ const (
 	Discovery  Kind = "discovery"  // an unknown machine reported
 	Reapply    Kind = "reapply"    // a stored report is processed again
 	InService  Kind = "in-service" // it only listens to a machine in service
+	OutOfBand  Kind = "bmc"        // it only reads the machine's BMC
 )
 
 // Run is one inspection of one node.
@@ -80,7 +81,7 @@ type Run struct {
 	Processed   bool `db:"processed"`    // the hooks passed and their data is stored
 	Applied     bool `db:"applied"`      // the plan has reached the registry
 	Accepted    bool `db:"accepted"`     // and no policy failed the node
-	CurrentData bool `db:"current_data"` // the node's last accepted run
+	CurrentData bool `db:"current_data"` // the node's last accepted run, of either source
 
 	// Version rises with each change that the run's workflow must be told of.
 	// DeliveredVersion is the last one that the outbox has passed on to Temporal.

@@ -6,6 +6,7 @@ package run
 const (
 	TaskQueue   = "muster"
 	FilterQueue = "muster-pxe-filter" // polled only by the host that serves DHCP
+	BMCQueue    = "muster-bmc"        // for readings of BMCs, which can be slow and must not hold up other steps
 )
 
 // The workflows.

@@ -68,6 +68,9 @@ func (r *Run) AcceptReport(report Report) bool {
 func (r *Run) SetReport(report Report) {
 	r.Outcome = Reported
 	r.ReportID = uuid.NewString()
+	if r.Kind == OutOfBand {
+		r.ReportID = BMCReportPrefix + r.ReportID
+	}
 	r.ReportDigest = report.Digest
 	r.ReportedAt = Now()
 }

@@ -25,7 +25,7 @@ func TestFactsAreThoseOfTheNewestProcessedRun(t *testing.T) {
 		}
 		expect := func(want ...fleet.Server) {
 			t.Helper()
-			got, err := s.Servers(ctx)
+			got, err := s.Servers(ctx, run.BestSource)
 			if diff := cmp.Diff(append([]fleet.Server{}, want...), got); diff != "" || err != nil {
 				t.Errorf("%v\n%s", err, diff)
 			}

@@ -30,7 +30,7 @@ func TestImportRunKeepsTheNewest(t *testing.T) {
 				t.Fatalf("%+v: got %v, %v", step, added, err)
 			}
 		}
-		r, runErr := s.LastProcessed(t.Context(), "n")
+		r, runErr := s.LastProcessed(t.Context(), "n", run.BestSource)
 		document, dataErr := s.ImportedData(t.Context(), r.ID)
 		discovered, err := s.DiscoveredAmong(t.Context(), []string{"other", "n"})
 		if err := errors.Join(runErr, dataErr, err); err != nil || string(document) != "b" || !r.CurrentData || !slices.Equal(discovered, []string{"n"}) {

@@ -30,31 +30,42 @@ func (s *Store) RamdiskLogs(ctx context.Context, reportID string) (logs []byte, 
 	return logs, missing(err, "the ramdisk sent no logs; add logs to ipa-inspection-collectors")
 }
 
-// LastReported returns the node's newest run that has a report.
-func (s *Store) LastReported(ctx context.Context, nodeUUID string) (run.Run, error) {
-	r, err := s.lastRun(ctx, nodeUUID, "report_id <> ''")
-	return r, missing(err, "no report is stored for node %s", nodeUUID)
+// fromBMC is SQL that is true of a run whose report was read from a BMC.
+const fromBMC = "(report_id LIKE '" + run.BMCReportPrefix + "%')"
+
+// LastReported returns the node's newest run that has a report from a source.
+func (s *Store) LastReported(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error) {
+	r, err := s.lastRun(ctx, nodeUUID, source, "report_id <> ''")
+	return r, missing(err, "no report%s is stored for node %s", fromSource(source), nodeUUID)
 }
 
-// LastProcessed returns the node's newest run whose hooks passed, whatever the policies said.
-func (s *Store) LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error) {
-	r, err := s.lastRun(ctx, nodeUUID, "processed")
-	return r, missing(err, "no inspection data is stored for node %s", nodeUUID)
+// LastProcessed is LastReported among the runs whose hooks passed, whatever the policies said.
+func (s *Store) LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error) {
+	r, err := s.lastRun(ctx, nodeUUID, source, "processed")
+	return r, missing(err, "no inspection data%s is stored for node %s", fromSource(source), nodeUUID)
 }
 
-// LastAccepted returns the newest accepted run of a report received before a time.
-func (s *Store) LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error) {
-	r, err := s.lastRun(ctx, nodeUUID, "accepted AND reported_at < ?", before)
-	return r, missing(err, "node %s has no accepted inventory", nodeUUID)
+// LastAccepted is LastReported among the accepted runs whose report was received before a time.
+func (s *Store) LastAccepted(ctx context.Context, nodeUUID string, source run.Source, before run.Time) (run.Run, error) {
+	r, err := s.lastRun(ctx, nodeUUID, source, "accepted AND reported_at < ?", before)
+	return r, missing(err, "node %s has no accepted inventory%s", nodeUUID, fromSource(source))
 }
 
-func (s *Store) lastRun(ctx context.Context, nodeUUID, condition string, args ...any) (r run.Run, err error) {
-	err = s.get(ctx, &r, selectRuns+" WHERE node_uuid = ? AND "+condition+" ORDER BY started_at DESC LIMIT 1", append([]any{nodeUUID}, args...)...)
+func (s *Store) lastRun(ctx context.Context, nodeUUID string, source run.Source, condition string, args ...any) (r run.Run, err error) {
+	var w where
+	w.and("node_uuid = ?", nodeUUID)
+	w.and(condition, args...)
+	if source != run.BestSource {
+		w.and(fromBMC+" = ?", source == run.FromBMC)
+	}
+	// False sorts first, which prefers the ramdisk.
+	err = s.get(ctx, &r, selectRuns+w.String()+" ORDER BY "+fromBMC+", started_at DESC LIMIT 1", w.args...)
 	return r, err
 }
 
-// CurrentRuns returns one page of each node's last accepted run, in the order of node UUIDs.
-func (s *Store) CurrentRuns(ctx context.Context, afterNode string, limit int) (runs []run.Run, err error) {
-	err = s.list(ctx, &runs, selectRuns+" WHERE current_data AND node_uuid > ? ORDER BY node_uuid LIMIT ?", afterNode, limit)
-	return runs, err
+func fromSource(source run.Source) string {
+	if source == run.BestSource {
+		return ""
+	}
+	return " with the source " + string(source)
 }

@@ -8,18 +8,20 @@ import (
 )
 
 // expired selects finished runs that are too old or too many. It spares a node's latest
-// run, the run that discovered it, and the newest run with each kind of data.
+// run, the run that discovered it, and the newest run with each kind of data from each source.
 const expired = `
 SELECT id, node_uuid FROM (
-    SELECT id, node_uuid, finished_at, latest, current_data, discovery_key, started_at,
+    SELECT id, node_uuid, finished_at, latest, discovery_key, started_at,
         ROW_NUMBER() OVER (PARTITION BY node_uuid ORDER BY started_at DESC) AS position,
-        MAX(CASE WHEN report_id <> '' THEN started_at ELSE 0 END) OVER (PARTITION BY node_uuid) AS last_reported,
-        MAX(CASE WHEN processed THEN started_at ELSE 0 END) OVER (PARTITION BY node_uuid) AS last_processed,
+        MAX(CASE WHEN report_id <> '' THEN started_at ELSE 0 END) OVER same_source AS last_reported,
+        MAX(CASE WHEN processed THEN started_at ELSE 0 END) OVER same_source AS last_processed,
+        MAX(CASE WHEN accepted THEN started_at ELSE 0 END) OVER same_source AS last_accepted,
         MAX(CASE WHEN applied THEN started_at ELSE 0 END) OVER (PARTITION BY node_uuid) AS last_applied
     FROM runs
+    WINDOW same_source AS (PARTITION BY node_uuid, ` + fromBMC + `)
 ) AS ranked
-WHERE finished_at <> 0 AND NOT latest AND NOT current_data AND discovery_key = ''
-    AND started_at NOT IN (last_reported, last_processed, last_applied)
+WHERE finished_at <> 0 AND NOT latest AND discovery_key = ''
+    AND started_at NOT IN (last_reported, last_processed, last_accepted, last_applied)
     AND (finished_at < ? OR (? > 0 AND position > ?))`
 
 // Prune removes the runs that finished before a time, or that lie beyond a node's newest

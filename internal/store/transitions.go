@@ -97,7 +97,7 @@ func (s *Store) Decide(ctx context.Context, id string, outcome run.Outcome, reas
 }
 
 // AcceptReport stores a run's report, if nothing has decided the run yet.
-func (s *Store) AcceptReport(ctx context.Context, id string, report run.Report, event run.Event) (r run.Run, accepted bool, err error) {
+func (s *Store) AcceptReport(ctx context.Context, id string, report run.Report, events ...run.Event) (r run.Run, accepted bool, err error) {
 	return s.changeRun(ctx, id, func(tx *Store, r *run.Run) (bool, error) {
 		if !r.AcceptReport(report) {
 			return false, nil
@@ -105,7 +105,7 @@ func (s *Store) AcceptReport(ctx context.Context, id string, report run.Report, 
 		if err := tx.AddReport(ctx, *r, report); err != nil {
 			return false, err
 		}
-		return true, tx.recordStateChange(ctx, *r, event)
+		return true, tx.recordStateChange(ctx, *r, events...)
 	})
 }
 
@@ -141,8 +141,8 @@ func (s *Store) changeRun(ctx context.Context, id string, edit func(tx *Store, r
 	return r, changed, err
 }
 
-func (s *Store) recordStateChange(ctx context.Context, r run.Run, event run.Event) error {
-	if err := s.Record(ctx, r.ID, event); err != nil {
+func (s *Store) recordStateChange(ctx context.Context, r run.Run, events ...run.Event) error {
+	if err := s.Record(ctx, r.ID, events...); err != nil {
 		return err
 	}
 	return s.updateProvisionState(ctx, r)

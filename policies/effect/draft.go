@@ -7,6 +7,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
+	"muster/internal/run"
 )
 
 // neverUndone are the fields without which a node cannot be reached or recognised.
@@ -15,10 +16,11 @@ var neverUndone = []string{"driver", "driver_info", "name", "maintenance"}
 // secretFields are the fields whose secrets the APIs mask.
 var secretFields = []string{"driver_info", "instance_info", "driver_internal_info"}
 
-// Draft is a working copy of a node. NewDraft undoes the last run's effects on it,
-// Apply makes this run's changes, and Finish returns the result.
+// Draft is a working copy of a node. NewDraft undoes the last run's effects on it, Restore puts back
+// those that this run has no say in, Apply makes this run's changes, and Finish returns the result.
 type Draft struct {
 	original node.Node
+	fromBMC  bool  // the source of this run
 	start    state // as the run found it
 	state          // as it is now
 
@@ -29,8 +31,8 @@ type Draft struct {
 }
 
 // NewDraft undoes the owned effects, last first, except where someone has changed the value since.
-func NewDraft(n node.Node, owned []Effect) *Draft {
-	d := &Draft{original: n, start: state{doc: n.Document()}, state: state{doc: n.Document()}}
+func NewDraft(n node.Node, owned []Effect, source run.Source) *Draft {
+	d := &Draft{original: n, fromBMC: source == run.FromBMC, start: state{doc: n.Document()}, state: state{doc: n.Document()}}
 	for _, e := range slices.Backward(owned) {
 		switch {
 		case e.Undo == nil: // nothing to undo
@@ -185,6 +187,7 @@ func (d *Draft) append(r Request, path jsondoc.Pointer, created int) error {
 }
 
 func (d *Draft) recordOwned(r Request, undo Undo) {
+	undo.FromBMC = d.fromBMC
 	e := r.Shown()
 	e.Undo = &undo
 	d.owned = append(d.owned, e)

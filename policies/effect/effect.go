@@ -77,6 +77,14 @@ type Request struct {
 	KeepInterfaces bool `json:"keep_interfaces,omitempty"` // when the driver changes
 }
 
+// ChangesProperties reports whether the request is for one of the node's properties. Capabilities are one.
+func (r Request) ChangesProperties() bool {
+	if r.Kind == Attribute || r.Kind == Append {
+		return jsondoc.ParsePointer(r.Key)[0] == "properties"
+	}
+	return r.Kind == Capability
+}
+
 // Effect is a request as it is stored and shown, without secrets.
 type Effect struct {
 	Kind   Kind            `json:"kind"`
@@ -95,6 +103,8 @@ type Undo struct {
 	Created int             `json:"created,omitempty"` // how many keys at the end of the path had to be created
 	// Kept marks an append that stays. It is remembered only so that it is not repeated.
 	Kept bool `json:"kept,omitempty"`
+	// FromBMC says that the run which last asked for the effect had read the BMC, and not booted a ramdisk.
+	FromBMC bool `json:"from_bmc,omitempty"`
 }
 
 // String says what the effect does, in an operator's words.

@@ -13,7 +13,8 @@ memory_mb := input.inventory.memory.physical_mb if {
 
 cpus := input.inventory.cpu.count if is_number(input.inventory.cpu.count)
 
-disks := [disk | some disk in input.inventory.disks]
+# Undefined if a BMC does not tell its drives, which is not the same as having none.
+disks := input.inventory.disks if is_array(input.inventory.disks)
 
 # Display controllers (PCI class 03) by NVIDIA or AMD. A BMC's own is by neither.
 gpus := [device |
@@ -22,3 +23,8 @@ gpus := [device |
 	is_string(device.class)
 	startswith(device.class, "03")
 ]
+
+has_gpu if count(gpus) > 0
+
+# A BMC may list a GPU without its PCI IDs.
+has_gpu if count(input.inventory.gpus) > 0

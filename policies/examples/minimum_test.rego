@@ -28,3 +28,7 @@ test_unknown_memory_is_not_too_little if {
 	count(minimum.fail) == 0 with input as unknown
 	minimum.warn == {"did not report its memory"} with input as unknown
 }
+
+test_drives_that_a_bmc_does_not_tell_are_not_missing if {
+	count(minimum.warn) == 0 with input as {"inventory": {"memory": {"physical_mb": 262144}}}
+}

@@ -3,8 +3,19 @@ package muster.profiles
 
 import data.lib.hardware
 
-capabilities["profile"] := "gpu" if {
-	count(hardware.gpus) > 0
+capabilities["profile"] := profile if not input.source == "bmc"
+
+# A BMC may not tell every part, and the many drives that it lists may make one RAID volume.
+capabilities["profile"] := profile if {
+	input.source == "bmc"
+	hardware.cpus
+	hardware.memory_mb
+	hardware.disks
+	profile != "storage"
+}
+
+profile := "gpu" if {
+	hardware.has_gpu
 } else := "storage" if {
 	count(hardware.disks) >= 8
 } else := "compute" if {

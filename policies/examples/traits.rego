@@ -3,7 +3,7 @@ package muster.traits
 
 import data.lib.hardware
 
-traits contains "CUSTOM_GPU" if count(hardware.gpus) > 0
+traits contains "CUSTOM_GPU" if hardware.has_gpu
 
 traits contains "CUSTOM_GPU_NVIDIA" if {
 	some gpu in hardware.gpus
@@ -14,4 +14,9 @@ traits contains "CUSTOM_NVME" if {
 	some disk in hardware.disks
 	is_string(disk.name)
 	startswith(disk.name, "/dev/nvme")
+}
+
+traits contains "CUSTOM_NVME" if {
+	some disk in hardware.disks
+	disk.tran == "nvme"
 }

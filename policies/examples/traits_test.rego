@@ -13,3 +13,7 @@ test_the_bmcs_display_is_no_gpu if {
 test_nvme if {
 	traits.traits == {"CUSTOM_NVME"} with input.inventory.disks as [{"name": "/dev/sda"}, {"name": "/dev/nvme0n1"}]
 }
+
+test_what_a_bmc_tells if {
+	traits.traits == {"CUSTOM_GPU", "CUSTOM_NVME"} with input.inventory as {"disks": [{"name": "Bay 1", "tran": "nvme"}], "gpus": [{}]}
+}

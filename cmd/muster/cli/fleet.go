@@ -8,8 +8,8 @@ import (
 // named fleet_NAME.go, as fleet_outliers.go is, and add a line here.
 func fleetCommand() *cobra.Command {
 	return parent("fleet", "Ask about all nodes at once",
-		fleetOutliersCommand(),
-		fleetCablingCommand(),
-		fleetFindCommand(),
+		withSource(bestSource, fleetOutliersCommand()),
+		withSource(bestSource, fleetCablingCommand()),
+		withSource(bestSource, fleetFindCommand()),
 	)
 }

@@ -17,7 +17,7 @@ func fleetCablingCommand() *cobra.Command {
 		Short: "List what is plugged into which switch port, by LLDP",
 		Args:  cobra.NoArgs,
 	}, func(s session, _ []string) error {
-		cabling, err := s.api.Cabling(s.ctx)
+		cabling, err := s.api.Cabling(s.ctx, s.source)
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func fleetFindCommand() *cobra.Command {
 		Example: `  muster fleet find 'input.inventory.cpu.count < 32'
   muster fleet find 'some d in input.inventory.disks; not d.rotational; model := d.model' -o csv`,
 	}, func(s session, args []string) error {
-		found, err := s.api.Find(s.ctx, args[0])
+		found, err := s.api.Find(s.ctx, args[0], s.source)
 		if err != nil {
 			return err
 		}

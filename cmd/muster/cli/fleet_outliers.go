@@ -14,7 +14,7 @@ func fleetOutliersCommand() *cobra.Command {
 		Short: "List the servers that differ from most others of their model",
 		Args:  cobra.NoArgs,
 	}, func(s session, _ []string) error {
-		result, err := s.api.Outliers(s.ctx)
+		result, err := s.api.Outliers(s.ctx, s.source)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/client"
+	"muster/internal/run"
 )
 
 // runStarter is what differs between the commands that start runs.
@@ -74,24 +75,38 @@ func keepEligible(nodes []client.NodeSummary, eligible func(client.NodeSummary) 
 		}
 	}
 	if len(kept) < len(nodes) {
-		fmt.Fprintf(stderr, "Leaving out %d of %d nodes, whose state does not allow it.\n", len(nodes)-len(kept), len(nodes))
+		fmt.Fprintf(stderr, "Leaving out %d of %d nodes, whose state or driver does not allow it.\n", len(nodes)-len(kept), len(nodes))
 	}
 	return kept
 }
 
 func inspectCommand() *cobra.Command {
 	var manageBoot bool
+	method := sourceChoice(run.FromRamdisk, "METHOD")
 	cmd := &cobra.Command{
 		Use:     "inspect NODE...|--all",
 		Short:   "Inspect nodes",
-		Example: "  muster inspect --all --wait",
+		Example: "  muster inspect --all --wait\n  muster inspect --method bmc r1-01 --wait",
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if method.chosen == run.FromBMC && cmd.Flags().Changed("manage-boot") {
+				return errors.New("--method bmc boots nothing, so leave out --manage-boot")
+			}
+			return nil
+		},
 	}
+	cmd.Flags().Var(method, "method", "ramdisk boots the machine; bmc only reads its Redfish BMC, and is safe on a machine in service")
 	cmd.Flags().BoolVar(&manageBoot, "manage-boot", true, "false: only wait for the report, as you boot the machine yourself")
 	return runCommand(cmd, runStarter{
 		eligible: func(n client.NodeSummary) bool {
+			if method.chosen == run.FromBMC {
+				return n.Redfish
+			}
 			return n.ProvisionState.Startable()
 		},
 		start: func(s session, ident string) error {
+			if method.chosen == run.FromBMC {
+				return s.api.StartOutOfBand(s.ctx, ident)
+			}
 			return s.api.Start(s.ctx, ident, client.StartOptions{CallerBoots: !manageBoot})
 		},
 	})
@@ -102,12 +117,12 @@ func reapplyCommand() *cobra.Command {
 		Use:   "reapply NODE...|--all",
 		Short: "Run the hooks and policies again on the stored report, without a boot",
 	}
-	return runCommand(cmd, runStarter{
+	return withSource(bestSource, runCommand(cmd, runStarter{
 		eligible: hasEnded,
 		start: func(s session, ident string) error {
-			return s.api.Reapply(s.ctx, ident)
+			return s.api.Reapply(s.ctx, ident, s.source)
 		},
-	})
+	}))
 }
 
 func abortCommand() *cobra.Command {

@@ -55,9 +55,14 @@ func (s session) tryForNodes(idents []string, doneWord string, try func(ctx cont
 
 // inParallel calls do for 0 to count-1, a few at a time, and returns each call's error.
 func inParallel(count int, do func(i int) error) []error {
+	return withLimit(requestsAtOnce, count, do)
+}
+
+// withLimit is inParallel with up to atOnce calls at a time.
+func withLimit(atOnce, count int, do func(i int) error) []error {
 	errs := make([]error, count)
 	var group errgroup.Group
-	group.SetLimit(requestsAtOnce)
+	group.SetLimit(atOnce)
 	for i := range count {
 		group.Go(func() error {
 			errs[i] = do(i)

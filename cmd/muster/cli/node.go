@@ -14,8 +14,9 @@ import (
 )
 
 func nodeCommand() *cobra.Command {
-	return parent("node", "Enrol, list and delete nodes",
+	return parent("node", "Enrol, check, list and delete nodes",
 		nodeAddCommand(),
+		nodeCheckCommand(),
 		nodeListCommand(),
 		nodeDeleteCommand(),
 		nodeImportCommand(),

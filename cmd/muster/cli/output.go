@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf16"
-
-	"github.com/spf13/cobra"
 )
 
 // output prints for a person or for a program. It escapes control characters,
@@ -18,29 +15,6 @@ import (
 type output struct {
 	out    io.Writer
 	format string // table, json, or one that the command adds
-}
-
-// format is the value of -o.
-type format struct {
-	chosen  string
-	allowed []string
-}
-
-func formatFlag(cmd *cobra.Command, more ...string) *format {
-	f := &format{chosen: "table", allowed: append([]string{"table", "json"}, more...)}
-	cmd.Flags().VarP(f, "output", "o", "one of "+strings.Join(f.allowed, ", "))
-	return f
-}
-
-func (f *format) String() string { return f.chosen }
-func (f *format) Type() string   { return "FORMAT" }
-
-func (f *format) Set(value string) error {
-	if !slices.Contains(f.allowed, value) {
-		return fmt.Errorf("use one of %s", strings.Join(f.allowed, ", "))
-	}
-	f.chosen = value
-	return nil
 }
 
 // print writes value as JSON if that was asked for, and otherwise calls readable.

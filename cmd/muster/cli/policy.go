@@ -19,8 +19,8 @@ func policyCommand() *cobra.Command {
 	return parent("policy", "Test, try out and explain Rego policies",
 		policyInitCommand(),
 		policyTestCommand(),
-		policyPlanCommand(),
-		policyExplainCommand(),
+		withSource(bestSource, policyPlanCommand()),
+		withSource(newestSource, policyExplainCommand()),
 		policyStatusCommand(),
 	)
 }
@@ -164,7 +164,7 @@ func policyExplainCommand() *cobra.Command {
 		Short: "Show which policy or rule did what in a node's last run",
 		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
-		explanation, err := s.api.Explain(s.ctx, args[0])
+		explanation, err := s.api.Explain(s.ctx, args[0], s.source)
 		if err != nil {
 			return err
 		}

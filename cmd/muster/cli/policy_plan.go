@@ -22,7 +22,7 @@ func policyPlanCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := s.api.Plan(s.ctx, files)
+		plan, err := s.api.Plan(s.ctx, files, s.source)
 		if err != nil {
 			return err
 		}

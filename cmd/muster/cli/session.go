@@ -15,6 +15,7 @@ import (
 	"muster/api/client"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/retry"
+	"muster/internal/run"
 )
 
 const (
@@ -29,10 +30,12 @@ type session struct {
 	output
 	ctx context.Context
 	api *client.Client
+	// source is the value of --source, for a command that has it.
+	source run.Source
 }
 
 // clientCommand gives cmd the -o flag and runs it with a session. Formats are those beyond table and json.
-func clientCommand(cmd *cobra.Command, run func(s session, args []string) error, formats ...string) *cobra.Command {
+func clientCommand(cmd *cobra.Command, action func(s session, args []string) error, formats ...string) *cobra.Command {
 	format := formatFlag(cmd, formats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		// An unset shell variable would turn the path of one item into the path of the whole list.
@@ -48,8 +51,9 @@ func clientCommand(cmd *cobra.Command, run func(s session, args []string) error,
 			output: output{out: cmd.OutOrStdout(), format: format.chosen},
 			ctx:    cmd.Context(),
 			api:    service,
+			source: sourceOf(cmd),
 		}
-		return run(s, args)
+		return action(s, args)
 	}
 	return cmd
 }

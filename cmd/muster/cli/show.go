@@ -26,7 +26,7 @@ type machine struct {
 }
 
 func showCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
+	return withSource(bestSource, clientCommand(&cobra.Command{
 		Use:   "show NODE",
 		Short: "Show a node's hardware",
 		Args:  cobra.ExactArgs(1),
@@ -36,7 +36,7 @@ func showCommand() *cobra.Command {
 			return err
 		}
 		return s.print(m, func() error { return s.printMachine(m) })
-	})
+	}))
 }
 
 func (s session) readMachine(ident string) (machine, error) {
@@ -57,7 +57,7 @@ func (s session) readMachine(ident string) (machine, error) {
 			m.Warnings = append(m.Warnings, event.Message)
 		}
 	}
-	data, err := s.api.Data(s.ctx, m.UUID)
+	data, err := s.api.Data(s.ctx, m.UUID, s.source)
 	if errors.Is(err, fault.NotFound) {
 		return m, nil // No report has been processed yet.
 	}

@@ -30,6 +30,8 @@ type Server struct {
 	UUID  string
 	Label string // its name, or else its UUID
 	Facts Facts
+	// FromBMC says that the facts were read from its BMC, and not reported by a ramdisk.
+	FromBMC bool
 }
 
 // aspect is one way in which servers of a model are expected to be alike.

@@ -38,12 +38,17 @@ const smallestGroup = 3
 // know makes no outlier, and neither does an aspect on which no more than half agree.
 func FindOutliers(servers []Server) Outliers {
 	result := Outliers{Outliers: []Outlier{}, Nodes: len(servers)}
-	byModel := map[string][]Server{}
-	for _, s := range servers {
-		byModel[s.Facts.Model] = append(byModel[s.Facts.Model], s)
+	type kind struct {
+		model   string
+		fromBMC bool // A BMC and a ramdisk see one machine differently.
 	}
-	for model, group := range byModel {
-		if model != "" && len(group) >= smallestGroup {
+	groups := map[kind][]Server{}
+	for _, s := range servers {
+		key := kind{model: s.Facts.Model, fromBMC: s.FromBMC}
+		groups[key] = append(groups[key], s)
+	}
+	for key, group := range groups {
+		if key.model != "" && len(group) >= smallestGroup {
 			result.Compared += len(group)
 			result.Outliers = append(result.Outliers, outliersOf(group)...)
 		}

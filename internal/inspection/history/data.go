@@ -21,8 +21,8 @@ type Data struct {
 
 // Accepted returns the inventory and plugin_data of the node's last successful inspection.
 // They come as JSON, which a slow reader can hold at a fraction of the memory.
-func (s *Service) Accepted(ctx context.Context, nodeUUID string) (json.RawMessage, error) {
-	r, err := s.Store.LastAccepted(ctx, nodeUUID, math.MaxInt64)
+func (s *Service) Accepted(ctx context.Context, nodeUUID string, source run.Source) (json.RawMessage, error) {
+	r, err := s.Store.LastAccepted(ctx, nodeUUID, source, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +52,8 @@ func (s *Service) dataOf(ctx context.Context, r run.Run) (Data, error) {
 }
 
 // Unprocessed returns the node's last report as it was received, without its logs and with its secrets masked.
-func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error) {
-	r, err := s.findRun(ctx, ident, s.Store.LastReported)
+func (s *Service) Unprocessed(ctx context.Context, ident string, source run.Source) ([]byte, error) {
+	r, err := s.findRunFrom(ctx, ident, source, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (s *Service) Unprocessed(ctx context.Context, ident string) ([]byte, error)
 
 // RamdiskLogs returns the tar.gz of the node's last report.
 func (s *Service) RamdiskLogs(ctx context.Context, ident string) ([]byte, error) {
-	r, err := s.findRun(ctx, ident, s.Store.LastReported)
+	r, err := s.findRunFrom(ctx, ident, run.FromRamdisk, s.Store.LastReported)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func (s *Service) RamdiskLogs(ctx context.Context, ident string) ([]byte, error)
 
 // LegacyData returns the node's last report that the hooks passed, even if a policy then failed the node,
 // as ironic-inspector shows it. Data that was imported from there is shown as it came.
-func (s *Service) LegacyData(ctx context.Context, ident string) (json.RawMessage, error) {
-	r, err := s.findRun(ctx, ident, s.Store.LastProcessed)
+func (s *Service) LegacyData(ctx context.Context, ident string, source run.Source) (json.RawMessage, error) {
+	r, err := s.findRunFrom(ctx, ident, source, s.Store.LastProcessed)
 	if err != nil {
 		return nil, err
 	}

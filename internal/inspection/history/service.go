@@ -18,8 +18,8 @@ type Store interface {
 
 	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
 	RunsOf(ctx context.Context, nodeUUID string) ([]run.Run, error)
-	LastReported(ctx context.Context, nodeUUID string) (run.Run, error)
-	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
+	LastReported(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
+	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 
 	Events(ctx context.Context, runID string) ([]run.Event, error)
 	Result(ctx context.Context, runID string) (store.Result, error)
@@ -41,4 +41,11 @@ func (s *Service) findRun(ctx context.Context, ident string, pick func(ctx conte
 		return run.Run{}, err
 	}
 	return pick(ctx, uuid)
+}
+
+// findRunFrom is findRun for a pick that takes a source.
+func (s *Service) findRunFrom(ctx context.Context, ident string, source run.Source,
+	pick func(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error),
+) (run.Run, error) {
+	return s.findRun(ctx, ident, func(ctx context.Context, uuid string) (run.Run, error) { return pick(ctx, uuid, source) })
 }

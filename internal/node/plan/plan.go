@@ -87,6 +87,17 @@ func (p Plan) WithoutPolicies() Plan {
 	return p
 }
 
+// WithoutPortsAndProperties returns the rest of the plan.
+func (p Plan) WithoutPortsAndProperties() Plan {
+	isProperty := func(c Change) bool { return jsondoc.ParsePointer(c.Path)[0] == "properties" }
+	p.Node = slices.DeleteFunc(slices.Clone(p.Node), isProperty)
+	p.FromHooks = slices.DeleteFunc(slices.Clone(p.FromHooks), isProperty)
+	p.AddPorts = nil
+	p.UpdatePorts = nil
+	p.DeletePorts = nil
+	return p
+}
+
 // Edit returns n with the plan's changes and traits.
 func (p Plan) Edit(n node.Node) (node.Node, error) {
 	doc := n.Document()

@@ -73,6 +73,7 @@ func (f Fleet) Find(ctx context.Context, search isolated.Search, each func(Match
 // input loads only what the search reads: with Ironic, a node's ports cost a request.
 func (f Fleet) input(ctx context.Context, search isolated.Search, n node.Node, r run.Run) (in policies.Input, err error) {
 	in.Node = n
+	in.Source = r.Source()
 	if search.Reads("ports") {
 		in.Ports, err = f.Registry.Ports(ctx, n.UUID)
 		if err != nil {

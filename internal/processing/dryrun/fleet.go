@@ -30,7 +30,6 @@ type Registry interface {
 type Store interface {
 	processing.Store
 	reportmemory.Store
-	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
 	Result(ctx context.Context, runID string) (store.Result, error)
 }
 
@@ -39,6 +38,14 @@ type Fleet struct {
 	Registry Registry
 	Hooks    *hooks.Pipeline
 	Store    Store
+	// Source says which of each node's reports to take.
+	Source run.Source
+}
+
+// From returns the fleet with its reports taken from a source.
+func (f Fleet) From(source run.Source) Fleet {
+	f.Source = source
+	return f
 }
 
 const (
@@ -72,7 +79,7 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 			return uninspected, nil
 		}
 		for batch := range slices.Chunk(nodes, batchSize) {
-			results, err := evaluateBatch(ctx, f.Store, batch, evaluate)
+			results, err := evaluateBatch(ctx, f, batch, evaluate)
 			if err != nil {
 				return uninspected, err
 			}
@@ -91,7 +98,7 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 }
 
 // evaluateBatch evaluates the nodes a few at a time, and returns the results in the same order.
-func evaluateBatch[T any](ctx context.Context, db Store, nodes []node.Node, evaluate evaluator[T]) ([]nodeResult[T], error) {
+func evaluateBatch[T any](ctx context.Context, f Fleet, nodes []node.Node, evaluate evaluator[T]) ([]nodeResult[T], error) {
 	results := make([]nodeResult[T], len(nodes))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
@@ -99,10 +106,10 @@ func evaluateBatch[T any](ctx context.Context, db Store, nodes []node.Node, eval
 		group.Go(func() error {
 			result := &results[i]
 			result.node = n
-			r, err := db.LastProcessed(ctx, n.UUID)
+			r, err := f.Store.LastProcessed(ctx, n.UUID, f.Source)
 			if err == nil {
 				result.inspected = true
-				result.value, err = evaluateNode(ctx, db, n, r, evaluate)
+				result.value, err = evaluateNode(ctx, f.Store, n, r, evaluate)
 			}
 			onlyThisNode := errors.Is(err, fault.NotFound) || errors.Is(err, fault.Invalid)
 			if onlyThisNode && ctx.Err() == nil {

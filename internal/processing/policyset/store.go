@@ -34,6 +34,6 @@ type RuleStore interface {
 
 // ResultStore reads the results that Explain shows.
 type ResultStore interface {
-	LastProcessed(ctx context.Context, nodeUUID string) (run.Run, error)
+	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 	Result(ctx context.Context, runID string) (store.Result, error)
 }

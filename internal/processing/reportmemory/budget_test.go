@@ -20,7 +20,7 @@ func (r reports) ReportSize(_ context.Context, id string) (int64, error) {
 
 func (r reports) ReportBody(_ context.Context, id string) ([]byte, error) { return []byte(r[id]), nil }
 
-func (reports) LastAccepted(context.Context, string, run.Time) (run.Run, error) {
+func (reports) LastAccepted(context.Context, string, run.Source, run.Time) (run.Run, error) {
 	return run.Run{ReportID: "accepted"}, nil
 }
 

@@ -13,7 +13,7 @@ import (
 type Store interface {
 	ReportSize(ctx context.Context, reportID string) (int64, error)
 	ReportBody(ctx context.Context, reportID string) ([]byte, error)
-	LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error)
+	LastAccepted(ctx context.Context, nodeUUID string, source run.Source, before run.Time) (run.Run, error)
 }
 
 // copies is how many decoded copies of a report are alive at once: one as read, and one masked or changed by hooks.
@@ -24,7 +24,7 @@ var measuring = NewBudget()
 
 // ReserveRun reserves room for a run's report and the last accepted one before it.
 func (b *Budget) ReserveRun(ctx context.Context, db Store, r run.Run) (release func(), err error) {
-	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
+	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.Source(), r.ReportedAt)
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return nil, err
 	}
