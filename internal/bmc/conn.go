@@ -23,15 +23,22 @@ const (
 
 // Conn is a session with one BMC, for one goroutine at a time.
 type Conn struct {
-	session     protocol.Session
-	settings    config.BMC
-	bootDevices []string
-	closed      bool
+	driver   Driver
+	session  recoveringSession
+	settings config.BMC
+	// leavesBootDevice is true for a node whose management_interface is noop. As in
+	// Ironic, its operator has put the network first in the boot order, and the disk next.
+	leavesBootDevice bool
+	closed           bool
 }
 
 // Power reads the power state. A machine that is powering on counts as on, and likewise for off.
 func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
-	reading, err := c.session.Power(ctx)
+	var reading protocol.PowerReading
+	err := whileBusy(ctx, c.settings, func() (err error) {
+		reading, err = c.session.Power(ctx)
+		return err
+	})
 	return reading.State, err
 }
 
@@ -46,6 +53,12 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 	if err != nil {
 		return err
 	}
+	// Each attempt begins by reading the power, so none repeats a request that has had its effect.
+	return whileBusy(ctx, c.settings, func() error { return c.reach(ctx, target, want) })
+}
+
+// reach requests target at most once, and waits for the reading that goes with it.
+func (c *Conn) reach(ctx context.Context, target node.PowerState, want protocol.PowerReading) error {
 	callerCtx := ctx
 	deadline := time.Now().Add(c.settings.PowerTimeout)
 	intervals := backoff.ExponentialBackOff{InitialInterval: firstPollInterval, Multiplier: 2, MaxInterval: longestPollInterval}
@@ -76,6 +89,7 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 				return c.ignoreIfReached(ctx, want, err)
 			}
 			requested = true
+			deadline = time.Now().Add(c.settings.PowerTimeout)
 			continue
 		}
 		if !time.Now().Before(deadline) {
@@ -117,15 +131,29 @@ func (c *Conn) ignoreIfReached(ctx context.Context, want protocol.PowerReading, 
 
 // BootDevice reads what the machine will boot from next. It is "" if nothing overrides the boot order.
 func (c *Conn) BootDevice(ctx context.Context) (device string, persistent bool, err error) {
-	return c.session.BootDevice(ctx)
+	if c.leavesBootDevice {
+		return PXE, true, nil
+	}
+	err = whileBusy(ctx, c.settings, func() (err error) {
+		device, persistent, err = c.session.BootDevice(ctx)
+		return err
+	})
+	return device, persistent, err
 }
 
 // SetBootDevice chooses what the machine boots from, once or from now on.
+// A BMC that cannot keep the choice gets it for one boot, and BootDevice then says so.
 func (c *Conn) SetBootDevice(ctx context.Context, device string, persistent bool) error {
-	if !slices.Contains(c.bootDevices, device) {
-		return fault.Invalid.Errorf("there is no boot device %q; the devices are %s", device, strings.Join(c.bootDevices, ", "))
+	if !slices.Contains(c.driver.BootDevices, device) {
+		return fault.Invalid.Errorf("there is no boot device %q; the devices are %s", device, strings.Join(c.driver.BootDevices, ", "))
 	}
-	return c.session.SetBootDevice(ctx, device, persistent)
+	if !c.leavesBootDevice {
+		return whileBusy(ctx, c.settings, func() error { return c.session.SetBootDevice(ctx, device, persistent) })
+	}
+	if device != PXE && device != Disk {
+		return fault.Invalid.Errorf("the node's management_interface is noop, so it cannot be told to boot from %s", device)
+	}
+	return nil
 }
 
 // Close ends the session. BMCs allow only a few at once, so call it even after a cancellation.

@@ -30,6 +30,8 @@ type Driver struct {
 	Name        string
 	Properties  map[string]string // driver_info key -> description
 	BootDevices []string
+	// ReadsHardware is true if Conn.ReadHardware works with this driver.
+	ReadsHardware bool
 
 	// locate reads driver_info, without any I/O.
 	locate func(node.Node) (protocol.Endpoint, error)
@@ -41,7 +43,7 @@ func Drivers() []Driver {
 	return []Driver{
 		{Name: "fake-hardware", Properties: map[string]string{}, BootDevices: devices, locate: locateFake},
 		{Name: "ipmi", Properties: ipmi.Properties, BootDevices: devices, locate: ipmi.Locate},
-		{Name: "redfish", Properties: redfish.Properties, BootDevices: devices, locate: redfish.Locate},
+		{Name: "redfish", Properties: redfish.Properties, BootDevices: devices, ReadsHardware: true, locate: redfish.Locate},
 	}
 }
 
@@ -67,11 +69,15 @@ func (d Driver) Validate(n node.Node) error {
 func (d Driver) Connect(ctx context.Context, settings config.BMC, n node.Node) (*Conn, error) {
 	endpoint, err := d.locate(n)
 	if err != nil {
-		return nil, fault.Invalid.Wrap(err)
+		return nil, protocol.Settings.Mark(fault.Invalid.Wrap(err))
 	}
-	session, err := connectRecovering(ctx, endpoint, settings)
+	conn := &Conn{driver: d, settings: settings, leavesBootDevice: n.Text("management_interface") == "noop"}
+	err = whileBusy(ctx, settings, func() (err error) {
+		conn.session, err = connectRecovering(ctx, endpoint, settings)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{session: session, settings: settings, bootDevices: d.BootDevices}, nil
+	return conn, nil
 }

@@ -42,4 +42,6 @@ func (f *fake) SetBootDevice(_ context.Context, device string, persistent bool) 
 	return nil
 }
 
+func (f *fake) Check(context.Context) (string, []protocol.Problem) { return "", nil }
+
 func (f *fake) Logout(context.Context) {}

@@ -13,11 +13,11 @@ import (
 // a BMC's replies, and one that they did not expect must fail only its own node.
 type recoveringSession struct{ next protocol.Session }
 
-func connectRecovering(ctx context.Context, endpoint protocol.Endpoint, settings config.BMC) (_ protocol.Session, err error) {
+func connectRecovering(ctx context.Context, endpoint protocol.Endpoint, settings config.BMC) (_ recoveringSession, err error) {
 	defer recoverInto(&err)
 	session, err := endpoint.Connect(ctx, settings)
 	if err != nil {
-		return nil, err
+		return recoveringSession{}, err
 	}
 	return recoveringSession{next: session}, nil
 }
@@ -40,6 +40,18 @@ func (s recoveringSession) BootDevice(ctx context.Context) (device string, persi
 func (s recoveringSession) SetBootDevice(ctx context.Context, device string, persistent bool) (err error) {
 	defer recoverInto(&err)
 	return s.next.SetBootDevice(ctx, device, persistent)
+}
+
+func (s recoveringSession) Check(ctx context.Context) (model string, problems []protocol.Problem) {
+	check := func() (err error) {
+		defer recoverInto(&err)
+		model, problems = s.next.Check(ctx)
+		return nil
+	}
+	if err := check(); err != nil {
+		return "", []protocol.Problem{protocol.ProblemOf(err)}
+	}
+	return model, problems
 }
 
 func (s recoveringSession) Logout(ctx context.Context) {

@@ -119,9 +119,14 @@ func TestS24LargeRepliesGiveTheirRoomBack(t *testing.T) {
 }
 
 func TestS27AReplyOfTheWrongTypeIsNotRedfish(t *testing.T) {
-	for _, body := range []string{"null", " null\n", "[]", `"On"`, "7", "", `{"PowerState": 7}`, `{"Boot": []}`} {
+	for _, body := range []string{"null", " null\n", "[]", `"On"`, "7", "", `{"PowerState": "Of`} {
 		wantFault(t, readPowerFrom(t, nil, answer(200, body)), fault.Invalid, "is not Redfish")
 	}
+}
+
+func TestAFieldOfTheWrongTypeIsUnknown(t *testing.T) {
+	must(t, readPowerFrom(t, nil, answer(200, `{"Boot": [], "Model": 7, "Oem": "", "Actions": {"#ComputerSystem.Reset": 1}, "PowerState": "On"}`)))
+	wantFault(t, readPowerFrom(t, nil, answer(200, `{"PowerState": 7}`)), fault.Unavailable, "unknown power state")
 }
 
 func TestS29WhatABMCEchoesIsMasked(t *testing.T) {

@@ -14,8 +14,9 @@ import (
 
 // BMC holds the timeouts of the BMC drivers.
 type BMC struct {
-	Timeout      time.Duration `key:"timeout" default:"10s" help:"How long one request to a BMC may take."`
+	Timeout      time.Duration `key:"timeout" default:"60s" help:"How long one request to a BMC may take."`
 	PowerTimeout time.Duration `key:"power_timeout" default:"60s" help:"How long a power change may take to show."`
+	BusyTimeout  time.Duration `key:"busy_timeout" default:"90s" help:"How long a BMC that says it is busy, or does not know the power state, is asked again before the attempt fails."`
 }
 
 func (b BMC) check(*Config) error {

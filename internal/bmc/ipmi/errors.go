@@ -55,7 +55,8 @@ func (e endpoint) explainLogin(err error) error {
 	case wrongPassword, mentionsAny(text, credentialStatuses):
 		return protocol.LoginRefused(e.address, "ipmi")
 	case privilegeTooHigh, mentionsAny(text, privilegeStatuses):
-		return fault.Unauthorized.Errorf("the BMC at %s refused the privilege level; check ipmi_priv_level and ipmi_username in driver_info", e.address)
+		return protocol.Privilege.Mark(fault.Unauthorized.Errorf(
+			"the BMC at %s refused the privilege level; check ipmi_priv_level and ipmi_username in driver_info", e.address))
 	case mentionsAny(text, cipherSuiteStatuses), strings.Contains(text, shortRefusalText):
 		return fault.Invalid.Errorf("the BMC at %s refused the cipher suite; enable suite 3 or 17 on it, and check driver_info.ipmi_cipher_suite", e.address)
 	case unknownUser:
@@ -77,7 +78,8 @@ func (e endpoint) explain(action string, err error) error {
 	}
 	reply, hasReply := errors.AsType[*types.ResponseError](err)
 	if !hasReply {
-		return fault.Unavailable.Errorf("the BMC at %s did not answer the request to %s: %w", e.address, action, protocol.QuoteError(rootCause(err), e.password))
+		return protocol.NoRoute.Mark(fault.Unavailable.Errorf(
+			"the BMC at %s did not answer the request to %s: %w", e.address, action, protocol.QuoteError(rootCause(err), e.password)))
 	}
 	kind := fault.Unavailable
 	switch reply.CompletionCode() {

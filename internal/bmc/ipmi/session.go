@@ -154,6 +154,16 @@ func (s *session) SetBootDevice(ctx context.Context, device string, persistent b
 	return s.explain(action, err)
 }
 
+func (s *session) Check(context.Context) (string, []protocol.Problem) {
+	if s.privilege >= types.PrivilegeLevelOperator {
+		return "", nil
+	}
+	return "", []protocol.Problem{{
+		Cause:   protocol.Privilege,
+		Message: "driver_info.ipmi_priv_level is too low to boot the machine; it takes OPERATOR or ADMINISTRATOR",
+	}}
+}
+
 func (s *session) Logout(ctx context.Context) {
 	_ = s.client.Close(ctx) // The session expires by itself otherwise.
 }

@@ -64,3 +64,9 @@ func (i *DriverInfo) OneOf(key string, choices ...string) string {
 	}
 	return choices[index]
 }
+
+// BootMode returns the node's boot_mode capability in lower case: uefi, bios, or "" if it has none.
+func BootMode(n node.Node) string {
+	capabilities, _ := n.Capabilities() // Those that can be read still count.
+	return strings.ToLower(capabilities["boot_mode"])
+}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"muster/internal/config"
 	"muster/internal/node"
@@ -20,9 +19,6 @@ const (
 	CDROM = "cdrom"
 	BIOS  = "bios"
 )
-
-// logoutTimeout is short because a BMC drops an idle session by itself.
-const logoutTimeout = 2 * time.Second
 
 // Endpoint is the address and the credentials of a BMC that has not been contacted yet.
 type Endpoint interface {
@@ -43,6 +39,8 @@ type Session interface {
 	BootDevice(ctx context.Context) (device string, persistent bool, err error)
 	// SetBootDevice sets the device for the next boot, or for every boot if persistent is true.
 	SetBootDevice(ctx context.Context, device string, persistent bool) error
+	// Check says what would keep the machine from booting a ramdisk, without changing anything.
+	Check(ctx context.Context) (model string, problems []Problem)
 	// Logout ends the session as far as it can.
 	Logout(ctx context.Context)
 }
@@ -63,14 +61,15 @@ func (r PowerReading) String() string {
 
 // Close logs out with a timeout of its own, so that it works after the caller was cancelled.
 func Close(session Session, settings config.BMC) {
-	ctx, cancel := context.WithTimeout(context.Background(), min(logoutTimeout, settings.Timeout))
+	ctx, cancel := context.WithTimeout(context.Background(), settings.Timeout)
 	defer cancel()
 	session.Logout(ctx)
 }
 
 // LoginRefused is the error for wrong credentials. keyPrefix begins the driver's keys in driver_info.
 func LoginRefused(address, keyPrefix string) error {
-	return fault.Unauthorized.Errorf("the BMC at %s refused the user name or password; check %[2]s_username and %[2]s_password in driver_info", address, keyPrefix)
+	return Password.Mark(fault.Unauthorized.Errorf(
+		"the BMC at %s refused the user name or password; check %[2]s_username and %[2]s_password in driver_info", address, keyPrefix))
 }
 
 // DeviceNamed returns the boot device that a protocol calls name, or "" if there is none.
@@ -89,9 +88,19 @@ var ErrNonsense = errors.New("the reply is nonsense")
 
 // Nonsense returns a fault.Invalid that is marked with ErrNonsense.
 func Nonsense(format string, args ...any) error {
-	return fault.Invalid.Wrap(nonsense{fmt.Errorf(format, args...)})
+	return fault.Invalid.Wrap(marked{error: fmt.Errorf(format, args...), mark: ErrNonsense})
 }
 
-type nonsense struct{ error }
+// ErrBusy marks a call that the BMC is likely to take in a while. Package bmc repeats it.
+var ErrBusy = errors.New("the BMC is busy")
 
-func (n nonsense) Unwrap() []error { return []error{n.error, ErrNonsense} }
+// Busy makes err a fault.Unavailable that is marked with ErrBusy.
+func Busy(err error) error { return fault.Unavailable.Wrap(marked{error: err, mark: ErrBusy}) }
+
+// marked is an error in which errors.Is finds a mark that its text does not show.
+type marked struct {
+	error
+	mark error
+}
+
+func (m marked) Unwrap() []error { return []error{m.error, m.mark} }

@@ -2,30 +2,26 @@
 package redfish
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"muster/internal/bmc/protocol"
 	"muster/internal/node"
-	"muster/internal/platform/fault"
-	"muster/internal/platform/jsondoc"
 )
 
 const systemsPath = "/redfish/v1/Systems"
 
 // Properties describes the keys of driver_info that this driver reads.
 var Properties = map[string]string{
-	"redfish_address":   "The URL of the BMC, such as https://192.0.2.10. Without a scheme, https is used. Required.",
-	"redfish_system_id": "The path of the system, such as /redfish/v1/Systems/1. Required if the BMC manages several systems.",
-	"redfish_username":  "A BMC account that may change the power and the boot device.",
-	"redfish_password":  "That account's password.",
-	"redfish_verify_ca": "true (the default) to trust the host's certificate authorities, false to skip the check, or the absolute path of a PEM file or a directory of them.",
-	"redfish_auth_type": "session, basic, or auto (the default): a session if the BMC offers one.",
+	"redfish_address":             "The URL of the BMC, such as https://192.0.2.10. Without a scheme, https is used. Required.",
+	"redfish_system_id":           "The path of the system, such as /redfish/v1/Systems/1. Required if the BMC manages several hosts.",
+	"redfish_username":            "A BMC account that may change the power and the boot device.",
+	"redfish_password":            "That account's password.",
+	"redfish_verify_ca":           "true (the default) to trust the host's certificate authorities, false to skip the check, or the absolute path of a PEM file or a directory of them.",
+	"redfish_auth_type":           "session, basic, or auto (the default): a session if the BMC offers one.",
+	"redfish_tls_minimum_version": "The oldest TLS version to accept: 1.0, 1.1, 1.2 (the default) or 1.3.",
+	"redfish_tls_ciphers":         "The cipher suites to offer below TLS 1.3, separated by colons. ALL includes the old ones with RSA key exchange.",
 }
 
 // endpoint implements protocol.Endpoint.
@@ -35,8 +31,8 @@ type endpoint struct {
 	username   string
 	password   string
 	authType   string // auto, session or basic
-	skipVerify bool
-	caPath     string // a PEM file or a directory of them; empty for the host's authorities
+	tls        tlsChoices
+	bootMode   string // UEFI or Legacy; empty if the node has no boot_mode capability
 }
 
 // Locate reads the BMC's address and credentials from driver_info. It contacts nothing.
@@ -47,6 +43,8 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 		username: info.Text("redfish_username"),
 		password: info.Text("redfish_password"),
 		authType: info.OneOf("redfish_auth_type", "auto", "session", "basic"),
+		tls:      readTLSChoices(info),
+		bootMode: bootModes[protocol.BootMode(n)],
 	}
 
 	// The address is not quoted in errors: it may hold a password.
@@ -60,17 +58,6 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 	default:
 		e.root = url.URL{Scheme: address.Scheme, Host: address.Host}
 		e.systemPath = systemPath(systemID, address)
-	}
-
-	verifyCA := info.Text("redfish_verify_ca")
-	if filepath.IsAbs(verifyCA) {
-		e.caPath = verifyCA
-	} else if verifyCA != "" {
-		verify, ok := jsondoc.ParseBool(verifyCA)
-		if !ok {
-			info.Fail("redfish_verify_ca", "is %.64q; it must be true, false or an absolute path", verifyCA)
-		}
-		e.skipVerify = !verify
 	}
 	return e, info.Err()
 }
@@ -105,43 +92,4 @@ func parseAddress(text string) (*url.URL, bool) {
 	}
 	isHTTP := address.Scheme == "http" || address.Scheme == "https"
 	return address, isHTTP && address.Hostname() != ""
-}
-
-func (e endpoint) tlsConfig() (*tls.Config, error) {
-	if e.caPath == "" {
-		return &tls.Config{InsecureSkipVerify: e.skipVerify}, nil
-	}
-	files := []string{e.caPath}
-	if entries, err := os.ReadDir(e.caPath); err == nil {
-		for _, entry := range entries {
-			files = append(files, filepath.Join(e.caPath, entry.Name()))
-		}
-	}
-	pool := x509.NewCertPool()
-	found := false
-	for _, file := range files {
-		if addCertificates(pool, file) {
-			found = true
-		}
-	}
-	if !found {
-		return nil, fault.Invalid.Errorf("driver_info.redfish_verify_ca: no PEM certificate can be read from %s on this host", e.caPath)
-	}
-	return &tls.Config{RootCAs: pool}, nil
-}
-
-// addCertificates adds the certificates of a PEM file to the pool, and reports whether there were any.
-func addCertificates(pool *x509.CertPool, path string) bool {
-	stat, err := os.Stat(path)
-	if err != nil {
-		return false
-	}
-	if !stat.Mode().IsRegular() {
-		return false // Reading a pipe or a device might never end.
-	}
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return false
-	}
-	return pool.AppendCertsFromPEM(pem)
 }

@@ -2,14 +2,17 @@ package redfish
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
+	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
-	"sync"
+	"net/url"
+	"strings"
 
 	"golang.org/x/sync/semaphore"
 
-	"muster/internal/bmc/protocol"
 	"muster/internal/platform/fault"
 )
 
@@ -21,69 +24,54 @@ const (
 	maxRedirects   = 10
 )
 
-// A reply beyond either of these is large. It takes many times its size while it is decoded.
-const (
-	smallReplyBytes  = 128 << 10
-	smallReplyValues = 2000
-)
+// smallReplyBytes is the size from which a reply counts as large.
+const smallReplyBytes = 128 << 10
 
-// largeReplies bounds how many large replies the process holds at once. Small ones never wait.
+// largeReplies bounds how many large replies the process reads at once. Small ones never wait.
 var largeReplies = semaphore.NewWeighted(16)
 
-// bufferedBody is a reply's body in memory. Closing it makes room for another large reply.
-type bufferedBody struct {
-	bytes.Reader
-	release func() // nil for a small reply
+// reply is a BMC's answer, read to its end.
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
 }
 
-func (b *bufferedBody) Close() error {
-	if b.release != nil {
-		b.release()
+// readReply reads the answer of the BMC at host, within the limits.
+func readReply(ctx context.Context, host string, response *http.Response) (reply, error) {
+	body, err := readBody(ctx, response)
+	switch {
+	case err != nil:
+		return reply{}, err
+	case len(body) > maxReplyBytes:
+		return reply{}, fault.Invalid.Errorf("the reply of the BMC at %s is larger than the limit of %d MiB", host, maxReplyBytes>>20)
+	case countValues(body) > maxReplyValues:
+		return reply{}, fault.Invalid.Errorf("the reply of the BMC at %s has more than the limit of %d values", host, maxReplyValues)
 	}
-	return nil
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff")))
+	return reply{status: response.StatusCode, header: response.Header, body: body}, nil
 }
 
-// markLarge waits until there is room for this body among the large replies.
-func (b *bufferedBody) markLarge(ctx context.Context) error {
-	if b.release != nil {
-		return nil
+// readBody stops one byte past the limit.
+func readBody(ctx context.Context, response *http.Response) ([]byte, error) {
+	var body io.Reader = response.Body
+	// A BMC may compress without being asked to.
+	if strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") && response.ContentLength != 0 {
+		unzipped, err := gzip.NewReader(body)
+		if err != nil {
+			return nil, err
+		}
+		body = unzipped
+	}
+	data, err := io.ReadAll(io.LimitReader(body, smallReplyBytes))
+	if err != nil || len(data) < smallReplyBytes {
+		return data, err
 	}
 	if err := largeReplies.Acquire(ctx, 1); err != nil {
-		return fault.Ours(fault.Unavailable.Errorf("too many BMCs are sending large replies at once: %w", err))
+		return nil, fault.Ours(fault.Unavailable.Errorf("too many BMCs are sending large replies at once: %w", err))
 	}
-	b.release = sync.OnceFunc(func() { largeReplies.Release(1) })
-	return nil
-}
-
-// fill reads the body of a reply from the BMC at host, within the limits.
-func (b *bufferedBody) fill(ctx context.Context, host string, reply *http.Response) error {
-	data, err := io.ReadAll(io.LimitReader(reply.Body, smallReplyBytes))
-	if err != nil {
-		return err
-	}
-	if len(data) == smallReplyBytes {
-		if err := b.markLarge(ctx); err != nil {
-			return err
-		}
-		data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(data), reply.Body), maxReplyBytes+1))
-		if err != nil {
-			return err
-		}
-	}
-	if len(data) > maxReplyBytes {
-		return fault.Invalid.Errorf("the reply of the BMC at %s is larger than the limit of %d MiB", host, maxReplyBytes>>20)
-	}
-	values := countValues(data)
-	if values > maxReplyValues {
-		return fault.Invalid.Errorf("the reply of the BMC at %s has more than the limit of %d values", host, maxReplyValues)
-	}
-	if values > smallReplyValues {
-		if err := b.markLarge(ctx); err != nil {
-			return err
-		}
-	}
-	b.Reset(data)
-	return checkObject(host, reply, data)
+	defer largeReplies.Release(1)
+	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(data), body), maxReplyBytes+1))
 }
 
 // countValues returns how many values JSON holds at most, without decoding it.
@@ -91,11 +79,56 @@ func countValues(data []byte) int {
 	return bytes.Count(data, []byte(",")) + bytes.Count(data, []byte("{")) + bytes.Count(data, []byte("["))
 }
 
-// checkObject refuses a resource that is not a JSON object. gofish would panic on null.
-func checkObject(host string, reply *http.Response, data []byte) error {
-	isResource := reply.Request.Method == http.MethodGet && reply.StatusCode/100 == 2
-	if isResource && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		return protocol.Nonsense("the reply of %s is not Redfish (it is not a JSON object); check driver_info.redfish_address", host)
+// decode fills a struct from JSON. A field of the wrong type is left empty, and so is unknown.
+func decode(data []byte, into any) error {
+	err := json.Unmarshal(data, into)
+	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
+		return nil
 	}
-	return nil
+	return err
+}
+
+// fieldsOf is decode for a body that need not be JSON at all.
+func fieldsOf[T any](body []byte) (fields T) {
+	_ = decode(body, &fields) // What cannot be read stays empty.
+	return fields
+}
+
+// link is a reference to a resource.
+type link struct {
+	Path string `json:"@odata.id"`
+}
+
+func (r reply) isObject() bool { return bytes.HasPrefix(r.body, []byte("{")) && json.Valid(r.body) }
+
+// isResource reports whether the body says which resource it is.
+func (r reply) isResource() bool { return fieldsOf[link](r.body).Path != "" }
+
+func (r reply) isRedirect() bool {
+	switch r.status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return r.header.Get("Location") != ""
+	}
+	return false
+}
+
+// etag returns the ETag of the header, or else that of the body.
+func (r reply) etag() string {
+	if etag := r.header.Get("ETag"); etag != "" {
+		return etag
+	}
+	type tagged struct {
+		ETag string `json:"@odata.etag"`
+	}
+	return fieldsOf[tagged](r.body).ETag
+}
+
+// location returns the path in the Location header, or "". The host is left out,
+// since a BMC behind a proxy or NAT names one by which we do not know it.
+func (r reply) location() string {
+	location, err := url.Parse(r.header.Get("Location"))
+	if err != nil || location.Path == "" {
+		return ""
+	}
+	return location.RequestURI()
 }

@@ -15,19 +15,22 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// PrepareBoot sets the machine to boot from the network, and ensures that it is off.
+// PrepareBoot ensures that the machine is off, and sets it to boot from the network.
 func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
-		if err := conn.SetBootDevice(ctx, "pxe", wantsPersistentBoot(n)); err != nil {
-			return fmt.Errorf("setting the boot device: %w", err)
-		}
+		// Power comes first, as some BMCs refuse to change the boot device while the machine is starting.
 		if err := conn.EnsurePower(ctx, node.PowerOff); err != nil {
 			return err
 		}
-		if n.PowerState != node.PowerOn {
-			return nil // The node does not show as on, so there is nothing to correct.
+		if n.PowerState == node.PowerOn {
+			if err := r.notePower(ctx, n, node.PowerOff); err != nil {
+				return err
+			}
 		}
-		return r.notePower(ctx, n, node.PowerOff)
+		if err := r.setBootDevice(ctx, conn, n, bmc.PXE, wantsPersistentBoot(n)); err != nil {
+			return fmt.Errorf("setting the boot device: %w", err)
+		}
+		return nil
 	})
 }
 
@@ -54,6 +57,11 @@ func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
 
 func (r *Registry) switchPower(ctx context.Context, n node.Node, target node.PowerState) error {
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
+		if target == node.PowerOn {
+			if err := renewBootDevice(ctx, conn, n); err != nil {
+				return fmt.Errorf("setting the boot device: %w", err)
+			}
+		}
 		if err := conn.EnsurePower(ctx, target); err != nil {
 			return err
 		}
@@ -82,6 +90,9 @@ func (r *Registry) BootDevice(ctx context.Context, n node.Node) (device string, 
 		device, persistent, err = conn.BootDevice(ctx)
 		return err
 	})
+	if kept := keptBootDevice(n); kept != "" && (device == "" || device == kept) {
+		return kept, true, asAPIError(err)
+	}
 	return device, persistent, asAPIError(err)
 }
 
@@ -105,7 +116,7 @@ func (r *Registry) SetBootDevice(ctx context.Context, n node.Node, device string
 		return nil
 	}
 	return asAPIError(fence.Guard(ctx, checkNotPutInService, func(ctx context.Context) error {
-		return r.withBMC(ctx, n, func(conn *bmc.Conn) error { return conn.SetBootDevice(ctx, device, persistent) })
+		return r.withBMC(ctx, n, func(conn *bmc.Conn) error { return r.setBootDevice(ctx, conn, n, device, persistent) })
 	}))
 }
 

@@ -16,11 +16,14 @@ func TestNonsenseEndsABootButNotAPowerOff(t *testing.T) {
 	f := newFixture(t, storetest.SQLite(t))
 	n := f.addNode(t, server.Node())
 	server.SetNonsense(true)
+	f.registry.BMC.BusyTimeout = 0 // so that each call meets one reply
 	for range 5 { // each kind of nonsense
 		wantKind(t, f.registry.PowerOff(t.Context(), n), fault.Unavailable)
 	}
-	if err := f.registry.PowerOff(t.Context(), n); err == nil {
-		t.Fatal("nonsense was taken for a power-off")
+	kinds := map[fault.Kind]int{}
+	for range 5 {
+		kinds[fault.KindOf(f.registry.PrepareBoot(t.Context(), n))]++
 	}
-	wantKind(t, f.registry.PrepareBoot(t.Context(), n), fault.Invalid) // a value of the wrong type
+	// An HTTP 500 and an unknown power state may pass. What is not JSON ends the boot.
+	equal(t, "kinds", kinds, map[fault.Kind]int{fault.Invalid: 3, fault.Unavailable: 2})
 }
