@@ -39,7 +39,9 @@ func (r *Report) Legacy(pluginData jsondoc.Object) jsondoc.Object {
 	setOrDelete(doc, "cpu_arch", typed.CPU.Architecture, typed.CPU.Architecture != "")
 	setOrDelete(doc, "cpus", jsondoc.Int(typed.CPU.Count), typed.CPU.Count > 0)
 	setOrDelete(doc, "memory_mb", jsondoc.Int(typed.Memory.PhysicalMB), typed.Memory.PhysicalMB > 0)
-	doc["local_gb"] = jsondoc.Int(legacyLocalGB(pluginData))
+	localGB := legacyLocalGB(pluginData)
+	fromBMC := pluginData["bmc"] != nil // and then 0 would not mean that the machine has no disk
+	setOrDelete(doc, "local_gb", jsondoc.Int(localGB), localGB > 0 || !fromBMC)
 
 	for key, reported := range map[string]string{"ipmi_address": typed.BMCAddress, "ipmi_v6address": typed.BMCV6Address} {
 		old, _ := pluginData[key].(string)

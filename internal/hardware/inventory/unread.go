@@ -14,12 +14,34 @@ type Unread struct {
 
 // The lists of parts that Diff compares.
 const (
+	ListProcessors = "processors"
 	ListModules    = "memory"
 	ListDisks      = "disks"
 	ListInterfaces = "interfaces"
 	ListGPUs       = "gpus"
 	ListPCIDevices = "pci_devices"
 )
+
+// Complete reports whether everything that leads to the parts of a list could be read.
+func (r *Report) Complete(list string) bool {
+	return !slices.ContainsFunc(r.Unread, func(u Unread) bool { return u.List == list })
+}
+
+// MemoryMB returns the installed memory in MiB. It is 0, for unknown, if a module may be missing from the sum.
+func (r *Report) MemoryMB() int64 {
+	if !r.Complete(ListModules) {
+		return 0
+	}
+	return r.Inventory.Memory.PhysicalMB
+}
+
+// CPUCount returns the number of logical CPUs. It is 0, for unknown, if a processor may be missing from the sum.
+func (r *Report) CPUCount() int {
+	if !r.Complete(ListProcessors) {
+		return 0
+	}
+	return r.Inventory.CPU.Count
+}
 
 // without returns the report less the parts that another one could not read, so that the two can be compared.
 func (r *Report) without(unread []Unread) *Report {

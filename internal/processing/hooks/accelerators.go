@@ -100,6 +100,22 @@ func (known knownAccelerators) list(s *state) error {
 		}
 		found = append(found, entry)
 	}
+	if s.fromBMC && !mayReplaceFromBMC(s, found) {
+		return nil
+	}
 	s.node.Properties["accelerators"] = found
 	return nil
+}
+
+// mayReplaceFromBMC reports whether the accelerators that a BMC shows are as good as those that the node has.
+// A BMC may leave cards out, and does not know the PCI addresses that a ramdisk finds.
+func mayReplaceFromBMC(s *state, found []any) bool {
+	if len(found) == 0 || !s.report.Complete(inventory.ListPCIDevices) {
+		return false
+	}
+	listed, _ := s.node.Properties["accelerators"].([]any)
+	return !slices.ContainsFunc(listed, func(item any) bool {
+		entry, _ := item.(jsondoc.Object)
+		return entry["pci_address"] != nil
+	})
 }

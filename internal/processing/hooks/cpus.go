@@ -4,7 +4,7 @@ package hooks
 var cpus = hook{
 	name: "cpus",
 	step: func(s *state) error {
-		s.setAmount("cpus", int64(s.inventory.CPU.Count), "cpu.count")
+		s.setAmount("cpus", int64(s.report.CPUCount()), "cpu.count")
 		return nil
 	},
 }

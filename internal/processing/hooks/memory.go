@@ -4,7 +4,7 @@ package hooks
 var memory = hook{
 	name: "memory",
 	step: func(s *state) error {
-		s.setAmount("memory_mb", s.inventory.Memory.PhysicalMB, "memory.physical_mb")
+		s.setAmount("memory_mb", s.report.MemoryMB(), "memory.physical_mb")
 		return nil
 	},
 }

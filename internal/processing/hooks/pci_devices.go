@@ -28,6 +28,10 @@ func newPCIDevices(settings config.Processing) (step, error) {
 		names[device.Model()] = alias["name"]
 	}
 	return func(s *state) error {
+		if !s.report.Complete(inventory.ListPCIDevices) {
+			s.warnings.Addf("the PCI devices were not counted: the BMC failed to show some")
+			return nil
+		}
 		counts := map[string]int{}
 		for _, device := range s.report.PCIDevices {
 			if name, ok := names[device.Model()]; ok {

@@ -21,6 +21,7 @@ type Input struct {
 	Previous       *inventory.Inventory // the last accepted inventory, or nil
 	InService      bool                 // a running machine: ports may be added, but not changed or deleted
 	AutoDiscovered bool                 // the node was enrolled for this report
+	FromBMC        bool                 // the report was read from the BMC, which tells less than a ramdisk
 }
 
 // Output is the node and its ports after the hooks.
@@ -69,6 +70,9 @@ func (p *Pipeline) Run(in Input) (Output, error) {
 	warnings := append(append([]string{}, in.Report.Warnings...), s.warnings.List()...)
 	if err != nil {
 		s = newState(in, p.settings) // discard the changes made before the failure
+	}
+	if s.readOnly {
+		s.node = in.Node.Clone()
 	}
 	return Output{Node: s.node, Ports: s.ports, PluginData: s.pluginData, Warnings: warnings}, fault.Invalid.Wrap(err)
 }

@@ -20,8 +20,11 @@ func newPorts(settings config.Processing) (step, error) {
 		return nil, errors.New("settings inspection.add_ports=disabled and inspection.keep_ports=added contradict each other; change one")
 	}
 	return func(s *state) error {
-		deletePorts(s)
-		updatePXEFlags(s)
+		// A BMC may show only some of the NICs, and has seen none of them boot.
+		if !s.fromBMC {
+			deletePorts(s)
+			updatePXEFlags(s)
+		}
 		addPorts(s)
 		setClientIDs(s)
 		markAdded(s)
@@ -58,9 +61,10 @@ func updatePXEFlags(s *state) {
 }
 
 func addPorts(s *state) {
-	if s.settings.AddPorts == "disabled" {
+	if s.settings.AddPorts == "disabled" || s.readOnly {
 		return
 	}
+	pxeMAC := s.pxeMAC()
 	for _, mac := range s.selected {
 		if s.hasPort(mac) {
 			continue
@@ -69,7 +73,7 @@ func addPorts(s *state) {
 			s.warnings.Addf("some interfaces got no port: hooks add none beyond %d", maxPorts)
 			return
 		}
-		port := node.Port{NodeUUID: s.node.UUID, Address: mac, PXEEnabled: mac == s.report.PXEMAC()}
+		port := node.Port{NodeUUID: s.node.UUID, Address: mac, PXEEnabled: s.mayBoot(mac, pxeMAC)}
 		s.ports = append(s.ports, port.Clone()) // a clone has empty maps in place of nil ones
 	}
 }

@@ -13,7 +13,8 @@ import (
 var raidDevice = hook{name: "raid-device", step: hintNewDisk}
 
 func hintNewDisk(s *state) error {
-	if s.previous == nil || rootHints(s) != nil {
+	// A BMC shows the drives, and not the volume that is made of them.
+	if s.fromBMC || s.previous == nil || rootHints(s) != nil {
 		return nil
 	}
 	// Ramdisks differ in where they take a serial from, so the WWN also shows that a disk is old.

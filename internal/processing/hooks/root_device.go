@@ -16,10 +16,16 @@ import (
 // rootDevice picks the root disk by the node's hints, and sets local_gb from its size.
 var rootDevice = hook{name: "root-device", step: chooseRootDisk}
 
+var errNoMatch = errors.New("no disk matches the root device hints")
+
 func chooseRootDisk(s *state) error {
 	disk := s.report.RootDisk
 	if hints := rootHints(s); hints != nil {
 		i, err := findByHints(s, hints)
+		if s.fromBMC && errors.Is(err, errNoMatch) {
+			s.warnings.Addf("local_gb was left as it is: what the BMC tells of the disks does not settle the root device hints")
+			return nil
+		}
 		if err != nil {
 			return err
 		}
@@ -34,6 +40,9 @@ func chooseRootDisk(s *state) error {
 		}
 	}
 	switch {
+	case disk.Size == 0 && s.fromBMC:
+		s.warnings.Addf("local_gb was left as it is: the BMC does not tell the root disk and its size")
+		return nil
 	case disk.Size == 0 && disk.Name != "":
 		s.warnings.Addf("local_gb was left as it is: the report has no size for the root disk %s", printable(disk.Name))
 		return nil
@@ -68,7 +77,11 @@ func findByHints(s *state, written any) (int, error) {
 		return 0, fmt.Errorf("the node's properties.skip_block_devices is not valid: %w", err)
 	}
 	seen := []string{}
+	entries := entriesOf(s, "disks")
 	for i, disk := range s.inventory.Disks {
+		if s.fromBMC && !canJudge(s, entries[i].(jsondoc.Object), slices.Concat(append(skips, hints)...)) {
+			continue
+		}
 		summary := fmt.Sprintf("%s (%.2f GiB, serial %q)", disk.Name, float64(disk.Size)/inventory.GiB, disk.Serial)
 		if slices.ContainsFunc(skips, func(skip roothint.Hints) bool { return skip.Match(disk) }) {
 			summary = disk.Name + " (in skip_block_devices)"
@@ -83,8 +96,22 @@ func findByHints(s *state, written any) (int, error) {
 	if err := encoder.Encode(written); err != nil {
 		return 0, err
 	}
-	return 0, fmt.Errorf("no disk matches the root device hints %s; the machine has %s",
+	return 0, fmt.Errorf("%w %s; the machine has %s", errNoMatch,
 		printable(text.String()), cmp.Or(inventory.Excerpt(strings.Join(seen, ", "), 1000), "no disks"))
+}
+
+// canJudge reports whether a BMC tells all that the hints ask about a disk.
+func canJudge(s *state, disk jsondoc.Object, hints roothint.Hints) bool {
+	if !s.report.Complete(inventory.ListDisks) {
+		return false // The disk that is missing may be the first to match.
+	}
+	for _, hint := range hints {
+		// A BMC's name for a disk is not the kernel's.
+		if disk[hint.Key] == nil || hint.Key == "name" {
+			return false
+		}
+	}
+	return true
 }
 
 // skipHints parses properties.skip_block_devices.

@@ -24,6 +24,7 @@ type state struct {
 	report    *inventory.Report
 	inventory inventory.Inventory
 	previous  *inventory.Inventory
+	fromBMC   bool
 
 	// Hooks may change these.
 	node       node.Node
@@ -35,7 +36,8 @@ type state struct {
 	nics     map[string][]inventory.Interface // by MAC, the physical NIC first
 	selected []string                         // the MACs that should have a port, the PXE one first
 
-	fixedPorts int // ports[:fixedPorts] must not change, as the machine is in service
+	fixedPorts int  // ports[:fixedPorts] must not change, as the machine is in service
+	readOnly   bool // only plugin_data may change, as the BMC of a machine in service was read
 }
 
 func newState(in Input, settings config.Processing) *state {
@@ -44,6 +46,8 @@ func newState(in Input, settings config.Processing) *state {
 		report:     in.Report,
 		inventory:  in.Report.Inventory,
 		previous:   in.Previous,
+		fromBMC:    in.FromBMC,
+		readOnly:   in.FromBMC && in.InService,
 		node:       in.Node.Clone(),
 		pluginData: secret.Mask(in.Report.Extras).(jsondoc.Object),
 	}
@@ -78,6 +82,21 @@ func (s *state) hasPort(mac string) bool {
 	return slices.ContainsFunc(s.ports, func(p node.Port) bool { return p.Address == mac })
 }
 
+// pxeMAC returns the MAC that the machine boots from, or "" if that is unknown.
+func (s *state) pxeMAC() string {
+	mac := s.report.PXEMAC()
+	if s.fromBMC && !slices.Contains(s.report.MACs(), mac) {
+		return "" // The BMC names a NIC that it does not show.
+	}
+	return mac
+}
+
+// mayBoot reports whether a NIC's new port is PXE-enabled. A BMC rarely knows which NIC
+// boots, and the PXE filter must open for the machine's first ramdisk.
+func (s *state) mayBoot(mac, pxeMAC string) bool {
+	return mac == pxeMAC || s.fromBMC && pxeMAC == ""
+}
+
 // setProperty sets a property that is empty, or any property if inspection.overwrite_existing is on.
 func (s *state) setProperty(key string, value any) {
 	old := s.node.Properties[key]
@@ -87,7 +106,7 @@ func (s *state) setProperty(key string, value any) {
 	}
 }
 
-// setAmount sets a numeric property, unless the ramdisk did not know the amount.
+// setAmount sets a numeric property, unless the report does not know the amount.
 func (s *state) setAmount(key string, amount int64, source string) {
 	if amount == 0 {
 		s.warnings.Addf("%s was left as it is: the report has no %s", key, source)

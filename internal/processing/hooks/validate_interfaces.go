@@ -15,7 +15,7 @@ import (
 var validateInterfaces = hook{name: "validate-interfaces", preprocess: true, step: selectInterfaces}
 
 func selectInterfaces(s *state) error {
-	pxeMAC := s.report.PXEMAC()
+	pxeMAC := s.pxeMAC()
 	entries := entriesOf(s, "interfaces")
 	all := jsondoc.Object{}
 	valid := jsondoc.Object{}
@@ -26,17 +26,19 @@ func selectInterfaces(s *state) error {
 			continue
 		}
 		usable = append(usable, nic)
-		entry := describeInterface(entries[i].(jsondoc.Object), nic, pxeMAC)
+		entry := describeInterface(entries[i].(jsondoc.Object), nic, s.mayBoot(nic.MAC(), pxeMAC))
 		all[nic.Name] = entry
-		if wantsPort(nic, s.settings.AddPorts, pxeMAC) {
+		if wantsPort(s, nic, pxeMAC) {
 			valid[nic.Name] = jsondoc.CloneObject(entry)
 			selected[nic.MAC()] = true
 		}
 	}
-	if len(all) == 0 {
+	switch {
+	case len(valid) == 0 && s.fromBMC:
+		s.warnings.Addf("no port was added: the BMC shows no network interface with a valid MAC")
+	case len(all) == 0:
 		return errors.New("the report has no network interface with a name and a valid MAC")
-	}
-	if len(valid) == 0 {
+	case len(valid) == 0:
 		return fmt.Errorf("none of the report's network interfaces is selected by inspection.add_ports=%s", s.settings.AddPorts)
 	}
 
@@ -74,9 +76,9 @@ func isUsable(s *state, nic inventory.Interface, earlier jsondoc.Object) bool {
 	return false
 }
 
-func describeInterface(entry jsondoc.Object, nic inventory.Interface, pxeMAC string) jsondoc.Object {
+func describeInterface(entry jsondoc.Object, nic inventory.Interface, mayBoot bool) jsondoc.Object {
 	entry["mac_address"] = nic.MAC()
-	entry["pxe_enabled"] = nic.MAC() == pxeMAC
+	entry["pxe_enabled"] = mayBoot
 	if address, _, zoned := strings.Cut(nic.IPv6Address, "%"); zoned {
 		entry["ipv6_address"] = address
 	}
@@ -84,11 +86,12 @@ func describeInterface(entry jsondoc.Object, nic inventory.Interface, pxeMAC str
 }
 
 // wantsPort reports whether inspection.add_ports selects the interface.
-func wantsPort(nic inventory.Interface, addPorts, pxeMAC string) bool {
+func wantsPort(s *state, nic inventory.Interface, pxeMAC string) bool {
+	addPorts := s.settings.AddPorts
 	switch {
 	case nic.IsLoopback():
 		return false
-	case addPorts == "active":
+	case addPorts == "active" && !s.fromBMC: // A BMC does not know which NICs get an address.
 		return len(nic.IPs()) > 0
 	case addPorts == "pxe" && pxeMAC != "":
 		return nic.MAC() == pxeMAC

@@ -18,7 +18,13 @@ import (
 )
 
 // Hints are conditions on a disk, all of which must hold.
-type Hints []func(inventory.Disk) bool
+type Hints []Hint
+
+// Hint is one condition on a disk.
+type Hint struct {
+	Key   string // the disk's key in an inventory, such as serial
+	holds func(inventory.Disk) bool
+}
 
 var textFields = map[string]func(inventory.Disk) string{
 	"name":                 func(d inventory.Disk) string { return d.Name },
@@ -30,6 +36,7 @@ var textFields = map[string]func(inventory.Disk) string{
 	"wwn_vendor_extension": func(d inventory.Disk) string { return d.WWNVendorExtension },
 	"hctl":                 func(d inventory.Disk) string { return d.HCTL },
 	"by_path":              func(d inventory.Disk) string { return d.ByPath },
+	"tran":                 func(d inventory.Disk) string { return d.Transport },
 }
 
 // Parse reads an object of hints. Its error names the hint at fault.
@@ -40,19 +47,19 @@ func Parse(value any) (Hints, error) {
 	}
 	var hints Hints
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		hint, err := parseHint(key, object[key])
+		holds, err := parseHint(key, object[key])
 		if err != nil {
 			return nil, fault.Invalid.Errorf("hint %q: %w", key, err)
 		}
-		hints = append(hints, hint)
+		hints = append(hints, Hint{Key: key, holds: holds})
 	}
 	return hints, nil
 }
 
 // Match reports whether the disk meets every hint.
 func (h Hints) Match(disk inventory.Disk) bool {
-	for _, holds := range h {
-		if !holds(disk) {
+	for _, hint := range h {
+		if !hint.holds(disk) {
 			return false
 		}
 	}
