@@ -133,6 +133,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		Ports:          machine.Ports,
 		InService:      !machine.Node.ProvisionState.Inspectable(),
 		AutoDiscovered: r.Kind == run.Discovery,
+		FromBMC:        r.Source() == run.FromBMC,
 	}
 	if inputs.previous != nil {
 		hookInput.Previous = &inputs.previous.Inventory
@@ -143,10 +144,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	}
 
 	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
-	onlyObserves := machine.Node.IsOnlyObservedBy(r)
-	if onlyObserves {
-		afterHooks = machine
-	} else if inputs.wasBooted {
+	if inputs.wasBooted {
 		keepProperties(machine.Node, afterHooks.Node)
 	}
 
@@ -154,7 +152,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		Node:           afterHooks.Node,
 		Ports:          afterHooks.Ports,
 		Source:         r.Source(),
-		KeepProperties: onlyObserves,
+		KeepProperties: machine.Node.IsOnlyObservedBy(r),
 		PluginData:     hookOutput.PluginData,
 		Owned:          inputs.owned,
 		Legacy:         func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
