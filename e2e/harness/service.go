@@ -131,6 +131,21 @@ func (s Service) Begin(ident string) {
 	s.check(err)
 }
 
+// ReadBMC inspects a node by the bmc method, and waits for that to finish.
+func (s Service) ReadBMC(ident string) {
+	s.T.Helper()
+	s.check(s.expecting(http.StatusAccepted).StartOutOfBand(context.Background(), ident))
+	s.Await(ident, run.Finished)
+}
+
+// Diff reads what changed in a node's newest inventory.
+func (s Service) Diff(ident string) history.Diff {
+	s.T.Helper()
+	diff, err := s.expecting(http.StatusOK).Diff(context.Background(), ident, history.DiffQuery{})
+	s.check(err)
+	return diff
+}
+
 // Status reads a node's status.
 func (s Service) Status(ident string) client.Status {
 	s.T.Helper()

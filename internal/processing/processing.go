@@ -17,6 +17,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
+	"muster/internal/processing/baseline"
 	"muster/internal/processing/hooks"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -28,15 +29,9 @@ type Judge interface {
 	Judge(ctx context.Context, in policies.Input) (policies.Judgement, error)
 }
 
-// ReportStore reads runs' reports.
-type ReportStore interface {
-	ReportBody(ctx context.Context, reportID string) ([]byte, error)
-	LastAccepted(ctx context.Context, nodeUUID string, source run.Source, before run.Time) (run.Run, error)
-}
-
 // Store is what a Processor reads from the database.
 type Store interface {
-	ReportStore
+	baseline.Store
 	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
@@ -103,27 +98,23 @@ func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
 }
 
 // Reports returns a run's report, and the last accepted one of that source before it or nil.
-func Reports(ctx context.Context, db ReportStore, r run.Run) (report, previous *inventory.Report, err error) {
-	report, err = reportOf(ctx, db, r)
+func Reports(ctx context.Context, db baseline.Store, r run.Run) (report, previous *inventory.Report, err error) {
+	report, err = baseline.ReportOf(ctx, db, r)
 	if err != nil {
 		return nil, nil, err
 	}
 	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.Source(), r.ReportedAt)
 	if err == nil {
-		previous, err = reportOf(ctx, db, accepted)
+		previous, err = baseline.ReportOf(ctx, db, accepted)
 	}
 	if errors.Is(err, fault.NotFound) {
 		return report, nil, nil
 	}
-	return report, previous, err
-}
-
-func reportOf(ctx context.Context, db ReportStore, r run.Run) (*inventory.Report, error) {
-	body, err := db.ReportBody(ctx, r.ReportID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return inventory.Parse(body)
+	previous, err = baseline.Complete(ctx, db, accepted, previous)
+	return report, previous, err
 }
 
 func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machine, inputs storedInputs) (store.Result, []string, error) {

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
+	"muster/internal/processing/baseline"
 	"muster/internal/registry"
 	"muster/internal/run"
 )
@@ -97,20 +98,24 @@ func (p *runReader) compare(ctx context.Context, from *run.Run, to run.Run) (Dif
 	after, err := p.report(ctx, to)
 	if err == nil && from != nil {
 		diff.From = &DiffEnd{Run: from.ID, ReportedAt: from.ReportedAt.Time()}
-		before, err = p.report(ctx, *from)
+		before, err = p.completeReport(ctx, *from)
 	}
 	diff.Changes = inventory.Diff(before, after)
 	return diff, err
 }
 
+func (p *runReader) completeReport(ctx context.Context, r run.Run) (*inventory.Report, error) {
+	report, err := p.report(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return baseline.Complete(ctx, p.store, r, report)
+}
+
 // report returns fault.NotFound for a run without an inventory.
 func (p *runReader) report(ctx context.Context, r run.Run) (*inventory.Report, error) {
 	if r.ReportID != "" && r.ReportID != p.lastID {
-		body, err := p.store.ReportBody(ctx, r.ReportID)
-		if err != nil {
-			return nil, err
-		}
-		report, err := inventory.Parse(body)
+		report, err := baseline.ReportOf(ctx, p.store, r)
 		if err != nil {
 			return nil, err
 		}
