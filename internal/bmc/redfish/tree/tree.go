@@ -1,11 +1,15 @@
 // Package tree reads a server's hardware from the tree of resources that its Redfish BMC shows.
+//
+// walk.go, links.go and members.go fetch resources. A file for each kind of hardware says where its
+// facts are. machine.go calls those, and report.go is the shape of the result.
 package tree
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"time"
-
-	"muster/internal/platform/fault"
 )
 
 // BMC is a login to one Redfish service.
@@ -20,8 +24,10 @@ type Request struct {
 	Scheme string // of the BMC's URL
 	Host   string // likewise, with its port if it has one
 	System string // the path of the ComputerSystem
-	// Limit is how long the whole reading may take.
+	// Limit is how long the whole reading may take; five minutes if it is zero.
 	Limit time.Duration
+	// RetryPause is the wait before a failed request is repeated; half a second if it is zero.
+	RetryPause time.Duration
 }
 
 // Reading is what a BMC told.
@@ -33,7 +39,22 @@ type Reading struct {
 	Warnings []string
 }
 
-// Read walks the tree. It fails only if the system itself cannot be read.
-func Read(_ context.Context, _ BMC, _ Request) (Reading, error) {
-	return Reading{}, fault.Invalid.Errorf("reading the hardware from a BMC is not built yet")
+// Read walks the tree. It fails only if the system itself cannot be read, the login is refused, ctx ends
+// or the trouble is Muster's own. Whatever else cannot be read is listed in the report as unread.
+func Read(ctx context.Context, bmc BMC, request Request) (Reading, error) {
+	request.Limit = cmp.Or(request.Limit, defaultTimeLimit)
+	request.RetryPause = cmp.Or(request.RetryPause, defaultRetryPause)
+	w := startWalk(ctx, bmc, request)
+	defer w.close()
+
+	m, err := w.readMachine()
+	if err := cmp.Or(w.failure(), err, ctx.Err()); err != nil {
+		return Reading{}, err
+	}
+	result := w.assemble(m)
+	body, err := json.Marshal(result)
+	if err != nil {
+		return Reading{}, fmt.Errorf("could not write the report: %w", err)
+	}
+	return Reading{Report: body, Requests: int(w.requests.Load()), Warnings: warnings(result)}, nil
 }
