@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
 )
 
@@ -22,6 +23,9 @@ type Report struct {
 	RootDisk      *inventory.Disk       `json:"root_disk,omitempty"`
 	BootInterface *string               `json:"boot_interface"`
 	PCIDevices    []inventory.PCIDevice `json:"pci_devices"`
+	Health        *health.Readings      `json:"health,omitempty"`
+	CanTest       bool                  `json:"can_test,omitempty"` // the ramdisk would follow a health.Order
+	Tests         *health.TestResults   `json:"tests,omitempty"`
 	Configuration Configuration         `json:"configuration"`
 	Logs          []byte                `json:"logs,omitempty"` // a .tar.gz
 	Error         *string               `json:"error"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,11 +17,14 @@ import (
 // machine is all that show prints.
 type machine struct {
 	client.NodeSummary
-	Inventory  *inventory.Inventory  `json:"inventory"` // null until a report has been processed
+	Source run.Source `json:"source,omitempty"`
+	// Inventory is null until a report has been processed. A BMC's is shown as it is stored, without what is not measured.
+	Inventory  any                   `json:"inventory"`
 	PCIDevices []inventory.PCIDevice `json:"pci_devices"`
+	BMC        any                   `json:"bmc,omitempty"` // plugin_data.bmc
 	Warnings   []string              `json:"warnings"`
 
-	nics []inventory.NIC
+	report *inventory.Report
 }
 
 func showCommand() *cobra.Command {
@@ -57,8 +59,8 @@ func (s session) readMachine(ident string) (machine, error) {
 			m.Warnings = append(m.Warnings, event.Message)
 		}
 	}
-	data, err := s.api.Data(s.ctx, m.UUID, s.source)
-	if errors.Is(err, fault.NotFound) {
+	data, source, err := s.readData(m.UUID)
+	if errors.Is(err, fault.NotFound) && s.source == run.BestSource {
 		return m, nil // No report has been processed yet.
 	}
 	if err != nil {
@@ -68,47 +70,61 @@ func (s session) readMachine(ident string) (machine, error) {
 	if err != nil {
 		return machine{}, err
 	}
-	m.Inventory = &report.Inventory
+	m.report = report
+	m.Source = source
+	m.Inventory = report.Inventory
 	m.PCIDevices = append(m.PCIDevices, report.PCIDevices...)
-	m.nics = report.NICs()
+	if source == run.FromBMC {
+		m.Inventory = report.Document
+		m.BMC = report.Extras["bmc"]
+	}
 	return m, nil
 }
 
-func (s session) printMachine(m machine) error {
-	rows := [][]string{
-		{"Node", fmt.Sprintf("%s (%s)", m.Label(), m.UUID)},
-		{"State", joined(string(m.ProvisionState), string(m.PowerState), "driver "+m.Driver)},
-		{"Inspection", describeRun(m.NodeSummary)},
+// readData asks for one source at a time, as the reply does not name its own.
+func (s session) readData(uuid string) (data []byte, source run.Source, err error) {
+	source = cmp.Or(s.source, run.FromRamdisk)
+	data, err = s.api.Data(s.ctx, uuid, source)
+	if errors.Is(err, fault.NotFound) && s.source == run.BestSource {
+		source = run.FromBMC
+		data, err = s.api.Data(s.ctx, uuid, source)
 	}
-	add := func(label string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				rows = append(rows, []string{label, value})
-				label = "" // Only the first row of a group is labelled.
-			}
+	return data, source, err
+}
+
+// labelledRows are the rows of a table in which only the first of each group has a label.
+type labelledRows [][]string
+
+func (rows *labelledRows) add(label string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			*rows = append(*rows, []string{label, value})
+			label = ""
 		}
 	}
+}
+
+func (s session) printMachine(m machine) error {
+	var rows labelledRows
+	rows.add("Node", fmt.Sprintf("%s (%s)", m.Label(), m.UUID))
+	rows.add("State", joined(string(m.ProvisionState), string(m.PowerState), "driver "+m.Driver))
+	rows.add("Inspection", describeRun(m.NodeSummary))
 	if m.Maintenance {
-		add("Maintenance", joined("yes", m.MaintenanceReason))
+		rows.add("Maintenance", joined("yes", m.MaintenanceReason))
 	}
-	if inv := m.Inventory; inv != nil {
-		vendor := inv.SystemVendor
-		add("Model", strings.TrimSpace(vendor.Manufacturer+" "+vendor.ProductName))
-		add("Serial", vendor.SerialNumber)
-		add("Firmware", joined(strings.TrimSpace(vendor.Firmware.Vendor+" "+vendor.Firmware.Version), inv.Boot.CurrentBootMode))
-		add("CPU", describeCPU(inv.CPU))
-		add("Memory", describeMemory(inv.Memory))
-		report := inventory.Report{Inventory: *inv}
-		add("BMC", joined(report.BMCAddresses()...))
-		add("Disks", describe(inv.Volumes(), describeDisk)...)
-		add("NICs", describe(m.nics, describeNIC)...)
-		cards := slices.DeleteFunc(m.PCIDevices, inventory.PCIDevice.IsPlatform)
-		add("Cards", describe(cards, describeCard)...)
+	if m.Source == run.FromBMC {
+		rows.add("Source", "its BMC, which knows the machine as it was at its last start")
+	}
+	if m.report != nil {
+		rows.addHardware(m.report, m.Source)
+	}
+	if m.Source == run.FromBMC {
+		rows.addBMCFacts(m.BMC)
 	}
 	capabilities, _ := m.Properties["capabilities"].(string)
-	add("Capabilities", strings.ReplaceAll(capabilities, ",", ", "))
-	add("Traits", joined(m.Traits...))
-	add("Warnings", m.Warnings...)
+	rows.add("Capabilities", strings.ReplaceAll(capabilities, ",", ", "))
+	rows.add("Traits", joined(m.Traits...))
+	rows.add("Warnings", m.Warnings...)
 	return s.table(nil, rows)
 }
 
@@ -118,65 +134,4 @@ func describeRun(n client.NodeSummary) string {
 	}
 	started, _ := timesOf(n)
 	return joined(stateOf(n), "started "+started, errorOf(n))
-}
-
-func describeCPU(cpu inventory.CPU) string {
-	var threads string
-	switch {
-	case cpu.Count == 1:
-		threads = "1 thread"
-	case cpu.Count > 1:
-		threads = fmt.Sprintf("%d threads", cpu.Count)
-	}
-	return joined(cpu.ModelName, threads, cpu.Architecture)
-}
-
-func describeMemory(memory inventory.Memory) string {
-	switch {
-	case memory.PhysicalMB > 0:
-		return inventory.InGiB(memory.PhysicalMB) + " GiB"
-	case memory.Total > 0:
-		return inventory.InGiB(memory.Total>>20) + " GiB usable"
-	}
-	return "unknown"
-}
-
-func describeDisk(d inventory.Disk) string {
-	medium := "SSD"
-	if d.Rotational {
-		medium = "HDD"
-	}
-	return joined(d.Name, inventory.Capacity(d.Size)+" "+medium, d.Model, d.Serial)
-}
-
-func describeCard(d inventory.PCIDevice) string {
-	return joined(d.Bus, d.Kind(), d.Model())
-}
-
-func describeNIC(nic inventory.NIC) string {
-	link := "no link"
-	if nic.HasCarrier {
-		link = "link up"
-	}
-	neighbour := cmp.Or(nic.Neighbour.SystemName(), nic.Neighbour.ChassisID()) + " " + nic.Neighbour.PortID()
-	return joined(nic.Name, nic.MAC(), link, nic.IPv4Address, strings.TrimSpace(neighbour))
-}
-
-func describe[T any](items []T, as func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = as(item)
-	}
-	return texts
-}
-
-// joined lists the parts that are not empty, with commas between them.
-func joined(parts ...string) string {
-	var known []string
-	for _, part := range parts {
-		if part != "" {
-			known = append(known, part)
-		}
-	}
-	return strings.Join(known, ", ")
 }

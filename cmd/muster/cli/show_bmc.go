@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"muster/internal/platform/jsondoc"
+)
+
+// bmcFacts is the part of plugin_data.bmc that show prints.
+type bmcFacts struct {
+	Model           string        `json:"model"`
+	FirmwareVersion string        `json:"firmware_version"`
+	Health          string        `json:"health"`
+	Unhealthy       []unhealthy   `json:"unhealthy"`
+	PowerSupplies   []powerSupply `json:"power_supplies"`
+	SecureBoot      *bool         `json:"secure_boot"`
+}
+
+type unhealthy struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Health string `json:"health"`
+	Reason string `json:"reason"`
+}
+
+type powerSupply struct {
+	Name          string `json:"name"`
+	Model         string `json:"model"`
+	Serial        string `json:"serial"`
+	CapacityWatts int    `json:"capacity_watts"`
+	Health        string `json:"health"`
+}
+
+func (rows *labelledRows) addBMCFacts(document any) {
+	var facts bmcFacts
+	_ = jsondoc.Convert(document, &facts) // What cannot be read is not shown.
+	rows.add("BMC", joined(facts.Model, facts.FirmwareVersion))
+	rows.add("Power", describe(facts.PowerSupplies, describeSupply)...)
+	if facts.SecureBoot != nil {
+		rows.add("Secure Boot", onOrOff(*facts.SecureBoot))
+	}
+	parts := describe(facts.Unhealthy, func(p unhealthy) string { return p.Health + ": " + joined(p.Kind, p.Name, p.Reason) })
+	rows.add("Health", append([]string{cmp.Or(facts.Health, "unknown")}, parts...)...)
+}
+
+func describeSupply(p powerSupply) string {
+	var capacity string
+	if p.CapacityWatts > 0 {
+		capacity = fmt.Sprintf("%d W", p.CapacityWatts)
+	}
+	return joined(p.Name, capacity, p.Model, p.Serial, p.Health)
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
