@@ -10,6 +10,7 @@ const (
 	Check        = "check"
 	Decide       = "decide"
 	TimeOut      = "time-out"
+	TimeOutTests = "time-out-tests"
 	CheckClear   = "check-clear"
 	TakeTurn     = "take-turn"
 	MarkWaiting  = "mark-waiting"

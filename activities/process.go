@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"muster/internal/config"
 	"muster/internal/hardware/inventory"
@@ -151,6 +152,11 @@ func (a *Reports) makeResult(ctx context.Context, r run.Run, n node.Node) (store
 	events := warningEvents("process", warnings)
 	if result.Revision != "" {
 		events = append(events, run.Event{Step: "process", Message: "hooks run; judged by policy revision " + result.Revision})
+	}
+	if result.Health != nil && len(result.Health.Findings) > 0 {
+		worst := result.Health.Findings[0]
+		message := fmt.Sprintf("health findings: %d, such as: %s %s", len(result.Health.Findings), worst.Part, worst.Summary)
+		events = append(events, run.Event{Level: run.Warning, Step: run.StepHealth, Message: message})
 	}
 	saved, err := a.Store.SaveResult(ctx, r.ID, result, events)
 	if err != nil {

@@ -27,6 +27,8 @@ type RunStore interface {
 	TakeTurn(ctx context.Context, gap time.Duration) (run.Time, error)
 	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
 	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
+	Tests(ctx context.Context, runID string) (run.Testing, error)
+	TimeOutAt(ctx context.Context, id string, deadline run.Time, reason string) (run.Run, error)
 	Finish(ctx context.Context, id, failure string) (r run.Run, first bool, err error)
 }
 
@@ -81,6 +83,8 @@ type Steps struct {
 	OutlastOutages bool `json:"outlast_outages,omitempty"`
 	// ReadBMC takes the place of the boot and the wait.
 	ReadBMC bool `json:"read_bmc,omitempty"`
+	// TestGrace is set for a run with tests, whose deadline moves. It is how long to wait past a deadline.
+	TestGrace time.Duration `json:"test_grace,omitempty"`
 }
 
 // Begun is what a workflow starts from.
@@ -112,6 +116,10 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 	if err != nil {
 		return Begun{}, err
 	}
+	testGrace, err := a.testGrace(ctx, r)
+	if err != nil {
+		return Begun{}, err
+	}
 	return Begun{Status: status, Steps: Steps{
 		AwaitEarlier: !isClear,
 		Network:      usesNetwork,
@@ -122,6 +130,7 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 
 		PowerOff:       upgraded && r.LeftOn,
 		OutlastOutages: upgraded,
+		TestGrace:      testGrace,
 	}}, nil
 }
 

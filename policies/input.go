@@ -7,6 +7,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
@@ -26,7 +27,9 @@ type Input struct {
 	PluginData jsondoc.Object
 	Legacy     func() jsondoc.Object `json:"-"` // what rules read as data://; called only if there are rules
 	Changes    any                   // marshals to a list; nil means none
-	Owned      []Effect              // from the node's last run
+	Health     health.Measured
+	Findings   []health.Finding // those that stand from earlier runs; Judge adds this run's
+	Owned      []Effect         // from the node's last run
 	// KeepProperties withholds whatever would change the node's properties, capabilities included.
 	KeepProperties bool
 }
@@ -59,7 +62,7 @@ func (in Input) Only(reads map[string]bool) Input {
 	return in
 }
 
-var inputKeys = []string{"node", "ports", "source", "inventory", "plugin_data", "previous", "changes", "secrets"}
+var inputKeys = []string{"node", "ports", "source", "inventory", "plugin_data", "previous", "changes", "health", "findings", "secrets"}
 
 // document is the `input` of a policy.
 func (in Input) document(maskedNode jsondoc.Object, secrets secrets) (jsondoc.Object, error) {
@@ -71,11 +74,18 @@ func (in Input) document(maskedNode jsondoc.Object, secrets secrets) (jsondoc.Ob
 	doc["source"] = string(in.source())
 	doc["inventory"] = objectOrNull(in.Inventory)
 	doc["previous"] = objectOrNull(in.Previous)
-	var changes []any
-	if err := jsondoc.Convert(in.Changes, &changes); err != nil {
+	var typed struct {
+		Changes  []any
+		Health   jsondoc.Object
+		Findings []any
+	}
+	err := jsondoc.Convert(jsondoc.Object{"Changes": in.Changes, "Health": in.Health, "Findings": in.Findings}, &typed)
+	if err != nil {
 		return nil, fmt.Errorf("input.changes is not a list: %w", err)
 	}
-	doc["changes"] = append([]any{}, changes...)
+	doc["changes"] = append([]any{}, typed.Changes...)
+	doc["health"] = typed.Health
+	doc["findings"] = append([]any{}, typed.Findings...)
 	return doc, nil
 }
 

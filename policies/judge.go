@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/hardware/health"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
@@ -25,8 +26,11 @@ type Judgement struct {
 	Owned    []Effect // the effects that may be undone later; pass them to the node's next run
 	// KeepInterfaces says that a change of driver is not to reset the node's interfaces.
 	KeepInterfaces bool
-	Trace          Trace
-	Revision       string
+	// Findings are what the checks made of this run's measurements, if HealthJudged.
+	Findings     []health.Finding
+	HealthJudged bool
+	Trace        Trace
+	Revision     string
 }
 
 // Trace explains a judgement. It holds no secrets.
@@ -65,6 +69,13 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	draft := in.draft()
 	maskedNode := draft.Masked()
 	j := unchanged(in, s.Revision())
+
+	j.Findings, err = s.judgeHealth(ctx, in.Health)
+	j.HealthJudged = err == nil
+	if err != nil {
+		j.Warnings = append(j.Warnings, "health was not judged: "+err.Error())
+	}
+	in.Findings = health.Record{Findings: in.Findings}.With(j.Findings).Findings
 
 	var requests []effect.Request
 	if s.options.Rules.Len() > 0 {

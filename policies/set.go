@@ -31,6 +31,7 @@ type Set struct {
 
 	program *sandbox.Program
 	outputs []output
+	checks  []check
 	options Options
 }
 
@@ -67,6 +68,9 @@ func Check(ctx context.Context, files Files) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := set.checkLimits(ctx, data); err != nil {
+		return nil, err
+	}
 	modules, err := sandbox.Parse(files.modules(true))
 	if err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func Compile(ctx context.Context, files Files) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{program: program, options: Options{Revision: files.Digest()}}
+	set := &Set{program: program, checks: findChecks(program, data), options: Options{Revision: files.Digest()}}
 	set.outputs, set.Notices, err = findOutputs(program.Compiler)
 	if err != nil {
 		return nil, err

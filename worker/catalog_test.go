@@ -19,7 +19,7 @@ import (
 // Temporal matches a call with its activity by name, so only this test can see that the two agree.
 func TestEachActivityHasATypedCallWithTheSameArgumentsAndResults(t *testing.T) {
 	calls := map[string]any{
-		activities.Begin: call.Begin, activities.Check: call.Check, activities.Decide: call.Decide,
+		activities.Begin: call.Begin, activities.Check: call.Check, activities.TimeOutTests: call.TimeOutTests, activities.Decide: call.Decide,
 		activities.TimeOut: call.TimeOut, activities.CheckClear: call.CheckClear, activities.TakeTurn: call.TakeTurn,
 		activities.MarkWaiting: call.MarkWaiting, activities.Warn: call.Warn, activities.Finish: call.Finish,
 		activities.Boot: call.Boot, activities.PowerOff: call.PowerOff, activities.ReadBMC: call.ReadBMC,

@@ -45,6 +45,9 @@ func Inspect(ctx workflow.Context, req run.Request) error {
 
 // waitForRamdisk ends on the report, an abort or the deadline.
 func (in *inspection) waitForRamdisk() error {
+	if in.steps.TestGrace > 0 {
+		return in.waitForTests()
+	}
 	in.show(run.Waiting, "Waiting for the ramdisk's report until "+in.status.Deadline.Format(time.RFC3339)+".")
 	remaining := max(time.Millisecond, in.status.Deadline.Sub(workflow.Now(in.ctx)))
 	decided, err := workflow.AwaitWithTimeout(in.ctx, remaining, func() bool { return in.status.Decided() })

@@ -33,6 +33,11 @@ func TimeOut(ctx workflow.Context, req run.Request) (activities.Status, error) {
 	return result[activities.Status](ctx, local(ctx, activities.TimeOut, req))
 }
 
+// TimeOutTests is TimeOut for a run with tests, whose deadline may have moved.
+func TimeOutTests(ctx workflow.Context, req run.Request, deadline time.Time) (activities.Status, error) {
+	return result[activities.Status](ctx, local(ctx, activities.TimeOutTests, req, deadline))
+}
+
 // CheckClear reports whether the runs that this one replaced have all ended.
 func CheckClear(ctx workflow.Context, req run.Request) (bool, error) {
 	return result[bool](ctx, local(ctx, activities.CheckClear, req))

@@ -6,7 +6,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
-	"muster/api/client"
 	"muster/internal/auth"
 	"muster/internal/inspection"
 	"muster/internal/platform/fault"
@@ -36,13 +35,13 @@ func (h Callback) continueInspection(c *gin.Context) error {
 	}
 	return h.Spool.WithBody(c, func(body []byte) error {
 		callback := inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)}
-		uuid, err := h.Inspections.Report(c.Request.Context(), callback)
+		receipt, err := h.Inspections.Report(c.Request.Context(), callback)
 		if err != nil {
 			return err
 		}
-		if wantsInspectorReply {
-			return api.Reply(c, http.StatusAccepted, client.ReportReply{UUID: uuid}, nil)
+		if wantsInspectorReply || receipt.Tests != nil {
+			return api.ReplyToRamdisk(c, receipt, nil)
 		}
-		return lookupReply(c, h.Agents, http.StatusAccepted, uuid)
+		return lookupReply(c, h.Agents, http.StatusAccepted, receipt.NodeUUID)
 	})
 }

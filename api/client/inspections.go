@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/hardware/health"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -20,6 +21,8 @@ type Status struct {
 	StartedAt  string    `json:"started_at"`
 	FinishedAt *string   `json:"finished_at"`
 	Links      []Link    `json:"links"`
+	// Progress is set while the machine runs tests.
+	Progress *TestProgress `json:"progress,omitempty"`
 }
 
 // Statuses returns the latest runs that are in one of the states, or all if no state is given. It reads every page.
@@ -93,6 +96,8 @@ func ParseStates(names []string) ([]run.State, error) {
 // ReportReply names the node that a report was accepted for.
 type ReportReply struct {
 	UUID string `json:"uuid"`
+	// Tests is set in a reply of 200: the report was not kept, and the ramdisk is to test the machine first.
+	Tests *health.Order `json:"tests,omitempty"`
 }
 
 // StartOptions say how to inspect a node.

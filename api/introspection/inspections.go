@@ -25,9 +25,10 @@ type Inspections struct {
 	Spool   *api.Spool
 }
 
-// RunLister reads a page of the nodes' latest runs.
+// RunLister reads a page of the nodes' latest runs, and how far their tests are.
 type RunLister interface {
 	LatestRuns(ctx context.Context, states []run.State, marker string, limit int) ([]run.Run, error)
+	TestsUnderWay(ctx context.Context, runs []run.Run) (map[string]run.Testing, error)
 }
 
 // Routes returns the routes.
@@ -69,11 +70,11 @@ func (h Inspections) abort(c *gin.Context) error {
 func (h Inspections) report(c *gin.Context) error {
 	return h.Spool.WithBody(c, func(body []byte) error {
 		callback := inspection.Callback{Body: body, NodeUUID: c.Query("node_uuid"), From: api.Caller(c)}
-		uuid, err := h.Service.Report(c.Request.Context(), callback)
+		receipt, err := h.Service.Report(c.Request.Context(), callback)
 		if errors.Is(err, inspection.ErrRefused) {
 			return fault.Invalid.Wrap(err) // ironic-inspector answers a refused report with 400.
 		}
-		return api.Reply(c, http.StatusAccepted, client.ReportReply{UUID: uuid}, err)
+		return api.ReplyToRamdisk(c, receipt, err)
 	})
 }
 

@@ -2,7 +2,9 @@ package native
 
 import (
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
@@ -25,9 +27,10 @@ type NodeReader interface {
 	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
 }
 
-// RunReader reads the latest run of each of some nodes, by the node's UUID.
+// RunReader reads the latest run of each of some nodes, by the node's UUID, and how far their tests are.
 type RunReader interface {
 	LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]run.Run, error)
+	TestsUnderWay(ctx context.Context, runs []run.Run) (map[string]run.Testing, error)
 }
 
 // Routes returns the routes.
@@ -48,10 +51,17 @@ func summarise(c *gin.Context, runs RunReader, nodes []node.Node) ([]client.Node
 	if err != nil {
 		return nil, err
 	}
+	tests, err := runs.TestsUnderWay(c.Request.Context(), slices.Collect(maps.Values(latest)))
+	if err != nil {
+		return nil, err
+	}
 	baseURL := api.BaseURL(c)
 	summaries := make([]client.NodeSummary, len(nodes))
 	for i, n := range nodes {
 		summaries[i] = client.Summarise(n, latest[n.UUID], baseURL)
+		if testing, ok := tests[latest[n.UUID].ID]; ok {
+			summaries[i].Inspection.Progress = client.ProgressOf(testing)
+		}
 	}
 	return summaries, nil
 }

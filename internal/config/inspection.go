@@ -12,6 +12,8 @@ type Inspection struct {
 
 	Timeout       time.Duration `key:"timeout" default:"15m" help:"How long to wait for the ramdisk's report, counted from power-on."`
 	BMCTimeout    time.Duration `key:"bmc_timeout" default:"10m" help:"How long the bmc method may take to read one machine, up to 30m. What is unread by then is not measured."`
+	TestSilence   time.Duration `key:"test_silence" default:"2m" help:"How long a ramdisk that runs tests may be silent. A quarter more is allowed, in case Muster itself was down."`
+	SlowPercent   int           `key:"slow_percent" default:"50" help:"A tested part is slow below this percentage of the median speed of like parts."`
 	PowerOnDelay  time.Duration `key:"power_on_delay" default:"0s" help:"The least time between two power-ons, across all workers."`
 	PowerOff      bool          `key:"power_off" default:"true" help:"Power a machine off after a successful inspection. After a failed one it is always powered off."`
 	PermitActive  bool          `key:"permit_active" default:"false" help:"Accept reports from machines in service (active or rescue). Their power and existing ports are never touched."`
@@ -26,7 +28,11 @@ func (i Inspection) check(*Config) error {
 	if i.BMCTimeout > LongestBMCTimeout {
 		return fmt.Errorf("setting inspection.bmc_timeout: %s is too long; give at most %s", i.BMCTimeout, LongestBMCTimeout)
 	}
+	if i.SlowPercent > 100 {
+		return fmt.Errorf("setting inspection.slow_percent: %d is over 100", i.SlowPercent)
+	}
 	return errors.Join(
+		atLeast("inspection.test_silence", i.TestSilence, 2*time.Second),
 		atLeast("inspection.bmc_timeout", i.BMCTimeout, time.Second),
 		atLeast("inspection.timeout", i.Timeout, time.Second),
 		atLeast("inspection.repair_period", i.RepairPeriod, time.Second))

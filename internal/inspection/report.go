@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
 	"muster/internal/inspection/lookup"
 	"muster/internal/node"
@@ -32,25 +33,40 @@ type incoming struct {
 	from   string
 }
 
-// Report stores a ramdisk's report with the run that waits for it, and returns the
-// node's UUID. Processing follows. A repeat gets the same answer and changes nothing.
-func (s *Service) Report(ctx context.Context, callback Callback) (string, error) {
+// Receipt is the answer to a callback.
+type Receipt struct {
+	NodeUUID string
+	// Tests is set if the report was not kept, and the ramdisk is to test the machine and report again.
+	Tests *health.Order
+}
+
+// receiptOf takes the results of a method that returns the run which holds a report.
+func receiptOf(holder run.Run, err error) (Receipt, error) {
+	return Receipt{NodeUUID: holder.NodeUUID}, err
+}
+
+// Report stores a ramdisk's report with the run that waits for it. Processing follows.
+// A repeat gets the same answer and changes nothing.
+func (s *Service) Report(ctx context.Context, callback Callback) (Receipt, error) {
 	in, err := readCallback(callback)
+	if in.isProgress() {
+		return s.noteProgress(ctx, in.parsed.Extras["test_progress"])
+	}
 	if err != nil {
 		s.recordRefusal(ctx, in, &lookup.Refusal{Reason: err.Error()})
-		return "", err
+		return Receipt{}, err
 	}
-	holder, err := s.accept(ctx, in)
+	receipt, err := s.accept(ctx, in)
 	refusal, refused := errors.AsType[*lookup.Refusal](err)
 	if !refused {
-		return holder.NodeUUID, err
+		return receipt, err
 	}
 	// A repeat gets the first reply even so. It may have been accepted since we looked.
 	if holder, err := s.Store.RunWithReport(ctx, in.stored.Digest); err == nil {
-		return holder.NodeUUID, nil
+		return receiptOf(holder, nil)
 	}
 	s.recordRefusal(ctx, in, refusal)
-	return "", ErrRefused
+	return Receipt{}, ErrRefused
 }
 
 // readCallback returns as much as it could read even with an error, for the record of the refusal.
@@ -87,32 +103,36 @@ func readReport(body []byte, nodeUUID string) (*inventory.Report, run.Report, er
 	return parsed, run.Report{Digest: hex.EncodeToString(digest.Sum(nil)), Body: withoutLogs, Logs: logs}, nil
 }
 
+func (in incoming) isProgress() bool {
+	return in.parsed != nil && in.parsed.RawInventory == nil && in.parsed.Extras["test_progress"] != nil
+}
+
 func (in incoming) event() run.Event {
 	kib := (len(in.stored.Body) + 1023) / 1024
 	return run.Event{Step: "report", Message: fmt.Sprintf("report received from %s (%d KiB)", in.from, kib)}
 }
 
-// accept returns the run that holds the report, once one does.
-func (s *Service) accept(ctx context.Context, in incoming) (run.Run, error) {
+// accept finds the report's node, and gives the report to its run unless it is a repeat.
+func (s *Service) accept(ctx context.Context, in incoming) (Receipt, error) {
 	match, err := s.finder().Find(ctx, in.ids)
 	if err != nil {
-		return run.Run{}, err
+		return Receipt{}, err
 	}
 	holder, err := s.Store.RunWithReport(ctx, in.stored.Digest)
 	if errors.Is(err, fault.NotFound) {
 		return s.acceptNew(ctx, in, match)
 	}
 	if err != nil {
-		return run.Run{}, err
+		return Receipt{}, err
 	}
 	moved, err := s.hasMoved(ctx, holder, match)
 	if err != nil {
-		return run.Run{}, err
+		return Receipt{}, err
 	}
 	if moved {
 		return s.acceptNew(ctx, in, match)
 	}
-	return holder, nil
+	return receiptOf(holder, nil)
 }
 
 // hasMoved reports whether the machine that sent a run's report has since become another node's.
@@ -135,36 +155,40 @@ func (s *Service) hasMoved(ctx context.Context, holder run.Run, match lookup.Mat
 }
 
 // acceptNew gives a report that is no repeat to its run, or begins one for it.
-func (s *Service) acceptNew(ctx context.Context, in incoming, match lookup.Match) (run.Run, error) {
+func (s *Service) acceptNew(ctx context.Context, in incoming, match lookup.Match) (Receipt, error) {
 	if match.UUID == "" {
-		return s.discover(ctx, in)
+		return receiptOf(s.discover(ctx, in))
 	}
 	latest, err := s.Store.LatestRun(ctx, match.UUID)
 	if err != nil && !errors.Is(err, fault.NotFound) {
-		return run.Run{}, err
+		return Receipt{}, err
 	}
 	if isOpen(latest) && latest.Kind == run.OutOfBand {
-		return run.Run{}, refuseFor(match, "the inspection of node %s only reads its BMC, and waits for no report", match.Label)
+		return Receipt{}, refuseFor(match, "the inspection of node %s only reads its BMC, and waits for no report", match.Label)
 	}
 	if !isOpen(latest) {
-		return s.acceptUnasked(ctx, in, match, latest)
+		return receiptOf(s.acceptUnasked(ctx, in, match, latest))
 	}
 	if err := s.failIfInService(ctx, latest, match); err != nil {
-		return run.Run{}, err
+		return Receipt{}, err
+	}
+	order, err := s.orderTests(ctx, latest, in, match)
+	if err != nil || order != nil {
+		return Receipt{NodeUUID: latest.NodeUUID, Tests: order}, err
 	}
 	latest, accepted, err := s.Store.AcceptReport(ctx, latest.ID, in.stored, in.event())
 	switch {
 	case err != nil:
-		return run.Run{}, err
+		return Receipt{}, err
 	case accepted:
 		s.Outbox.SendRun(latest.ID)
-		return latest, nil
+		return receiptOf(latest, nil)
 	case latest.Outcome == run.Superseded:
 		return s.accept(ctx, in) // A newer run began since we looked.
 	case latest.Outcome == run.Reported:
-		return run.Run{}, refuseFor(match, "node %s already has a different report", match.Label)
+		return Receipt{}, refuseFor(match, "node %s already has a different report", match.Label)
 	}
-	return run.Run{}, refuseFor(match, "the inspection of node %s had already ended: %s", match.Label, latest.Outcome)
+	return Receipt{}, refuseFor(match, "the inspection of node %s had already ended: %s", match.Label, latest.Outcome)
 }
 
 // failIfInService ends the run of a node that has gone into service, and refuses its report.
@@ -184,9 +208,14 @@ func (s *Service) failIfInService(ctx context.Context, open run.Run, match looku
 	if problem == nil {
 		return nil
 	}
-	if _, err := s.Store.Decide(ctx, open.ID, run.Failed, problem.Error()); err != nil {
+	return s.failRun(ctx, open, match, problem.Error())
+}
+
+// failRun ends a run because of its report, and returns the refusal of that report.
+func (s *Service) failRun(ctx context.Context, open run.Run, match lookup.Match, reason string) error {
+	if _, err := s.Store.Decide(ctx, open.ID, run.Failed, reason); err != nil {
 		return err
 	}
 	s.Outbox.SendRun(open.ID)
-	return refuseFor(match, "%s", problem)
+	return refuseFor(match, "%s", reason)
 }

@@ -32,6 +32,8 @@ type Store interface {
 	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
 	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
 	AcceptReport(ctx context.Context, id string, report run.Report, events ...run.Event) (r run.Run, accepted bool, err error)
+	Tests(ctx context.Context, runID string) (run.Testing, error)
+	HearFromTests(ctx context.Context, runID string, silence time.Duration, edit func(*run.Testing) []run.Event) (r run.Run, heard bool, err error)
 	AddRefusal(ctx context.Context, refusal run.Refusal, keep int) error
 }
 

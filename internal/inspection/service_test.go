@@ -118,7 +118,8 @@ func body(inventory object, macs ...any) []byte {
 }
 
 func (r rig) report(body []byte) (string, error) {
-	return r.Report(r.t.Context(), inspection.Callback{Body: body})
+	receipt, err := r.Report(r.t.Context(), inspection.Callback{Body: body})
+	return receipt.NodeUUID, err
 }
 
 func (r rig) lastRefusal() string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"muster/internal/hardware/health"
 	"muster/internal/inspection/lookup"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
@@ -20,6 +21,9 @@ type Start struct {
 	Node       string // UUID or name
 	ManageBoot bool   // false: the caller powers the machine on and off
 	ByVerb     bool   // the Bare Metal API's inspect verb, which moves the provision state too
+
+	Tests        []health.Test
+	TestDuration time.Duration // of each; 0 is DefaultTestDuration
 }
 
 // newRun is a run that has yet to be committed, with what is stored beside it.
@@ -27,6 +31,7 @@ type newRun struct {
 	run.Run
 	keys   []run.LookupKey
 	events []run.Event
+	tests  run.Testing
 }
 
 // Start begins an inspection, or joins one that has just begun. It writes nothing to
@@ -95,6 +100,13 @@ func (s *Service) prepareRun(ctx context.Context, n node.Node, req Start) (newRu
 		keys:   keys,
 		events: append([]run.Event{started}, warnings...),
 	}
+	wanted.tests, err = testingOf(n, req)
+	if err != nil {
+		return newRun{}, err
+	}
+	if wanted.tests.Tests != "" {
+		wanted.events = append(wanted.events, run.Event{Step: run.StepTests, Message: "tests asked for: " + describeTests(wanted.tests)})
+	}
 	wanted.ManageBoot = req.ManageBoot
 	wanted.ByVerb = req.ByVerb
 	if onlyListens(n, req) {
@@ -132,8 +144,10 @@ func (s *Service) commitStart(ctx context.Context, wanted newRun) (started run.R
 				return err
 			}
 		}
+		sameTests, err := hasTests(ctx, tx, last, wanted.tests)
 		switch {
-		case !joins(wanted.Run, last):
+		case err != nil:
+		case !joins(wanted.Run, last) || !sameTests:
 			started, err = s.addAfter(ctx, tx, wanted, last)
 		case wanted.ByVerb:
 			started, err = tx.MarkByVerb(ctx, last.ID)
@@ -163,6 +177,15 @@ func joins(wanted, last run.Run) bool {
 	return last.State == run.Starting || run.Now().Sub(last.WaitingAt) < joinWindow
 }
 
+// hasTests reports whether a run makes the tests that a start asks for, if that asks for any.
+func hasTests(ctx context.Context, tx *store.Store, r run.Run, wanted run.Testing) (bool, error) {
+	if wanted.Tests == "" {
+		return true, nil
+	}
+	t, err := tx.Tests(ctx, r.ID)
+	return t.Tests == wanted.Tests && t.Seconds == wanted.Seconds, err
+}
+
 // addAfter stores a new run, and supersedes the last one if that is open.
 func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, last run.Run) (run.Run, error) {
 	wanted.StartedAt = startTimeAfter(last)
@@ -187,6 +210,12 @@ func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, 
 	}
 	if err := tx.Record(ctx, added.ID, wanted.events...); err != nil {
 		return added, err
+	}
+	if wanted.tests.Tests != "" {
+		wanted.tests.RunID = added.ID
+		if err := tx.AddTests(ctx, wanted.tests); err != nil {
+			return added, err
+		}
 	}
 	needsWorkflow := added.ManageBoot || isOpen(last) || s.PreparesNetwork
 	if needsWorkflow && added.Kind == run.Inspection || added.Kind == run.OutOfBand {

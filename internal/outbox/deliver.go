@@ -41,13 +41,13 @@ func (o *Outbox) startOrSignal(ctx context.Context, r run.Run) error {
 		if err != nil {
 			return err
 		}
-		// A new workflow reads the row by itself, and an undecided run has nothing to signal.
-		if started || !r.Decided() {
+		// A new workflow reads the row by itself, and a run that is as it began has nothing to signal.
+		if started || !r.Decided() && r.Version == 1 {
 			return nil
 		}
 	}
 	signal := run.SignalAbort
-	if r.Outcome == run.Reported {
+	if r.Outcome == run.Reported || !r.Decided() {
 		signal = run.SignalContinue
 	}
 	err := o.temporal.SignalWorkflow(ctx, r.WorkflowID(), "", signal, nil)

@@ -32,20 +32,22 @@ type Judge interface {
 // Store is what a Processor reads from the database.
 type Store interface {
 	baseline.Store
+	HealthStore
 	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
 
 // Processor processes reports.
 type Processor struct {
-	store Store
-	hooks *hooks.Pipeline
-	judge Judge
+	store       Store
+	hooks       *hooks.Pipeline
+	judge       Judge
+	slowPercent int
 }
 
-// New returns a Processor.
-func New(db Store, pipeline *hooks.Pipeline, judge Judge) *Processor {
-	return &Processor{store: db, hooks: pipeline, judge: judge}
+// New returns a Processor. SlowPercent is the setting inspection.slow_percent.
+func New(db Store, pipeline *hooks.Pipeline, judge Judge, slowPercent int) *Processor {
+	return &Processor{store: db, hooks: pipeline, judge: judge, slowPercent: slowPercent}
 }
 
 // Process works out what a run's report means for its machine, and returns that with any warnings.
@@ -77,6 +79,7 @@ type storedInputs struct {
 	report   *inventory.Report
 	previous *inventory.Report // nil on a first inspection
 	owned    []policies.Effect // what policies set on the node in earlier runs, and may now undo
+	health   healthInputs
 	// wasBooted says, of a run that read the BMC, that the node has an inventory from a ramdisk too.
 	wasBooted bool
 }
@@ -91,6 +94,10 @@ func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
 		return storedInputs{}, err
 	}
 	inputs := storedInputs{report: report, previous: previous, owned: owned}
+	inputs.health, err = p.loadHealth(ctx, r, report)
+	if err != nil {
+		return storedInputs{}, err
+	}
 	if r.Source() == run.FromBMC {
 		inputs.wasBooted, err = wasBooted(ctx, p.store, r.NodeUUID)
 	}
@@ -146,6 +153,8 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		KeepProperties: machine.Node.IsOnlyObservedBy(r),
 		PluginData:     hookOutput.PluginData,
 		Owned:          inputs.owned,
+		Health:         inputs.health.measured,
+		Findings:       inputs.health.findings,
 		Legacy:         func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
 	}
 	policyInput.SetReports(inputs.report, inputs.previous)
@@ -163,6 +172,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		Failure:    strings.Join(judgement.Failures, "; "),
 		PluginData: hookOutput.PluginData,
 		Facts:      fleet.FactsOf(inputs.report),
+		Health:     inputs.health.recordAfter(judgement),
 		Plan:       changes,
 		Effects:    effects,
 		Trace:      trace,

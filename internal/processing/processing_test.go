@@ -83,7 +83,7 @@ func newProcessor(t *testing.T, db *store.Store, judge processing.Judge, moreHoo
 	settings.KeepPorts = "present"
 	pipeline, err := hooks.New(settings)
 	must(t, err)
-	return processing.New(db, pipeline, judge)
+	return processing.New(db, pipeline, judge, 50)
 }
 
 // addRun stores a new run of the node with its report.

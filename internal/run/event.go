@@ -32,5 +32,8 @@ const (
 // StepNetwork is the timeline step of an attach to the inspection network, or of a detach.
 const StepNetwork = "network"
 
+// StepHealth is the timeline step that says that a node has findings.
+const StepHealth = "health"
+
 // CallerBoots is the event that ends a start with manage_boot=false.
 var CallerBoots = Event{Step: "waiting", Message: "waiting for the ramdisk; the caller boots the machine"}

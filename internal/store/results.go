@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/health"
 	"muster/internal/node/plan"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -20,6 +21,7 @@ type Result struct {
 	Trace      json.RawMessage
 	PluginData jsondoc.Object // nil if the hooks failed
 	Facts      fleet.Facts    // kept only for the node's newest processed run; see Servers
+	Health     *health.Record // likewise; nil if none was ever measured
 }
 
 // HooksPassed reports whether the report got as far as the policies. Only then is there a plan.
@@ -62,6 +64,11 @@ func (s *Store) SaveResult(ctx context.Context, runID string, result Result, eve
 		r.Processed = result.HooksPassed()
 		if r.Processed {
 			if err := tx.saveFacts(ctx, *r, result.Facts); err != nil {
+				return false, err
+			}
+		}
+		if result.Health != nil {
+			if err := tx.saveHealth(ctx, *r, *result.Health); err != nil {
 				return false, err
 			}
 		}

@@ -87,8 +87,12 @@ func (s *Store) MarkEnrolled(ctx context.Context, id string, event run.Event) er
 
 // Decide ends a run's wait without a report. It returns the run with whichever outcome won.
 func (s *Store) Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error) {
+	return s.decideIf(ctx, id, outcome, reason, func(run.Run) bool { return true })
+}
+
+func (s *Store) decideIf(ctx context.Context, id string, outcome run.Outcome, reason string, holds func(run.Run) bool) (run.Run, error) {
 	r, _, err := s.changeRun(ctx, id, func(tx *Store, r *run.Run) (bool, error) {
-		if !r.Decide(outcome, reason) {
+		if !holds(*r) || !r.Decide(outcome, reason) {
 			return false, nil
 		}
 		return true, tx.Record(ctx, id, run.Event{Level: run.Error, Step: string(outcome), Message: reason})

@@ -5,6 +5,7 @@ import (
 
 	"muster/api/native"
 	"muster/internal/importers/inspector"
+	"muster/internal/inspection/findings"
 )
 
 // fleetFeature has the routes about nodes and their hardware that work with either registry.
@@ -14,6 +15,7 @@ func fleetFeature(p *Parts, _ Set) (feature, error) {
 		native.Nodes{Registry: p.Registry, Store: p.Store}.Routes(),
 		native.History{Service: p.History, Store: p.Store}.Routes(),
 		native.Hardware{Store: p.Store}.Routes(),
+		native.Health{Inspections: p.Service, Nodes: p.Registry, Findings: findings.Service{Store: p.Store, SlowPercent: p.Config.Inspection.SlowPercent}}.Routes(),
 		native.InspectorImport{Archive: archive, Spool: p.Spool}.Routes(),
 	)}, nil
 }

@@ -12,7 +12,7 @@ import (
 func inspectionFeature(p *Parts, _ Set) (feature, error) {
 	runs := &activities.Runs{Store: p.Store, Registry: p.Registry, Config: p.Config, Log: p.Log, ServesBootFiles: p.Config.Boot.Kernel != ""}
 	power := &activities.Power{Store: p.Store, Machines: p.Registry, Config: p.Config.Inspection}
-	reports := &activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processing.New(p.Store, p.Hooks, p.Policies), Config: p.Config}
+	reports := &activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processing.New(p.Store, p.Hooks, p.Policies, p.Config.Inspection.SlowPercent), Config: p.Config}
 	upkeep := &activities.Upkeep{Store: p.Store, Outbox: p.Outbox, Retention: p.Config.Retention}
 	return feature{
 		catalog:       worker.Inspections(runs, power, reports).With(worker.Upkeep(upkeep, p.Config.Inspection.RepairPeriod)),

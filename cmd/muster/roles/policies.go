@@ -13,7 +13,7 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 	engine := p.Policies
 	routes := native.Policies{
 		Engine: engine,
-		Fleet:  dryrun.Fleet{Store: p.Store, Registry: p.Registry, Hooks: p.Hooks},
+		Fleet:  dryrun.Fleet{Store: p.Store, Registry: p.Registry, Hooks: p.Hooks, SlowPercent: p.Config.Inspection.SlowPercent},
 		Nodes:  p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}

@@ -31,6 +31,7 @@ const (
 	CheckCPUTest       Check = "cpu_test"
 	CheckMemoryTest    Check = "memory_test"
 	CheckDiskTest      Check = "disk_test"
+	CheckUnderLoad     Check = "under_load" // the counters that grew during any test
 )
 
 // Gap is something that was not measured.
@@ -40,11 +41,14 @@ type Gap struct {
 	Reason string `json:"reason"`
 }
 
-// Disk is what a drive says of itself. One of NVMe and ATA is set.
+// Disk is what a drive says of itself. One of NVMe, ATA and SCSI is set.
 type Disk struct {
-	Name string      `json:"name"` // as in the inventory
-	NVMe *NVMeHealth `json:"nvme,omitempty"`
-	ATA  *ATAHealth  `json:"ata,omitempty"`
+	Name string `json:"name"` // as in the inventory
+	// Serial is needed only for a drive that the inventory does not list, as behind a RAID controller.
+	Serial string      `json:"serial,omitempty"`
+	NVMe   *NVMeHealth `json:"nvme,omitempty"`
+	ATA    *ATAHealth  `json:"ata,omitempty"`
+	SCSI   *SCSIHealth `json:"scsi,omitempty"`
 }
 
 // NVMeHealth is the SMART log page of an NVMe controller.
@@ -70,6 +74,14 @@ type ATAAttribute struct {
 	Value     *int64 `json:"value,omitempty"` // normalised; lower is worse
 	Threshold *int64 `json:"threshold,omitempty"`
 	Raw       *int64 `json:"raw,omitempty"` // the count, without the other fields that some makers pack beside it
+}
+
+// SCSIHealth is from the log pages of a SAS drive.
+type SCSIHealth struct {
+	Status            string `json:"status,omitempty"`             // OK, or the failure that the drive predicts
+	UncorrectedErrors *int64 `json:"uncorrected_errors,omitempty"` // of reads, writes and verifies
+	GrownDefects      *int64 `json:"grown_defects,omitempty"`
+	PowerOnHours      *int64 `json:"power_on_hours,omitempty"`
 }
 
 // MemoryErrors are EDAC's counts since the boot, for one module, or for a controller that cannot tell which.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/inspection/findings"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -87,8 +88,15 @@ func (f Fleet) input(ctx context.Context, search isolated.Search, n node.Node, r
 		}
 		in.PluginData = result.PluginData
 	}
+	if search.Reads("findings") {
+		record, err := findings.Service{Store: f.Store, SlowPercent: f.SlowPercent}.OfNode(ctx, n.UUID)
+		if err != nil {
+			return in, err
+		}
+		in.Findings = record.Findings
+	}
 	switch {
-	case search.Reads("previous") || search.Reads("changes"):
+	case search.Reads("previous") || search.Reads("changes") || search.Reads("health"):
 		err = f.loadReports(ctx, &in, r)
 	case search.Reads("inventory"):
 		in.Inventory, err = f.inventory(ctx, r)
@@ -107,12 +115,13 @@ func (f Fleet) inventory(ctx context.Context, r run.Run) (jsondoc.Object, error)
 	return inventory.Document(parts["inventory"]), fault.Invalid.Wrap(err)
 }
 
-// loadReports fills in the inventory, the previous one and the changes between them.
+// loadReports fills in the inventory, the previous one, the changes between them, and the health.
 func (f Fleet) loadReports(ctx context.Context, in *policies.Input, r run.Run) error {
 	report, previous, err := processing.Reports(ctx, f.Store, r)
 	if err != nil {
 		return err
 	}
 	in.SetReports(report, previous)
-	return nil
+	in.Health, err = processing.Measured(ctx, f.Store, r, report)
+	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"muster/internal/inspection/findings"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/processing"
@@ -30,6 +31,7 @@ type Registry interface {
 type Store interface {
 	processing.Store
 	reportmemory.Store
+	findings.Store
 	Result(ctx context.Context, runID string) (store.Result, error)
 }
 
@@ -38,6 +40,8 @@ type Fleet struct {
 	Registry Registry
 	Hooks    *hooks.Pipeline
 	Store    Store
+	// SlowPercent is the setting inspection.slow_percent.
+	SlowPercent int
 	// Source says which of each node's reports to take.
 	Source run.Source
 }

@@ -50,7 +50,7 @@ type EffectTotal struct {
 // Plan takes each node's last processed report through the code of a real run, with the
 // candidate as its policies. It calls each for every node that would change, fail or get a warning, or has an error.
 func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(NodePlan) error) (Totals, error) {
-	processor := processing.New(f.Store, f.Hooks, candidate)
+	processor := processing.New(f.Store, f.Hooks, candidate, f.SlowPercent)
 	evaluate := func(ctx context.Context, n node.Node, r run.Run) (NodePlan, error) {
 		ports, err := f.Registry.Ports(ctx, n.UUID)
 		if err != nil {
