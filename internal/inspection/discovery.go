@@ -77,13 +77,13 @@ func discoveryKey(macs []string) string {
 
 func (s *Service) checkDiscoverable(ctx context.Context, report *inventory.Report) error {
 	limits := s.Config.AutoDiscovery
-	usable := func(nic inventory.Interface) bool { return nic.MAC() != "" && strings.TrimSpace(nic.Name) != "" }
+	hasName := func(nic inventory.NIC) bool { return strings.TrimSpace(nic.Name) != "" }
 	switch {
 	case !limits.Enabled:
 		return lookup.Refuse(nil, "no node has its MACs or BMC address, and auto_discovery.enabled is false")
 	case report.Error != "":
 		return lookup.Refuse(nil, "the machine is unknown, and its ramdisk failed: %s", report.Error)
-	case !slices.ContainsFunc(report.Inventory.Interfaces, usable):
+	case !slices.ContainsFunc(report.NICs(), hasName):
 		return lookup.Refuse(nil, "the machine is unknown, and its inventory has no NIC with a name and a valid MAC")
 	}
 	total, err := s.Store.CountDiscovered(ctx)

@@ -18,6 +18,11 @@ type Link struct {
 	Port     string `json:"port"`
 	VLAN     int    `json:"vlan"`  // the untagged one, or 0
 	VLANs    []int  `json:"vlans"` // all that the switch names
+
+	// PortDescription is set if Port is a MAC, which the switch may send on its other ports too.
+	PortDescription string `json:"port_description,omitempty"`
+	Card            string `json:"card,omitempty"`   // the same for the functions of one card
+	Medium          string `json:"medium,omitempty"` // infiniband or wireless; empty for Ethernet
 }
 
 // Problem is what may be wrong with a cable.
@@ -50,29 +55,36 @@ func linksOf(r *inventory.Report) (links []Link) {
 		if len(links) == maxLinks {
 			break
 		}
-		pluggedIn := nic.HasCarrier || len(neighbour) > 0
-		if !pluggedIn {
+		// A BMC that names no neighbour does not say that there is none.
+		listened := nic.HasCarrier && nic.RedfishPath == ""
+		if !listened && len(neighbour) == 0 {
 			continue
 		}
 		vlans := slices.Compact(slices.Sorted(slices.Values(neighbour.VLANs())))
-		links = append(links, Link{
+		link := Link{
 			NIC:      printable(nic.Name),
 			MAC:      nic.MAC(),
-			Port:     printable(neighbour.PortID()),
+			Port:     printable(neighbour.Port()),
 			Switch:   printable(cmp.Or(neighbour.SystemName(), neighbour.ChassisID())),
 			SwitchID: printable(neighbour.ChassisID()),
 			VLAN:     neighbour.UntaggedVLAN(),
 			VLANs:    append([]int{}, vlans[:min(len(vlans), maxVLANs)]...),
-		})
+			Card:     printable(nic.Card()),
+			Medium:   nic.Medium(),
+		}
+		if neighbour.HasDoubtfulPortID() && neighbour.Port() == neighbour.PortID() {
+			link.PortDescription = printable(neighbour.PortDescription())
+		}
+		links = append(links, link)
 	}
 	return links
 }
 
 // switchPort identifies a port on a switch. It prefers the chassis ID to the name, as new switches all have the same name.
-type switchPort struct{ id, port string }
+type switchPort struct{ id, port, description string }
 
 func (l Link) switchPort() switchPort {
-	return switchPort{id: cmp.Or(l.SwitchID, l.Switch), port: l.Port}
+	return switchPort{id: cmp.Or(l.SwitchID, l.Switch), port: l.Port, description: l.PortDescription}
 }
 
 // TraceCabling lists every link by node and NIC, and flags the doubtful ones.
@@ -90,7 +102,7 @@ func TraceCabling(servers []Server) Cabling {
 	for i := range cables {
 		c := &cables[i]
 		switch {
-		case c.Switch == "" && c.Port == "":
+		case c.Switch == "" && c.Port == "" && c.Medium == "":
 			c.Problem = NoNeighbour
 			c.Summary = "link but no LLDP neighbour"
 		case c.Switch != "" && c.Port != "":
@@ -98,7 +110,7 @@ func TraceCabling(servers []Server) Cabling {
 		}
 	}
 	for _, claimants := range claims {
-		if len(claimants) > 1 {
+		if slices.ContainsFunc(claimants[1:], func(c *Cable) bool { return !c.isOnCardOf(claimants[0]) }) {
 			for _, c := range claimants {
 				c.Problem = ClaimedTwice
 				c.Summary = "port also claimed by " + describeOthers(c, claimants)
@@ -106,6 +118,11 @@ func TraceCabling(servers []Server) Cabling {
 		}
 	}
 	return Cabling{Links: cables}
+}
+
+// isOnCardOf reports whether two NICs are functions of one card, and so may share a cable.
+func (c *Cable) isOnCardOf(other *Cable) bool {
+	return c.UUID == other.UUID && c.Card != "" && c.Card == other.Card
 }
 
 // describeOthers names the other NICs that claim the same switch port.

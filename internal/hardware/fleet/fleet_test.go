@@ -143,3 +143,34 @@ func TestManyClaimantsAreCounted(t *testing.T) {
 	}
 	equal(t, "port also claimed by n001 eno1, n002 eno1, n003 eno1 and 6 more", fleet.TraceCabling(serversOf(t, m)).Links[0].Summary)
 }
+
+func TestModulesOfAnotherSizeAreOddEvenIfTheSumIsRight(t *testing.T) {
+	m := []*machine{newMachine(0), newMachine(3), newMachine(6)}
+	for _, each := range m {
+		each.Inventory.Memory.Modules = []inventory.MemoryModule{{Slot: "A1", SizeMB: 32768}, {Slot: "B1", SizeMB: 32768}}
+	}
+	m[1].Inventory.Memory.Modules = []inventory.MemoryModule{{Slot: "A1", SizeMB: 65536}}
+	equal(t, map[string]string{"n001": "memory modules: 1 × 64 GiB, where 2 of 3 have 2 × 32 GiB (A1 has 64 GiB, B1 is empty)"},
+		oddities(fleet.FindOutliers(serversOf(t, m))))
+}
+
+func TestFactsOfTheFirstReleaseAreComparedWhereTheyMeanTheSame(t *testing.T) {
+	const stored = `{"model": "Acme R0", "aspects": {"cpu_count": "32", "disks": "2 × 480 GB SSD", "nics": "%d",
+		"cards": "1 × GPU 102b:0536 + 1 × GPU 10de:1eb8"}}`
+	m := newMachine(0)
+	m.PCI = append(m.PCI, inventory.PCIDevice{VendorID: "102b", ProductID: "0536", Class: "030000"})
+	m.Inventory.Interfaces = append(m.Inventory.Interfaces, inventory.Interface{Name: "usb0", MACAddress: "3a:68:dd:00:00:01", Driver: "cdc_ether"})
+	m.Inventory.Disks = m.Inventory.Disks[:1]
+	servers := serversOf(t, []*machine{m})
+	for i, nics := range []int{3, 3, 3, 1} {
+		old := fleet.Server{UUID: fmt.Sprint("old", i), Label: fmt.Sprint("old", i)}
+		if err := json.Unmarshal(fmt.Appendf(nil, stored, nics), &old.Facts); err != nil {
+			t.Fatal(err)
+		}
+		servers = append(servers, old)
+	}
+	equal(t, map[string]string{
+		"n000": "disks: 1 × 480 GB SSD, where 4 of 5 have 2 × 480 GB SSD",
+		"old3": "NICs: 1, where 3 of 4 have 3",
+	}, oddities(fleet.FindOutliers(servers)))
+}

@@ -25,9 +25,10 @@ type Outlier struct {
 type Difference struct {
 	Aspect   string `json:"aspect"`
 	Value    string `json:"value"`
-	Majority string `json:"majority"` // the value that most have
-	Agreeing int    `json:"agreeing"` // how many have it
-	Of       int    `json:"of"`       // of how many whose value is known
+	Majority string `json:"majority"`        // the value that most have
+	Agreeing int    `json:"agreeing"`        // how many have it
+	Of       int    `json:"of"`              // of how many whose value is known
+	Slots    string `json:"slots,omitempty"` // for memory, the slots that differ
 	Summary  string `json:"summary"`
 }
 
@@ -55,25 +56,61 @@ func FindOutliers(servers []Server) Outliers {
 }
 
 func outliersOf(group []Server) (outliers []Outlier) {
-	majorities := make([]Difference, len(aspects))
-	for i, a := range aspects {
-		majorities[i] = majority(group, a.name)
-	}
-	for _, s := range group {
-		outlier := Outlier{Node: s.Label, UUID: s.UUID, Model: s.Facts.Model}
-		for i, d := range majorities {
-			d.Value = s.Facts.Aspects[d.Aspect]
-			bothKnown := d.Majority != "" && d.Value != ""
-			if bothKnown && d.Value != d.Majority {
-				d.Summary = fmt.Sprintf("%s: %s, where %d of %d have %s", aspects[i].label, d.Value, d.Agreeing, d.Of, d.Majority)
-				outlier.Differences = append(outlier.Differences, d)
+	differences := map[string][]Difference{} // by UUID
+	for _, a := range aspects {
+		for _, peers := range comparableIn(group, a.name) {
+			usual := majority(peers, a.name)
+			for _, s := range peers {
+				d := usual
+				d.Value = s.Facts.Aspect(a.name)
+				bothKnown := d.Majority != "" && d.Value != ""
+				if bothKnown && d.Value != d.Majority {
+					d.Summary = fmt.Sprintf("%s: %s, where %d of %d have %s", a.label, d.Value, d.Agreeing, d.Of, d.Majority)
+					differences[s.UUID] = append(differences[s.UUID], d)
+				}
 			}
 		}
-		if outlier.Differences != nil {
-			outliers = append(outliers, outlier)
+	}
+	slots := usualSlots(group)
+	for _, s := range group {
+		if found := differences[s.UUID]; found != nil {
+			found = nameSlots(found, s.Facts.Modules, slots)
+			outliers = append(outliers, Outlier{Node: s.Label, UUID: s.UUID, Model: s.Facts.Model, Differences: found})
 		}
 	}
 	return outliers
+}
+
+// comparableIn splits a group into the servers whose values of an aspect mean the same. Facts that the
+// first release stored are compared only with each other, if the model has parts that it counted wrongly.
+func comparableIn(group []Server, aspect string) [][]Server {
+	if !slices.ContainsFunc(group, func(s Server) bool { return s.Facts.Recounted[aspect] != "" }) {
+		return [][]Server{group}
+	}
+	var old, current []Server
+	for _, s := range group {
+		if s.Facts.Format == 0 {
+			old = append(old, s)
+		} else {
+			current = append(current, s)
+		}
+	}
+	return [][]Server{old, current}
+}
+
+// nameSlots leaves one difference in memory, the amount if that differs, and names the odd slots in it.
+func nameSlots(differences []Difference, slots, usual map[string]int64) []Difference {
+	isAboutMemory := func(d Difference) bool { return d.Aspect == memoryAspect || d.Aspect == modulesAspect }
+	i := slices.IndexFunc(differences, isAboutMemory)
+	if i < 0 {
+		return differences
+	}
+	d := &differences[i]
+	d.Slots = describeOddSlots(slots, usual)
+	if d.Slots != "" {
+		d.Summary += " (" + d.Slots + ")"
+	}
+	return append(differences[:i+1], slices.DeleteFunc(differences[i+1:], isAboutMemory)...)
 }
 
 // majority finds the value that more than half of the known values share. It leaves Majority empty if there is none.
@@ -81,7 +118,7 @@ func majority(group []Server, aspect string) Difference {
 	result := Difference{Aspect: aspect}
 	counts := map[string]int{}
 	for _, s := range group {
-		if value := s.Facts.Aspects[aspect]; value != "" {
+		if value := s.Facts.Aspect(aspect); value != "" {
 			counts[value]++
 			result.Of++
 		}

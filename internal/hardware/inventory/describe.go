@@ -31,13 +31,6 @@ func (r *Report) BIOSVersion() string {
 	return ""
 }
 
-func knownText(value any) string {
-	if text, ok := asText(value); ok {
-		return Known(text)
-	}
-	return ""
-}
-
 // Capacity writes a disk's size as its maker does, such as 480 GB or 1.92 TB.
 func Capacity(bytes int64) string {
 	size := float64(bytes)
@@ -59,36 +52,4 @@ func InGiB(mebibytes int64) string { return rounded(float64(mebibytes)/1024, 2) 
 func rounded(value float64, decimals int) string {
 	scale := math.Pow10(decimals)
 	return strconv.FormatFloat(math.Round(value*scale)/scale, 'f', -1, 64)
-}
-
-// IsSoftwareRAID reports whether the ramdisk assembled the device from other disks.
-func (d Disk) IsSoftwareRAID() bool { return strings.HasPrefix(d.Name, "/dev/md") }
-
-// IsPlatform reports whether the device is part of the CPU or the chipset: a bridge, a
-// memory controller or the like. Firmware updates show and hide those by the dozen.
-func (d PCIDevice) IsPlatform() bool {
-	class := PCIID(d.Class)
-	switch class[:min(len(class), 2)] {
-	case "05", "06", "08", "11", "13", "ff":
-		return true
-	}
-	return false
-}
-
-// Kind names the device by its class.
-func (d PCIDevice) Kind() string {
-	class := PCIID(d.Class)
-	if strings.HasPrefix(class, "0108") {
-		return nvmeController
-	}
-	return cmp.Or(pciClasses[class[:min(len(class), 2)]], "PCI device")
-}
-
-const nvmeController = "NVMe controller"
-
-var pciClasses = map[string]string{
-	"01": "storage controller",
-	"02": "network controller",
-	"03": "GPU",
-	"12": "accelerator",
 }

@@ -19,6 +19,7 @@ const (
 	PartDisk      Part = "disk"
 	PartNIC       Part = "nic"
 	PartLink      Part = "link"
+	PartGPU       Part = "gpu"
 	PartPCIDevice Part = "pci_device"
 )
 
@@ -55,13 +56,15 @@ func Diff(before, after *Report) []Change {
 	before, after = before.without(after.Unread), after.without(before.Unread)
 	disks := diffDisks(before, after)
 	nics := diffNICs(before, after)
+	gpus := diffGPUs(before.Inventory.GPUs, after.Inventory.GPUs)
 	changes := slices.Concat(
 		diffSystem(before, after),
-		diffCPU(before.Inventory.CPU, after.Inventory.CPU),
+		diffCPU(before, after),
 		diffMemory(before, after),
 		disks.changes,
 		nics.changes,
-		diffPCI(before.PCIDevices, after.PCIDevices, append(disks.cards, nics.cards...)),
+		gpus.changes,
+		diffPCI(before.PCIDevices, after.PCIDevices, slices.Concat(disks.cards, nics.cards, gpus.cards)),
 	)
 	for i, c := range changes {
 		c.ID = Excerpt(c.ID, maxFactLength)
@@ -91,9 +94,11 @@ func diffSystem(before, after *Report) []Change {
 		textChange(PartFirmware, "boot_mode", "boot mode", old.Boot.CurrentBootMode, now.Boot.CurrentBootMode))
 }
 
-func diffCPU(old, now CPU) []Change {
-	count := countChange(PartCPU, "count", "logical CPUs", old.Count, now.Count)
-	if count == nil {
+func diffCPU(before, after *Report) []Change {
+	old := before.Inventory.CPU
+	now := after.Inventory.CPU
+	count := countChange(PartCPU, "count", "logical CPUs", before.CPUCount(), after.CPUCount())
+	if count == nil && before.Complete(ListProcessors) && after.Complete(ListProcessors) {
 		count = countChange(PartCPU, "socket_count", "CPU sockets", old.SocketCount, now.SocketCount)
 	}
 	return slices.Concat(

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// partChanges are the changes to disks or to NICs, with the PCI devices that came or went with them.
+// partChanges are the changes to disks, NICs or GPUs, with the PCI devices that came or went with them.
 type partChanges struct {
 	changes []Change
 	cards   []card
@@ -15,19 +15,27 @@ type partChanges struct {
 // volume is a disk with its identifiers in comparable form. Unknown ones are empty.
 type volume struct {
 	Disk
-	wwn    string
-	serial string
-	model  string
+	wwn     string
+	serial  string
+	model   string
+	hasTwin bool // another disk has the same serial, or else the same WWN
 }
 
 func volumesOf(i Inventory) []volume {
 	var volumes []volume
-	for _, d := range i.Volumes() {
+	disks := i.Volumes()
+	label := func(d Disk) string { return cmp.Or(Known(d.Serial), d.WorldWideName()) }
+	disksByLabel := map[string]int{}
+	for _, d := range disks {
+		disksByLabel[label(d)]++
+	}
+	for _, d := range disks {
 		v := volume{
-			Disk:   d,
-			wwn:    d.WorldWideName(),
-			serial: normalize(Known(d.Serial)),
-			model:  normalize(strings.ReplaceAll(Known(d.Model), "_", " ")),
+			hasTwin: label(d) != "" && disksByLabel[label(d)] > 1,
+			Disk:    d,
+			wwn:     d.WorldWideName(),
+			serial:  normalize(Known(d.Serial)),
+			model:   normalize(strings.ReplaceAll(Known(d.Model), "_", " ")),
 		}
 		// Some ramdisks give the WWN as the serial, and others the one on the label.
 		if v.serial != "" && strings.TrimPrefix(v.wwn, "0x") == v.serial {
@@ -39,7 +47,20 @@ func volumesOf(i Inventory) []volume {
 }
 
 func (v volume) id() string {
-	return cmp.Or(Known(v.Serial), v.wwn, v.Name, v.ByPath, "without a name")
+	id := cmp.Or(Known(v.Serial), v.wwn, v.RedfishPath, v.Name, v.ByPath, "without a name")
+	if v.hasTwin {
+		return joinNonEmpty(" at ", id, strings.TrimPrefix(v.place(), "/dev/disk/by-path/"))
+	}
+	return id
+}
+
+// NewDisks returns the disks that an earlier inventory does not have.
+func (i Inventory) NewDisks(earlier Inventory) []Disk {
+	var disks []Disk
+	for _, v := range matchVolumes(volumesOf(earlier), volumesOf(i)).added {
+		disks = append(disks, v.Disk)
+	}
+	return disks
 }
 
 func diffDisks(before, after *Report) (result partChanges) {
@@ -49,10 +70,10 @@ func diffDisks(before, after *Report) (result partChanges) {
 	m := matchVolumes(volumesOf(before.Inventory), volumesOf(after.Inventory))
 	for action, v := range m.unpaired {
 		c := addedOrRemoved(PartDisk, action, "disk", v.id(), joinNonEmpty(", ", Known(v.Model), Capacity(v.Size)))
-		// A BMC's virtual media and an empty card reader come and go, and have no size.
+		// A drive without a size held nothing, and software RAID is no hardware.
 		c.Lost = c.Lost && !v.IsSoftwareRAID() && v.Size > 0
 		result.changes = append(result.changes, c)
-		if strings.HasPrefix(v.Name, "/dev/nvme") || v.Transport == "nvme" {
+		if strings.HasPrefix(v.Name, "/dev/nvme") || v.isOn("nvme") {
 			result.cards = append(result.cards, card{action: action, identifier: nvmeController})
 		}
 	}
@@ -81,16 +102,17 @@ func matchVolumes(before, after []volume) *matching[volume] {
 	fingerprint := func(v volume) string { return fmt.Sprint(v.wwn, "/", v.serial, "/", v.model, "/", v.Size) }
 
 	m := &matching[volume]{removed: before, added: after}
-	m.pairBy(func(v volume) string { return fingerprint(v) + v.ByPath + v.Name }, nil)
+	m.pairBy(func(v volume) string { return fingerprint(v) + v.place() + v.Name }, nil)
+	m.pairBy(func(v volume) string { return fingerprint(v) + v.place() }, nil)
 	m.pairBy(fingerprint, nil)
 	m.pairBy(func(v volume) string { return v.wwn }, idsDiffer)
 	m.pairBy(func(v volume) string { return v.serial }, idsDiffer)
 	m.pairBy(func(v volume) string { return v.wwn }, nil)
 	m.pairBy(func(v volume) string { return normalize(Known(v.Serial)) }, func(a, b volume) bool { return knownAndDifferent(a.Size, b.Size) })
 	// What is left has no identifier that both reports know.
-	m.pairBy(func(v volume) string { return v.ByPath }, anythingDiffers)
+	m.pairBy(func(v volume) string { return cmp.Or(v.ByPath, v.RedfishPath) }, anythingDiffers)
 	m.pairBy(sameKey, anythingDiffers)
-	m.pairBy(func(v volume) string { return v.ByPath }, idsDiffer)
+	m.pairBy(func(v volume) string { return cmp.Or(v.ByPath, v.RedfishPath) }, idsDiffer)
 	return m
 }
 

@@ -1,55 +1,18 @@
 package inventory
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
-
-	"muster/internal/platform/jsondoc"
 )
-
-// module is a memory module, from the inventory or else from the dmi-decode collector.
-type module struct {
-	slot, serial string
-	mebibytes    int64 // 0 if unknown
-}
-
-var mebibytesPer = map[string]int64{"MB": 1, "MiB": 1, "GB": 1 << 10, "GiB": 1 << 10, "TB": 1 << 20, "TiB": 1 << 20}
-
-func modulesOf(r *Report) (modules []module) {
-	for _, m := range r.Inventory.Memory.Modules {
-		modules = append(modules, module{slot: Known(m.Slot), serial: Known(m.Serial), mebibytes: m.SizeMB})
-	}
-	if len(modules) > 0 {
-		return modules
-	}
-	devices, _ := jsondoc.Pointer{"dmi", "memory", "devices"}.Get(r.Extras)
-	list, _ := devices.([]any)
-	for _, item := range list[:min(len(list), maxListLength)] {
-		device, _ := item.(jsondoc.Object)
-		size := knownText(device["Size"])
-		if device == nil || strings.EqualFold(size, "No Module Installed") {
-			continue
-		}
-		number, unit, _ := strings.Cut(size, " ")
-		amount, _ := asWhole(number)
-		modules = append(modules, module{
-			slot:      knownText(device["Locator"]),
-			serial:    knownText(device["Serial Number"]),
-			mebibytes: min(amount, 1<<30) * mebibytesPer[unit],
-		})
-	}
-	return modules
-}
 
 // diffMemory gives one change if the amount differs, naming the modules that caused it, and otherwise one for each module.
 func diffMemory(before, after *Report) []Change {
 	old := before.Inventory.Memory
 	now := after.Inventory.Memory
-	oldModules := modulesOf(before)
-	newModules := modulesOf(after)
-	modules := diffModules(oldModules, newModules)
+	modules := diffModules(before.Modules(), after.Modules())
 	switch {
+	case !before.Complete(ListModules) || !after.Complete(ListModules):
+		return modules // A module may be missing from the amount.
 	case knownAndDifferent(old.PhysicalMB, now.PhysicalMB):
 		c := memoryChange("physical_mb", "memory", old.PhysicalMB, now.PhysicalMB)
 		var causes []string
@@ -85,29 +48,33 @@ func memoryChange(id, label string, old, now int64) Change {
 	}
 }
 
-func diffModules(before, after []module) (changes []Change) {
+func diffModules(before, after []Module) (changes []Change) {
 	if len(before) == 0 || len(after) == 0 {
 		return nil
 	}
-	m := &matching[module]{removed: before, added: after}
-	m.pairBy(func(d module) string { return d.slot + "/" + d.serial }, nil)
-	m.pairBy(func(d module) string { return d.serial }, nil)
-	m.pairBy(func(d module) string { return d.slot }, nil)
+	place := func(d Module) string { return joinNonEmpty("/", d.RedfishPath, d.Bank, d.Slot) }
+	banksDiffer := func(a, b Module) bool { return knownAndDifferent(a.Bank, b.Bank) }
+	m := &matching[Module]{removed: before, added: after}
+	m.pairBy(func(d Module) string { return place(d) + "/" + d.Serial }, nil)
+	m.pairBy(func(d Module) string { return d.Serial }, nil)
+	m.pairBy(place, nil)
+	m.pairBy(func(d Module) string { return d.RedfishPath }, nil)
+	m.pairBy(func(d Module) string { return d.Slot }, banksDiffer)
+	// A firmware update may rename the slots. What is left and has no serial to differ in is the same module.
+	m.pairBy(func(d Module) string { return fmt.Sprint(d.SizeMB) }, func(a, b Module) bool { return knownAndDifferent(a.Serial, b.Serial) })
 	for action, d := range m.unpaired {
-		if d.mebibytes > 0 { // else it may be an empty slot
-			changes = append(changes, addedOrRemoved(PartMemory, action, "memory module", d.id(), InGiB(d.mebibytes)+" GiB"))
+		if d.SizeMB > 0 { // else it may be an empty slot
+			changes = append(changes, addedOrRemoved(PartMemory, action, "memory module", d.Name, InGiB(d.SizeMB)+" GiB"))
 		}
 	}
 	for _, pair := range m.pairs {
 		old := pair.old
 		now := pair.now
-		if knownAndDifferent(old.mebibytes, now.mebibytes) {
-			changes = append(changes, memoryChange(old.id(), "memory module "+old.id(), old.mebibytes, now.mebibytes))
+		if knownAndDifferent(old.SizeMB, now.SizeMB) {
+			changes = append(changes, memoryChange(old.Name, "memory module "+old.Name, old.SizeMB, now.SizeMB))
 		} else {
-			changes = append(changes, textChange(PartMemory, old.id(), "memory module "+old.id()+" replaced: serial", old.serial, now.serial)...)
+			changes = append(changes, textChange(PartMemory, old.Name, "memory module "+old.Name+" replaced: serial", old.Serial, now.Serial)...)
 		}
 	}
 	return sortChanges(changes)
 }
-
-func (d module) id() string { return cmp.Or(d.slot, d.serial, "in an unnamed slot") }

@@ -4,30 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 
 	"muster/internal/hardware/lldp"
 	"muster/internal/platform/jsondoc"
 )
-
-// NIC is a network port of the machine: the interface that owns a MAC, and its LLDP neighbour.
-type NIC struct {
-	Interface
-	Neighbour lldp.Neighbour
-}
-
-// NICs returns the machine's network ports in the order of their MACs, without bonds and VLANs.
-func (r *Report) NICs() []NIC {
-	var nics []NIC
-	groups := ByMAC(r.Inventory.Interfaces)
-	for _, mac := range slices.Sorted(maps.Keys(groups)) {
-		if owner := groups[mac][0]; !owner.IsLoopback() {
-			neighbour, _ := r.Neighbour(groups[mac])
-			nics = append(nics, NIC{Interface: owner, Neighbour: neighbour})
-		}
-	}
-	return nics
-}
 
 // nicsToCompare adds the interfaces whose MAC is unknown, since they may be the other report's NICs.
 func nicsToCompare(r *Report) []NIC {
@@ -47,9 +27,13 @@ func diffNICs(before, after *Report) (result partChanges) {
 	m := &matching[NIC]{removed: nicsToCompare(before), added: nicsToCompare(after)}
 	m.pairBy(NIC.MAC, nil)
 	m.pairBy(func(n NIC) string { return n.PCIAddress }, nil)
+	m.pairBy(func(n NIC) string { return n.RedfishPath }, nil)
 	m.pairBy(func(n NIC) string { return n.Name }, func(a, b NIC) bool { return knownAndDifferent(a.MAC(), b.MAC()) })
+	// Whether a USB interface is a NIC depends on what it heard, which varies.
+	internal := before.InternalLinks()
+	maps.Copy(internal, after.InternalLinks())
 	for action, nic := range m.unpaired {
-		if nic.MAC() == "" {
+		if nic.MAC() == "" || internal[nic.MAC()] {
 			continue
 		}
 		result.changes = append(result.changes, addedOrRemoved(PartNIC, action, "NIC", nic.MAC(), nic.Name))
@@ -101,13 +85,13 @@ func diffLink(old, now NIC, oldCarrier, newCarrier string) []Change {
 		oldSwitch = from.ChassisID()
 		newSwitch = to.ChassisID()
 	}
-	c.Before = joinNonEmpty(" ", oldSwitch, from.PortID())
-	c.After = joinNonEmpty(" ", newSwitch, to.PortID())
+	c.Before = joinNonEmpty(" ", oldSwitch, from.Port())
+	c.After = joinNonEmpty(" ", newSwitch, to.Port())
 	switch {
 	case otherSwitch:
 		c.Summary = fmt.Sprintf("%s moved from %s to %s", now.Name, c.Before, c.After)
-	case knownAndDifferent(from.PortID(), to.PortID()):
-		c.Summary = fmt.Sprintf("%s moved from %s to %s", now.Name, c.Before, to.PortID())
+	case isOtherPort(from, to):
+		c.Summary = fmt.Sprintf("%s moved from %s to %s", now.Name, c.Before, to.Port())
 	case knownAndDifferent(oldCarrier, newCarrier):
 		c.Before = oldCarrier
 		c.After = newCarrier
@@ -116,4 +100,13 @@ func diffLink(old, now NIC, oldCarrier, newCarrier string) []Change {
 		return nil
 	}
 	return []Change{c}
+}
+
+// isOtherPort reports whether two frames of one switch come from different ports.
+func isOtherPort(from, to lldp.Neighbour) bool {
+	lacksDescription := from.Port() == from.PortID() || to.Port() == to.PortID()
+	if from.PortID() == to.PortID() && lacksDescription {
+		return false
+	}
+	return knownAndDifferent(from.Port(), to.Port())
 }

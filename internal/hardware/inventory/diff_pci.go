@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// card is the PCI side of a disk or NIC that was added or removed. It is not reported a second time.
+// card is the PCI side of a disk, NIC or GPU that was added or removed. It is not reported a second time.
 type card struct {
 	action     Action
 	identifier string // its PCI address if that is known, or else its model or its kind
@@ -18,9 +18,9 @@ func diffPCI(before, after []PCIDevice, cards []card) []Change {
 		return nil
 	}
 	m := &matching[PCIDevice]{removed: before, added: after}
-	m.pairBy(func(d PCIDevice) string { return d.Bus + " " + d.Model() }, nil)
+	m.pairBy(func(d PCIDevice) string { return d.Bus + d.RedfishPath + " " + d.Model() }, nil)
 	m.pairBy(PCIDevice.Model, nil) // buses are renumbered when another card comes or goes
-	m.pairBy(func(d PCIDevice) string { return d.Bus }, func(a, b PCIDevice) bool {
+	m.pairBy(func(d PCIDevice) string { return cmp.Or(d.Bus, d.RedfishPath) }, func(a, b PCIDevice) bool {
 		return knownAndDifferent(PCIID(a.VendorID), PCIID(b.VendorID)) || knownAndDifferent(PCIID(a.ProductID), PCIID(b.ProductID))
 	})
 	return append(pciChanges(Removed, m.removed, cards), pciChanges(Added, m.added, cards)...)
@@ -30,7 +30,7 @@ func diffPCI(before, after []PCIDevice, cards []card) []Change {
 // for a large group of platform devices.
 func pciChanges(action Action, devices []PCIDevice, cards []card) []Change {
 	devices = slices.SortedFunc(slices.Values(devices), func(a, b PCIDevice) int {
-		return cmp.Or(cmp.Compare(a.Bus, b.Bus), cmp.Compare(a.Model(), b.Model()))
+		return cmp.Or(cmp.Compare(a.Bus, b.Bus), cmp.Compare(a.Slot, b.Slot), cmp.Compare(a.Model(), b.Model()))
 	})
 	alreadyReported := map[card]int{}
 	for _, c := range cards {
@@ -50,7 +50,8 @@ func pciChanges(action Action, devices []PCIDevice, cards []card) []Change {
 	lastSlot := ""
 	for _, d := range devices {
 		slot, _, _ := strings.Cut(d.Bus, ".")
-		c := addedOrRemoved(PartPCIDevice, action, d.Kind(), cmp.Or(d.Bus, d.Model()), d.Model())
+		slot = cmp.Or(slot, d.Slot)
+		c := addedOrRemoved(PartPCIDevice, action, d.Kind(), cmp.Or(d.Bus, d.Slot, d.Model()), d.Model())
 		switch {
 		case d.IsPlatform():
 			c.Lost = false

@@ -100,8 +100,8 @@ func TestChangeJSON(t *testing.T) {
 
 func TestADriveThatHeldNothingIsNotLostHardware(t *testing.T) {
 	for _, size := range []string{"0", "null"} {
-		before := edited(t, `/inventory/disks/2={"name": "/dev/sdz", "model": "Virtual Floppy", "size": `+size+`}`)
-		equal(t, "disk /dev/sdz removed (Virtual Floppy)", summaries(inventory.Diff(before, edited(t, "/inventory/disks/2"))))
+		before := edited(t, `/inventory/disks/2={"name": "/dev/sdz", "model": "SD Reader", "size": `+size+`}`)
+		equal(t, "disk /dev/sdz removed (SD Reader)", summaries(inventory.Diff(before, edited(t, "/inventory/disks/2"))))
 	}
 }
 

@@ -9,14 +9,14 @@ import (
 	"muster/internal/node"
 )
 
-// MACs returns the distinct MACs by which the machine can be recognised.
+// MACs returns the distinct MACs by which the machine can be recognised: those of its NICs.
 func (r *Report) MACs() []string {
 	var macs []string
-	seen := map[string]bool{}
+	skip := r.InternalLinks()
 	for _, nic := range r.Inventory.Interfaces {
 		mac := nic.MAC()
-		if mac != "" && !seen[mac] && !nic.IsLoopback() {
-			seen[mac] = true
+		if mac != "" && !skip[mac] && !nic.IsLoopback() {
+			skip[mac] = true
 			macs = append(macs, mac)
 		}
 	}
@@ -61,15 +61,6 @@ func bootMAC(text string) string {
 	return usableMAC(text)
 }
 
-// TLVs returns the LLDP frame that an interface received, from whichever collector has it.
-func (r *Report) TLVs(nic Interface) []TLV {
-	tlvs := r.RawLLDP[nic.Name]
-	if len(tlvs) > 0 && nic.Name != "" {
-		return tlvs
-	}
-	return nic.LLDP
-}
-
 // MAC returns the address in lower case with colons, or "" if it cannot be a port's.
 func (i Interface) MAC() string { return usableMAC(i.MACAddress) }
 
@@ -104,56 +95,3 @@ func parseIP(text string) netip.Addr {
 	ip, _ := netip.ParseAddr(strings.Trim(text, "[]"))
 	return ip.WithZone("").Unmap()
 }
-
-// Volumes returns the disks, with several paths to one volume counted once.
-func (i Inventory) Volumes() []Disk {
-	type identity struct {
-		wwn, serial string
-		size        int64
-	}
-	var volumes []Disk
-	seen := map[identity]bool{}
-	for _, disk := range i.Disks {
-		id := identity{wwn: disk.WorldWideName(), serial: Known(disk.Serial), size: disk.Size}
-		if !seen[id] {
-			volumes = append(volumes, disk)
-		}
-		if id.wwn != "" || id.serial != "" { // disks without identifiers all count
-			seen[id] = true
-		}
-	}
-	return volumes
-}
-
-// WorldWideName returns the WWN with its extension, as a RAID controller gives all its volumes one WWN.
-func (d Disk) WorldWideName() string {
-	if full := Known(d.WWNWithExtension); full != "" {
-		return strings.ToLower(full)
-	}
-	return strings.ToLower(Known(d.WWN) + strings.TrimPrefix(Known(d.WWNVendorExtension), "0x"))
-}
-
-var placeholders = []string{
-	"unknown", "none", "null", "n/a", "na", "not specified", "not provided", "not available", "not applicable",
-	"default string", "to be filled by o.e.m.", "system serial number", "system product name",
-	"system manufacturer", "0123456789", "no dimm",
-}
-
-// Known trims text from firmware, and returns "" for the many ways in which it says "unknown".
-func Known(text string) string {
-	text = strings.TrimSpace(text)
-	lower := strings.ToLower(text)
-	onlyZeros := strings.Trim(strings.TrimPrefix(lower, "0x"), "0 -.:") == ""
-	if onlyZeros || slices.Contains(placeholders, lower) {
-		return ""
-	}
-	return text
-}
-
-// PCIID writes a vendor, product or class ID in one way: lower case, without 0x.
-func PCIID(text string) string {
-	return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
-}
-
-// Model returns the device's vendor and product IDs as lspci writes them, such as 10de:1eb8.
-func (d PCIDevice) Model() string { return PCIID(d.VendorID) + ":" + PCIID(d.ProductID) }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"muster/internal/hardware/lldp"
 )
 
 // ByMAC groups the interfaces that have a usable MAC. Bonds and VLANs borrow the MAC
@@ -43,21 +41,4 @@ func (i Interface) virtualRank() int {
 		return 1
 	}
 	return 0
-}
-
-// Neighbour returns the LLDP neighbour of a group of interfaces with one MAC, and the
-// interface that received the frame. A frame that names a switch port is preferred to one that does not.
-func (r *Report) Neighbour(group []Interface) (neighbour lldp.Neighbour, receivedBy Interface) {
-	receivedBy = group[0]
-	for _, nic := range group {
-		parsed, _ := lldp.Parse(r.TLVs(nic))
-		if parsed.ChassisID() != "" && parsed.PortID() != "" {
-			return parsed, nic
-		}
-		if len(neighbour) == 0 && len(parsed) > 0 {
-			neighbour = parsed
-			receivedBy = nic
-		}
-	}
-	return neighbour, receivedBy
 }

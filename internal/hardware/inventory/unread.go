@@ -12,7 +12,7 @@ type Unread struct {
 	Reason string `json:"reason"`
 }
 
-// The lists of parts that Diff compares.
+// The lists of parts that hooks, Diff and outliers use.
 const (
 	ListProcessors = "processors"
 	ListModules    = "memory"

@@ -7,9 +7,14 @@ import (
 
 // The spellings here are Ironic's, since operators' rules compare against them.
 
+const (
+	telephone   = "Telephone"
+	stationOnly = "Station only"
+)
+
 // systemCapabilityNames starts at bit 1.
 var systemCapabilityNames = []string{
-	"Repeater", "Bridge", "WLAN", "Router", "Telephone", "DOCSIS cable device", "Station only", "C-Vlan", "S-Vlan", "TPMR",
+	"Repeater", "Bridge", "WLAN", "Router", telephone, "DOCSIS cable device", stationOnly, "C-Vlan", "S-Vlan", "TPMR",
 }
 
 func systemCapabilities(mask uint16) []any {

@@ -16,11 +16,17 @@ type candidate struct {
 	hasVendorMAC bool // it shares a MAC that should be unique, though it may not boot from it
 	sameBMC      bool
 	otherBMC     bool // both have a BMC address, and they differ
+	mayBeTwin    bool // the one MAC that it shares may be a constant of the model, as the machine booted from another
+}
+
+// isOtherMachine reports whether the node only has the same USB NIC as the sender, or the like.
+func (c candidate) isOtherMachine() bool {
+	return !c.provenByMACs && !c.sameBMC && (c.otherBMC || c.mayBeTwin)
 }
 
 // compare sets a node's keys against a report. A BMC's USB NIC has the same MAC on many
-// machines, and gets a port like any NIC, so only a port that may boot, or the whole
-// set of ports, is proof.
+// machines, and not every report gives it away, so only a port that may boot, or the
+// whole set of ports, is proof.
 func compare(ids Identifiers, node Match, keys []run.LookupKey) candidate {
 	c := candidate{Match: node}
 	var hasBMC, sharesBootMAC, lacksAMAC bool
@@ -32,7 +38,7 @@ func compare(ids Identifiers, node Match, keys []run.LookupKey) candidate {
 		case slices.Contains(ids.MACs, key.Value):
 			c.sharedMACs = append(c.sharedMACs, key.Value)
 			sharesBootMAC = sharesBootMAC || key.Kind == run.PXEMAC
-		default:
+		case !ids.internalMACs[key.Value]:
 			lacksAMAC = true
 		}
 	}
@@ -40,6 +46,9 @@ func compare(ids Identifiers, node Match, keys []run.LookupKey) candidate {
 	c.provenByMACs = sharesBootMAC || sharesAllMACs
 	c.hasVendorMAC = slices.ContainsFunc(c.sharedMACs, isVendorAssigned)
 	c.otherBMC = hasBMC && len(ids.BMCAddresses) > 0 && !c.sameBMC
+	if len(c.sharedMACs) == 1 && ids.pxeMAC != "" {
+		c.mayBeTwin = c.sharedMACs[0] != ids.pxeMAC && !ids.pciMACs[c.sharedMACs[0]]
+	}
 	return c
 }
 
@@ -67,7 +76,7 @@ func (all candidates) choose(namedUUID string) (Match, error) {
 		found = Match{UUID: namedUUID, Label: namedUUID}
 	case len(byBMC) == 1:
 		found = byBMC[0].Match
-	case len(byVendorMAC) == 1 && !byVendorMAC[0].otherBMC:
+	case len(byVendorMAC) == 1 && !byVendorMAC[0].isOtherMachine():
 		found = byVendorMAC[0].Match
 	case len(byBMC) > 1:
 		return Match{}, Refuse(byBMC.uuids(), "its BMC address is shared by %s, and no MAC tells them apart; add a port to each", byBMC.labels())

@@ -44,6 +44,11 @@ type Identifiers struct {
 	NodeUUID     string // if the ramdisk was told which node it is
 	MACs         []string
 	BMCAddresses []string
+
+	// These weigh the MACs.
+	internalMACs map[string]bool // of links to the machine's own BMC; they count neither for a node nor against it
+	pciMACs      map[string]bool // of NICs that the report shows to be PCI functions
+	pxeMAC       string
 }
 
 // maxMACs keeps a hostile report from making a huge query.
@@ -55,7 +60,20 @@ func IdentifiersOf(report *inventory.Report, nodeUUID string) Identifiers {
 	if len(macs) == 0 && report.PXEMAC() != "" {
 		macs = []string{report.PXEMAC()} // a ramdisk that failed may know no more
 	}
-	return Identifiers{NodeUUID: nodeUUID, MACs: macs[:min(len(macs), maxMACs)], BMCAddresses: report.BMCAddresses()}
+	pciMACs := map[string]bool{}
+	for _, nic := range report.Inventory.Interfaces {
+		if nic.IsPCI() {
+			pciMACs[nic.MAC()] = true
+		}
+	}
+	return Identifiers{
+		NodeUUID:     nodeUUID,
+		MACs:         macs[:min(len(macs), maxMACs)],
+		BMCAddresses: report.BMCAddresses(),
+		internalMACs: report.InternalLinks(),
+		pciMACs:      pciMACs,
+		pxeMAC:       report.PXEMAC(),
+	}
 }
 
 // Empty reports whether there is nothing to find a node by.
@@ -93,8 +111,7 @@ func (f Finder) Find(ctx context.Context, ids Identifiers) (Match, error) {
 		}
 	}
 	if f.Discovery {
-		// With another BMC and no boot port in common, it is another machine that has the same USB NIC.
-		all = all.where(func(c candidate) bool { return c.provenByMACs || !c.otherBMC })
+		all = all.where(func(c candidate) bool { return !c.isOtherMachine() })
 	}
 	return all.choose(ids.NodeUUID)
 }

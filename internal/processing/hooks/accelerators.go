@@ -17,7 +17,7 @@ import (
 
 const maxAccelerators = 128
 
-// accelerators lists the known GPUs and the like in properties.accelerators.
+// accelerators lists the GPUs and the like in properties.accelerators.
 var accelerators = hook{name: "accelerators", configure: newAccelerators}
 
 //go:embed accelerators.yaml
@@ -31,7 +31,35 @@ func newAccelerators(settings config.Processing) (step, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting inspection.known_accelerators: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
-	return known.list, nil
+	finder := acceleratorFinder{known: known}
+	if settings.KnownAccelerators == "" {
+		finder.byClass = true
+		finder.names = hostPCINames()
+	}
+	return finder.list, nil
+}
+
+// acceleratorFinder knows which PCI devices are accelerators.
+type acceleratorFinder struct {
+	known   knownAccelerators
+	byClass bool // also list the devices whose class says so; a site's own list is complete
+	names   pciNames
+}
+
+// describe returns a device's entry in the property, or nil if it is no accelerator.
+func (f acceleratorFinder) describe(device inventory.PCIDevice) jsondoc.Object {
+	if entry, ok := f.known[device.Model()]; ok {
+		return jsondoc.CloneObject(entry)
+	}
+	if !f.byClass || !device.IsAccelerator() {
+		return nil
+	}
+	return jsondoc.Object{
+		"vendor_id":   printable(inventory.PCIID(device.VendorID)),
+		"device_id":   printable(inventory.PCIID(device.ProductID)),
+		"type":        device.Kind(),
+		"device_info": f.names.describe(device),
+	}
 }
 
 func loadAccelerators(path string) (known knownAccelerators, err error) {
@@ -76,7 +104,7 @@ func loadAccelerators(path string) (known knownAccelerators, err error) {
 	return known, nil
 }
 
-func (known knownAccelerators) list(s *state) error {
+func (f acceleratorFinder) list(s *state) error {
 	if len(s.report.PCIDevices) == 0 {
 		return nil
 	}
@@ -86,15 +114,14 @@ func (known knownAccelerators) list(s *state) error {
 	})
 	found := []any{}
 	for _, device := range devices {
-		entry, ok := known[device.Model()]
-		if !ok {
+		entry := f.describe(device)
+		if entry == nil {
 			continue
 		}
 		if len(found) == maxAccelerators {
 			s.warnings.Addf("only the first %d accelerators were listed", maxAccelerators)
 			break
 		}
-		entry = jsondoc.CloneObject(entry)
 		if device.Bus != "" {
 			entry["pci_address"] = printable(device.Bus)
 		}

@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"fmt"
 	"testing"
 
 	"muster/internal/hardware/inventory"
@@ -95,4 +96,41 @@ func TestWhatABMCFailedToShowIsNotCounted(t *testing.T) {
 
 	const fromRamdisk = `[{"type": "GPU", "pci_address": "0000:3b:00.0"}]`
 	equalJSON(t, fromRamdisk, newBMCMachine(t).reports("/pci_devices", gpu).has("accelerators", fromRamdisk).run().Node.Properties["accelerators"])
+}
+
+func TestPartsOfABMCAreComparedUnlessUnread(t *testing.T) {
+	const part = `{"slot": "S%d", "serial": "X%[1]d", "size_mb": 2048, "model": "H100", "redfish_path": "/p/%[1]d"}`
+	whole := func() *machine {
+		parts := fmt.Sprintf("["+part, 0) + fmt.Sprintf(","+part+"]", 1)
+		return newBMCMachine(t).reports("/inventory/gpus", "%s", parts).reports("/inventory/memory/modules", "%s", parts).
+			reports("/inventory/disks/1/serial", "null").reports("/inventory/interfaces/1/redfish_path", `"/n/1"`).
+			reports("/inventory/interfaces/1/has_carrier", "true")
+	}
+	half := func() *machine {
+		m := whole().reports("/inventory/memory/physical_mb", "2048").reports("/inventory/cpu/count", "4")
+		for _, list := range []string{"gpus", "memory/modules", "disks", "interfaces"} {
+			jsondoc.ParsePointer("/inventory/" + list + "/1").Remove(m.report)
+		}
+		return m
+	}
+	equal(t, lines("!logical CPUs 8 → 4", "!memory 4 → 2 GiB: module S1 removed (2 GiB)", "!disk /d/1 removed (215 GB)",
+		"!NIC "+mac2+" removed (NIC.2)", "!GPU S1 removed (H100)"), whole().changesTo(half()))
+	equal(t, lines(
+		"n0 logical CPUs: 4, where 2 of 3 have 8",
+		"n0 memory: 2 GiB, where 2 of 3 have 4 GiB (S1 is empty)",
+		"n0 disks: 1 × 107 GB, where 2 of 3 have 1 × 107 GB + 1 × 215 GB",
+		"n0 NICs: 1, where 2 of 3 have 2",
+		"n0 GPUs: 1 × H100, where 2 of 3 have 2 × H100"), outliers(half(), whole(), whole()))
+	equal(t, lines("GPU S1 replaced: serial X1 → Y"), whole().changesTo(whole().reports("/inventory/gpus/1/serial", `"Y"`)))
+	equal(t, lines(), cables(whole()))
+
+	for _, unknown := range []*machine{
+		newBMCMachine(t).reports("/inventory", "{}"),
+		half().reports("/bmc/unread", `[{"list": "processors", "path": "/c/1"}, {"list": "memory", "path": "/p/1"}, {"list": "gpus", "path": "/p/1"},
+			{"list": "disks", "path": "/d/1"}, {"list": "interfaces", "whole": true}]`),
+	} {
+		equal(t, lines(), whole().changesTo(unknown))
+		equal(t, lines(), unknown.changesTo(whole()))
+		equal(t, lines(), outliers(unknown, whole(), whole()))
+	}
 }

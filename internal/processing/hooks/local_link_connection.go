@@ -27,7 +27,7 @@ func linkPorts(s *state) error {
 		if s.hasPort(mac) {
 			continue
 		}
-		neighbour, nic := s.report.Neighbour(s.nics[mac])
+		neighbour, nic := s.neighbours.Of(s.nics[mac])
 		if len(neighbour) > 0 {
 			s.warnings.Addf("interface %s: its link was not recorded, as it has no port", printable(nic.Name))
 		}
@@ -36,8 +36,8 @@ func linkPorts(s *state) error {
 }
 
 func linkPort(s *state, port *node.Port) {
-	neighbour, nic := s.report.Neighbour(s.nics[port.Address])
-	if len(s.report.TLVs(nic)) == 0 {
+	neighbour, nic := s.neighbours.Of(s.nics[port.Address])
+	if len(s.neighbours.SwitchTLVs(nic)) == 0 {
 		return
 	}
 	reported := linkTo(neighbour)
@@ -46,7 +46,7 @@ func linkPort(s *state, port *node.Port) {
 		return
 	}
 
-	link := maps.Clone(port.LocalLinkConnection)
+	link := withoutMisreadings(s, port.LocalLinkConnection, neighbour)
 	differs := func(key string) bool { return link[key] != nil && link[key] != reported[key] }
 	moved := differs("switch_id") || differs("port_id")
 	if moved && !s.settings.OverwriteLinks {
@@ -69,6 +69,22 @@ func linkPort(s *state, port *node.Port) {
 	port.LocalLinkConnection = link
 }
 
+// withoutMisreadings returns a copy of a link, less what an earlier release took from a frame wrongly.
+func withoutMisreadings(s *state, link jsondoc.Object, neighbour lldp.Neighbour) jsondoc.Object {
+	link = maps.Clone(link)
+	switchID, _ := link["switch_id"].(string)
+	portID, _ := link["port_id"].(string)
+	switch {
+	case s.neighbours.IsOwn(switchID), s.neighbours.IsOwn(portID): // the NIC's own frame
+		delete(link, "switch_id")
+		delete(link, "port_id")
+		delete(link, "switch_info")
+	case portID == neighbour.PortID(): // It may be the ID of every port of the switch.
+		delete(link, "port_id")
+	}
+	return link
+}
+
 // linkTo returns the local_link_connection that an LLDP neighbour describes.
 func linkTo(neighbour lldp.Neighbour) jsondoc.Object {
 	link := jsondoc.Object{}
@@ -77,7 +93,7 @@ func linkTo(neighbour lldp.Neighbour) jsondoc.Object {
 	if err == nil && len(mac) == 6 {
 		link["switch_id"] = mac.String()
 	}
-	if id := printable(neighbour.PortID()); id != "" {
+	if id := printable(neighbour.Port()); id != "" {
 		link["port_id"] = id
 	}
 	if name := printable(neighbour.SystemName()); name != "" {

@@ -99,15 +99,22 @@ func (m *machine) hasPorts(macs ...string) *machine {
 	return m
 }
 
-func (m *machine) try() (hooks.Output, error) {
+func (m *machine) parse() *inventory.Report {
 	m.t.Helper()
 	body, err := json.Marshal(m.report)
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	if m.input.Report, err = inventory.Parse(body); err != nil {
+	report, err := inventory.Parse(body)
+	if err != nil {
 		m.t.Fatal(err)
 	}
+	return report
+}
+
+func (m *machine) try() (hooks.Output, error) {
+	m.t.Helper()
+	m.input.Report = m.parse()
 	return newPipeline(m.t, m.settings).Run(m.input)
 }
 

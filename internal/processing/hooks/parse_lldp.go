@@ -16,7 +16,11 @@ func parseFrames(s *state) error {
 			continue
 		}
 		seen[nic.Name] = true
-		neighbour, skipped := lldp.Parse(s.report.TLVs(nic))
+		tlvs := s.neighbours.SwitchTLVs(nic)
+		if len(tlvs) == 0 && len(s.report.TLVs(nic)) > 0 {
+			s.warnings.Addf("interface %s: its LLDP frame was skipped: it is from the machine itself or another host, not from a switch", printable(nic.Name))
+		}
+		neighbour, skipped := lldp.Parse(tlvs)
 		for _, err := range skipped {
 			s.warnings.Addf("interface %s: %v", printable(nic.Name), err)
 		}

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"slices"
 	"strings"
 
 	"muster/internal/hardware/inventory"
@@ -17,30 +18,29 @@ func hintNewDisk(s *state) error {
 	if s.fromBMC || s.previous == nil || rootHints(s) != nil {
 		return nil
 	}
-	// Ramdisks differ in where they take a serial from, so the WWN also shows that a disk is old.
-	oldSerials := map[string]bool{}
-	oldWWNs := map[string]bool{}
-	for _, disk := range s.previous.Disks {
-		oldSerials[strings.ToLower(inventory.Known(disk.Serial))] = true
-		if wwn := disk.WorldWideName(); wwn != "" {
-			oldWWNs[wwn] = true
+	var added []inventory.Disk
+	for _, disk := range s.inventory.NewDisks(*s.previous) {
+		if inventory.Known(disk.Serial) != "" {
+			added = append(added, disk)
 		}
 	}
-	var added []string
-	for _, disk := range s.inventory.Volumes() {
-		serial := inventory.Known(disk.Serial)
-		isOld := oldSerials[strings.ToLower(serial)] || oldWWNs[disk.WorldWideName()]
-		if serial != "" && !isOld {
-			added = append(added, serial)
-		}
+	if len(added) > 1 {
+		s.warnings.Addf("no root device was chosen: %d disks are new since the previous inspection", len(added))
+	}
+	if len(added) != 1 {
+		return nil
+	}
+	serial := inventory.Known(added[0].Serial)
+	hasSameSerial := func(d inventory.Disk) bool {
+		return d != added[0] && strings.EqualFold(inventory.Known(d.Serial), serial)
 	}
 	switch {
-	case len(added) > 1:
-		s.warnings.Addf("no root device was chosen: %d disks are new since the previous inspection", len(added))
-	case len(added) == 1 && printable(added[0]) != added[0]:
-		s.warnings.Addf("no root device was chosen: the new disk's serial %q is not plain text", printable(added[0]))
-	case len(added) == 1:
-		s.node.Properties["root_device"] = jsondoc.Object{"serial": roothint.Exactly(added[0])}
+	case printable(serial) != serial:
+		s.warnings.Addf("no root device was chosen: the new disk's serial %q is not plain text", printable(serial))
+	case slices.ContainsFunc(s.inventory.Volumes(), hasSameSerial):
+		s.warnings.Addf("no root device was chosen: an older disk also has the new disk's serial %q", serial)
+	default:
+		s.node.Properties["root_device"] = jsondoc.Object{"serial": roothint.Exactly(serial)}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ var rootDevice = hook{name: "root-device", step: chooseRootDisk}
 var errNoMatch = errors.New("no disk matches the root device hints")
 
 func chooseRootDisk(s *state) error {
-	disk := s.report.RootDisk
+	disk := reportedRootDisk(s)
 	if hints := rootHints(s); hints != nil {
 		i, err := findByHints(s, hints)
 		if s.fromBMC && errors.Is(err, errNoMatch) {
@@ -31,13 +31,8 @@ func chooseRootDisk(s *state) error {
 		}
 		disk = s.inventory.Disks[i]
 		s.pluginData["root_disk"] = entriesOf(s, "disks")[i]
-	}
-	if disk.Size == 0 && disk.Name != "" {
-		// The ramdisk named its root disk without a size, which the inventory may have.
-		i := slices.IndexFunc(s.inventory.Disks, func(d inventory.Disk) bool { return d.Name == disk.Name })
-		if i >= 0 {
-			disk.Size = s.inventory.Disks[i].Size
-		}
+	} else if !disk.IsReal() {
+		disk = replaceVirtualRootDisk(s, disk)
 	}
 	switch {
 	case disk.Size == 0 && s.fromBMC:
@@ -46,7 +41,7 @@ func chooseRootDisk(s *state) error {
 	case disk.Size == 0 && disk.Name != "":
 		s.warnings.Addf("local_gb was left as it is: the report has no size for the root disk %s", printable(disk.Name))
 		return nil
-	case disk.Size == 0 && len(s.inventory.Disks) > 0:
+	case disk.Size == 0 && len(s.inventory.Volumes()) > 0:
 		s.warnings.Addf("local_gb is 0: the ramdisk chose no root disk; set properties.root_device to choose one")
 	}
 	usableGiB := disk.Size/inventory.GiB - int64(s.settings.DiskPartitioningSpacing)
@@ -54,6 +49,31 @@ func chooseRootDisk(s *state) error {
 	s.pluginData["local_gb"] = size
 	s.setProperty("local_gb", size)
 	return nil
+}
+
+// reportedRootDisk returns the ramdisk's choice. If that is only a name, the inventory may have the rest.
+func reportedRootDisk(s *state) inventory.Disk {
+	disk := s.report.RootDisk
+	i := slices.IndexFunc(s.inventory.Disks, func(d inventory.Disk) bool { return d.Name == disk.Name })
+	if disk.Name == "" || i < 0 {
+		return disk
+	}
+	listed := s.inventory.Disks[i]
+	listed.Size = cmp.Or(disk.Size, listed.Size)
+	return listed
+}
+
+// replaceVirtualRootDisk chooses again among the real disks. It returns the zero Disk if none is large enough.
+func replaceVirtualRootDisk(s *state, virtual inventory.Disk) inventory.Disk {
+	s.warnings.Addf("the ramdisk chose %s as the root disk, but that is a virtual drive; set properties.root_device before deploying",
+		printable(virtual.Name))
+	i := inventory.DefaultRootDisk(s.inventory.Disks)
+	if i < 0 {
+		s.pluginData["root_disk"] = nil
+		return inventory.Disk{}
+	}
+	s.pluginData["root_disk"] = entriesOf(s, "disks")[i]
+	return s.inventory.Disks[i]
 }
 
 // rootHints returns properties.root_device, or nil if it is empty.
@@ -83,9 +103,12 @@ func findByHints(s *state, written any) (int, error) {
 			continue
 		}
 		summary := fmt.Sprintf("%s (%.2f GiB, serial %q)", disk.Name, float64(disk.Size)/inventory.GiB, disk.Serial)
-		if slices.ContainsFunc(skips, func(skip roothint.Hints) bool { return skip.Match(disk) }) {
+		switch {
+		case !disk.IsReal():
+			summary = disk.Name + " (a virtual drive)"
+		case slices.ContainsFunc(skips, func(skip roothint.Hints) bool { return skip.Match(disk) }):
 			summary = disk.Name + " (in skip_block_devices)"
-		} else if hints.Match(disk) {
+		case hints.Match(disk):
 			return i, nil
 		}
 		seen = append(seen, summary)

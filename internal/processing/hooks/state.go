@@ -20,11 +20,12 @@ var resultKeys = []string{"auto_discovered", "all_interfaces", "valid_interfaces
 // state is what the hooks share while they process one report.
 type state struct {
 	// Hooks only read these.
-	settings  config.Processing
-	report    *inventory.Report
-	inventory inventory.Inventory
-	previous  *inventory.Inventory
-	fromBMC   bool
+	settings   config.Processing
+	report     *inventory.Report
+	inventory  inventory.Inventory
+	previous   *inventory.Inventory
+	neighbours inventory.Neighbours
+	fromBMC    bool
 
 	// Hooks may change these.
 	node       node.Node
@@ -46,6 +47,7 @@ func newState(in Input, settings config.Processing) *state {
 		report:     in.Report,
 		inventory:  in.Report.Inventory,
 		previous:   in.Previous,
+		neighbours: in.Report.Neighbours(),
 		fromBMC:    in.FromBMC,
 		readOnly:   in.FromBMC && in.InService,
 		node:       in.Node.Clone(),

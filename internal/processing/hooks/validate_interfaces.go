@@ -17,6 +17,7 @@ var validateInterfaces = hook{name: "validate-interfaces", preprocess: true, ste
 func selectInterfaces(s *state) error {
 	pxeMAC := s.pxeMAC()
 	entries := entriesOf(s, "interfaces")
+	internal := s.report.InternalLinks()
 	all := jsondoc.Object{}
 	valid := jsondoc.Object{}
 	selected := map[string]bool{}
@@ -28,7 +29,7 @@ func selectInterfaces(s *state) error {
 		usable = append(usable, nic)
 		entry := describeInterface(entries[i].(jsondoc.Object), nic, s.mayBoot(nic.MAC(), pxeMAC))
 		all[nic.Name] = entry
-		if wantsPort(s, nic, pxeMAC) {
+		if !internal[nic.MAC()] && wantsPort(s, nic, pxeMAC) {
 			valid[nic.Name] = jsondoc.CloneObject(entry)
 			selected[nic.MAC()] = true
 		}
