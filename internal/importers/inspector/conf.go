@@ -3,6 +3,7 @@ package inspector
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gopkg.in/ini.v1"
@@ -12,8 +13,8 @@ import (
 
 // conf is an inspector.conf. It notes which options have been read, so that the rest can be named.
 type conf struct {
-	options []string            // section.option, in the file's order
-	values  map[string][]string // an option may be repeated
+	options []string            // section.option, as written and in the file's order
+	values  map[string][]string // by present name; an option may be repeated
 	read    map[string]bool
 }
 
@@ -36,6 +37,11 @@ var defaults = map[string]string{
 	"processing.disk_partitioning_spacing":   "true",
 	"processing.power_off":                   "true",
 	"processing.permit_active_introspection": "false",
+
+	"keystone_authtoken.auth_protocol":     "https",
+	"keystone_authtoken.auth_host":         "127.0.0.1",
+	"keystone_authtoken.auth_port":         "35357",
+	"keystone_authtoken.admin_tenant_name": "admin",
 
 	"discovery.enroll_node_driver": "fake-hardware",
 	"capabilities.cpu_flags":       "vmx:cpu_vt,svm:cpu_vt,aes:cpu_aes,pse:cpu_hugepages,pdpe1gb:cpu_hugepages_1g,smx:cpu_txt",
@@ -65,21 +71,39 @@ func readConf(paths ...string) (*conf, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read ironic-inspector's settings: %w", err)
 		}
-		for _, section := range file.Sections() {
-			for _, key := range section.Keys() {
-				option := strings.ToLower(section.Name()) + "." + key.Name()
-				if _, known := c.values[option]; !known {
-					c.options = append(c.options, option)
-				}
-				given := key.ValueWithShadows() // it leaves out an empty value
-				if len(given) == 0 {
-					given = []string{""}
-				}
-				c.values[option] = append(c.values[option], given...)
-			}
-		}
+		c.add(file)
 	}
 	return c, nil
+}
+
+// add records the options of one file. Within a file, an option's present name wins over an older one.
+func (c *conf) add(file *ini.File) {
+	values := map[string][]string{}
+	var older []string
+	for _, section := range file.Sections() {
+		for _, key := range section.Keys() {
+			option := strings.ToLower(section.Name()) + "." + key.Name()
+			if !slices.Contains(c.options, option) {
+				c.options = append(c.options, option)
+			}
+			if presentName(option) != option {
+				older = append(older, option)
+			}
+			given := key.ValueWithShadows() // it leaves out an empty value
+			if len(given) == 0 {
+				given = []string{""}
+			}
+			values[option] = append(values[option], given...)
+		}
+	}
+	for _, option := range older {
+		if name := presentName(option); values[name] == nil {
+			values[name] = values[option]
+		}
+	}
+	for option, given := range values {
+		c.values[option] = append(c.values[option], given...)
+	}
 }
 
 // reference is $$, $name, ${name} or ${section.name}.

@@ -135,37 +135,6 @@ func (c *converter) convertIronic() {
 	c.convertLogin("ironic", "ironic")
 }
 
-// convertLogin converts a section of the standard OpenStack client options.
-func (c *converter) convertLogin(old, section string) {
-	copyOption := func(option, key string) { c.set(section+"."+key, c.get(old+"."+option)) }
-	copyOption("cafile", "ca_file")
-	copyOption("certfile", "cert_file")
-	copyOption("keyfile", "key_file")
-	copyOption("timeout", "request_timeout")
-	switch kind := c.get(old + ".auth_type"); kind {
-	case "", "none":
-	case "http_basic":
-		copyOption("username", "username")
-		copyOption("password", "password")
-	case "password", "v3password":
-		for _, name := range []string{"auth_url", "username", "password", "project_name", "user_domain_name", "project_domain_name"} {
-			copyOption(name, name)
-		}
-		c.get(old + ".system_scope") // Only marks it as read: a login without project_name has system scope.
-		for _, option := range []string{old + ".user_domain_id", old + ".project_domain_id"} {
-			if id := c.get(option); id != "" && id != "default" {
-				c.note("%s: Muster names a domain; set %s.user_domain_name and %[2]s.project_domain_name", documentedName(option), section)
-			}
-		}
-	case "v3applicationcredential":
-		for _, name := range []string{"auth_url", "application_credential_id", "application_credential_secret"} {
-			copyOption(name, name)
-		}
-	default:
-		c.note("[%s] auth_type %s has no counterpart; give %s a user or an application credential", old, kind, section)
-	}
-}
-
 func (c *converter) convertInspection() {
 	c.set("inspection.hooks", strings.Join(c.usableHooks(), ","))
 	if timeout := c.get("default.timeout"); timeout != "0" {
@@ -235,11 +204,11 @@ func (c *converter) convertPXEFilter() {
 // noteUnreadOptions notes each option of the file that nothing has read. It shows no values, which may be secret.
 func (c *converter) noteUnreadOptions() {
 	for _, option := range c.options {
-		if c.read[option] {
+		if c.read[presentName(option)] {
 			continue
 		}
 		section, _, _ := strings.Cut(option, ".")
-		if advice := cmp.Or(replacements[option], replacements[section]); advice != "" {
+		if advice := cmp.Or(replacements[presentName(option)], replacements[section]); advice != "" {
 			c.note("%s has no counterpart: %s", documentedName(option), advice)
 		} else {
 			c.note("%s has no counterpart, or is not in use", documentedName(option))

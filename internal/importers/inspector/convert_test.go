@@ -84,3 +84,27 @@ func TestWhatIsLeftToDoIsSaid(t *testing.T) {
 		t.Errorf("a broken line gave %v", err)
 	}
 }
+
+func TestF49AnOptionsOlderName(t *testing.T) {
+	const ironic = "[ironic]\nendpoint_override = https://ironic.example:6385\n"
+	const account = "auth_url = https://keystone.example:5000\npassword = p\n"
+	for name, login := range map[string]string{
+		"auth_plugin":        "auth_plugin = password\nusername = u\nproject_name = service\n" + account,
+		"tenant and user":    "auth_type = password\nuser_name = u\ntenant-name = service\n" + account,
+		"the new name wins":  "auth_type = password\nauth_plugin = token\nuser-name = old\nusername = u\nproject_name = service\ntenant_name = old\n" + account,
+		"another section":    "auth_section = Login\n[Login]\nauth_plugin = v3password\nusername = u\nproject_name = service\n" + account,
+		"before any plugins": "identity_uri = https://keystone.example:5000/\nadmin_user = u\nadmin_password = p\nadmin_tenant_name = service\n",
+		"a URL in pieces":    "auth_host = keystone.example\nauth_port = 5000\nadmin_user = u\nadmin_password = p\nadmin_tenant_name = service\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, notes, err := convert(t, write(t, ironic+"[keystone_authtoken]\n"+login))
+			notesBegin(t, notes)
+			equal(t, []any{err, c.Auth.AuthURL, c.Auth.Username, c.Auth.Password, c.Auth.ProjectName}, []any{nil, "https://keystone.example:5000", "u", "p", "service"})
+		})
+	}
+
+	first := write(t, ironic+"auth_plugin = http_basic\nusername = first\npassword = p\n")
+	c, notes, err := convert(t, first, write(t, "[DEFAULT]\nauth_strategy = noauth\nuse_ssl = true\nssl_cert_file = /c\nssl_key_file = /k\nlogdir = /l\n[ironic]\nuser_name = later"))
+	notesBegin(t, notes, "[DEFAULT] logdir has no counterpart: Muster logs to standard error")
+	equal(t, []any{err, c.Ironic.Username, c.API.CertFile, c.API.KeyFile}, []any{nil, "later", "/c", "/k"})
+}

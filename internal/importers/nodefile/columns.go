@@ -75,7 +75,13 @@ var (
 	sectionHeading    = regexp.MustCompile(`^(driver_info|properties|extra|instance_info)_(.+)$`)
 	bmcHeading        = regexp.MustCompile(`^(bmc|ipmi|redfish|ilo|idrac|oob|mgmt|management)_(.+)$`)
 	macHeading        = regexp.MustCompile(`(^|_)mac(s|_?addr(ess)?(es)?)?\d*(_|$)`)
+	bootHeading       = regexp.MustCompile(`(^|_)(pxe|boot)(_|$)`)
 	camelCaseBoundary = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
+	// otherDevice matches a heading of MACs that are a BMC's, by any maker's name for it, or a switch's.
+	// LOM is not among them, as it also stands for a NIC on the motherboard.
+	otherDevice = regexp.MustCompile(`(^|_)(i?bmc|openbmc|ipmi|redfish|ilom?|i?drac|rac|imm|xcc|xclarity|tsm|c?imc|irmc|hdm|rmm|asmb|i?kvm|sp|fsp|` +
+		`oobm?|out_of_band|lights_?out|service_processor|mgm?t|mngt|management|switch|pdu)\d*(_|$|mac)`)
 )
 
 // normalise turns "BMC IP-Address" into bmc_ip_address.
@@ -86,10 +92,18 @@ func normalise(heading string) string {
 
 // knownColumn returns the column that a heading names. It also reads camel case, such as bmcAddress.
 func knownColumn(heading string) (column, bool) {
-	if c, ok := lookUp(normalise(heading)); ok {
-		return c, true
+	name := normalise(heading)
+	words := name
+	c, ok := lookUp(words)
+	if !ok {
+		words = normalise(camelCaseBoundary.ReplaceAllString(heading, "${1}_${2}"))
+		c, ok = lookUp(words)
 	}
-	return lookUp(normalise(camelCaseBoundary.ReplaceAllString(heading, "${1}_${2}")))
+	namesOtherDevice := otherDevice.MatchString(name) || otherDevice.MatchString(words)
+	if ok && c.section == macSection && namesOtherDevice && !bootHeading.MatchString(words) {
+		return column{section: "extra", key: words}, true
+	}
+	return c, ok
 }
 
 func lookUp(name string) (column, bool) {
@@ -159,10 +173,14 @@ func checkUnknown(heading, name string) error {
 	nearest, edits := spelling.Nearest(name, slices.Sorted(maps.Keys(namedColumns)))
 	// "Provision date" is two edits from provision_state, and no typo.
 	isTypo := edits <= min(len(name)/5, 2) && !strings.HasSuffix(name, "_date")
-	lastWord := name[strings.LastIndex(name, "_")+1:]
-	isSecret := secret.IsKey(name) || bmcKeys[lastWord] == "password"
-	if isTypo || isSecret {
+	if isTypo || isSecretName(name) {
 		return fmt.Errorf("the column %.100q is unknown; did you mean %s? To keep it as a note, rename it extra.%.100s", heading, nearest, name)
 	}
 	return nil
+}
+
+// isSecretName reports whether a normalised heading or key names a password or the like.
+func isSecretName(name string) bool {
+	lastWord := name[strings.LastIndex(name, "_")+1:]
+	return secret.IsKey(name) || bmcKeys[lastWord] == "password"
 }

@@ -11,9 +11,11 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/platform/secret"
 	"muster/internal/platform/spelling"
 )
+
+// alsoSettable are the fields that a file may give, though the API does not let a client write them.
+var alsoSettable = []string{"uuid", "traits", "provision_state", "maintenance_reason"}
 
 // newEntry reads a node as Ironic's node file writes it, with its ports and traits inside.
 func newEntry(where string, doc jsondoc.Object) (entry Entry, err error) {
@@ -36,12 +38,13 @@ func newEntry(where string, doc jsondoc.Object) (entry Entry, err error) {
 	}
 	delete(doc, "ports")
 	delete(doc, "portgroups")
-	if err := checkFields(doc, node.Fields, "uuid", "traits", "provision_state", "maintenance_reason"); err != nil {
+	if err := checkFields(doc, node.Fields, alsoSettable...); err != nil {
 		return entry, err
 	}
 	if err := readProvisionState(doc); err != nil {
 		return entry, err
 	}
+	dropPrefixLengths(doc)
 	n, err := node.FromDocument(doc)
 	if err != nil {
 		return entry, err
@@ -168,15 +171,4 @@ func (e Entry) identifiers() (keys []string) {
 		keys = append(keys, "the BMC "+bmc)
 	}
 	return keys
-}
-
-// BMCOf says which system of which BMC a node is, or returns "".
-func BMCOf(n node.Node) string {
-	var parts []string
-	for _, key := range slices.Sorted(maps.Keys(n.DriverInfo)) {
-		if strings.HasSuffix(key, "_address") || strings.HasSuffix(key, "_system_id") || key == "ipmi_port" {
-			parts = append(parts, secret.MaskAddress(fmt.Sprint(n.DriverInfo[key])))
-		}
-	}
-	return strings.Join(parts, " ")
 }

@@ -156,8 +156,9 @@ func TestS29APasswordThatYAMLMisreadsIsRefusedAndNotRepeated(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(sample(f, "nodes.csv"))
-	f.Add(sample(f, "nodes.yaml"))
+	for _, name := range []string{"nodes.csv", "nodes.yaml", "instackenv.json", "bifrost.yml", "metal3.yaml"} {
+		f.Add(sample(f, name))
+	}
 	f.Add(`[{"name": "a", "driver": "ipmi", "provision_state": "active", "traits": ["CUSTOM_A"], "ports": [{"address": "525400000001"}]}]`)
 	f.Add("\xff\xfen\x00a\x00m\x00e\x00;\x00m\x00a\x00c\x00\n\x00")
 	f.Add("uuid;driver;extra;traits;cpus;Status\n" + instance + ";ipmi;\"{\"\"a\"\":1}\";custom_a;1.024;new\n")

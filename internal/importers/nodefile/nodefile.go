@@ -1,5 +1,5 @@
-// Package nodefile reads lists of nodes to enrol: Ironic's YAML or JSON node file,
-// or a CSV file as spreadsheets save it.
+// Package nodefile reads lists of nodes to enrol: the YAML or JSON of Ironic, TripleO,
+// Bifrost or Metal3, or a CSV file as spreadsheets save it.
 package nodefile
 
 import (
@@ -21,7 +21,7 @@ type Entry struct {
 }
 
 // looksStructured matches JSON, which opens with a bracket, and the lines that only a YAML node file has.
-var looksStructured = regexp.MustCompile(`\A\s*[\[{]|(?m)^(---|nodes:|chassis:|- +\w+:)`)
+var looksStructured = regexp.MustCompile(`\A\s*[\[{]|(?m)^(---|nodes:|chassis:|apiVersion:|kind:|- +\w+:| +(driver|driver_info|nics):)`)
 
 // Read returns every node of a file, or an error with one line for each bad row.
 // The name's extension tells the format; without a known one, the content does.

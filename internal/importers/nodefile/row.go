@@ -17,14 +17,16 @@ import (
 // objectFields are the fields of a node that one cell can give as a JSON object.
 var objectFields = []string{"driver_info", "properties", "extra", "instance_info", "network_data"}
 
-// row builds a node's document from the cells of a CSV row.
+// row builds a node's document from the cells of a CSV row, or the values of another tool's file.
 type row struct {
 	doc jsondoc.Object
 	bmc map[string]string // driver_info that still lacks the driver's prefix
 }
 
+func newRow() row { return row{doc: jsondoc.Object{}, bmc: map[string]string{}} }
+
 func readRow(where string, columns []column, cells []string) (Entry, error) {
-	r := row{doc: jsondoc.Object{}, bmc: map[string]string{}}
+	r := newRow()
 	for i, cell := range cells {
 		if cell == "" {
 			continue

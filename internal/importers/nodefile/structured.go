@@ -1,21 +1,23 @@
 package nodefile
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-
-	"go.yaml.in/yaml/v3"
 
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
-	"muster/internal/platform/yamldoc"
 )
 
-// readStructured reads the file of `baremetal create`, or a bare list of its nodes.
+// listedNode is a node as a file has it.
+type listedNode struct {
+	value any
+	// convert rewrites another tool's node as Ironic's node file would have it. It is nil for Ironic's own.
+	convert func(jsondoc.Object) (jsondoc.Object, error)
+}
+
+// readStructured reads YAML or JSON. Each document shows by its keys which tool it is for.
 func readStructured(text string, problems *Problems) ([]Entry, error) {
 	if err := checkUTF8(text, "line"); err != nil {
 		return nil, err
@@ -27,9 +29,10 @@ func readStructured(text string, problems *Problems) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var items []any
+	var items []listedNode
+	kubernetes := manifests{secrets: map[objectName]jsondoc.Object{}}
 	for _, document := range documents {
-		found, err := nodesOf(document)
+		found, err := nodesOf(document, kubernetes)
 		if err != nil {
 			return nil, err
 		}
@@ -40,15 +43,22 @@ func readStructured(text string, problems *Problems) ([]Entry, error) {
 	}
 	var entries []Entry
 	for i, item := range items {
-		items[i] = nil // A large file is not held twice.
+		items[i] = listedNode{} // A large file is not held twice.
 		where := fmt.Sprint("node ", i+1)
-		doc, ok := item.(jsondoc.Object)
+		doc, ok := item.value.(jsondoc.Object)
 		if !ok {
 			problems.Add(where, errors.New("it must be an object with name, driver and so on"))
 			continue
 		}
 		if name, ok := doc["name"].(string); ok && node.ValidateName(name) == nil {
 			where += " (" + name + ")"
+		}
+		if item.convert != nil {
+			doc, err = item.convert(doc)
+			if err != nil {
+				problems.Add(where, err)
+				continue
+			}
 		}
 		entry, err := newEntry(where, doc)
 		if err != nil {
@@ -60,13 +70,35 @@ func readStructured(text string, problems *Problems) ([]Entry, error) {
 	return entries, nil
 }
 
-func nodesOf(document any) (nodes []any, err error) {
+func nodesOf(document any, kubernetes manifests) ([]listedNode, error) {
+	top, _ := document.(jsondoc.Object)
+	switch {
+	case isManifest(top):
+		return kubernetes.add(top), nil
+	case isBifrostInventory(top):
+		return bifrostNodes(top), nil
+	}
+	items, err := listedItems(document)
+	nodes := make([]listedNode, len(items))
+	for i, item := range items {
+		nodes[i].value = item
+		if isTripleONode(item) {
+			nodes[i].convert = fromTripleO
+		}
+	}
+	return nodes, err
+}
+
+// listedItems returns the nodes of the file of `baremetal create` or of TripleO's, or of a bare list.
+func listedItems(document any) (nodes []any, err error) {
 	top, isObject := document.(jsondoc.Object)
 	if !isObject {
 		return listOf(document, "the file, or its key nodes,")
 	}
+	listed, _ := top["nodes"].([]any)
+	isTripleO := slices.ContainsFunc(listed, isTripleONode) // Its file also describes the undercloud.
 	for _, key := range slices.Sorted(maps.Keys(top)) {
-		if key != "nodes" && key != "chassis" {
+		if key != "nodes" && key != "chassis" && !isTripleO {
 			return nil, fmt.Errorf("the file has the key %.64q; it takes nodes and chassis", key)
 		}
 	}
@@ -92,62 +124,4 @@ func listOf(value any, what string) ([]any, error) {
 		return nil, fmt.Errorf("%s must be a list", what)
 	}
 	return list, nil
-}
-
-// parseDocuments returns the one value of a JSON file, or each document of a YAML file.
-func parseDocuments(text string) ([]any, error) {
-	// JSON is tried first, because the YAML parser lacks some of JSON's escapes.
-	var jsonDocument any
-	if jsondoc.Decode([]byte(text), &jsonDocument) == nil {
-		return []any{jsonDocument}, checkDepth(jsonDocument, 1)
-	}
-	trees, err := yamldoc.Parse(text)
-	if err != nil {
-		return nil, syntaxError(err)
-	}
-	documents := make([]any, len(trees))
-	for i, tree := range trees {
-		trees[i] = nil // A tree takes several times the memory of its document.
-		documents[i], err = documentOf(tree)
-		if err != nil {
-			return nil, syntaxError(err)
-		}
-	}
-	return documents, nil
-}
-
-// documentOf returns a YAML document in the types that jsondoc uses.
-func documentOf(tree *yaml.Node) (any, error) {
-	keepAsWritten(tree)
-	var value any
-	if err := yamldoc.Decode(tree, &value); err != nil {
-		return nil, err
-	}
-	var document any
-	err := jsondoc.Convert(value, &document)
-	return document, err
-}
-
-func syntaxError(err error) error {
-	return fmt.Errorf("the file cannot be read as YAML or JSON: %w", err)
-}
-
-// keepAsWritten makes text of the scalars that YAML would rewrite, such as the password 0123, and of all keys.
-func keepAsWritten(n *yaml.Node) {
-	for i, child := range n.Content {
-		tag := child.ShortTag()
-		isKey := n.Kind == yaml.MappingNode && i%2 == 0 && tag != "!!merge"
-		isNumber := tag == "!!int" || tag == "!!float"
-		wouldChange := tag == "!!timestamp" || (isNumber && !isPlainNumber(child.Value))
-		if child.Kind == yaml.ScalarNode && (isKey || wouldChange) {
-			child.Tag = "!!str"
-		}
-		keepAsWritten(child)
-	}
-}
-
-// isPlainNumber reports whether text is a number that JSON would write in the same way.
-func isPlainNumber(text string) bool {
-	number, err := strconv.ParseFloat(text, 64)
-	return err == nil && json.Valid([]byte(text)) && strconv.FormatFloat(number, 'f', -1, 64) == text
 }
