@@ -70,9 +70,12 @@ func TestF34TheOtherMACsStillIdentifyTheirNode(t *testing.T) {
 func TestF37AMachineWithANewUSBMACAtEachBootIsDiscoveredOnce(t *testing.T) {
 	r := newRig(t, storetest.SQLite(t), discovery...)
 	for boot := range 2 {
-		_, err := r.report(bootedFrom(macA, object{"name": "usb0", "mac_address": fmt.Sprint("3a:68:dd:00:00:0", boot), "driver": "cdc_ether"}))
+		uuid, err := r.report(bootedFrom(macA, object{"name": "usb0", "mac_address": fmt.Sprint("3a:68:dd:00:00:0", boot), "driver": "cdc_ether"}))
 		if refused := errors.Is(err, inspection.ErrRefused); refused != (boot > 0) {
-			t.Errorf("boot %d: %v", boot, err)
+			t.Fatalf("boot %d: %v", boot, err)
+		}
+		if boot == 0 {
+			r.finish(uuid) // It has no ports, as if its hooks had failed.
 		}
 	}
 }
