@@ -17,6 +17,7 @@ import (
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
+	"muster/internal/processing/baseline"
 	"muster/internal/processing/hooks"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -28,15 +29,10 @@ type Judge interface {
 	Judge(ctx context.Context, in policies.Input) (policies.Judgement, error)
 }
 
-// ReportStore reads runs' reports.
-type ReportStore interface {
-	ReportBody(ctx context.Context, reportID string) ([]byte, error)
-	LastAccepted(ctx context.Context, nodeUUID string, before run.Time) (run.Run, error)
-}
-
 // Store is what a Processor reads from the database.
 type Store interface {
-	ReportStore
+	baseline.Store
+	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
 
@@ -81,6 +77,8 @@ type storedInputs struct {
 	report   *inventory.Report
 	previous *inventory.Report // nil on a first inspection
 	owned    []policies.Effect // what policies set on the node in earlier runs, and may now undo
+	// wasBooted says, of a run that read the BMC, that the node has an inventory from a ramdisk too.
+	wasBooted bool
 }
 
 func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
@@ -89,31 +87,34 @@ func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
 		return storedInputs{}, err
 	}
 	owned, err := ownedEffects(ctx, p.store, r.NodeUUID)
-	return storedInputs{report: report, previous: previous, owned: owned}, err
+	if err != nil {
+		return storedInputs{}, err
+	}
+	inputs := storedInputs{report: report, previous: previous, owned: owned}
+	if r.Source() == run.FromBMC {
+		inputs.wasBooted, err = wasBooted(ctx, p.store, r.NodeUUID)
+	}
+	return inputs, err
 }
 
-// Reports returns a run's report, and the last accepted one before it or nil.
-func Reports(ctx context.Context, db ReportStore, r run.Run) (report, previous *inventory.Report, err error) {
-	report, err = reportOf(ctx, db, r)
+// Reports returns a run's report, and the last accepted one of that source before it or nil.
+func Reports(ctx context.Context, db baseline.Store, r run.Run) (report, previous *inventory.Report, err error) {
+	report, err = baseline.ReportOf(ctx, db, r)
 	if err != nil {
 		return nil, nil, err
 	}
-	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.ReportedAt)
+	accepted, err := db.LastAccepted(ctx, r.NodeUUID, r.Source(), r.ReportedAt)
 	if err == nil {
-		previous, err = reportOf(ctx, db, accepted)
+		previous, err = baseline.ReportOf(ctx, db, accepted)
 	}
 	if errors.Is(err, fault.NotFound) {
 		return report, nil, nil
 	}
-	return report, previous, err
-}
-
-func reportOf(ctx context.Context, db ReportStore, r run.Run) (*inventory.Report, error) {
-	body, err := db.ReportBody(ctx, r.ReportID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return inventory.Parse(body)
+	previous, err = baseline.Complete(ctx, db, accepted, previous)
+	return report, previous, err
 }
 
 func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machine, inputs storedInputs) (store.Result, []string, error) {
@@ -123,6 +124,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		Ports:          machine.Ports,
 		InService:      !machine.Node.ProvisionState.Inspectable(),
 		AutoDiscovered: r.Kind == run.Discovery,
+		FromBMC:        r.Source() == run.FromBMC,
 	}
 	if inputs.previous != nil {
 		hookInput.Previous = &inputs.previous.Inventory
@@ -132,12 +134,19 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		return store.Result{Failure: failure.Error()}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
 	}
 
+	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
+	if inputs.wasBooted {
+		keepProperties(machine.Node, afterHooks.Node)
+	}
+
 	policyInput := policies.Input{
-		Node:       hookOutput.Node,
-		Ports:      hookOutput.Ports,
-		PluginData: hookOutput.PluginData,
-		Owned:      inputs.owned,
-		Legacy:     func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
+		Node:           afterHooks.Node,
+		Ports:          afterHooks.Ports,
+		Source:         r.Source(),
+		KeepProperties: machine.Node.IsOnlyObservedBy(r),
+		PluginData:     hookOutput.PluginData,
+		Owned:          inputs.owned,
+		Legacy:         func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
 	}
 	policyInput.SetReports(inputs.report, inputs.previous)
 	judgement, err := p.judge.Judge(ctx, policyInput)
@@ -145,7 +154,6 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		return store.Result{}, nil, err
 	}
 
-	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
 	changes := plan.Make(machine, afterHooks, judgement.Node)
 	changes.KeepInterfaces = judgement.KeepInterfaces
 	effects, effectsErr := json.Marshal(judgement.Owned)

@@ -37,6 +37,8 @@ type Server struct {
 	UUID  string
 	Label string // its name, or else its UUID
 	Facts Facts
+	// FromBMC says that the facts were read from its BMC, and not reported by a ramdisk.
+	FromBMC bool
 }
 
 // FactsOf condenses a report.
