@@ -135,14 +135,20 @@ func (f acceleratorFinder) list(s *state) error {
 }
 
 // mayReplaceFromBMC reports whether the accelerators that a BMC shows are as good as those that the node has.
-// A BMC may leave cards out, and does not know the PCI addresses that a ramdisk finds.
+// A BMC may leave cards out, and often lacks the PCI addresses that a ramdisk finds.
 func mayReplaceFromBMC(s *state, found []any) bool {
 	if len(found) == 0 || !s.report.Complete(inventory.ListPCIDevices) {
 		return false
 	}
 	listed, _ := s.node.Properties["accelerators"].([]any)
-	return !slices.ContainsFunc(listed, func(item any) bool {
-		entry, _ := item.(jsondoc.Object)
-		return entry["pci_address"] != nil
-	})
+	return countAddressed(found) >= countAddressed(listed)
+}
+
+func countAddressed(entries []any) (count int) {
+	for _, item := range entries {
+		if entry, _ := item.(jsondoc.Object); entry["pci_address"] != nil {
+			count++
+		}
+	}
+	return count
 }

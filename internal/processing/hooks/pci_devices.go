@@ -28,7 +28,7 @@ func newPCIDevices(settings config.Processing) (step, error) {
 		names[device.Model()] = alias["name"]
 	}
 	return func(s *state) error {
-		if !s.report.Complete(inventory.ListPCIDevices) {
+		if len(names) > 0 && !s.report.Complete(inventory.ListPCIDevices) {
 			s.warnings.Addf("the PCI devices were not counted: the BMC failed to show some")
 			return nil
 		}
