@@ -4,12 +4,11 @@
 package sim
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,26 +24,29 @@ const maxCount = 30000
 // Options describe a fleet.
 type Options struct {
 	Count       int
-	Listen      string        // of all the BMCs; by default a free port on 127.0.0.1
+	Listen      string        // of the shared BMC; by default a free port on 127.0.0.1
 	CallbackURL string        // the complete URL that reports are posted to
 	BootTime    time.Duration // from power-on to the report
 	BootSpread  time.Duration // servers take up to this much longer, each always the same
 	LoseDisk    bool          // sim-002 lacks a disk from its second boot on
+	// OwnBMCs gives each server a BMC of its own, on a free port of 127.0.0.1. That one lists its
+	// firmware too, and its latency holds for every request. Otherwise the servers share one, as blades do.
+	OwnBMCs bool
 }
 
 // Fleet is a running set of simulated servers.
 type Fleet struct {
 	options Options
-	url     string
 	servers []*Server
 	byName  map[string]*Server
-	bmcs    *http.Server
+	bmcs    []*bmc // one for each server, or one for all
 	client  *http.Client
 
 	ctx      context.Context // ends with the fleet
 	stop     context.CancelFunc
 	ramdisks sync.WaitGroup
 	sessions sessions
+	requests atomic.Int64
 }
 
 // Start creates the servers, all powered off, and serves their BMCs.
@@ -52,13 +54,8 @@ func Start(options Options) (*Fleet, error) {
 	if options.Count < 0 || options.Count > maxCount {
 		return nil, fmt.Errorf("cannot simulate %d servers: the most is %d", options.Count, maxCount)
 	}
-	listener, err := net.Listen("tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
-	if err != nil {
-		return nil, fmt.Errorf("the simulated BMCs cannot listen: %w", err)
-	}
 	f := &Fleet{
 		options: options,
-		url:     "http://" + listener.Addr().String(),
 		byName:  make(map[string]*Server, options.Count),
 		client:  &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}},
 	}
@@ -68,21 +65,25 @@ func Start(options Options) (*Fleet, error) {
 		f.servers = append(f.servers, s)
 		f.byName[s.name] = s
 	}
-	f.bmcs = &http.Server{Handler: f.redfish(), ReadHeaderTimeout: time.Minute}
-	go func() { _ = f.bmcs.Serve(listener) }() // It ends with Close.
+	if err := f.startBMCs(); err != nil {
+		f.Close()
+		return nil, err
+	}
 	return f, nil
 }
 
 // Servers returns the servers in the order of their names.
 func (f *Fleet) Servers() []*Server { return f.servers }
 
-// URL is where the BMCs are served.
-func (f *Fleet) URL() string { return f.url }
+// URL is where the shared BMC is served, or else the first server's own.
+func (f *Fleet) URL() string { return f.bmcs[0].url }
 
 // Close stops the BMCs and every ramdisk.
 func (f *Fleet) Close() {
 	f.stop()
-	f.bmcs.Close()
+	for _, b := range f.bmcs {
+		b.server.Close()
+	}
 	for _, s := range f.servers {
 		s.SetPower(false)
 	}

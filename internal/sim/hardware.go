@@ -17,14 +17,21 @@ const (
 	lessMemory  = 3
 	olderBIOS   = 5
 	sharesPort  = 6 // its eno2 sees the switch port of the server before it
+	failedPSU   = 8 // which only its BMC shows
 	lacksDisk   = 9
 	noNeighbour = 11 // its eno2 has a link but hears no LLDP
 )
 
-// Hardware is what a server reports.
+// Hardware is what a server reports, by its ramdisk and by its BMC.
 type Hardware struct {
 	inventory.Inventory
 	PCIDevices []inventory.PCIDevice
+
+	// Only the BMC shows the rest.
+	SecureBoot bool
+	// Unhealthy has "Warning" or "Critical" for each part that is not well, by the ID of its resource:
+	// a disk's serial, a NIC's name, CPU1, DIMM1, GPU1, PSU1, Fan1 and so on.
+	Unhealthy map[string]string
 }
 
 // Report is the body that the ramdisk would post now. It is the same each time for the same hardware.
@@ -74,6 +81,8 @@ func buildHardware(number int) Hardware {
 		h.SystemVendor.Firmware = oldBIOS
 	case sharesPort:
 		h.Interfaces[1].LLDP = lldpFrame(number-1, 1)
+	case failedPSU:
+		h.Unhealthy = map[string]string{"PSU2": "Critical"}
 	case lacksDisk:
 		removeLastDisk(&h)
 	case noNeighbour:

@@ -12,16 +12,25 @@ import (
 )
 
 const (
-	systemsPath  = "/redfish/v1/Systems"
-	sessionsPath = "/redfish/v1/SessionService/Sessions"
+	systemsPath        = "/redfish/v1/Systems"
+	chassisPath        = "/redfish/v1/Chassis"
+	managersPath       = "/redfish/v1/Managers"
+	updatePath         = "/redfish/v1/UpdateService"
+	sessionServicePath = "/redfish/v1/SessionService"
+	sessionsPath       = sessionServicePath + "/Sessions"
 )
 
-// redfish serves all servers as the systems of one Redfish service, as a blade chassis does.
+// redfish has the routes of every BMC. A server has one name as a system, as a chassis and as a manager.
 func (f *Fleet) redfish() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /redfish/v1/{$}", serviceRoot)
-	mux.HandleFunc("GET "+systemsPath, f.authenticated(f.listSystems))
+	mux.HandleFunc("GET /redfish/v1/", f.authenticated(f.showService))
 	mux.HandleFunc("GET "+systemsPath+"/{name}", f.system((*Server).show))
+	mux.HandleFunc("GET "+systemsPath+"/{name}/{part...}", f.system((*Server).showPart))
+	for _, path := range []string{chassisPath, managersPath} {
+		mux.HandleFunc("GET "+path+"/{name}", f.system((*Server).showPart))
+		mux.HandleFunc("GET "+path+"/{name}/{part...}", f.system((*Server).showPart))
+	}
 	f.routeSessions(mux)
 	f.routeControls(mux)
 	return mux
@@ -39,30 +48,11 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	reply(w, status, jsondoc.Object{"error": jsondoc.Object{"code": "Base.1.0.GeneralError", "message": message}})
 }
 
-func serviceRoot(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, jsondoc.Object{
-		"@odata.id":      "/redfish/v1/",
-		"Id":             "RootService",
-		"Name":           "Simulated BMC",
-		"RedfishVersion": "1.6.0",
-		"Systems":        link(systemsPath),
-		"Links":          jsondoc.Object{"Sessions": link(sessionsPath)},
-	})
-}
-
-func (f *Fleet) listSystems(w http.ResponseWriter, _ *http.Request) {
-	members := make([]jsondoc.Object, len(f.servers))
-	for i, s := range f.servers {
-		members[i] = link(s.path())
-	}
-	reply(w, http.StatusOK, jsondoc.Object{"Name": "Simulated servers", "Members": members, "Members@odata.count": len(members)})
-}
-
 // system calls handle with the server locked.
 func (f *Fleet) system(handle func(*Server, http.ResponseWriter, *http.Request)) http.HandlerFunc {
 	return f.authenticated(func(w http.ResponseWriter, r *http.Request) {
 		s, ok := f.byName[r.PathValue("name")]
-		if !ok {
+		if owner := ownerOf(r); !ok || owner != nil && owner != s {
 			refuse(w, http.StatusNotFound, "No such system.")
 			return
 		}
@@ -92,17 +82,18 @@ func (s *Server) serve(handle func(*Server, http.ResponseWriter, *http.Request),
 	default:
 		handle(s, w, r)
 	}
+	if ownerOf(r) != nil {
+		return time.After(0) // Its own BMC adds the latency, to every request.
+	}
 	return time.After(s.latency)
 }
 
 func (s *Server) path() string { return systemsPath + "/" + s.name }
 
 func (s *Server) show(w http.ResponseWriter, r *http.Request) {
-	system := jsondoc.Object{
-		"@odata.id":  s.path(),
-		"Id":         s.name,
-		"Name":       "Simulated server " + s.name,
-		"SystemType": "Virtual",
+	if system, ok := s.systemTree().expanded(w, r); ok {
+		s.showControls(w, r, system)
 	}
-	s.showControls(w, r, system)
 }
+
+func (s *Server) showPart(w http.ResponseWriter, r *http.Request) { s.treeOf(r.URL.Path).send(w, r) }

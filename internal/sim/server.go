@@ -64,7 +64,7 @@ func (s *Server) Node() node.Node {
 		Name:   s.name,
 		Driver: "redfish",
 		DriverInfo: jsondoc.Object{
-			"redfish_address":   s.fleet.url,
+			"redfish_address":   s.bmcURL(),
 			"redfish_system_id": s.path(),
 			"redfish_username":  Username,
 			"redfish_password":  Password,

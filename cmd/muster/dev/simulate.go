@@ -34,6 +34,7 @@ func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) e
 		BootTime:    time.Second,
 		BootSpread:  2 * time.Second,
 		LoseDisk:    true,
+		OwnBMCs:     true,
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/platform/fault"
 )
 
 const rootPath = "/redfish/v1/"
@@ -51,7 +52,9 @@ func (w *walk) readMachine() (*machine, error) {
 
 	w.together(
 		func() { w.readAroundSystem(m, root) },
-		func() { m.processors = w.readProcessors(system.Processors, listCPU, inventory.ListGPUs) },
+		func() {
+			m.processors = w.readProcessors(system.Processors, inventory.ListProcessors, inventory.ListGPUs)
+		},
 		func() { m.memory = w.readMemory(system) },
 		func() { m.disks = w.readDisks(system) },
 		func() { m.nics = w.readNICs(system) },
@@ -66,7 +69,20 @@ func (w *walk) readMachine() (*machine, error) {
 			)
 		},
 	)
-	return m, nil
+	return m, w.checkStillAnswering()
+}
+
+// checkStillAnswering tells a resource that fails from a BMC that has restarted or dropped the session.
+// Then the reading is better repeated than kept with half of it unread.
+func (w *walk) checkStillAnswering() error {
+	if !w.hadTrouble.Load() {
+		return nil
+	}
+	_, err := w.fetchWithRetry(w.request.System)
+	if err != nil && w.ctx.Err() == nil && fault.KindOf(err).Retryable() {
+		return fmt.Errorf("the BMC stopped answering while its hardware was read: %w", err)
+	}
+	return nil
 }
 
 // readAroundSystem reads the parts that the tree shows outside the system: in a chassis, or on a GPU board.

@@ -26,10 +26,7 @@ const maxManagersOfOneServer = 4
 func (w *walk) readManager(system computerSystem, root serviceRoot) manager {
 	about := leadingTo(listManager)
 	linked := system.Links.ManagedBy.items
-	links := w.links(root.Managers, about.expanded(0))
-	if len(links) > maxManagersOfOneServer && len(linked) > 0 {
-		links = nil
-	}
+	links := w.fewLinks(root.Managers, maxManagersOfOneServer, about)
 	var own manager
 	for _, m := range presentMembers[manager](w, groupOf(slices.Concat(linked, links)...), about) {
 		servers := m.Links.ManagerForServers.items

@@ -84,6 +84,15 @@ func (w *walk) links(g group, t topic) []link {
 	return distinct
 }
 
+// fewLinks lists a collection that is of use only if it is small, and returns nil for a larger one.
+func (w *walk) fewLinks(g group, most int, t topic) []link {
+	first, _ := follow[page](w, g.collection, t)
+	if len(first.Members.items) > most || first.Count.whole() > int64(most) {
+		return nil
+	}
+	return w.links(group{array: first.Members}, t)
+}
+
 // readPages returns a collection's links. With an error it returns those that it got.
 func (w *walk) readPages(first link, levels int) ([]link, error) {
 	current, err := w.readFirstPage(first, levels)

@@ -50,7 +50,7 @@ func (w *walk) readBoard(board computerSystem) []processor {
 // sumUpCPUs counts threads and sockets only if every CPU tells its share.
 func (w *walk) sumUpCPUs(system computerSystem, processors []processor) cpu {
 	var sum cpu
-	allRead := w.isComplete(listCPU)
+	allRead := w.isComplete(inventory.ListProcessors)
 	allTellThreads := true
 	for _, p := range processors {
 		isEmptySocket := p.TotalThreads.whole() == 0 && p.TotalCores.whole() == 0 && p.Status.State != "Enabled" && known(p.Model) == ""

@@ -80,9 +80,9 @@ type otherSystems struct {
 const maxSystemsOfOneServer = 4
 
 func (w *walk) readOtherSystems(own computerSystem, root serviceRoot) otherSystems {
-	about := leadingTo(inChassis...).expanded(0)
-	links := w.links(root.Systems, about)
-	if len(links) == 0 || len(links) > maxSystemsOfOneServer {
+	about := leadingTo(inChassis...)
+	links := w.fewLinks(root.Systems, maxSystemsOfOneServer, about)
+	if len(links) == 0 {
 		return otherSystems{mayBeServers: true}
 	}
 	links = slices.DeleteFunc(links, func(l link) bool { return strings.EqualFold(w.pathOf(l), own.path) })

@@ -11,7 +11,6 @@ import (
 
 // What an unread resource may have added to, besides the lists that inventory names.
 const (
-	listCPU        = "cpu"
 	listAdapters   = "network_adapters"
 	listNeighbours = "lldp"
 	listBoot       = "boot"

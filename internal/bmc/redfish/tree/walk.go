@@ -27,6 +27,7 @@ type walk struct {
 
 	// What has been spent of the limits.
 	requests, resources, bytes, decodedBytes atomic.Int64
+	hadTrouble                               atomic.Bool // a request has failed in a way that may pass
 
 	mu        sync.Mutex
 	cancel    context.CancelFunc
@@ -101,6 +102,8 @@ func (w *walk) fetch(target string) ([]byte, error) {
 		return nil, w.outOfTime()
 	case fault.KindOf(err) == fault.Unauthorized, errors.Is(err, fault.ErrOurs):
 		w.fail(err)
+	case fault.KindOf(err).Retryable():
+		w.hadTrouble.Store(true)
 	}
 	return nil, err
 }
