@@ -33,6 +33,18 @@ func (w *walk) readFirmware(root serviceRoot) []firmware {
 	return list
 }
 
+// biosVersion falls back on the list, as GB200 has it only there. The two places may spell one version
+// differently, so the inventory, which is compared between readings, takes only the system's.
+func biosVersion(system computerSystem, list []firmware) string {
+	version := known(system.BiosVersion)
+	for _, image := range list {
+		if image.Active && (image.ID == "UEFI" || image.ID == "BIOS") {
+			version = cmp.Or(version, image.Version)
+		}
+	}
+	return version
+}
+
 // isActive reports whether the image is the one that its part runs.
 func (f firmwareImage) isActive() bool {
 	switch {

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// The limits of one walk. The largest recorded server, a DGX H100, needs a quarter of each or less.
+// The limits of one walk. The largest recorded server, a DGX H100, needs a third of each or less.
 const (
 	maxRequests     = 3000
 	maxResources    = 5000 // whether each took a request or came inside another

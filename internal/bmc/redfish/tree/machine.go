@@ -118,6 +118,7 @@ func (w *walk) assemble(m *machine) report {
 			System:          m.system.path,
 			Model:           known(m.manager.Model),
 			FirmwareVersion: known(m.manager.FirmwareVersion),
+			BIOSVersion:     biosVersion(m.system, m.firmware),
 			Health:          m.system.health(),
 			Unhealthy:       limited(w, listHealth, w.listUnhealthy()),
 			PowerSupplies:   limited(w, listSupplies, m.supplies),

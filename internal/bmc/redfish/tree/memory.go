@@ -21,7 +21,7 @@ func (w *walk) readMemory(system computerSystem) inventory.Memory {
 	about := partsOf(inventory.ListModules)
 	var memory inventory.Memory
 	for _, m := range presentMembers[memoryModule](w, system.Memory, about) {
-		slot := cmp.Or(known(m.DeviceLocator, m.Location.PartLocation.ServiceLabel), m.id())
+		slot := cmp.Or(known(m.DeviceLocator), m.Location.label(), m.id())
 		w.checkHealth("memory", m.resource, slot)
 		size := cmp.Or(m.CapacityMiB, m.SizeMB)
 		if size.whole() == 0 {

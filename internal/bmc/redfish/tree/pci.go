@@ -25,9 +25,15 @@ type cardFunction struct {
 	interfaces []link
 }
 
-func (c card) model() string { return known(c.Model, c.Name) }
+// model takes the card's name if that says something, since HPE's Model is a part number.
+func (c card) model() string {
+	if c.Name == c.ID || c.Name.contains("pciedevice", "pcie device") {
+		return known(c.Model)
+	}
+	return known(c.Name, c.Model)
+}
 
-func (c card) slot() string { return known(c.Slot.Location.PartLocation.ServiceLabel) }
+func (c card) slot() string { return c.Slot.Location.label() }
 
 // isGPU tells a GPU from the display chip that every BMC has. Supermicro gives its GPUs no PCI IDs, but calls them GPU1 onwards.
 func (c card) isGPU() bool {

@@ -20,13 +20,22 @@ type processor struct {
 }
 
 type location struct {
-	PartLocation struct{ ServiceLabel text }
+	PartLocation        struct{ ServiceLabel text }
+	PartLocationContext text // the board that the label is on
+}
+
+func (l location) label() string {
+	label := known(l.PartLocation.ServiceLabel)
+	if board := known(l.PartLocationContext); label != "" && board != "" {
+		return board + "/" + label
+	}
+	return label
 }
 
 func (p processor) isCPU() bool { return p.ProcessorType == "CPU" || p.ProcessorType == "" }
 
 func (p processor) slot() string {
-	return cmp.Or(known(p.Location.PartLocation.ServiceLabel, p.Socket), p.id())
+	return cmp.Or(p.Location.label(), known(p.Socket), p.id())
 }
 
 func (w *walk) readProcessors(processors group, lists ...string) []processor {

@@ -83,6 +83,7 @@ type bmcFacts struct {
 	System          string             `json:"system"` // its path
 	Model           string             `json:"model,omitempty"`
 	FirmwareVersion string             `json:"firmware_version,omitempty"`
+	BIOSVersion     string             `json:"bios_version,omitempty"`
 	Health          health             `json:"health,omitempty"`
 	Unhealthy       []unhealthyPart    `json:"unhealthy,omitempty"`
 	PowerSupplies   []powerSupply      `json:"power_supplies,omitempty"`

@@ -143,7 +143,7 @@ func warnings(r report) []string {
 		{"the amount of memory", r.Inventory.Memory.PhysicalMB > 0},
 		{"disks", len(r.Inventory.Disks) > 0},
 		{"NICs", len(r.Inventory.Interfaces) > 0},
-		{"the BIOS version", r.Inventory.SystemVendor.Firmware.Version != ""},
+		{"the BIOS version", r.BMC.BIOSVersion != ""},
 		{"health", r.BMC.Health != ""},
 	} {
 		if !fact.told {
