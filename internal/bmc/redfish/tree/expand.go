@@ -2,6 +2,7 @@ package tree
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -78,7 +79,17 @@ func (w *walk) readExpanded(at address, query string) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	return decode[page](body, at.path)
+	result, err := decode[page](body, at.path)
+	if err != nil {
+		return page{}, err
+	}
+	// A BMC that fails to expand a member may drop it, or put an error in its place.
+	listed := result.Members.items
+	lacksSome := result.Count.whole() > int64(len(listed)) && !result.Next.told()
+	if lacksSome || slices.ContainsFunc(listed, func(l link) bool { return l.target == "" }) {
+		return page{}, errNotAResource
+	}
+	return result, nil
 }
 
 func (w *walk) limitExpansion(levels int) {

@@ -74,7 +74,7 @@ func (w *walk) resolve(l link) (address, error) {
 		return address{}, errNotALink
 	case (u.Scheme != "" || u.Host != "") && !w.isOwnHost(u):
 		return shown, errOtherHost
-	case !strings.HasPrefix(u.Path, "/"), strings.HasPrefix(u.Path, "//"), strings.Contains(u.Path, `\`), u.Fragment != "":
+	case !strings.HasPrefix(u.Path, "/"), u.Path == "/", strings.HasPrefix(u.Path, "//"), strings.Contains(u.Path, `\`), u.Fragment != "":
 		return shown, errNotALink
 	}
 	// Old iLO ends its links in a slash, and redirects a request without it.

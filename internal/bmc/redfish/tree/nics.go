@@ -61,6 +61,8 @@ func (w *walk) readNICs(system computerSystem) []nic {
 		}
 		w.checkHealth("nic", e.resource, e.id())
 		if e.mac() == "" {
+			// Some NICs tell their MAC only while the server is on.
+			w.noteUnread(partsOf(inventory.ListInterfaces), e.path, "the BMC does not tell its MAC")
 			continue
 		}
 		nics = append(nics, nic{
