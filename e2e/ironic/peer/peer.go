@@ -22,6 +22,34 @@ type Options struct {
 	IronicConf, InspectorConf string
 }
 
+// redfishConf is an IronicConf that adds Ironic's own redfish driver, which inspects without a boot.
+// Ironic then talks to a BMC only when it is asked to.
+const redfishConf = `
+[DEFAULT]
+enabled_hardware_types = fake-hardware,redfish
+enabled_bios_interfaces = fake,no-bios
+enabled_boot_interfaces = fake,pxe
+enabled_console_interfaces = fake,no-console
+enabled_deploy_interfaces = fake,direct
+enabled_inspect_interfaces = redfish,no-inspect
+default_inspect_interface = redfish
+enabled_management_interfaces = fake,redfish
+enabled_power_interfaces = fake,redfish
+enabled_raid_interfaces = fake,no-raid
+enabled_rescue_interfaces = fake,no-rescue
+[conductor]
+sync_power_state_interval = 0
+`
+
+// StartRedfishIronic starts an Ironic that has its own redfish driver.
+func StartRedfishIronic(t testing.TB) Ironic {
+	t.Helper()
+	if exec.Command("/usr/bin/python3", "-c", "import sushy").Run() != nil {
+		needs.Missing(t, "sushy, from the package python3-sushy (make deps)")
+	}
+	return StartIronic(t, Options{IronicConf: redfishConf})
+}
+
 // Ironic is a running Ironic. Its directory holds {ironic,inspector}.{conf,log,pid} and clouds.yaml.
 type Ironic struct {
 	Dir, URL     string
