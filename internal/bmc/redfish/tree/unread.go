@@ -11,7 +11,6 @@ import (
 
 // What an unread resource may have added to, besides the lists that inventory names.
 const (
-	listCPU        = "cpu"
 	listAdapters   = "network_adapters"
 	listNeighbours = "lldp"
 	listBoot       = "boot"
@@ -144,7 +143,7 @@ func warnings(r report) []string {
 		{"the amount of memory", r.Inventory.Memory.PhysicalMB > 0},
 		{"disks", len(r.Inventory.Disks) > 0},
 		{"NICs", len(r.Inventory.Interfaces) > 0},
-		{"the BIOS version", r.Inventory.SystemVendor.Firmware.Version != ""},
+		{"the BIOS version", r.BMC.BIOSVersion != ""},
 		{"health", r.BMC.Health != ""},
 	} {
 		if !fact.told {
