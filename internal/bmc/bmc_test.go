@@ -1,6 +1,7 @@
 package bmc_test
 
 import (
+	"encoding/json"
 	"maps"
 	"strings"
 	"testing"
@@ -119,7 +120,16 @@ func TestValidate(t *testing.T) {
 		{"ipmi_cipher_suite", jsondoc.Int(17), true},
 		{"ipmi_cipher_suite", "0", false},
 		{"ipmi_bridging", "no", true},
-		{"ipmi_bridging", "single", false},
+		{"ipmi_bridging", "triple", false},
+		{"ipmi_cipher_suite", "4", false},
+		{"ipmi_hex_kg_key", "0xA1b2", true},
+		{"ipmi_hex_kg_key", "secret", false},
+		{"ipmi_hex_kg_key", "abc", false},
+		{"ipmi_hex_kg_key", strings.Repeat("ab", 21), false},
+		{"redfish_tls_minimum_version", json.Number("1.1"), true},
+		{"redfish_tls_minimum_version", "SSLv3", false},
+		{"redfish_tls_ciphers", "DEFAULT:AES128-SHA:DES-CBC3-SHA:ECDHE-RSA-CHACHA20-POLY1305,TLS_RSA_WITH_AES_256_GCM_SHA384", true},
+		{"redfish_tls_ciphers", "HIGH:!aNULL", false},
 	} {
 		name, _, _ := strings.Cut(c.key, "_")
 		driver, err := bmc.Lookup(name)

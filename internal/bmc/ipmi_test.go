@@ -3,8 +3,12 @@
 package bmc_test
 
 import (
+	"encoding/hex"
+	"encoding/json"
+	"strings"
 	"testing"
 
+	"muster/internal/bmc/protocol"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -71,4 +75,87 @@ func TestS01IPMISendsNoWriteThatTheFenceRefuses(t *testing.T) {
 	if server.IsOn() {
 		t.Error("the machine is on")
 	}
+}
+
+func TestIPMIWithEachCipherSuiteOfTheSimulator(t *testing.T) {
+	for i, suite := range []string{"1", "2", "3", "6", "7", "8", "11", "12"} {
+		t.Run(suite, func(t *testing.T) {
+			t.Parallel()
+			server := lab.StartBMC(t, i+1)
+			n := with(server.Node, jsondoc.Object{"ipmi_cipher_suite": suite})
+			exercise(t, n)
+			wantFault(t, readPower(t, patient, with(n, jsondoc.Object{"ipmi_password": "wrong-secret"})), fault.Unauthorized, "password")
+		})
+	}
+}
+
+func TestIPMIKgKey(t *testing.T) {
+	const text = "kg-secret-of-the-bmc"
+	key := hex.EncodeToString([]byte(text))
+	server := lab.StartBMC(t, 1, `bmc_key "`+text+`"`)
+	exercise(t, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": key}))
+	for _, wrong := range []any{nil, "0123"} {
+		wantFault(t, readPower(t, patient, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": wrong})), fault.Unauthorized, "ipmi_hex_kg_key")
+	}
+	wantFault(t, readPower(t, patient, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": key, "ipmi_protocol_version": "1.5"})),
+		fault.Invalid, "needs ipmi_protocol_version 2.0")
+
+	shown, err := json.Marshal(with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": key}).MaskedDocument())
+	must(t, err)
+	if strings.Contains(string(shown), key) {
+		t.Errorf("the key shows in %s", shown)
+	}
+}
+
+func TestIPMIPrivilegeLevel(t *testing.T) {
+	server := lab.StartBMC(t, 1)
+	operator := with(server.Node, jsondoc.Object{"ipmi_username": "operator"})
+	for _, version := range []string{"2.0", "1.5"} {
+		exercise(t, with(operator, jsondoc.Object{"ipmi_priv_level": "OPERATOR", "ipmi_protocol_version": version}))
+	}
+	// ipmi_sim holds a user to their limit only in version 1.5.
+	wantFault(t, readPower(t, patient, with(operator, jsondoc.Object{"ipmi_protocol_version": "1.5"})), fault.Unauthorized, "refused the privilege level")
+}
+
+func TestIPMIBridgingSwitchesTheBladeAndNotItsChassis(t *testing.T) {
+	server := lab.StartBMC(t, 1)
+	blade := with(server.Node, jsondoc.Object{"ipmi_bridging": "single", "ipmi_target_channel": jsondoc.Int(0), "ipmi_target_address": "0x82"})
+	exercise(t, blade)
+	conn, err := connect(t, patient, blade)
+	must(t, err)
+	must(t, conn.EnsurePower(t.Context(), node.PowerOn))
+	if !server.BladeIsOn() || server.IsOn() {
+		t.Errorf("the blade is on: %t; its chassis is on: %t", server.BladeIsOn(), server.IsOn())
+	}
+
+	wantFault(t, readPower(t, patient, with(blade, jsondoc.Object{"ipmi_target_address": "0x84"})), fault.Unavailable, "could not pass on")
+	for want, info := range map[string]jsondoc.Object{
+		"ipmi_target_address is missing":  {"ipmi_target_address": nil},
+		"ipmi_target_channel is \"16\"":   {"ipmi_target_channel": "16"},
+		"ipmi_transit_channel is missing": {"ipmi_bridging": "dual"},
+		"needs ipmi_protocol_version 2.0": {"ipmi_protocol_version": "1.5"},
+	} {
+		wantFault(t, readPower(t, patient, with(blade, info)), fault.Invalid, want)
+	}
+}
+
+func TestIPMILeavesNoSessionOpen(t *testing.T) {
+	server := lab.StartBMC(t, 1)
+	wrongPassword := with(server.Node, jsondoc.Object{"ipmi_password": "wrong-secret"})
+	for range 70 { // ipmi_sim has room for 63
+		wantProblems(t, server.Node)
+		wantProblems(t, wrongPassword, protocol.Password)
+	}
+}
+
+func TestCheckOfIPMI(t *testing.T) {
+	server := lab.StartBMC(t, 1)
+	if checked := wantProblems(t, server.Node); checked.Power != node.PowerOff {
+		t.Errorf("the power is %q", checked.Power)
+	}
+	wantProblems(t, with(server.Node, jsondoc.Object{"ipmi_address": nil}), protocol.Settings)
+	wantProblems(t, with(server.Node, jsondoc.Object{"ipmi_cipher_suite": "17"}), protocol.Settings)
+	wantProblems(t, with(server.Node, jsondoc.Object{"ipmi_port": "6239"}), protocol.NoRoute)
+	wantProblems(t, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": "01"}), protocol.Password)
+	wantProblems(t, with(server.Node, jsondoc.Object{"ipmi_username": "viewer", "ipmi_priv_level": "USER"}), protocol.Privilege)
 }

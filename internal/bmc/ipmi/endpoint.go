@@ -3,13 +3,16 @@ package ipmi
 
 import (
 	"cmp"
+	"encoding/hex"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/bougou/go-ipmi/pkg/types"
 
+	"muster/internal/bmc/ipmi/lanplus"
 	"muster/internal/bmc/protocol"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
@@ -23,7 +26,14 @@ var Properties = map[string]string{
 	"ipmi_password":             "That account's password.",
 	"ipmi_priv_level":           "ADMINISTRATOR (the default), OPERATOR, USER or CALLBACK.",
 	"ipmi_protocol_version":     "2.0 (the default) or 1.5.",
-	"ipmi_cipher_suite":         "3 or 17. By default 3 is tried, then 17.",
+	"ipmi_cipher_suite":         "The number of a cipher suite. By default 17 is tried, then 3.",
+	"ipmi_hex_kg_key":           "The BMC's Kg key in hexadecimal, if it has one.",
+	"ipmi_bridging":             "no (the default), or single or dual for a controller that is one or two steps behind the BMC.",
+	"ipmi_target_channel":       "The channel to the node's controller. Required with bridging.",
+	"ipmi_target_address":       "The address of the node's controller, such as 0x82. Required with bridging.",
+	"ipmi_transit_channel":      "The channel to the controller in between. Required with dual bridging.",
+	"ipmi_transit_address":      "The address of the controller in between. Required with dual bridging.",
+	"ipmi_local_address":        "The BMC's own address, with bridging; 0x20 by default.",
 	"ipmi_disable_boot_timeout": "true (the default) stops the BMC from forgetting the boot device after 60 seconds.",
 }
 
@@ -38,6 +48,7 @@ var privileges = map[string]types.PrivilegeLevel{
 const (
 	maxUsernameBytes = 16
 	maxPasswordBytes = 20
+	maxKeyBytes      = 20
 )
 
 // endpoint implements protocol.Endpoint.
@@ -45,6 +56,8 @@ type endpoint struct {
 	address        string // host:port
 	username       string
 	password       string
+	key            []byte // Kg; nil if the BMC has none
+	route          lanplus.Route
 	privilege      types.PrivilegeLevel
 	version15      bool                  // speak IPMI 1.5 instead of 2.0
 	cipherSuites   []types.CipherSuiteID // tried in this order
@@ -61,14 +74,12 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 		password:     info.Text("ipmi_password"),
 		privilege:    privileges[info.OneOf("ipmi_priv_level", "ADMINISTRATOR", "OPERATOR", "USER", "CALLBACK")],
 		version15:    info.OneOf("ipmi_protocol_version", "2.0", "2", "1.5") == "1.5",
-		cipherSuites: []types.CipherSuiteID{types.CipherSuiteID3, types.CipherSuiteID17},
+		cipherSuites: readCipherSuites(info),
+		key:          readKey(info),
+		route:        readRoute(info),
 		bootType:     types.BIOSBootTypeEFI,
 	}
-	if info.Text("ipmi_cipher_suite") != "" {
-		suite, _ := strconv.Atoi(info.OneOf("ipmi_cipher_suite", "3", "17"))
-		e.cipherSuites = []types.CipherSuiteID{types.CipherSuiteID(suite)}
-	}
-	if capabilities, err := n.Capabilities(); err == nil && capabilities["boot_mode"] == "bios" {
+	if protocol.BootMode(n) == "bios" {
 		e.bootType = types.BIOSBootTypeLegacy
 	}
 
@@ -83,14 +94,42 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 	if len(e.password) > maxPasswordBytes {
 		info.Fail("ipmi_password", "is longer than the %d bytes that IPMI allows", maxPasswordBytes)
 	}
-	// Ignoring this key would power the chassis instead of one blade.
-	if bridging := info.Text("ipmi_bridging"); bridging != "" && !strings.EqualFold(bridging, "no") {
-		info.Fail("ipmi_bridging", "is not supported; use the blade's own BMC address, or the redfish driver")
+	if e.version15 && len(e.route.Hops) > 0 { // Ignoring the key would power the chassis instead of one blade.
+		info.Fail("ipmi_bridging", "needs ipmi_protocol_version 2.0")
 	}
-	if info.Text("ipmi_hex_kg_key") != "" {
-		info.Fail("ipmi_hex_kg_key", "is not supported; clear the key on the BMC, or use the redfish driver")
+	if e.version15 && e.key != nil {
+		info.Fail("ipmi_hex_kg_key", "needs ipmi_protocol_version 2.0")
 	}
 	return e, info.Err()
+}
+
+func readCipherSuites(info *protocol.DriverInfo) []types.CipherSuiteID {
+	if info.Text("ipmi_cipher_suite") == "" {
+		return []types.CipherSuiteID{types.CipherSuiteID17, types.CipherSuiteID3}
+	}
+	names := suiteNames(lanplus.Suites)
+	index := slices.Index(names, info.OneOf("ipmi_cipher_suite", names...))
+	return []types.CipherSuiteID{lanplus.Suites[index]}
+}
+
+func suiteNames(suites []types.CipherSuiteID) (names []string) {
+	for _, suite := range suites {
+		names = append(names, strconv.Itoa(int(suite)))
+	}
+	return names
+}
+
+// readKey returns the Kg key, or nil. To a BMC, a key of only zeros is no key.
+func readKey(info *protocol.DriverInfo) []byte {
+	text := strings.ToLower(strings.TrimSpace(info.Text("ipmi_hex_kg_key")))
+	key, err := hex.DecodeString(strings.TrimPrefix(text, "0x"))
+	if err != nil || len(key) > maxKeyBytes {
+		info.Fail("ipmi_hex_kg_key", "must be an even number of hexadecimal digits, at most %d", 2*maxKeyBytes)
+	}
+	if !slices.ContainsFunc(key, func(b byte) bool { return b != 0 }) {
+		return nil
+	}
+	return key
 }
 
 func readAddress(info *protocol.DriverInfo) string {

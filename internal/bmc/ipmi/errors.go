@@ -2,12 +2,11 @@ package ipmi
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
-	goipmi "github.com/bougou/go-ipmi/pkg/client"
 	"github.com/bougou/go-ipmi/pkg/types"
 
+	"muster/internal/bmc/ipmi/lanplus"
 	"muster/internal/bmc/protocol"
 	"muster/internal/platform/fault"
 )
@@ -15,66 +14,48 @@ import (
 // A completion code is the status in a BMC's reply to a command.
 const (
 	invalidUserName       types.CompletionCode = 0x81 // only in reply to IPMI 1.5's session challenge
+	privilegeAboveLimit   types.CompletionCode = 0x86 // only in reply to its activation of a session
 	invalidCommand        types.CompletionCode = 0xc1
 	invalidField          types.CompletionCode = 0xcc
 	insufficientPrivilege types.CompletionCode = 0xd4
 )
 
-// The statuses with which a BMC ends the login handshake of IPMI 2.0, by their cause.
-var (
-	credentialStatuses = []types.RmcpStatusCode{
-		types.RmcpStatusCodeUnauthorizedName,
-		types.RmcpStatusCodeInvalidIntegrityCheckValue,
-	}
-	privilegeStatuses = []types.RmcpStatusCode{
-		types.RmcpStatusCodeInvalidRole,
-		types.RmcpStatusCodeUnauthorizedRoleOfPriLevel,
-	}
-	cipherSuiteStatuses = []types.RmcpStatusCode{
-		types.RmcpStatusCodeInvalidAuthAlg,
-		types.RmcpStatusCodeInvalidIntegrityAlg,
-		types.RmcpStatusCodeInvalidConfidentAlg,
-		types.RmcpStatusCodeNoCipherSuiteMatch,
-		types.RmcpStatusCodeIllegalParameter,
-	}
-)
-
-// shortRefusalText is what go-ipmi says when a BMC refuses a cipher suite in a shortened reply.
-const shortRefusalText = "unpack session setup response failed"
-
-// explainLogin is explain for a failed login. It has to search the error's
-// text, because go-ipmi does not wrap the causes of a failed handshake.
+// explainLogin is explain for a failed login.
 func (e endpoint) explainLogin(err error) error {
-	text := err.Error()
 	reply, hasReply := errors.AsType[*types.ResponseError](err)
-	wrongPassword := strings.Contains(text, goipmi.ErrRAKPAuthentication.Error())
-	unknownUser := hasReply && e.version15 && reply.CompletionCode() == invalidUserName
-	privilegeTooHigh := hasReply && !e.version15 && reply.CompletionCode() == types.CodeSetSessionPrivilegeLevelExceedsLimit
-
+	status, hasStatus := errors.AsType[*types.RmcpStatusError](err)
 	switch {
-	case wrongPassword, mentionsAny(text, credentialStatuses):
+	case errors.Is(err, lanplus.ErrPassword), hasReply && e.version15 && reply.CompletionCode() == invalidUserName:
 		return protocol.LoginRefused(e.address, "ipmi")
-	case privilegeTooHigh, mentionsAny(text, privilegeStatuses):
+	case errors.Is(err, lanplus.ErrKey):
+		return protocol.Password.Mark(fault.Unauthorized.Errorf(
+			"the BMC at %s took the password, but has another Kg key or none; check driver_info.ipmi_hex_kg_key", e.address))
+	case errors.Is(err, lanplus.ErrPrivilege), hasReply && e.version15 && reply.CompletionCode() == privilegeAboveLimit:
 		return protocol.Privilege.Mark(fault.Unauthorized.Errorf(
 			"the BMC at %s refused the privilege level; check ipmi_priv_level and ipmi_username in driver_info", e.address))
-	case mentionsAny(text, cipherSuiteStatuses), strings.Contains(text, shortRefusalText):
-		return fault.Invalid.Errorf("the BMC at %s refused the cipher suite; enable suite 3 or 17 on it, and check driver_info.ipmi_cipher_suite", e.address)
-	case unknownUser:
-		return protocol.LoginRefused(e.address, "ipmi")
+	case errors.Is(err, lanplus.ErrSuite):
+		return protocol.Settings.Mark(fault.Invalid.Errorf(
+			"the BMC at %s refused the cipher suite (tried: %s); enable suite 17 or 3 on it, or check driver_info.ipmi_cipher_suite",
+			e.address, strings.Join(suiteNames(e.cipherSuites), ", ")))
+	case errors.Is(err, lanplus.ErrVersion):
+		return protocol.Settings.Mark(fault.Invalid.Errorf(
+			"the BMC at %s does not offer IPMI 2.0; set driver_info.ipmi_protocol_version to 1.5", e.address))
+	case hasStatus:
+		return fault.Unavailable.Errorf("the BMC at %s refused to log in: %w", e.address, status)
 	}
 	return e.explain("log in", err)
-}
-
-func mentionsAny(text string, statuses []types.RmcpStatusCode) bool {
-	return slices.ContainsFunc(statuses, func(status types.RmcpStatusCode) bool {
-		return strings.Contains(text, types.NewRmcpStatusError(status).Error())
-	})
 }
 
 // explain gives an error of go-ipmi its kind, and words that an operator can act on. Nil stays nil.
 func (e endpoint) explain(action string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if bridge, ok := errors.AsType[lanplus.BridgeError](err); ok {
+		// A bus that is busy and a controller that is not there can give the same code.
+		return protocol.Settings.Mark(fault.Unavailable.Errorf(
+			"the BMC at %s could not pass on the request to %s: %w; check the channels and addresses that go with driver_info.ipmi_bridging",
+			e.address, action, bridge))
 	}
 	reply, hasReply := errors.AsType[*types.ResponseError](err)
 	if !hasReply {
@@ -84,7 +65,8 @@ func (e endpoint) explain(action string, err error) error {
 	kind := fault.Unavailable
 	switch reply.CompletionCode() {
 	case insufficientPrivilege:
-		return fault.Unauthorized.Errorf("the BMC at %s does not let this account %s; check ipmi_priv_level and ipmi_username in driver_info", e.address, action)
+		return protocol.Privilege.Mark(fault.Unauthorized.Errorf(
+			"the BMC at %s does not let this account %s; check ipmi_priv_level and ipmi_username in driver_info", e.address, action))
 	case invalidCommand, invalidField:
 		kind = fault.Invalid
 	}

@@ -3,23 +3,22 @@ package ipmi
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"sync/atomic"
 	"time"
 
-	goipmi "github.com/bougou/go-ipmi/pkg/client"
 	"github.com/bougou/go-ipmi/pkg/command/chassis"
 	"github.com/bougou/go-ipmi/pkg/types"
 
 	"muster/internal/bmc/protocol"
-	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/fence"
 )
 
-// sendsPerTimeout is how many times an unanswered datagram is sent within bmc.timeout.
-const sendsPerTimeout = 5
+// logoutTimeout is short because a BMC drops a session that has been idle for a minute.
+const logoutTimeout = 10 * time.Second
 
 var bootSelectors = map[string]types.BootDeviceSelector{
 	protocol.PXE:   types.BootDeviceSelectorForcePXE,
@@ -37,12 +36,12 @@ var chassisControls = map[node.PowerState]chassis.ChassisControl{
 // session implements protocol.Session.
 type session struct {
 	endpoint
-	client *goipmi.Client
+	client client
 	socket *fencedSocket
 }
 
-// fencedSocket sends no datagram of a write on an old reading. go-ipmi sends an unanswered one
-// again, and would do that after a stall of any length.
+// fencedSocket sends no datagram of a write on an old reading. An unanswered one is
+// sent again, and that could be after a stall of any length.
 type fencedSocket struct {
 	net.Conn
 	writing atomic.Pointer[context.Context] // of the write under way, if any
@@ -63,56 +62,9 @@ func (s *fencedSocket) fenceWith(ctx context.Context) (end func()) {
 	return func() { s.writing.Store(nil) }
 }
 
-// openSocket is a dialer that gives go-ipmi a socket which we have already opened. go-ipmi's own
-// dialing supports neither contexts nor IPv6, and leaves the socket open after a failed login.
-type openSocket struct{ conn net.Conn }
-
-func (o openSocket) Dial(string, string) (net.Conn, error) { return o.conn, nil }
-
-func (e endpoint) Connect(ctx context.Context, settings config.BMC) (protocol.Session, error) {
-	var err error
-	for _, suite := range e.cipherSuites {
-		var s *session
-		s, err = e.login(ctx, settings.Timeout, suite)
-		if err == nil {
-			return s, nil
-		}
-		// Only a refused suite is worth a second login: wrong passwords lock accounts.
-		if !errors.Is(err, fault.Invalid) {
-			break
-		}
-	}
-	return nil, err
-}
-
-func (e endpoint) login(ctx context.Context, timeout time.Duration, suite types.CipherSuiteID) (*session, error) {
-	client, err := goipmi.NewClient("", 0, e.username, e.password)
-	if err != nil {
-		return nil, fault.Invalid.Wrap(err)
-	}
-	dialer := net.Dialer{Timeout: timeout}
-	conn, err := dialer.DialContext(ctx, "udp", e.address)
-	if err != nil {
-		return nil, e.explain("log in", err)
-	}
-	socket := &fencedSocket{Conn: conn}
-	client.WithUDPProxy(openSocket{conn: socket})
-	client.WithCipherSuiteID(suite)
-	client.WithMaxPrivilegeLevel(e.privilege)
-	client.WithTimeout(timeout / sendsPerTimeout)
-	client.WithRetry(sendsPerTimeout - 1)
-	if e.version15 {
-		client.WithInterface(goipmi.InterfaceLan)
-	}
-	if err := client.Connect(ctx); err != nil {
-		socket.Close()
-		return nil, e.explainLogin(err)
-	}
-	return &session{endpoint: e, client: client, socket: socket}, nil
-}
-
 func (s *session) Power(ctx context.Context) (protocol.PowerReading, error) {
-	status, err := s.client.GetChassisStatus(ctx)
+	var status chassis.GetChassisStatusResponse
+	err := s.client.Exchange(ctx, &chassis.GetChassisStatusRequest{}, &status)
 	switch {
 	case err != nil:
 		return protocol.PowerReading{}, s.explain("read the power state", err)
@@ -126,14 +78,20 @@ func (s *session) Power(ctx context.Context) (protocol.PowerReading, error) {
 func (s *session) RequestPower(ctx context.Context, target node.PowerState) error {
 	endFence := s.socket.fenceWith(ctx)
 	defer endFence()
-	_, err := s.client.ChassisControl(ctx, chassisControls[target])
+	err := s.client.Exchange(ctx, &chassis.ChassisControlRequest{ChassisControl: chassisControls[target]}, &chassis.ChassisControlResponse{})
 	return s.explain(string(target), err)
 }
 
 func (s *session) BootDevice(ctx context.Context) (string, bool, error) {
+	const action = "read the boot device"
 	var flags types.BootOptionParam_BootFlags
-	if err := s.client.GetSystemBootOptionsParamFor(ctx, &flags); err != nil {
-		return "", false, s.explain("read the boot device", err)
+	selector, _, _ := flags.BootOptionParameter()
+	var response chassis.GetSystemBootOptionsParamResponse
+	if err := s.client.Exchange(ctx, &chassis.GetSystemBootOptionsParamRequest{ParamSelector: selector}, &response); err != nil {
+		return "", false, s.explain(action, err)
+	}
+	if err := flags.Unpack(response.ParamData); err != nil {
+		return "", false, protocol.Nonsense("could not %s: the reply of the BMC at %s is too short", action, s.address)
 	}
 	return protocol.DeviceNamed(bootSelectors, flags.BootDeviceSelector), flags.Persist, nil
 }
@@ -144,26 +102,49 @@ func (s *session) SetBootDevice(ctx context.Context, device string, persistent b
 	action := "set the boot device to " + device
 	if s.keepBootDevice {
 		// A node may wait longer than 60 s for its turn to power on. Not every BMC has the parameter.
-		err := s.client.SetSystemBootOptionsParamFor(ctx, &types.BootOptionParam_BMCBootFlagValidBitClear{DontClearOnCommandReceivedTimeout: true})
+		err := s.setBootOption(ctx, &types.BootOptionParam_BMCBootFlagValidBitClear{DontClearOnCommandReceivedTimeout: true})
 		_, refused := errors.AsType[*types.ResponseError](err)
 		if err != nil && !refused {
 			return s.explain(action, err)
 		}
 	}
-	err := s.client.SetBootDevice(ctx, bootSelectors[device], s.bootType, persistent)
-	return s.explain(action, err)
+	return s.explain(action, s.setBootOption(ctx, &types.BootOptionParam_BootFlags{
+		BootFlagsValid:     true,
+		Persist:            persistent,
+		BIOSBootType:       s.bootType,
+		BootDeviceSelector: bootSelectors[device],
+	}))
 }
 
-func (s *session) Check(context.Context) (string, []protocol.Problem) {
-	if s.privilege >= types.PrivilegeLevelOperator {
-		return "", nil
+func (s *session) setBootOption(ctx context.Context, option types.BootOptionParameter) error {
+	selector, _, _ := option.BootOptionParameter()
+	request := &chassis.SetSystemBootOptionsParamRequest{ParamSelector: selector, ParamData: option.Pack()}
+	return s.client.Exchange(ctx, request, &chassis.SetSystemBootOptionsParamResponse{})
+}
+
+// Check has no model to tell, and nothing of Secure Boot, which IPMI does not know.
+func (s *session) Check(ctx context.Context) (string, []protocol.Problem) {
+	err := s.checkBootOptions(ctx)
+	if err != nil {
+		return "", []protocol.Problem{protocol.ProblemOf(err)}
 	}
-	return "", []protocol.Problem{{
-		Cause:   protocol.Privilege,
-		Message: "driver_info.ipmi_priv_level is too low to boot the machine; it takes OPERATOR or ADMINISTRATOR",
-	}}
+	return "", nil
+}
+
+func (s *session) checkBootOptions(ctx context.Context) error {
+	if s.privilege < types.PrivilegeLevelOperator {
+		return protocol.Privilege.Mark(errors.New("driver_info.ipmi_priv_level is too low to boot the machine; it takes OPERATOR or ADMINISTRATOR"))
+	}
+	_, _, err := s.BootDevice(ctx)
+	if errors.Is(err, fault.Invalid) {
+		return protocol.NoBootOverride.Mark(fmt.Errorf("%w; %s", err, protocol.LeaveBootDevice))
+	}
+	return err
 }
 
 func (s *session) Logout(ctx context.Context) {
+	defer s.socket.Close()
+	ctx, cancel := context.WithTimeout(ctx, logoutTimeout)
+	defer cancel()
 	_ = s.client.Close(ctx) // The session expires by itself otherwise.
 }

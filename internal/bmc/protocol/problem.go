@@ -43,3 +43,6 @@ func ProblemOf(err error) Problem {
 	}
 	return Problem{Cause: OtherCause, Message: err.Error()}
 }
+
+// LeaveBootDevice is the advice that goes with NoBootOverride.
+const LeaveBootDevice = "put the network first in the machine's boot order, and set the node's management_interface to noop"

@@ -175,6 +175,5 @@ func (s *session) notShown(shown bootOverride) error {
 }
 
 func (s *session) noBootOverride(what string) error {
-	return protocol.NoBootOverride.Mark(fault.Invalid.Errorf(
-		"the system at %s %s; put the network first in its boot order, and set the node's management_interface to noop", s.root.Host, what))
+	return protocol.NoBootOverride.Mark(fault.Invalid.Errorf("the system at %s %s; %s", s.root.Host, what, protocol.LeaveBootDevice))
 }

@@ -13,7 +13,7 @@ const Masked = "******"
 var secretWords = []string{
 	"password", "passwd", "secret", "token", "passphrase", "private_key", "encrypted_key", "sslkey",
 	"configdrive", "admin_pass", "adminpass", "new_pass", "sys_pswd", "snmp_auth_key", "snmp_priv_key",
-	"snmp_community", "image_url",
+	"snmp_community", "image_url", "kg_key",
 }
 
 // IsKey reports whether a key's name says that its value is a secret.

@@ -22,26 +22,34 @@ var chassisScript string
 //go:embed lanconfig.sh
 var lanScript string
 
-// ipmiSimConf takes the directory, the IPMI port and the port that QEMU's BMC device connects to.
+// ipmiSimConf takes the directory, the IPMI port, the port that QEMU's BMC device connects to,
+// and more lines for the LAN.
 const ipmiSimConf = `name "lab"
 set_working_mc 0x20
 startlan 1
   addr :: %[2]d
   priv_limit admin
   allowed_auths_admin md5
+  allowed_auths_operator md5
   allowed_auths_user md5
   guid a123456789abcdefa123456789abcdef
   lan_config_program "%[1]s/lanconfig %[1]s"
+  %[4]s
 endlan
 chassis_control "%[1]s/chassis %[1]s"
 serial 15 127.0.0.1 %[3]d codec VM
 user 2 true "admin" "lab-secret" admin 10 md5
 user 3 true "viewer" "lab-secret" user 10 md5
+user 4 true "operator" "lab-secret" operator 10 md5
+set_working_mc 0x82
+chassis_control "%[1]s/chassis %[1]s/blade"
 `
 
 const ipmiSimCommands = `mc_setbmc 0x20
 mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
 mc_enable 0x20
+mc_add 0x82 1 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
+mc_enable 0x82
 `
 
 // Server is an ipmi_sim BMC and the machine that it powers.
@@ -59,7 +67,8 @@ type Server struct {
 }
 
 // StartBMC starts a BMC with nothing but a power switch behind it. Each needs another number, from 1 to 9.
-func StartBMC(t testing.TB, number int) *Server {
+// lanLines go into its configuration. A blade with a switch of its own is on channel 0, at the address 0x82.
+func StartBMC(t testing.TB, number int, lanLines ...string) *Server {
 	t.Helper()
 	needIsolation(t)
 	program := needs.Program(t, "ipmi_sim", "openipmi")
@@ -78,13 +87,15 @@ func StartBMC(t testing.TB, number int) *Server {
 		t:          t,
 		dir:        t.TempDir(),
 	}
+	must(t, os.Mkdir(s.dir+"/blade", 0o755))
 	for name, content := range map[string]string{
-		"lan.conf":    fmt.Sprintf(ipmiSimConf, s.dir, port, serialPort(number)),
-		"commands":    ipmiSimCommands,
-		"chassis":     chassisScript,
-		"lanconfig":   lanScript,
-		"bmc-address": s.BMCAddress,
-		"machine":     "exec sleep 600",
+		"lan.conf":      fmt.Sprintf(ipmiSimConf, s.dir, port, serialPort(number), strings.Join(lanLines, "\n")),
+		"blade/machine": "exec sleep 600",
+		"commands":      ipmiSimCommands,
+		"chassis":       chassisScript,
+		"lanconfig":     lanScript,
+		"bmc-address":   s.BMCAddress,
+		"machine":       "exec sleep 600",
 	} {
 		s.write(name, content)
 	}
@@ -92,6 +103,7 @@ func StartBMC(t testing.TB, number int) *Server {
 	start(t, s.simulator, s.dir+"/ipmi_sim.log")
 	t.Cleanup(func() {
 		s.chassis("set power 0") // The machine would outlive its BMC.
+		s.chassisIn(s.dir+"/blade", "set power 0")
 		showOnFailure(t, s.dir+"/machine.log")
 	})
 	Eventually(t, "ipmi_sim listens", func() bool {
@@ -107,14 +119,19 @@ func (s *Server) write(name, content string) {
 	must(s.t, os.WriteFile(s.dir+"/"+name, []byte(content), 0o755))
 }
 
-func (s *Server) chassis(request string) string {
-	output, err := exec.Command("sh", append([]string{s.dir + "/chassis", s.dir}, strings.Fields(request)...)...).Output()
+func (s *Server) chassis(request string) string { return s.chassisIn(s.dir, request) }
+
+func (s *Server) chassisIn(dir, request string) string {
+	output, err := exec.Command("sh", append([]string{s.dir + "/chassis", dir}, strings.Fields(request)...)...).Output()
 	must(s.t, err)
 	return string(output)
 }
 
 // IsOn asks the machine, and not its BMC.
 func (s *Server) IsOn() bool { return s.chassis("get power") == "power:1\n" }
+
+// BladeIsOn is IsOn for the blade behind the BMC.
+func (s *Server) BladeIsOn() bool { return s.chassisIn(s.dir+"/blade", "get power") == "power:1\n" }
 
 // BootFromNetwork does what a person at the machine would, without the BMC.
 func (s *Server) BootFromNetwork() {
