@@ -134,7 +134,10 @@ func validate(f health.Finding, measured health.Measured) error {
 
 // checkLimits refuses a site's limit that the shipped check does not have, or that is no number.
 func (s *Set) checkLimits(ctx context.Context, data jsondoc.Object) error {
-	limits, _ := siteLimits(data).(jsondoc.Object)
+	limits, isObject := siteLimits(data).(jsondoc.Object)
+	if !isObject && siteLimits(data) != nil {
+		return fault.Invalid.Errorf("data.checks.limits must be an object, such as {worn_warn_percent: 70}")
+	}
 	if len(limits) == 0 || len(s.checks) > 1 || s.program.Compiler.GetRulesExact(shippedCheck) != nil {
 		return nil // A site's own checks may read any limits.
 	}

@@ -57,8 +57,13 @@ paths:
         in: query
         description: The node that the ramdisk was told it is. It must agree with the report.
         schema: {type: string}
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Report'}, {type: object, required: [test_progress]}]}}}
       responses:
+        '200':
+          description: An order for tests, as /v1/continue of the introspection API gives it.
+          content: {application/json: {schema: {type: object, required: [uuid, tests]}}}
         '202':
           description: Accepted
           content:

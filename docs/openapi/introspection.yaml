@@ -65,8 +65,27 @@ paths:
         in: query
         description: The node that the ramdisk was told it is. It must agree with the report.
         schema: {type: string}
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {anyOf: [{$ref: '#/components/schemas/Report'}, {$ref: '#/components/schemas/TestProgressReport'}]}}}
       responses:
+        '200':
+          description: The report said can_test, and the run asks for tests. It was not kept; the ramdisk is to test and report again.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, tests]
+                properties:
+                  uuid: {type: string}
+                  tests:
+                    type: object
+                    required: [run, tests, seconds, progress_seconds]
+                    properties:
+                      run: {type: string}
+                      tests: {type: array, items: {$ref: '#/components/schemas/Test'}}
+                      seconds: {type: integer, description: For each test.}
+                      progress_seconds: {type: integer, description: How often to post progress.}
         '202':
           description: Accepted
           content:
@@ -129,6 +148,63 @@ paths:
       x-role: admin
       responses:
         '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/tests:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Start an inspection with short tests
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [tests]
+              properties:
+                tests: {type: array, minItems: 1, items: {$ref: '#/components/schemas/Test'}}
+                seconds: {type: integer, minimum: 0, maximum: 28800, description: For each test; absent or 0 is 120.}
+                manage_boot: {type: boolean, default: true}
+      responses:
+        '202': {description: Accepted, content: {application/json: {schema: {type: object}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/findings:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: What is wrong with a node, and what is not measured
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [uuid, measured, findings, not_measured]
+                properties:
+                  uuid: {type: string}
+                  measured: {type: boolean, description: False if no inspection has read anything of its health.}
+                  findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+                  not_measured:
+                    type: array
+                    items:
+                      type: object
+                      required: [check, reason]
+                      properties:
+                        check: {type: string}
+                        part: {type: string, description: Absent if the whole check is missing.}
+                        reason: {type: string}
+                  speeds:
+                    type: array
+                    items:
+                      type: object
+                      required: [check, part, like, value]
+                      properties:
+                        check: {type: string}
+                        part: {type: string}
+                        serial: {type: string}
+                        like: {type: string, description: What the parts that it is compared with have in common.}
+                        value: {type: number, description: 'Bytes a second; of the cpu test, rounds a second.'}
         default: {$ref: '#/components/responses/Error'}
   /v1/introspection/{node}/abort:
     parameters: [{$ref: '#/components/parameters/node'}]
@@ -777,6 +853,30 @@ paths:
                   nodes: {type: integer}
                   compared: {type: integer}
         default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/findings:
+    get:
+      summary: The nodes that have findings
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes, measured]
+                properties:
+                  measured: {type: integer, description: How many nodes have had any of their health measured.}
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [node, uuid, findings]
+                      properties:
+                        node: {type: string}
+                        uuid: {type: string}
+                        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/cabling:
     parameters: [{$ref: '#/components/parameters/source'}]
     get:
@@ -1023,6 +1123,39 @@ components:
         started_at: {type: string, description: 'UTC, without a zone.'}
         finished_at: {type: string, nullable: true}
         links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+        progress:
+          type: object
+          description: Present while the machine runs tests.
+          required: [tests, test, percent]
+          properties:
+            tests: {type: array, items: {$ref: '#/components/schemas/Test'}}
+            test: {$ref: '#/components/schemas/Test'}
+            percent: {type: integer, description: Of that test.}
+    Test: {type: string, enum: [cpu, memory, disk]}
+    TestProgressReport:
+      type: object
+      required: [test_progress]
+      properties:
+        test_progress:
+          type: object
+          required: [run, test, percent]
+          properties:
+            run: {type: string}
+            test: {$ref: '#/components/schemas/Test'}
+            percent: {type: integer}
+    Finding:
+      type: object
+      required: [kind, severity, check, part, expected, found, summary]
+      properties:
+        kind: {type: string, example: health}
+        severity: {type: string, enum: [warn, fail]}
+        check: {type: string, description: The way of measuring that found it. It stands until that measures the part again.}
+        part: {type: string}
+        serial: {type: string, description: Of a disk.}
+        redfish_path: {type: string, description: Of a part that a BMC names.}
+        expected: {type: string}
+        found: {type: string}
+        summary: {type: string}
     NodeSummary:
       type: object
       required: [uuid, name, driver, provision_state, power_state, maintenance, maintenance_reason, auto_discovered, properties, traits, inspection]

@@ -23,7 +23,7 @@ type Start struct {
 	ByVerb     bool   // the Bare Metal API's inspect verb, which moves the provision state too
 
 	Tests        []health.Test
-	TestDuration time.Duration // of each; 0 is DefaultTestDuration
+	TestDuration time.Duration // of each; 0 is health.DefaultDuration
 }
 
 // newRun is a run that has yet to be committed, with what is stored beside it.

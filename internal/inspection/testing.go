@@ -19,12 +19,6 @@ import (
 
 // This file is the service's side of the exchange that package health describes.
 
-// How long each test runs.
-const (
-	DefaultTestDuration = 2 * time.Minute
-	LongestTestDuration = 8 * time.Hour
-)
-
 // testingOf checks the tests that a start asks for.
 func testingOf(n node.Node, req Start) (run.Testing, error) {
 	if len(req.Tests) == 0 {
@@ -33,14 +27,9 @@ func testingOf(n node.Node, req Start) (run.Testing, error) {
 	if n.ProvisionState.InService() {
 		return run.Testing{}, fault.Invalid.Errorf("node %s is in service, and tests would take all its processors and memory", n.Label())
 	}
-	duration := cmp.Or(req.TestDuration, DefaultTestDuration)
-	if duration < time.Second || duration > LongestTestDuration {
-		return run.Testing{}, fault.Invalid.Errorf("a test can run for 1s to %s, not for %s", LongestTestDuration, duration)
-	}
-	for _, test := range req.Tests {
-		if !slices.Contains(health.Tests, test) {
-			return run.Testing{}, fault.Invalid.Errorf("there is no test %.40q; the tests are cpu, memory and disk", test)
-		}
+	duration := cmp.Or(req.TestDuration, health.DefaultDuration)
+	if err := health.CheckTests(req.Tests, duration); err != nil {
+		return run.Testing{}, err
 	}
 	var names []string
 	for _, test := range health.Tests {

@@ -44,21 +44,21 @@ grown(part, n, limit, what) := finding("warn", "under_load", part, limit, n, spr
 
 # --- NVMe drives
 
-nvme_warnings := [
-	"too few spare blocks are left",
-	"it is too hot or too cold",
-	"its reliability is degraded",
-	"it has become read-only",
-	"its power-loss protection has failed",
-	"its persistent memory has become read-only",
-	"bit 6",
-	"bit 7",
-]
+nvme_warnings := {
+	1: "too few spare blocks are left",
+	2: "it is too hot or too cold",
+	4: "its reliability is degraded",
+	8: "it has become read-only",
+	16: "its power-loss protection has failed",
+	32: "its persistent memory has become read-only",
+	64: "bit 6",
+	128: "bit 7",
+}
 
 findings contains finding("fail", "smart", disk.name, "no critical warning", text, sprintf("has a critical warning: %s", [text])) if {
 	some disk in health.disks
 	some bit, text in nvme_warnings
-	bits.and(disk.nvme.critical_warning, bits.lsh(1, bit)) != 0
+	bits.and(disk.nvme.critical_warning, bit) != 0
 }
 
 # Equal is in order: a virtual drive shows 0 of both.
@@ -124,11 +124,10 @@ findings contains counted("warn", "smart", disk.name, disk.scsi.grown_defects, "
 
 # --- Any drive
 
-hours(disk) := disk.nvme.power_on_hours
-
-hours(disk) := disk.scsi.power_on_hours
-
-hours(disk) := max([attribute.raw | some attribute in disk.ata.attributes; attribute.id == 9])
+hours(disk) := max(array.concat(
+	[disk[kind].power_on_hours | some kind in ["nvme", "scsi"]],
+	[attribute.raw | some attribute in disk.ata.attributes; attribute.id == 9],
+))
 
 findings contains finding("warn", "smart", disk.name, expected, sprintf("%d hours", [on]), sprintf("is not new: it has been on for %d hours", [on])) if {
 	limits.new_drive_hours > 0

@@ -11,5 +11,6 @@ func fleetCommand() *cobra.Command {
 		withSource(bestSource, fleetOutliersCommand()),
 		withSource(bestSource, fleetCablingCommand()),
 		withSource(bestSource, fleetFindCommand()),
+		fleetHealthCommand(),
 	)
 }

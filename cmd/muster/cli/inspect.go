@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/client"
-	"muster/internal/run"
 )
 
 // runStarter is what differs between the commands that start runs.
@@ -81,35 +80,13 @@ func keepEligible(nodes []client.NodeSummary, eligible func(client.NodeSummary) 
 }
 
 func inspectCommand() *cobra.Command {
-	var manageBoot bool
-	method := sourceChoice(run.FromRamdisk, "METHOD")
 	cmd := &cobra.Command{
 		Use:     "inspect NODE...|--all",
 		Short:   "Inspect nodes",
-		Example: "  muster inspect --all --wait\n  muster inspect --method bmc r1-01 --wait",
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if method.chosen == run.FromBMC && cmd.Flags().Changed("manage-boot") {
-				return errors.New("--method bmc boots nothing, so leave out --manage-boot")
-			}
-			return nil
-		},
+		Example: "  muster inspect --all --wait\n  muster inspect --method bmc r1-01 --wait\n  muster inspect --tests cpu,memory,disk --test-duration 5m r1-01",
 	}
-	cmd.Flags().Var(method, "method", "ramdisk boots the machine; bmc only reads its Redfish BMC, and is safe on a machine in service")
-	cmd.Flags().BoolVar(&manageBoot, "manage-boot", true, "false: only wait for the report, as you boot the machine yourself")
-	return runCommand(cmd, runStarter{
-		eligible: func(n client.NodeSummary) bool {
-			if method.chosen == run.FromBMC {
-				return n.Redfish
-			}
-			return n.ProvisionState.Startable()
-		},
-		start: func(s session, ident string) error {
-			if method.chosen == run.FromBMC {
-				return s.api.StartOutOfBand(s.ctx, ident)
-			}
-			return s.api.Start(s.ctx, ident, client.StartOptions{CallerBoots: !manageBoot})
-		},
-	})
+	options := addInspectOptions(cmd)
+	return runCommand(cmd, runStarter{eligible: options.eligible, start: options.start})
 }
 
 func reapplyCommand() *cobra.Command {

@@ -22,6 +22,7 @@ func policyCommand() *cobra.Command {
 		withSource(bestSource, policyPlanCommand()),
 		withSource(newestSource, policyExplainCommand()),
 		policyStatusCommand(),
+		policyHealthRulesCommand(),
 	)
 }
 
@@ -39,6 +40,19 @@ func policyInitCommand() *cobra.Command {
 			}
 			output{out: cmd.OutOrStdout()}.line("Wrote the example policies. Next: muster policy test %s", args[0])
 			return nil
+		},
+	}
+}
+
+func policyHealthRulesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "health-rules",
+		Short:   "Print the shipped rules that judge health, to read or to change",
+		Example: "  muster policy health-rules > policies/health.rego",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprint(cmd.OutOrStdout(), policies.HealthRules)
+			return err
 		},
 	}
 }

@@ -43,8 +43,14 @@ func (p *progress) show(nodes []client.NodeSummary, unreachable bool) {
 		return
 	}
 	for _, n := range nodes {
+		if isQueued(n) {
+			continue
+		}
 		state := stateOf(n)
-		if isQueued(n) || p.seen[n.UUID] == state {
+		if n.Inspection.Progress != nil {
+			state += ": " + n.Inspection.Progress.Test + " test"
+		}
+		if p.seen[n.UUID] == state {
 			continue
 		}
 		p.seen[n.UUID] = state
@@ -66,7 +72,7 @@ func (p *progress) redraw(nodes []client.NodeSummary, unreachable bool) {
 	for _, n := range nodes {
 		counts[stateOf(n)]++
 		if isUnderWay(n) && len(lines) < maxLines {
-			lines = append(lines, fmt.Sprintf("  %-24s %s", n.Label(), stateOf(n)))
+			lines = append(lines, fmt.Sprintf("  %-24s %s", n.Label(), joined(stateOf(n), progressOf(n))))
 		}
 	}
 	done := counts[string(run.Finished)] + counts[string(run.Errored)]

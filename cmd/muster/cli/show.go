@@ -10,6 +10,7 @@ import (
 
 	"muster/api/client"
 	"muster/internal/hardware/inventory"
+	"muster/internal/inspection/findings"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -23,6 +24,7 @@ type machine struct {
 	PCIDevices []inventory.PCIDevice `json:"pci_devices"`
 	BMC        any                   `json:"bmc,omitempty"` // plugin_data.bmc
 	Warnings   []string              `json:"warnings"`
+	Health     findings.Node         `json:"health"`
 
 	report *inventory.Report
 }
@@ -30,7 +32,7 @@ type machine struct {
 func showCommand() *cobra.Command {
 	return withSource(bestSource, clientCommand(&cobra.Command{
 		Use:   "show NODE",
-		Short: "Show a node's hardware",
+		Short: "Show a node's hardware and health",
 		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		m, err := s.readMachine(args[0])
@@ -46,7 +48,7 @@ func (s session) readMachine(ident string) (machine, error) {
 	if err != nil {
 		return machine{}, err
 	}
-	m := machine{NodeSummary: summary, PCIDevices: []inventory.PCIDevice{}, Warnings: []string{}}
+	m := machine{NodeSummary: summary, PCIDevices: []inventory.PCIDevice{}, Warnings: []string{}, Health: findings.Unmeasured(summary.UUID)}
 	if m.Inspection == nil {
 		return m, nil // It was never inspected.
 	}
@@ -55,9 +57,13 @@ func (s session) readMachine(ident string) (machine, error) {
 		return machine{}, err
 	}
 	for _, event := range timeline.Events {
-		if event.Level == run.Warning {
+		if event.Level == run.Warning && event.Step != run.StepHealth {
 			m.Warnings = append(m.Warnings, event.Message)
 		}
+	}
+	m.Health, err = s.findingsOf(m.UUID)
+	if err != nil {
+		return machine{}, err
 	}
 	data, source, err := s.readData(m.UUID)
 	if errors.Is(err, fault.NotFound) && s.source == run.BestSource {
@@ -124,6 +130,9 @@ func (s session) printMachine(m machine) error {
 	capabilities, _ := m.Properties["capabilities"].(string)
 	rows.add("Capabilities", strings.ReplaceAll(capabilities, ",", ", "))
 	rows.add("Traits", joined(m.Traits...))
+	if m.report != nil {
+		rows.addHealth(m.Health)
+	}
 	rows.add("Warnings", m.Warnings...)
 	return s.table(nil, rows)
 }
@@ -133,5 +142,5 @@ func describeRun(n client.NodeSummary) string {
 		return "never inspected; run muster inspect " + n.Label()
 	}
 	started, _ := timesOf(n)
-	return joined(stateOf(n), "started "+started, errorOf(n))
+	return joined(stateOf(n), progressOf(n), "started "+started, errorOf(n))
 }

@@ -1,27 +1,17 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 
 	"muster/internal/platform/jsondoc"
 )
 
-// bmcFacts is the part of plugin_data.bmc that show prints.
+// bmcFacts is the part of plugin_data.bmc that show prints. Its health is among the findings.
 type bmcFacts struct {
 	Model           string        `json:"model"`
 	FirmwareVersion string        `json:"firmware_version"`
-	Health          string        `json:"health"`
-	Unhealthy       []unhealthy   `json:"unhealthy"`
 	PowerSupplies   []powerSupply `json:"power_supplies"`
 	SecureBoot      *bool         `json:"secure_boot"`
-}
-
-type unhealthy struct {
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	Health string `json:"health"`
-	Reason string `json:"reason"`
 }
 
 type powerSupply struct {
@@ -40,8 +30,6 @@ func (rows *labelledRows) addBMCFacts(document any) {
 	if facts.SecureBoot != nil {
 		rows.add("Secure Boot", onOrOff(*facts.SecureBoot))
 	}
-	parts := describe(facts.Unhealthy, func(p unhealthy) string { return p.Health + ": " + joined(p.Kind, p.Name, p.Reason) })
-	rows.add("Health", append([]string{cmp.Or(facts.Health, "unknown")}, parts...)...)
 }
 
 func describeSupply(p powerSupply) string {

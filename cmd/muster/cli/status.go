@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -25,6 +26,15 @@ func errorOf(n client.NodeSummary) string {
 		return ""
 	}
 	return *n.Inspection.Error
+}
+
+// progressOf says how far a node's tests are. It is empty unless they are running.
+func progressOf(n client.NodeSummary) string {
+	if n.Inspection == nil || n.Inspection.Progress == nil {
+		return ""
+	}
+	p := n.Inspection.Progress
+	return fmt.Sprintf("%s test (%d of %d) at %d%%", p.Test, slices.Index(p.Tests, p.Test)+1, len(p.Tests), p.Percent)
 }
 
 // timesOf says when a node's run began, and how long it took or has taken.
@@ -64,6 +74,7 @@ func statusCommand() *cobra.Command {
 			return err
 		}
 		statuses := []nodeStatus{}
+		header := []string{"NODE", "STATE", "STARTED", "TOOK", "ERROR"}
 		var rows [][]string
 		for _, n := range nodes {
 			if len(states) > 0 && !slices.Contains(states, stateOf(n)) {
@@ -71,9 +82,12 @@ func statusCommand() *cobra.Command {
 			}
 			started, took := timesOf(n)
 			statuses = append(statuses, nodeStatus{UUID: n.UUID, Name: n.Name, Status: n.Inspection})
-			rows = append(rows, []string{n.Label(), stateOf(n), started, took, errorOf(n)})
+			rows = append(rows, []string{n.Label(), stateOf(n), started, took, cmp.Or(errorOf(n), progressOf(n))})
+			if progressOf(n) != "" {
+				header[len(header)-1] = "ERROR OR PROGRESS"
+			}
 		}
-		return s.print(statuses, func() error { return s.table([]string{"NODE", "STATE", "STARTED", "TOOK", "ERROR"}, rows) })
+		return s.print(statuses, func() error { return s.table(header, rows) })
 	})
 	cmd.Flags().StringSliceVar(&states, "state", nil, "only runs in these states, such as waiting,error")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

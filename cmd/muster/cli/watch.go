@@ -31,7 +31,12 @@ func (s session) watch(nodes []client.NodeSummary, atOnce int, start func(s sess
 		return err
 	}
 	w.progress.end()
-	err := s.print(nodes, func() error { return PrintResults(s.out, nodes) })
+	err := s.print(nodes, func() error {
+		if err := PrintResults(s.out, nodes); err != nil {
+			return err
+		}
+		return s.printFindingsAmong(nodes)
+	})
 	if err != nil {
 		return err
 	}

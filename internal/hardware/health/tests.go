@@ -1,6 +1,11 @@
 package health
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"muster/internal/platform/fault"
+)
 
 // A ramdisk that can test says so in its report, by the key can_test. All that follows goes to its one callback URL:
 //
@@ -20,6 +25,28 @@ const (
 
 // Tests lists them in the order in which they run.
 var Tests = []Test{CPUTest, MemoryTest, DiskTest}
+
+// How long each test runs.
+const (
+	DefaultDuration = 2 * time.Minute
+	LongestDuration = 8 * time.Hour
+)
+
+// CheckTests refuses a request for tests that no ramdisk could follow.
+func CheckTests(tests []Test, duration time.Duration) error {
+	if len(tests) == 0 {
+		return fault.Invalid.Errorf("no test is named; the tests are cpu, memory and disk")
+	}
+	for _, test := range tests {
+		if !slices.Contains(Tests, test) {
+			return fault.Invalid.Errorf("there is no test %.40q; the tests are cpu, memory and disk", test)
+		}
+	}
+	if duration < time.Second || duration > LongestDuration {
+		return fault.Invalid.Errorf("a test can run for 1s to %s, not for %s", LongestDuration, duration)
+	}
+	return nil
+}
 
 // Order tells a ramdisk what to test.
 type Order struct {

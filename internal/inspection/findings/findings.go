@@ -33,6 +33,11 @@ type Node struct {
 	health.Record
 }
 
+// Unmeasured is the answer for a node whose health no inspection has read.
+func Unmeasured(nodeUUID string) Node {
+	return Node{UUID: nodeUUID, Record: health.Record{}.With(nil)}
+}
+
 // OfNode returns a node's findings, and what is not measured.
 func (s Service) OfNode(ctx context.Context, nodeUUID string) (Node, error) {
 	record, err := s.Store.Health(ctx, nodeUUID)
@@ -40,7 +45,7 @@ func (s Service) OfNode(ctx context.Context, nodeUUID string) (Node, error) {
 		return Node{}, err
 	}
 	if record == nil {
-		return Node{UUID: nodeUUID, Record: health.Record{}.With(nil)}, nil
+		return Unmeasured(nodeUUID), nil
 	}
 	peers, err := s.Store.PeersOf(ctx, nodeUUID, record.Speeds)
 	return Node{UUID: nodeUUID, Measured: true, Record: peers.Yardstick(s.SlowPercent).Judge(*record)}, err

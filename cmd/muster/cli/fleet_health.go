@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"muster/internal/inspection/findings"
+)
+
+func fleetHealthCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use:   "health",
+		Short: "List the parts that are worn, failing or slow",
+		Args:  cobra.NoArgs,
+	}, func(s session, _ []string) error {
+		fleet, err := s.api.FleetFindings(s.ctx)
+		if err != nil {
+			return err
+		}
+		return s.print(fleet, func() error { return s.printFleetHealth(fleet) })
+	}, "csv")
+}
+
+func (s session) printFleetHealth(fleet findings.Fleet) error {
+	rows := findingRows(fleet.Nodes)
+	if s.format == "csv" {
+		return s.sheet(findingHeader, rows)
+	}
+	if rows != nil {
+		if err := s.table(findingHeader, rows); err != nil {
+			return err
+		}
+		s.line("")
+	}
+	s.line("Nodes with findings: %d of the %d whose health was measured. `muster show NODE` says what was not.", len(fleet.Nodes), fleet.Measured)
+	return nil
+}
