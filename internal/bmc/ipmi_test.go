@@ -90,9 +90,8 @@ func TestIPMIWithEachCipherSuiteOfTheSimulator(t *testing.T) {
 }
 
 func TestIPMIKgKey(t *testing.T) {
-	const text = "kg-secret-of-the-bmc"
-	key := hex.EncodeToString([]byte(text))
-	server := lab.StartBMC(t, 1, `bmc_key "`+text+`"`)
+	key := hex.EncodeToString([]byte("kg-secret-of-bmc")) // ipmi_sim takes only 16 bytes.
+	server := lab.StartBMC(t, 1, "bmc_key "+key)
 	exercise(t, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": key}))
 	for _, wrong := range []any{nil, "0123"} {
 		wantFault(t, readPower(t, patient, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": wrong})), fault.Unauthorized, "ipmi_hex_kg_key")
