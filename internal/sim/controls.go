@@ -4,68 +4,99 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"time"
 
 	"muster/internal/platform/jsondoc"
 )
 
-const resetAction = "/Actions/ComputerSystem.Reset"
-
-var (
-	resetTypes  = []string{"On", "ForceOff", "GracefulShutdown", "ForceRestart"}
-	bootTargets = []string{"None", "Pxe", "Hdd", "Cd", "BiosSetup"}
+// These follow a system's path.
+const (
+	resetAction  = "/Actions/ComputerSystem.Reset"
+	resetInfo    = "/ResetActionInfo"
+	settingsPart = "/Settings"
 )
+
+var resetTypes = []string{"On", "ForceOff", "GracefulShutdown", "ForceRestart"}
 
 // routeControls adds the routes that change a server's power and boot device.
 func (f *Fleet) routeControls(mux *http.ServeMux) {
-	mux.HandleFunc("PATCH "+systemsPath+"/{name}", f.system((*Server).patch))
-	mux.HandleFunc("POST "+systemsPath+"/{name}"+resetAction, f.system((*Server).reset))
+	system := systemsPath + "/{name}"
+	mux.HandleFunc("PATCH "+system, f.system(writing((*Server).patchSystem)))
+	mux.HandleFunc("PATCH "+system+settingsPart, f.system(writing((*Server).patchSettings)))
+	mux.HandleFunc("POST "+system+resetAction, f.system(writing((*Server).reset)))
+	mux.HandleFunc("GET "+system+settingsPart, f.system((*Server).showSettings))
+	mux.HandleFunc("GET "+system+resetInfo, f.system((*Server).showResetInfo))
+	mux.HandleFunc("GET "+taskMonitorsPath+"/{name}", f.system((*Server).showTask))
 }
 
 // showControls adds the power and the boot device to a system's resource, and sends it.
 func (s *Server) showControls(w http.ResponseWriter, _ *http.Request, system jsondoc.Object) {
-	power := "Off"
-	switch {
-	case s.change != nil && s.on:
-		power = "PoweringOff"
-	case s.change != nil:
-		power = "PoweringOn"
-	case s.on:
-		power = "On"
-	}
-	system["PowerState"] = power
-	system["Boot"] = s.override
-	system["Actions"] = jsondoc.Object{"#ComputerSystem.Reset": jsondoc.Object{
-		"target":                            s.path() + resetAction,
-		"ResetType@Redfish.AllowableValues": resetTypes,
-	}}
-	reply(w, http.StatusOK, system)
-}
-
-func (s *Server) patch(w http.ResponseWriter, r *http.Request) {
-	body := struct{ Boot bootOverride }{Boot: s.override}
-	err := json.NewDecoder(r.Body).Decode(&body)
-	s.logWrite("boot " + body.Boot.Target)
-	switch {
-	case err != nil, !slices.Contains(bootTargets, body.Boot.Target):
-		refuse(w, http.StatusBadRequest, "No such boot target.")
-	case s.refuseBootDevice:
-		refuse(w, http.StatusBadRequest, "The boot order is locked in the firmware setup.")
-	default:
-		s.override = body.Boot
-		w.WriteHeader(http.StatusNoContent)
-	}
-}
-
-func (s *Server) reset(w http.ResponseWriter, r *http.Request) {
-	var body struct{ ResetType string }
-	if json.NewDecoder(r.Body).Decode(&body) != nil || !slices.Contains(resetTypes, body.ResetType) {
-		refuse(w, http.StatusBadRequest, "No such reset type.")
+	if s.quirks.BusyReads && s.isBusy() {
+		s.quirks.Busy.send(w)
 		return
 	}
-	s.logWrite(body.ResetType)
-	if body.ResetType == "ForceRestart" {
-		s.switchPower(false)
+	reset := jsondoc.Object{"target": s.path() + resetAction}
+	if s.quirks.ResetTypes == nil {
+		reset["ResetType@Redfish.AllowableValues"] = resetTypes
+	} else {
+		reset["@Redfish.ActionInfo"] = s.path() + resetInfo
 	}
-	s.requestPower(body.ResetType == "On" || body.ResetType == "ForceRestart")
-	w.WriteHeader(http.StatusNoContent)
+	system["Actions"] = jsondoc.Object{"#ComputerSystem.Reset": reset}
+	system["PowerState"] = s.powerState()
+	system["Boot"] = s.bootObject()
+	if s.quirks.Settings != NoSettings {
+		system["@Redfish.Settings"] = jsondoc.Object{"SettingsObject": link(s.path() + settingsPart)}
+	}
+	if s.quirks.Vendor != "" {
+		system["Oem"] = jsondoc.Object{s.quirks.Vendor: jsondoc.Object{}}
+	}
+	s.sendTagged(w, s.path(), system)
+}
+
+func (s *Server) powerState() any {
+	switch {
+	case time.Since(s.switchedAt) < s.quirks.UnknownPowerFor:
+		return s.quirks.UnknownPower
+	case s.change != nil && s.on:
+		return "PoweringOff"
+	case s.change != nil:
+		return "PoweringOn"
+	case s.on:
+		return "On"
+	default:
+		return "Off"
+	}
+}
+
+func (s *Server) resetTypes() []string {
+	if s.quirks.ResetTypes != nil {
+		return s.quirks.ResetTypes
+	}
+	return resetTypes
+}
+
+func (s *Server) showResetInfo(w http.ResponseWriter, _ *http.Request) {
+	reply(w, http.StatusOK, jsondoc.Object{
+		"@odata.id":  s.path() + resetInfo,
+		"Parameters": []any{jsondoc.Object{"Name": "ResetType", "AllowableValues": s.resetTypes()}},
+	})
+}
+
+// reset is a write.
+func (s *Server) reset(r *http.Request) (effect func(), refusal Refusal) {
+	var body struct{ ResetType string }
+	if json.NewDecoder(r.Body).Decode(&body) != nil || !slices.Contains(s.resetTypes(), body.ResetType) {
+		return nil, badRequest("Base.1.8.ActionParameterNotSupported", "No such reset type.")
+	}
+	s.logWrite(body.ResetType)
+	on := slices.Contains([]string{"On", "ForceOn", "ForceRestart"}, body.ResetType)
+	if on && !s.on && time.Since(s.switchedAt) < s.quirks.ConflictFor {
+		return nil, Refusal{Status: http.StatusConflict, MessageID: "Base.1.8.ActionParameterValueConflict", Message: "The server is still shutting down."}
+	}
+	return func() {
+		if body.ResetType == "ForceRestart" {
+			s.switchPower(false)
+		}
+		s.requestPower(on)
+	}, Refusal{}
 }

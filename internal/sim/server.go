@@ -11,14 +11,6 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// bootOverride is Redfish's choice of a boot device in place of the boot order.
-type bootOverride struct {
-	Target  string `json:"BootSourceOverrideTarget"`
-	Enabled string `json:"BootSourceOverrideEnabled"`
-}
-
-var noOverride = bootOverride{Target: "None", Enabled: "Disabled"}
-
 // Server is one simulated machine. Its methods may be called at any time.
 type Server struct {
 	fleet  *Fleet
@@ -29,13 +21,19 @@ type Server struct {
 	hardware    Hardware
 	on          bool
 	change      *time.Timer // a slow power change under way
+	switchedAt  time.Time   // when the power last changed
 	override    bootOverride
+	bootMode    string
 	stopRamdisk context.CancelFunc
 	boots       int
 	powerOns    []time.Time
 	replies     []int
 	writes      []Write
+	writtenAt   time.Time // when the last write took effect
+	revision    int       // counts those writes, for ETags
+	task        *task     // the latest
 
+	quirks           Quirks
 	neverReport      bool
 	ramdiskError     string
 	silent           bool
@@ -47,7 +45,7 @@ type Server struct {
 }
 
 func newServer(f *Fleet, number int) *Server {
-	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride}
+	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI"}
 }
 
 func serverName(number int) string { return fmt.Sprintf("sim-%03d", number) }
@@ -157,6 +155,7 @@ func (s *Server) switchPower(on bool) {
 		return // The fleet is closing, so no new ramdisk may start.
 	}
 	s.on = on
+	s.switchedAt = time.Now()
 	if on {
 		s.boot()
 	} else if s.stopRamdisk != nil {
@@ -166,7 +165,7 @@ func (s *Server) switchPower(on bool) {
 
 func (s *Server) boot() {
 	s.powerOns = append(s.powerOns, time.Now())
-	fromNetwork := s.override.Target == "Pxe" && s.override.Enabled != "Disabled"
+	fromNetwork := s.quirks.NoOverride || s.override.Target == "Pxe" && s.override.Enabled != "Disabled"
 	if s.override.Enabled == "Once" {
 		s.override = noOverride
 	}

@@ -17,7 +17,7 @@ func TestNonsenseEndsABootButNotAPowerOff(t *testing.T) {
 	n := f.addNode(t, server.Node())
 	server.SetNonsense(true)
 	f.registry.BMC.BusyTimeout = 0 // so that each call meets one reply
-	for range 5 { // each kind of nonsense
+	for range 5 {                  // each kind of nonsense
 		wantKind(t, f.registry.PowerOff(t.Context(), n), fault.Unavailable)
 	}
 	kinds := map[fault.Kind]int{}
