@@ -86,12 +86,14 @@ func TestBesideIronic(t *testing.T) {
 		testBursts(t, driven(t, "inspection.hooks=$default_processing_hooks", "inspection.add_ports=pxe"))
 	})
 	t.Run("inspections", func(t *testing.T) {
-		s := driven(t, "inspection.hooks=$all_hooks", "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
+		secretsDir := t.TempDir()
+		s := driven(t, "policies.secrets_dir="+secretsDir, "inspection.hooks=$all_hooks", "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
 			"policies.source="+filepath.Dir(WriteFile(t, "site.rego", sitePolicy)))
 		testIronicsOwnInspections(t, s)
 		testProcessing(t, s)
 		testFieldFaults(t, s)
 		testRefusals(t, s)
+		testTheBMCMethod(t, s, secretsDir)
 	})
 	t.Run("upkeep", func(t *testing.T) { testUpkeep(t, ironic) })
 	t.Run("import", func(t *testing.T) { testImport(t, ironic) })

@@ -96,6 +96,10 @@ func recordInspections(t *testing.T, dir string) {
 	last := servers[6].Node().Name
 	d.CLI("reapply", last, "--wait").OK(t)
 	note("reapplied", last)
+	d.ReadBMC(last)
+	note("bmc-read", last)
+	d.CLI("inspect", last, "--tests", "cpu", "--test-duration", "1s", "--wait").OK(t)
+	note("tested", last)
 	note("discovered", d.Report(report(doneMAC, 65536)))
 	d.Provision(last, "manage", node.Manageable)
 	d.Metal(http.StatusAccepted, http.MethodPut, "/v1/nodes/"+last+"/states/power", `{"target": "power off"}`)

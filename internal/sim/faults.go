@@ -56,3 +56,12 @@ func (s *Server) answerNonsense(w http.ResponseWriter) {
 	w.WriteHeader(reply.status)
 	_, _ = w.Write([]byte(reply.body)) // Only a client that has left can make this fail.
 }
+
+// StopRamdisk makes the machine hang, with its power on.
+func (s *Server) StopRamdisk() {
+	s.locked(func() {
+		if s.stopRamdisk != nil {
+			s.stopRamdisk()
+		}
+	})
+}

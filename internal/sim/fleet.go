@@ -1,5 +1,5 @@
 // Package sim simulates servers, for demonstrations and tests. Each has a Redfish BMC
-// and, when it is booted from the network, posts a report as ironic-python-agent would.
+// and, when it is booted from the network, posts a report as Muster's ramdisk would.
 // Nothing here is real hardware, and every server says so in its name and its vendor.
 package sim
 

@@ -15,17 +15,22 @@ import (
 const (
 	losesDisk   = 2 // from its second boot on, with Options.LoseDisk
 	lessMemory  = 3
+	wornDisk = 4
 	olderBIOS   = 5
 	sharesPort  = 6 // its eno2 sees the switch port of the server before it
+	badSector = 7 // which only the disk test finds
 	failedPSU   = 8 // which only its BMC shows
 	lacksDisk   = 9
+	slowDisk = 10 // which only the disk test finds
 	noNeighbour = 11 // its eno2 has a link but hears no LLDP
+	narrowLink = 12
 )
 
 // Hardware is what a server reports, by its ramdisk and by its BMC.
 type Hardware struct {
 	inventory.Inventory
 	PCIDevices []inventory.PCIDevice
+	Defects Defects
 
 	// Only the BMC shows the rest.
 	SecureBoot bool
@@ -36,9 +41,20 @@ type Hardware struct {
 
 // Report is the body that the ramdisk would post now. It is the same each time for the same hardware.
 func (s *Server) Report() []byte {
+	body, _ := json.Marshal(s.report()) // It holds only text, numbers and lists.
+	return body
+}
+
+func (s *Server) report() agent.Report {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	report := agent.NewReport("simulated", s.hardware.Inventory, s.hardware.PCIDevices)
+	found := s.hardware.Inventory
+	// EditHardware may change these lists while the report is sent.
+	found.Disks = slices.Clone(found.Disks)
+	found.Interfaces = slices.Clone(found.Interfaces)
+	report := agent.NewReport("simulated", found, s.hardware.PCIDevices)
+	report.Health = s.hardware.readings()
+	report.CanTest = true
 	report.Logs = agent.Archive(map[string][]byte{
 		"journal": fmt.Appendf(nil, "%s is a simulated server.\nCollected %d disks and %d NICs.\n",
 			s.name, len(s.hardware.Disks), len(s.hardware.Interfaces)),
@@ -46,8 +62,7 @@ func (s *Server) Report() []byte {
 	if s.ramdiskError != "" {
 		report.Fail(s.ramdiskError)
 	}
-	body, _ := json.Marshal(report) // It holds only text, numbers and lists.
-	return body
+	return report
 }
 
 func buildHardware(number int) Hardware {
@@ -87,6 +102,14 @@ func buildHardware(number int) Hardware {
 		removeLastDisk(&h)
 	case noNeighbour:
 		h.Interfaces[1].LLDP = nil
+	case wornDisk:
+		h.Defects.WornDisk = h.Disks[2].Serial
+	case badSector:
+		h.Defects.BadDisk = h.Disks[3].Serial
+	case slowDisk:
+		h.Defects.SlowDisk = h.Disks[5].Serial
+	case narrowLink:
+		h.Defects.NarrowLink = h.PCIDevices[len(h.PCIDevices)-1].Bus
 	}
 	return h
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"muster/internal/agent"
 )
 
 const (
@@ -19,12 +21,22 @@ const (
 
 // runRamdisk is one network boot. Its context ends at power-off.
 func (s *Server) runRamdisk(ctx context.Context) {
-	select {
-	case <-ctx.Done():
+	if sleep(ctx, s.bootTime()) != nil {
 		return
-	case <-time.After(s.bootTime()):
 	}
+	// Like a real ramdisk, it has nobody to tell if it gives up.
+	status, _ := s.deliver(ctx)
+	if status != http.StatusOK {
+		return
+	}
+	// That is an order for tests. The agent's own code asks for it again, and follows it.
+	var machine tester
+	s.locked(func() { machine = tester{threads: s.hardware.CPU.Count, defects: s.hardware.Defects} })
+	_, _ = agent.Callback{URLs: []string{s.fleet.options.CallbackURL}}.DeliverAndTest(ctx, s.report(), machine)
+}
 
+// deliver retries sooner than the agent does, which keeps tests of outages short.
+func (s *Server) deliver(ctx context.Context) (status int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, retryFor)
 	defer cancel()
 	post := func() (int, error) {
@@ -38,8 +50,7 @@ func (s *Server) runRamdisk(ctx context.Context) {
 		return status, nil
 	}
 	intervals := &backoff.ExponentialBackOff{InitialInterval: firstRetryInterval, Multiplier: 2, MaxInterval: longestRetryInterval}
-	// Like a real ramdisk, it has nobody to tell if it gives up.
-	_, _ = backoff.Retry(ctx, post, backoff.WithBackOff(intervals), backoff.WithMaxElapsedTime(0))
+	return backoff.Retry(ctx, post, backoff.WithBackOff(intervals), backoff.WithMaxElapsedTime(0))
 }
 
 // bootTime is Options.BootTime plus this server's share of BootSpread.
