@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"muster/internal/hardware/health"
 	"muster/internal/platform/fault"
 )
 
@@ -67,66 +69,92 @@ func (c Callback) Deliver(ctx context.Context, report Report) (uuid string, err 
 	if err := c.Check(); err != nil {
 		return "", err
 	}
-	body, err := json.Marshal(report)
-	if err != nil {
-		return "", err
-	}
-	client := &http.Client{
+	answer, err := c.newSender().deliver(ctx, report)
+	return answer.uuid, err
+}
+
+// answer is what the service says to a request that it accepts.
+type answer struct {
+	uuid  string
+	order *health.Order
+}
+
+// sender posts to one URL of a callback until that fails, and then to the next.
+type sender struct {
+	client   *http.Client
+	urls     []string
+	failures int
+}
+
+func (c Callback) newSender() *sender {
+	return &sender{urls: c.URLs, client: &http.Client{
 		Timeout: requestTimeout,
 		Transport: &http.Transport{
 			TLSClientConfig:   &tls.Config{InsecureSkipVerify: c.Insecure},
 			DisableKeepAlives: true,
 		},
-	}
+	}}
+}
 
-	attempts := 0
+func (s *sender) postOnce(ctx context.Context, body []byte) (answer, error) {
+	got, err := post(ctx, s.client, s.urls[s.failures%len(s.urls)], body)
+	if err != nil {
+		s.failures++
+	}
+	return got, err
+}
+
+func (s *sender) deliver(ctx context.Context, report Report) (answer, error) {
+	body, err := json.Marshal(report)
+	if err != nil {
+		return answer{}, err
+	}
 	var lastErr error
-	postToNextURL := func() (string, error) {
-		target := c.URLs[attempts%len(c.URLs)]
-		attempts++
-		uuid, err := post(ctx, client, target, body)
+	try := func() (answer, error) {
+		got, err := s.postOnce(ctx, body)
 		if err == nil {
-			return uuid, nil
+			return got, nil
 		}
 		lastErr = err
 		if !fault.KindOf(err).Retryable() {
-			return "", backoff.Permanent(err)
+			return answer{}, backoff.Permanent(err)
 		}
 		slog.Warn("the report was not delivered; trying again", "error", err)
-		return "", err
+		return answer{}, err
 	}
 	// An elapsed time of 0 means no limit, so only ctx ends the retries.
-	uuid, err = backoff.Retry(ctx, postToNextURL, backoff.WithBackOff(retryIntervals()), backoff.WithMaxElapsedTime(0))
+	got, err := backoff.Retry(ctx, try, backoff.WithBackOff(retryIntervals()), backoff.WithMaxElapsedTime(0))
 	switch {
 	case err == nil:
-		return uuid, nil
+		return got, nil
 	case fault.KindOf(lastErr).Retryable(): // ctx has ended, and the last failure says more than that.
-		return "", fmt.Errorf("gave up delivering the report: %w", lastErr)
+		return answer{}, fmt.Errorf("gave up delivering the report: %w", lastErr)
 	default:
-		return "", lastErr
+		return answer{}, lastErr
 	}
 }
 
-func post(ctx context.Context, client *http.Client, url string, body []byte) (uuid string, err error) {
+func post(ctx context.Context, client *http.Client, url string, body []byte) (answer, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
-		return "", fault.Invalid.Wrap(err)
+		return answer{}, fault.Invalid.Wrap(err)
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json")
 	resp, err := client.Do(req)
 	if err != nil {
-		return "", fault.Unavailable.Wrap(err)
+		return answer{}, fault.Unavailable.Wrap(err)
 	}
 	defer resp.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
 	if err != nil {
-		return "", fault.Unavailable.Wrap(err)
+		return answer{}, fault.Unavailable.Wrap(err)
 	}
 
 	var reply struct {
 		UUID  string                // from /v1/continue
 		Node  struct{ UUID string } // from /v1/continue_inspection
+		Tests *health.Order
 		Error struct{ Message string }
 	}
 	isJSON := json.Unmarshal(text, &reply) == nil
@@ -136,10 +164,10 @@ func post(ctx context.Context, client *http.Client, url string, body []byte) (uu
 	kind := fault.Invalid
 	switch status := resp.StatusCode; {
 	case status < 300 && isJSON:
-		return reply.UUID + reply.Node.UUID, nil // Only one of them is set.
+		return answer{uuid: cmp.Or(reply.UUID, reply.Node.UUID), order: reply.Tests}, nil
 	case status >= 500, status == http.StatusConflict, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
 		kind = fault.Unavailable
 	}
 	oneLine := strings.Join(strings.Fields(string(text)), " ")
-	return "", kind.Errorf("%s answered %s: %.300s", req.URL.Redacted(), resp.Status, oneLine)
+	return answer{}, kind.Errorf("%s answered %s: %.300s", req.URL.Redacted(), resp.Status, oneLine)
 }

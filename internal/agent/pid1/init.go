@@ -69,11 +69,8 @@ func inspect(ctx context.Context, log *logBuffer) error {
 
 	slog.Info("collecting the inventory")
 	report := hardware.Collect(ctx, params.collect)
-	report.Logs = agent.Archive(map[string][]byte{
-		"muster-agent.log": log.text(),
-		"dmesg":            kernelLog(),
-	})
-	uuid, err := params.callback.Deliver(ctx, report)
+	report.Logs = log.archive()
+	uuid, err := params.callback.DeliverAndTest(ctx, report, tester{log: log})
 	if err != nil {
 		return err
 	}
@@ -110,6 +107,14 @@ func (b *logBuffer) Write(line []byte) (int, error) {
 		b.lines = append(b.lines, line...)
 	}
 	return len(line), nil
+}
+
+// archive packs this log and the kernel's, for a report.
+func (b *logBuffer) archive() []byte {
+	return agent.Archive(map[string][]byte{
+		"muster-agent.log": b.text(),
+		"dmesg":            kernelLog(),
+	})
 }
 
 func (b *logBuffer) text() []byte {
