@@ -96,12 +96,12 @@ func TestTheShippedRulesJudgeEachReading(t *testing.T) {
 			"warn machine_checks: processors has corrected machine checks: 2",
 		}},
 
-		"a link at its best":  {link(`"width": 16, "best_width": 16, "speed_gts": 16, "best_speed_gts": 16, "fatal_errors": 0, "corrected_errors": 3`), nil},
-		"an unknown width":    {link(`"best_width": 16, "best_speed_gts": 16`), nil},
-		"half the lanes":      {link(`"width": 8, "best_width": 16`), []string{"fail pci_links: Slot 3 0000:81:00.0 runs on 8 of its 16 lanes"}},
-		"a slow link":         {link(`"speed_gts": 2.5, "best_speed_gts": 16`), []string{"warn pci_links: Slot 3 0000:81:00.0 runs at 2.5 GT/s, and could at 16 GT/s"}},
-		"an idle GPU":         {link(`"class": "030200", "speed_gts": 2.5, "best_speed_gts": 16`), nil},
-		"a fatal PCIe error":  {link(`"fatal_errors": 1`), []string{"fail pci_links: Slot 3 0000:81:00.0 has fatal PCIe errors: 1"}},
+		"a link at its best": {link(`"width": 16, "best_width": 16, "speed_gts": 16, "best_speed_gts": 16, "fatal_errors": 0, "corrected_errors": 3`), nil},
+		"an unknown width":   {link(`"best_width": 16, "best_speed_gts": 16`), nil},
+		"half the lanes":     {link(`"width": 8, "best_width": 16`), []string{"fail pci_links: Slot 3 0000:81:00.0 runs on 8 of its 16 lanes"}},
+		"a slow link":        {link(`"speed_gts": 2.5, "best_speed_gts": 16`), []string{"warn pci_links: Slot 3 0000:81:00.0 runs at 2.5 GT/s, and could at 16 GT/s"}},
+		"an idle GPU":        {link(`"class": "030200", "speed_gts": 2.5, "best_speed_gts": 16`), nil},
+		"a fatal PCIe error": {link(`"fatal_errors": 1`), []string{"fail pci_links: Slot 3 0000:81:00.0 has fatal PCIe errors: 1"}},
 		"PCIe errors that grow": {underLoad(`"pci_links": [{"address": "a", "corrected_errors": 1}]`, `"pci_links": [{"address": "a", "corrected_errors": 4}]`),
 			[]string{"warn under_load: a had corrected PCIe errors during the tests: 3"}},
 

@@ -194,8 +194,8 @@ func TestLookup(t *testing.T) {
 				uuids[name] = r.enrol(name, m)
 			}
 			got, err := r.Report(t.Context(), inspection.Callback{Body: c.body, NodeUUID: uuids[c.names]})
-			if got != uuids[c.want] && err == nil || errors.Is(err, inspection.ErrRefused) != (c.refused != "") {
-				t.Fatalf("got node %q and error %v, want node %q", got, err, uuids[c.want])
+			if got.NodeUUID != uuids[c.want] && err == nil || errors.Is(err, inspection.ErrRefused) != (c.refused != "") {
+				t.Fatalf("got node %q and error %v, want node %q", got.NodeUUID, err, uuids[c.want])
 			}
 			if c.refused != "" && !strings.Contains(r.lastRefusal(), c.refused) {
 				t.Errorf("refused because %q, want %q", r.lastRefusal(), c.refused)

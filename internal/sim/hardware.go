@@ -15,22 +15,22 @@ import (
 const (
 	losesDisk   = 2 // from its second boot on, with Options.LoseDisk
 	lessMemory  = 3
-	wornDisk = 4
+	wornDisk    = 4
 	olderBIOS   = 5
 	sharesPort  = 6 // its eno2 sees the switch port of the server before it
-	badSector = 7 // which only the disk test finds
+	badSector   = 7 // which only the disk test finds
 	failedPSU   = 8 // which only its BMC shows
 	lacksDisk   = 9
-	slowDisk = 10 // which only the disk test finds
+	slowDisk    = 10 // which only the disk test finds
 	noNeighbour = 11 // its eno2 has a link but hears no LLDP
-	narrowLink = 12
+	narrowLink  = 12
 )
 
 // Hardware is what a server reports, by its ramdisk and by its BMC.
 type Hardware struct {
 	inventory.Inventory
 	PCIDevices []inventory.PCIDevice
-	Defects Defects
+	Defects    Defects
 
 	// Only the BMC shows the rest.
 	SecureBoot bool

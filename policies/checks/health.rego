@@ -85,12 +85,12 @@ findings contains finding(wear(used), "smart", disk.name, expected, sprintf("%d%
 
 # --- SATA drives
 
+# Attribute 188, command timeouts, is left out: healthy SSDs show dozens after as many restarts.
 ata_counters := {
 	5: ["warn", "reallocated sectors"],
 	10: ["warn", "spin retries"],
 	184: ["warn", "end-to-end errors"],
 	187: ["fail", "uncorrectable errors"],
-	188: ["warn", "command timeouts"],
 	196: ["warn", "reallocation events"],
 	197: ["fail", "pending sectors"],
 	198: ["fail", "offline uncorrectable sectors"],
