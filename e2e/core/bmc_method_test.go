@@ -199,7 +199,7 @@ func readWithoutADrive(t *testing.T, s Service) {
 	want(t, "a warning names the link", warned, true)
 
 	// The drive then turns out to have gone while it could not be read.
-	bmc.SetBody(drive.RedfishPath, `{"Status": {"State": "Absent"}}`)
+	bmc.SetBody(drive.RedfishPath, `{"@odata.id": "`+drive.RedfishPath+`", "Status": {"State": "Absent"}}`)
 	s.ReadBMC(uuid)
 	changes := s.Diff(uuid).Changes
 	if len(changes) != 1 || !changes[0].Lost || !strings.Contains(changes[0].Summary, drive.Serial) {
