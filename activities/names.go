@@ -30,6 +30,11 @@ const (
 	Prune         = "prune"
 	ForgetDeleted = "forget-deleted"
 
+	// Regular activities of batches.
+	AdvanceBatch   = "advance-batch"
+	AbortBatch     = "abort-batch"
+	StartScheduled = "start-scheduled"
+
 	// Regular activities that reach Neutron.
 	AdvanceNetwork = "advance-network"
 	UndoNetwork    = "undo-network"

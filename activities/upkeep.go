@@ -2,6 +2,8 @@ package activities
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"muster/internal/config"
 	"muster/internal/run"
@@ -11,6 +13,7 @@ import (
 type Upkeep struct {
 	Store interface {
 		Prune(ctx context.Context, before run.Time, keep int) (int, error)
+		PruneBatches(ctx context.Context, before run.Time) (int, error)
 	}
 	Outbox interface {
 		Repair(ctx context.Context) (int, error)
@@ -23,11 +26,17 @@ func (a *Upkeep) Repair(ctx context.Context) (repaired int, err error) {
 	return a.Outbox.Repair(ctx)
 }
 
-// Prune removes the runs that retention no longer keeps.
+// Prune removes the runs and batches that retention no longer keeps.
 func (a *Upkeep) Prune(ctx context.Context) (removed int, err error) {
-	var before run.Time
-	if a.Retention.MaxAge > 0 {
-		before = run.Now().Add(-a.Retention.MaxAge)
+	runs, runsErr := a.Store.Prune(ctx, ago(a.Retention.MaxAge), a.Retention.RunsPerNode)
+	batches, batchesErr := a.Store.PruneBatches(ctx, ago(a.Retention.BatchAge))
+	return runs + batches, errors.Join(runsErr, batchesErr)
+}
+
+// ago returns the time before which things are too old. An age of 0 keeps them all.
+func ago(age time.Duration) run.Time {
+	if age == 0 {
+		return 0
 	}
-	return a.Store.Prune(ctx, before, a.Retention.RunsPerNode)
+	return run.Now().Add(-age)
 }

@@ -37,11 +37,13 @@ func merged[T any](a, b map[string]T) map[string]T {
 
 // Workflows are all the workflows, by name.
 var Workflows = map[string]any{
-	run.InspectWorkflow: workflows.Inspect,
-	run.PowerWorkflow:   workflows.Operate,
-	run.VerifyWorkflow:  workflows.Operate,
-	run.NetworkWorkflow: workflows.ChangeNetwork,
-	run.UpkeepWorkflow:  workflows.Upkeep,
+	run.InspectWorkflow:        workflows.Inspect,
+	run.PowerWorkflow:          workflows.Operate,
+	run.VerifyWorkflow:         workflows.Operate,
+	run.NetworkWorkflow:        workflows.ChangeNetwork,
+	run.UpkeepWorkflow:         workflows.Upkeep,
+	run.BatchWorkflow:          workflows.Batch,
+	run.ScheduledBatchWorkflow: workflows.ScheduledBatch,
 }
 
 // Inspections is the catalog of the workflows and of an inspection's steps.
@@ -63,6 +65,17 @@ func Inspections(runs *activities.Runs, power *activities.Power, reports *activi
 			activities.PowerOff:     power.PowerOff,
 			activities.Enroll:       reports.Enroll,
 			activities.Process:      reports.Process,
+		},
+	}
+}
+
+// Batches is the catalog of batches and their schedules.
+func Batches(batches *activities.Batches) Catalog {
+	return Catalog{
+		Activities: map[string]any{
+			activities.AdvanceBatch:   batches.Advance,
+			activities.AbortBatch:     batches.Abort,
+			activities.StartScheduled: batches.StartScheduled,
 		},
 	}
 }

@@ -28,10 +28,12 @@ func TestEachActivityHasATypedCallWithTheSameArgumentsAndResults(t *testing.T) {
 		activities.Operate: call.Operate, activities.EndOperation: call.EndOperation,
 		activities.BeginNetwork: call.BeginNetwork, activities.AdvanceNetwork: call.AdvanceNetwork,
 		activities.UndoNetwork: call.UndoNetwork, activities.EndNetwork: call.EndNetwork,
+		activities.AdvanceBatch: call.AdvanceBatch, activities.AbortBatch: call.AbortBatch, activities.StartScheduled: call.StartScheduled,
 	}
 	catalog := worker.Inspections(&activities.Runs{}, &activities.Power{}, &activities.Reports{}).
 		With(worker.Upkeep(&activities.Upkeep{}, 0)).
 		With(worker.OutOfBand(&activities.OutOfBand{})).
+		With(worker.Batches(&activities.Batches{})).
 		With(worker.Filter(&activities.Filter{})).
 		With(worker.Operations(&builtin.Registry{})).
 		With(worker.Networks(&network.Service{}, 0))

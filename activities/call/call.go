@@ -128,6 +128,21 @@ func EndNetwork(ctx workflow.Context, op run.Operation, failure string) error {
 	return local(ctx, activities.EndNetwork, op, failure).Get(ctx, nil)
 }
 
+// AdvanceBatch notes a batch's runs that have ended, and starts those that there is room for.
+func AdvanceBatch(ctx workflow.Context, id string) (activities.BatchProgress, error) {
+	return result[activities.BatchProgress](ctx, regular(ctx, registryOptions, activities.AdvanceBatch, id))
+}
+
+// AbortBatch aborts a batch, unless it has ended.
+func AbortBatch(ctx workflow.Context, id string) error {
+	return regular(ctx, registryOptions, activities.AbortBatch, id).Get(ctx, nil)
+}
+
+// StartScheduled starts the batch of a schedule that is due, and returns its ID.
+func StartScheduled(ctx workflow.Context, name, due string) (string, error) {
+	return result[string](ctx, regular(ctx, registryOptions, activities.StartScheduled, name, due))
+}
+
 // Scheduled runs the activity that a Schedule names. Each of those takes nothing, and
 // returns how many things it dealt with.
 func Scheduled(ctx workflow.Context, activity string) (int, error) {

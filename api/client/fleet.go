@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"muster/internal/hardware/fleet"
+	"muster/internal/node/selection"
 	"muster/internal/processing/dryrun"
 	"muster/internal/run"
 )
@@ -12,6 +13,7 @@ import (
 // FindRequest holds a Rego expression.
 type FindRequest struct {
 	Expression string `json:"expression"`
+	selection.Request
 }
 
 // FindResult lists the nodes for which an expression holds.
@@ -37,9 +39,9 @@ func queryFleet[Node, Totals any](ctx context.Context, c *Client, path string, r
 	return result, nil
 }
 
-// Find evaluates a Rego expression on every inspected node.
-func (c *Client) Find(ctx context.Context, expression string, source run.Source) (FindResult, error) {
-	return queryFleet[dryrun.Match, dryrun.Found](ctx, c, withSource("/v1/fleet/find", source), FindRequest{Expression: expression})
+// Find evaluates a Rego expression on the selected nodes that have been inspected.
+func (c *Client) Find(ctx context.Context, expression string, source run.Source, among selection.Request) (FindResult, error) {
+	return queryFleet[dryrun.Match, dryrun.Found](ctx, c, withSource("/v1/fleet/find", source), FindRequest{Expression: expression, Request: among})
 }
 
 // Outliers returns the servers that differ from most others of their model.

@@ -7,8 +7,11 @@ import (
 
 	"muster/internal/importers/inspector"
 	"muster/internal/inspection/outofband"
+	"muster/internal/inspection/search"
 	"muster/internal/network"
 	"muster/internal/node"
+	"muster/internal/node/selection"
+	"muster/internal/node/summary"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/builtin"
 	"muster/internal/run"
@@ -28,6 +31,20 @@ type NodeSummary struct {
 	Properties        jsondoc.Object      `json:"properties"`
 	Traits            []string            `json:"traits"`
 	Inspection        *Status             `json:"inspection"` // null if it was never inspected
+
+	Extra   jsondoc.Object  `json:"extra"` // without the objects in it, which may be large
+	Verdict summary.Verdict `json:"verdict"`
+	Maker   string          `json:"maker"`
+	Model   string          `json:"model"`
+	Serial  string          `json:"serial"`
+}
+
+// AddSummary adds what the node's runs have found.
+func (n *NodeSummary) AddSummary(row summary.Row) {
+	n.Verdict = row.Verdict
+	n.Maker = row.Maker
+	n.Model = row.Model
+	n.Serial = row.Serial
 }
 
 // Label is the node's name, or else its UUID.
@@ -48,7 +65,15 @@ type NewNode struct {
 
 // Summarise joins a node and its latest run, which is the zero Run if there is none.
 func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
-	summary := NodeSummary{
+	extra := jsondoc.Object{}
+	for key, value := range n.Extra {
+		if _, isObject := value.(jsondoc.Object); !isObject {
+			extra[key] = value
+		}
+	}
+	shown := NodeSummary{
+		Extra:             extra,
+		Verdict:           summary.Unknown,
 		UUID:              n.UUID,
 		Name:              n.Name,
 		Driver:            n.Driver,
@@ -62,9 +87,9 @@ func Summarise(n node.Node, r run.Run, baseURL string) NodeSummary {
 		Traits:            append([]string{}, n.Traits...), // [] in JSON, never null
 	}
 	if r.ID != "" {
-		summary.Inspection = new(StatusOf(r, baseURL))
+		shown.Inspection = new(StatusOf(r, baseURL))
 	}
-	return summary
+	return shown
 }
 
 // NodeFile asks for a file of nodes to be imported.
@@ -103,6 +128,18 @@ func (c *Client) Nodes(ctx context.Context) ([]NodeSummary, error) {
 		}
 		marker = all[len(all)-1].UUID
 	}
+}
+
+// Select returns the selected nodes, in the order of their names. It has a route of its own,
+// as an API of an earlier release would ignore a parameter, and return every node.
+func (c *Client) Select(ctx context.Context, request selection.Request) ([]NodeSummary, error) {
+	list, err := post[NodeList](ctx, c, "/v1/fleet/select", request)
+	return list.Nodes, err
+}
+
+// Search finds nodes by a name, a MAC, a BMC address, a switch port or a serial.
+func (c *Client) Search(ctx context.Context, text string) (search.Found, error) {
+	return get[search.Found](ctx, c, withQuery("/v1/fleet/search", map[string]string{"text": text}))
 }
 
 // AddNode enrols a node and its ports.

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 
+	"muster/internal/node/selection"
 	"muster/internal/processing/dryrun"
 	"muster/internal/processing/policyset"
 	"muster/internal/run"
@@ -12,14 +13,15 @@ import (
 // PlanRequest holds candidate policies.
 type PlanRequest struct {
 	Files policies.Files `json:"files"`
+	selection.Request
 }
 
 // PlanResult says what candidate policies would do to each node.
 type PlanResult = FleetResult[dryrun.NodePlan, dryrun.Totals]
 
-// Plan tries candidate policies on every node, and changes nothing.
-func (c *Client) Plan(ctx context.Context, files policies.Files, source run.Source) (PlanResult, error) {
-	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, withSource("/v1/policies/plan", source), PlanRequest{Files: files})
+// Plan tries candidate policies on the selected nodes, and changes nothing.
+func (c *Client) Plan(ctx context.Context, files policies.Files, source run.Source, among selection.Request) (PlanResult, error) {
+	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, withSource("/v1/policies/plan", source), PlanRequest{Files: files, Request: among})
 }
 
 // PolicyStatus returns the state of the policy source, and the revision in force.

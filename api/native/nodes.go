@@ -11,7 +11,11 @@ import (
 	"muster/api"
 	"muster/api/client"
 	"muster/internal/auth"
+	"muster/internal/inspection/search"
 	"muster/internal/node"
+	"muster/internal/node/selection"
+	"muster/internal/node/summary"
+	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
 
@@ -19,6 +23,7 @@ import (
 type Nodes struct {
 	Registry NodeReader
 	Store    RunReader
+	Search   search.Service
 }
 
 // NodeReader reads one node, or a page of them.
@@ -27,10 +32,11 @@ type NodeReader interface {
 	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
 }
 
-// RunReader reads the latest run of each of some nodes, by the node's UUID, and how far their tests are.
+// RunReader reads the latest run of each of some nodes, by the node's UUID, how far their tests are, and their summary rows.
 type RunReader interface {
 	LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]run.Run, error)
 	TestsUnderWay(ctx context.Context, runs []run.Run) (map[string]run.Testing, error)
+	SummariesOf(ctx context.Context, uuids []string) (map[string]summary.Row, error)
 }
 
 // Routes returns the routes.
@@ -55,10 +61,15 @@ func summarise(c *gin.Context, runs RunReader, nodes []node.Node) ([]client.Node
 	if err != nil {
 		return nil, err
 	}
+	rows, err := runs.SummariesOf(c.Request.Context(), uuids)
+	if err != nil {
+		return nil, err
+	}
 	baseURL := api.BaseURL(c)
 	summaries := make([]client.NodeSummary, len(nodes))
 	for i, n := range nodes {
 		summaries[i] = client.Summarise(n, latest[n.UUID], baseURL)
+		summaries[i].AddSummary(rows[n.UUID])
 		if testing, ok := tests[latest[n.UUID].ID]; ok {
 			summaries[i].Inspection.Progress = client.ProgressOf(testing)
 		}
@@ -79,12 +90,28 @@ func (h Nodes) list(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := h.Registry.Nodes(c.Request.Context(), marker, limit)
+	nodes, err := h.page(c.Request.Context(), c.QueryArray("where"), marker, limit)
 	if err != nil {
 		return err
 	}
 	summaries, err := summarise(c, h.Store, nodes)
 	return api.Reply(c, http.StatusOK, client.NodeList{Nodes: summaries}, err)
+}
+
+// page is in the order of creation, or with a selection in that of the names.
+func (h Nodes) page(ctx context.Context, where []string, marker string, limit int) ([]node.Node, error) {
+	if len(where) == 0 {
+		return h.Registry.Nodes(ctx, marker, limit)
+	}
+	uuids, err := h.Search.Select(ctx, selection.Request{Where: where})
+	if err != nil {
+		return nil, err
+	}
+	first := slices.Index(uuids, marker) + 1
+	if first == 0 && marker != "" {
+		return nil, fault.NotFound.Errorf("marker %s is not among the selected nodes", marker)
+	}
+	return h.Search.Nodes(ctx, uuids[first:min(first+limit, len(uuids))])
 }
 
 func (h Nodes) show(c *gin.Context) error {

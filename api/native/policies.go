@@ -8,9 +8,12 @@ import (
 	"muster/api"
 	"muster/api/client"
 	"muster/internal/auth"
+	"muster/internal/inspection/search"
+	"muster/internal/node/selection"
 	"muster/internal/processing/dryrun"
 	"muster/internal/processing/policyset"
 	"muster/internal/registry"
+	"muster/internal/run"
 )
 
 // Policies serves the state of the policies, and the questions that they answer about nodes.
@@ -18,6 +21,7 @@ type Policies struct {
 	Engine *policyset.Engine
 	Fleet  dryrun.Fleet
 	Nodes  registry.NodeFinder
+	Search search.Service
 	Spool  *api.Spool // Not the one for reports, so that a large plan cannot delay them.
 }
 
@@ -58,12 +62,16 @@ func (h Policies) plan(c *gin.Context) error {
 	if err := h.Spool.ReadJSON(c, &req); err != nil {
 		return err
 	}
+	fleet, err := h.fleetOf(c, source, req.Request)
+	if err != nil {
+		return err
+	}
 	candidate, err := h.Engine.Candidate(c.Request.Context(), req.Files)
 	if err != nil {
 		return err
 	}
 	return stream(c, func(each func(dryrun.NodePlan) error) (dryrun.Totals, error) {
-		return h.Fleet.From(source).Plan(c.Request.Context(), candidate, each)
+		return fleet.Plan(c.Request.Context(), candidate, each)
 	})
 }
 
@@ -76,15 +84,32 @@ func (h Policies) find(c *gin.Context) error {
 	if err := api.ReadJSON(c, &req); err != nil {
 		return err
 	}
+	fleet, err := h.fleetOf(c, source, req.Request)
+	if err != nil {
+		return err
+	}
 	set, err := h.Engine.Current(c.Request.Context())
 	if err != nil {
 		return err
 	}
-	search, err := set.Search(c.Request.Context(), req.Expression)
+	query, err := set.Search(c.Request.Context(), req.Expression)
 	if err != nil {
 		return err
 	}
 	return stream(c, func(each func(dryrun.Match) error) (dryrun.Found, error) {
-		return h.Fleet.From(source).Find(c.Request.Context(), search, each)
+		return fleet.Find(c.Request.Context(), query, each)
 	})
+}
+
+func (h Policies) fleetOf(c *gin.Context, source run.Source, among selection.Request) (dryrun.Fleet, error) {
+	fleet := h.Fleet.From(source)
+	if among.Empty() {
+		return fleet, nil
+	}
+	uuids, err := h.Search.Select(c.Request.Context(), among)
+	fleet.Only = make(map[string]bool, len(uuids))
+	for _, uuid := range uuids {
+		fleet.Only[uuid] = true
+	}
+	return fleet, err
 }

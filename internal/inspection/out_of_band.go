@@ -16,6 +16,11 @@ func (s *Service) StartOutOfBand(ctx context.Context, ident string) (run.Run, er
 	if err != nil {
 		return run.Run{}, err
 	}
+	return s.StartOutOfBandOn(ctx, n, nil)
+}
+
+// StartOutOfBandOn is StartOutOfBand for a node that has just been read. The claim may be nil.
+func (s *Service) StartOutOfBandOn(ctx context.Context, n node.Node, claim Claim) (run.Run, error) {
 	// Ironic polls the status of a node in these states, and would take this run's end for that of its own.
 	if n.ProvisionState == node.Inspecting || n.ProvisionState == node.InspectWait {
 		return run.Run{}, fault.Conflict.Errorf("node %s is %q; try again when that inspection has ended", n.Label(), n.ProvisionState)
@@ -26,5 +31,6 @@ func (s *Service) StartOutOfBand(ctx context.Context, ident string) (run.Run, er
 	return s.commitStart(ctx, newRun{
 		Run:    run.New(n.UUID, n.Name, run.OutOfBand, run.Starting),
 		events: []run.Event{{Step: "start", Message: "inspection started; the BMC is read, and the machine is not touched"}},
+		claim:  claim,
 	})
 }

@@ -24,7 +24,17 @@ type Start struct {
 
 	Tests        []health.Test
 	TestDuration time.Duration // of each; 0 is health.DefaultDuration
+
+	// Claim makes the start that of a batch.
+	Claim Claim
 }
+
+// Claim is called in the transaction that adds a run, and undoes it by an error. A start with
+// one never joins or supersedes an open run: it gives ErrBusy.
+type Claim func(tx *store.Store, added run.Run) error
+
+// ErrBusy says that a node has an inspection already.
+var ErrBusy = fault.Conflict.Errorf("the node is being inspected")
 
 // newRun is a run that has yet to be committed, with what is stored beside it.
 type newRun struct {
@@ -32,6 +42,7 @@ type newRun struct {
 	keys   []run.LookupKey
 	events []run.Event
 	tests  run.Testing
+	claim  Claim
 }
 
 // Start begins an inspection, or joins one that has just begun. It writes nothing to
@@ -46,6 +57,11 @@ func (s *Service) Start(ctx context.Context, req Start) (run.Run, error) {
 	if err != nil {
 		return run.Run{}, err
 	}
+	return s.StartOn(ctx, n, req)
+}
+
+// StartOn is Start for a node that has just been read.
+func (s *Service) StartOn(ctx context.Context, n node.Node, req Start) (run.Run, error) {
 	if err := s.checkStart(ctx, n, req); err != nil {
 		return run.Run{}, err
 	}
@@ -109,6 +125,7 @@ func (s *Service) prepareRun(ctx context.Context, n node.Node, req Start) (newRu
 	}
 	wanted.ManageBoot = req.ManageBoot
 	wanted.ByVerb = req.ByVerb
+	wanted.claim = req.Claim
 	if onlyListens(n, req) {
 		wanted.Kind = run.InService // The PXE filter stays closed for this kind.
 	}
@@ -144,6 +161,10 @@ func (s *Service) commitStart(ctx context.Context, wanted newRun) (started run.R
 				return err
 			}
 		}
+		if wanted.claim != nil {
+			started, err = s.addClaimed(ctx, tx, wanted, last)
+			return err
+		}
 		sameTests, err := hasTests(ctx, tx, last, wanted.tests)
 		switch {
 		case err != nil:
@@ -168,6 +189,17 @@ func (s *Service) commitStart(ctx context.Context, wanted newRun) (started run.R
 	s.Outbox.SendRun(started.ID)
 	s.Log.Info("inspection started", "node", started.Label(), "run", started.ID)
 	return started, nil
+}
+
+func (s *Service) addClaimed(ctx context.Context, tx *store.Store, wanted newRun, last run.Run) (run.Run, error) {
+	if isOpen(last) {
+		return run.Run{}, ErrBusy
+	}
+	added, err := s.addAfter(ctx, tx, wanted, last)
+	if err != nil {
+		return added, err
+	}
+	return added, wanted.claim(tx, added)
 }
 
 func joins(wanted, last run.Run) bool {

@@ -15,10 +15,16 @@ import (
 func (o *Outbox) deliver(ctx context.Context, m message) error {
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	if m.runID != "" {
-		return o.deliverRun(ctx, m.runID)
+	switch m.kind {
+	case operationKind:
+		return o.deliverOperation(ctx, m.key)
+	case batchKind:
+		return o.deliverBatch(ctx, m.key)
+	case scheduleKind:
+		return o.deliverSchedule(ctx, m.key)
+	default:
+		return o.deliverRun(ctx, m.key)
 	}
-	return o.deliverOperation(ctx, m.nodeUUID)
 }
 
 func (o *Outbox) deliverRun(ctx context.Context, id string) error {

@@ -1,5 +1,5 @@
 // Package outbox passes on to Temporal what the database has committed: runs, power
-// operations and network changes. The rows themselves are the outbox. Each says whether
+// operations, network changes, batches and schedules. The rows themselves are the outbox. Each says whether
 // Temporal has been told of it, so nothing is lost when a process dies or Temporal is down.
 package outbox
 
@@ -36,6 +36,9 @@ type Store interface {
 	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)
 	Operations(ctx context.Context) ([]run.Operation, error)
 	MarkOperationDelivered(ctx context.Context, id string) error
+
+	batchStore
+	scheduleStore
 }
 
 // Outbox delivers messages. Delivering twice is harmless, so any number of processes may run one.
@@ -51,11 +54,21 @@ type Outbox struct {
 	pending map[message]bool
 }
 
-// message names the row to deliver. One of its fields is set.
+// message names the row to deliver.
 type message struct {
-	runID    string
-	nodeUUID string // for the node's operation
+	kind kind
+	key  string
 }
+
+// kind says what a message's key is of.
+type kind string
+
+const (
+	runKind       kind = "run"
+	operationKind kind = "node" // whose operation it is
+	batchKind     kind = "batch"
+	scheduleKind  kind = "schedule"
+)
 
 // New returns an outbox that delivers once Run is called.
 func New(db Store, temporal client.Client, log *slog.Logger) *Outbox {
@@ -63,10 +76,10 @@ func New(db Store, temporal client.Client, log *slog.Logger) *Outbox {
 }
 
 // SendRun asks for a run's latest change to be delivered soon. It never blocks.
-func (o *Outbox) SendRun(runID string) { o.enqueue(message{runID: runID}, true) }
+func (o *Outbox) SendRun(runID string) { o.enqueue(message{runKind, runID}, true) }
 
 // SendOperation asks for a node's operation to be started soon. It never blocks.
-func (o *Outbox) SendOperation(nodeUUID string) { o.enqueue(message{nodeUUID: nodeUUID}, true) }
+func (o *Outbox) SendOperation(nodeUUID string) { o.enqueue(message{operationKind, nodeUUID}, true) }
 
 func (o *Outbox) enqueue(m message, rowChanged bool) {
 	o.mu.Lock()
@@ -108,7 +121,7 @@ func (o *Outbox) scan(ctx context.Context) error {
 		return err
 	}
 	for _, id := range ids {
-		o.enqueue(message{runID: id}, false)
+		o.enqueue(message{runKind, id}, false)
 	}
 	operations, err := o.store.Operations(ctx)
 	if err != nil {
@@ -116,10 +129,10 @@ func (o *Outbox) scan(ctx context.Context) error {
 	}
 	for _, op := range operations {
 		if !op.Delivered {
-			o.enqueue(message{nodeUUID: op.NodeUUID}, false)
+			o.enqueue(message{operationKind, op.NodeUUID}, false)
 		}
 	}
-	return nil
+	return errors.Join(o.scanBatches(ctx), o.scanSchedules(ctx))
 }
 
 func (o *Outbox) drainQueue(ctx context.Context) {
@@ -131,7 +144,7 @@ func (o *Outbox) drainQueue(ctx context.Context) {
 			err := o.deliver(ctx, m)
 			rowIsGone := errors.Is(err, fault.NotFound)
 			if err != nil && !rowIsGone && ctx.Err() == nil {
-				o.log.Warn("not yet passed to Temporal; it will be tried again", "run", m.runID, "node", m.nodeUUID, "error", err)
+				o.log.Warn("not yet passed to Temporal; it will be tried again", string(m.kind), m.key, "error", err)
 			}
 			if changedMeanwhile := o.removePending(m); changedMeanwhile {
 				o.enqueue(m, false)

@@ -22,7 +22,9 @@ func (o *Outbox) Repair(ctx context.Context) (repaired int, err error) {
 	}
 	runs, runsErr := o.store.OpenRuns(ctx)
 	operations, operationsErr := o.store.Operations(ctx)
-	problems := []error{runsErr, operationsErr}
+	batches, batchesErr := o.store.OpenBatches(ctx)
+	schedules, schedulesErr := o.store.Schedules(ctx)
+	problems := []error{runsErr, operationsErr, batchesErr, schedulesErr}
 	count := func(wasRepaired bool, err error) {
 		if wasRepaired {
 			repaired++
@@ -34,6 +36,12 @@ func (o *Outbox) Repair(ctx context.Context) (repaired int, err error) {
 	}
 	for _, op := range operations {
 		count(o.repairOperation(ctx, op))
+	}
+	for _, b := range batches {
+		count(o.repairBatch(ctx, b))
+	}
+	for _, schedule := range schedules {
+		count(o.repairSchedule(ctx, schedule))
 	}
 	return repaired, errors.Join(problems...)
 }

@@ -2,9 +2,11 @@ package processing
 
 import (
 	"context"
+	"slices"
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/summary"
 	"muster/internal/run"
 	"muster/policies"
 )
@@ -67,4 +69,18 @@ func (in healthInputs) recordAfter(judgement policies.Judgement) *health.Record 
 		return nil
 	}
 	return new(in.standing.With(judgement.Findings))
+}
+
+// verdictAfter is the worst of the node's findings and of what the policies said.
+func (in healthInputs) verdictAfter(judgement policies.Judgement) summary.Verdict {
+	verdict := health.Record{Findings: slices.Concat(in.findings, judgement.Findings)}.Verdict()
+	switch {
+	case len(judgement.Failures) > 0 || verdict == summary.Fail:
+		return summary.Fail
+	case !judgement.HealthJudged:
+		return summary.Unknown
+	case len(judgement.Warnings) > 0:
+		return summary.Warn
+	}
+	return verdict
 }

@@ -12,8 +12,10 @@ import (
 	"strings"
 
 	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node/plan"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
@@ -138,7 +140,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	}
 	hookOutput, failure := p.hooks.Run(hookInput)
 	if failure != nil {
-		return store.Result{Failure: failure.Error()}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
+		return store.Result{Failure: failure.Error(), Verdict: summary.Fail}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
 	}
 
 	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
@@ -173,6 +175,8 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		PluginData: hookOutput.PluginData,
 		Facts:      fleet.FactsOf(inputs.report),
 		Health:     inputs.health.recordAfter(judgement),
+		Machine:    identifier.Of(inputs.report),
+		Verdict:    inputs.health.verdictAfter(judgement),
 		Plan:       changes,
 		Effects:    effects,
 		Trace:      trace,

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/node/plan"
+	"muster/internal/node/summary"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -25,6 +26,10 @@ type Records interface {
 	NodeFinder
 	// Nodes returns a page of nodes, after the one whose UUID is the marker.
 	Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error)
+	// NodesOf returns those of these nodes that exist, in no order.
+	NodesOf(ctx context.Context, uuids []string) ([]node.Node, error)
+	// Summaries returns every node's summary row as it is now, with at least its UUID, its name and these columns.
+	Summaries(ctx context.Context, columns []string) ([]summary.Row, error)
 	Ports(ctx context.Context, nodeUUID string) ([]node.Port, error)
 	PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error)
 	// AllPorts returns every port, with at least its address and extra.

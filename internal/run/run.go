@@ -114,6 +114,11 @@ func (r Run) OwesPowerOff() bool {
 	return r.LeftOn || r.ManageBoot && (r.BootedAt != 0 || r.Outcome == Reported)
 }
 
+// FailsNode reports whether the run has ended in an error that was nobody's wish.
+func (r Run) FailsNode() bool {
+	return r.State == Errored && r.Outcome != Aborted && r.Outcome != Superseded
+}
+
 // Texts that ironic-inspector's clients compare.
 const (
 	AbortedText = "Canceled by operator"

@@ -11,11 +11,13 @@ const (
 
 // The workflows.
 const (
-	InspectWorkflow = "inspect"
-	PowerWorkflow   = "power"
-	VerifyWorkflow  = "verify"
-	NetworkWorkflow = "network"
-	UpkeepWorkflow  = "upkeep" // started by Schedules
+	InspectWorkflow        = "inspect"
+	PowerWorkflow          = "power"
+	VerifyWorkflow         = "verify"
+	NetworkWorkflow        = "network"
+	UpkeepWorkflow         = "upkeep" // started by Schedules
+	BatchWorkflow          = "batch"
+	ScheduledBatchWorkflow = "scheduled-batch" // started by an operator's Schedule
 )
 
 // A signal only wakes a workflow, which then reads from the database what happened.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 
 	"muster/internal/run"
 )
@@ -30,14 +29,6 @@ func (s *Store) CountDiscovered(ctx context.Context) (total Discovered, err erro
 }
 
 // DiscoveredAmong returns those of the nodes that discovery enrolled.
-func (s *Store) DiscoveredAmong(ctx context.Context, nodeUUIDs []string) (discovered []string, err error) {
-	for batch := range slices.Chunk(nodeUUIDs, 500) {
-		var found []string
-		if err := s.list(ctx, &found, "SELECT DISTINCT node_uuid FROM runs WHERE kind = ? AND node_uuid IN "+placeholders(len(batch)),
-			append([]any{run.Discovery}, asArgs(batch)...)...); err != nil {
-			return nil, err
-		}
-		discovered = append(discovered, found...)
-	}
-	return discovered, nil
+func (s *Store) DiscoveredAmong(ctx context.Context, nodeUUIDs []string) ([]string, error) {
+	return listIn[string](ctx, s, "SELECT DISTINCT node_uuid FROM runs WHERE kind = '"+string(run.Discovery)+"' AND node_uuid IN ", nodeUUIDs)
 }

@@ -80,6 +80,9 @@ func (s *Store) Finalize(ctx context.Context) error {
 	if complete {
 		return nil
 	}
+	if err := s.rebuildSummaries(ctx); err != nil {
+		return fmt.Errorf("summing up the nodes: %w", err)
+	}
 	return s.do(ctx, "INSERT INTO "+requiredTable+" (version_id, is_applied) VALUES (?, TRUE)", schemaVersion)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/node"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -88,17 +89,19 @@ func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
 	if err != nil {
 		return n, err
 	}
-	added, err := s.insert(ctx, "nodes", row)
-	if err != nil {
-		return n, err
-	}
-	if added {
-		return n, nil
-	}
-	if _, err := s.Node(ctx, n.UUID); err == nil {
-		return n, fault.Conflict.Errorf("a node with UUID %s already exists", n.UUID)
-	}
-	return n, nameTaken(n.Name)
+	return n, s.Atomically(ctx, func(tx *Store) error {
+		added, err := tx.insert(ctx, "nodes", row)
+		if err != nil {
+			return err
+		}
+		if added {
+			return tx.summariseNode(ctx, n)
+		}
+		if _, err := tx.Node(ctx, n.UUID); err == nil {
+			return fault.Conflict.Errorf("a node with UUID %s already exists", n.UUID)
+		}
+		return nameTaken(n.Name)
+	})
 }
 
 func nameTaken(name string) error {
@@ -133,6 +136,7 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		if n, err = tx.LockNode(ctx, ident); err != nil {
 			return err
 		}
+		before := summary.Row{}.With(n)
 		if err := change(&n); err != nil {
 			return err
 		}
@@ -145,7 +149,10 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		if errors.Is(err, fault.Conflict) {
 			return nameTaken(n.Name)
 		}
-		return err
+		if err != nil || before.With(n) == before {
+			return err
+		}
+		return tx.summariseNode(ctx, n)
 	})
 	return n, err
 }
@@ -158,6 +165,15 @@ func (s *Store) DeleteNode(ctx context.Context, uuid string) error {
 		}
 		return tx.do(ctx, "DELETE FROM nodes WHERE uuid = ?", uuid)
 	})
+}
+
+// NodesOf returns those of these nodes that exist, in no order.
+func (s *Store) NodesOf(ctx context.Context, uuids []string) ([]node.Node, error) {
+	rows, err := listIn[nodeRow](ctx, s, "SELECT document, secrets FROM nodes WHERE uuid IN ", uuids)
+	if err != nil {
+		return nil, err
+	}
+	return convert(rows, s.nodeFromRow)
 }
 
 // NodeFilter narrows a list of nodes.

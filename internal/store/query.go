@@ -25,6 +25,19 @@ func (s *Store) list(ctx context.Context, into any, query string, args ...any) e
 	})
 }
 
+// listIn runs a query that ends in "IN " for any number of values.
+func listIn[Row any](ctx context.Context, s *Store, query string, values []string) (all []Row, err error) {
+	const atOnce = 500 // SQLite's driver takes quadratic time over a statement's arguments.
+	for some := range slices.Chunk(values, atOnce) {
+		var rows []Row
+		if err := s.list(ctx, &rows, query+placeholders(len(some)), asArgs(some)...); err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	return all, nil
+}
+
 // exec changes rows, and returns how many.
 func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
 	if s.tx == nil && !s.isSQLite() {
@@ -76,6 +89,23 @@ func (s *Store) insertOrRace(ctx context.Context, table string, row any) error {
 	}
 	if !added {
 		return errRaced
+	}
+	return nil
+}
+
+// insertAll adds rows from structs with db tags, many in each statement.
+func insertAll[Row any](ctx context.Context, s *Store, table string, rows []Row) error {
+	for some := range slices.Chunk(rows, 50) {
+		var names []string
+		var args []any
+		for _, row := range some {
+			var values []any
+			names, values = columns(row)
+			args = append(args, values...)
+		}
+		if err := s.do(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", table, strings.Join(names, ", "), rowsOf(len(some), len(names))), args...); err != nil {
+			return err
+		}
 	}
 	return nil
 }

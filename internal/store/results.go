@@ -7,7 +7,9 @@ import (
 
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/health"
+	"muster/internal/hardware/identifier"
 	"muster/internal/node/plan"
+	"muster/internal/node/summary"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 )
@@ -19,9 +21,11 @@ type Result struct {
 	Plan       plan.Plan
 	Effects    json.RawMessage // who owns what on the node, once the plan is applied
 	Trace      json.RawMessage
-	PluginData jsondoc.Object // nil if the hooks failed
-	Facts      fleet.Facts    // kept only for the node's newest processed run; see Servers
-	Health     *health.Record // likewise; nil if none was ever measured
+	PluginData jsondoc.Object     // nil if the hooks failed
+	Facts      fleet.Facts        // kept only for the node's newest processed run; see Servers
+	Health     *health.Record     // likewise; nil if none was ever measured
+	Machine    identifier.Machine // kept only in the node's summary and identifiers
+	Verdict    summary.Verdict    // likewise; empty leaves the node's as it is
 }
 
 // HooksPassed reports whether the report got as far as the policies. Only then is there a plan.
@@ -69,6 +73,11 @@ func (s *Store) SaveResult(ctx context.Context, runID string, result Result, eve
 		}
 		if result.Health != nil {
 			if err := tx.saveHealth(ctx, *r, *result.Health); err != nil {
+				return false, err
+			}
+		}
+		if r.Latest {
+			if err := tx.summariseResult(ctx, *r, result); err != nil {
 				return false, err
 			}
 		}

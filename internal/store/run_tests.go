@@ -42,11 +42,7 @@ func (s *Store) TestsUnderWay(ctx context.Context, runs []run.Run) (map[string]r
 			waiting = append(waiting, r.ID)
 		}
 	}
-	if waiting == nil {
-		return nil, nil
-	}
-	var all []run.Testing
-	err := s.list(ctx, &all, selectTests+" WHERE began_at <> 0 AND run_id IN "+placeholders(len(waiting)), asArgs(waiting)...)
+	all, err := listIn[run.Testing](ctx, s, selectTests+" WHERE began_at <> 0 AND run_id IN ", waiting)
 	byRun := make(map[string]run.Testing, len(all))
 	for _, t := range all {
 		byRun[t.RunID] = t

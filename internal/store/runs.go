@@ -101,7 +101,7 @@ func (s *Store) InspectedNodes(ctx context.Context, before run.Time) (uuids []st
 	return uuids, err
 }
 
-// Forget removes a node's runs and reports. It refuses while a run is open.
+// Forget removes a node's runs, reports and summary. It refuses while a run is open.
 func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 	return s.Atomically(ctx, func(tx *Store) error {
 		if err := tx.do(ctx, "DELETE FROM runs WHERE node_uuid = ? AND finished_at <> 0", nodeUUID); err != nil {
@@ -114,6 +114,9 @@ func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 		if open > 0 {
 			return fault.Locked.Errorf("node %s has an inspection that has yet to end; try again when it has", nodeUUID)
 		}
+		if err := tx.do(ctx, "DELETE FROM summaries WHERE node_uuid = ?", nodeUUID); err != nil {
+			return err
+		}
 		return tx.do(ctx, "DELETE FROM reports WHERE node_uuid = ?", nodeUUID)
 	})
 }
@@ -121,11 +124,7 @@ func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 // LatestRunsOf returns the latest run of each of these nodes that has one.
 func (s *Store) LatestRunsOf(ctx context.Context, nodeUUIDs []string) (map[string]run.Run, error) {
 	byNode := map[string]run.Run{}
-	if len(nodeUUIDs) == 0 {
-		return byNode, nil
-	}
-	var runs []run.Run
-	err := s.list(ctx, &runs, selectRuns+" WHERE latest AND node_uuid IN "+placeholders(len(nodeUUIDs)), asArgs(nodeUUIDs)...)
+	runs, err := listIn[run.Run](ctx, s, selectRuns+" WHERE latest AND node_uuid IN ", nodeUUIDs)
 	for _, r := range runs {
 		byNode[r.NodeUUID] = r
 	}

@@ -42,7 +42,10 @@ func (s *Store) AddRun(ctx context.Context, r, replaced run.Run, keys []run.Look
 		if err := tx.addKeys(ctx, r.ID, keys); err != nil {
 			return err
 		}
-		return tx.updateProvisionState(ctx, r)
+		if err := tx.updateProvisionState(ctx, r); err != nil {
+			return err
+		}
+		return tx.summariseRun(ctx, r)
 	})
 }
 
@@ -140,7 +143,13 @@ func (s *Store) changeRun(ctx context.Context, id string, edit func(tx *Store, r
 		if !changed {
 			return nil
 		}
-		return tx.update(ctx, "runs", before, r)
+		if err := tx.update(ctx, "runs", before, r); err != nil {
+			return err
+		}
+		if r.State == before.State {
+			return nil
+		}
+		return tx.summariseRun(ctx, r)
 	})
 	return r, changed, err
 }

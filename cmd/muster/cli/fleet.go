@@ -8,9 +8,9 @@ import (
 // named fleet_NAME.go, as fleet_outliers.go is, and add a line here.
 func fleetCommand() *cobra.Command {
 	return parent("fleet", "Ask about all nodes at once",
-		withSource(bestSource, fleetOutliersCommand()),
-		withSource(bestSource, fleetCablingCommand()),
-		withSource(bestSource, fleetFindCommand()),
-		fleetHealthCommand(),
+		withWhere(withSource(bestSource, fleetOutliersCommand())),
+		withWhere(withSource(bestSource, fleetCablingCommand())),
+		withWhere(withSource(bestSource, fleetFindCommand())),
+		withWhere(fleetHealthCommand()),
 	)
 }

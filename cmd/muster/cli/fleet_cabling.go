@@ -13,14 +13,18 @@ import (
 func fleetCablingCommand() *cobra.Command {
 	var onlyProblems bool
 	cmd := clientCommand(&cobra.Command{
-		Use:   "cabling",
+		Use:   "cabling [NODE...]",
 		Short: "List what is plugged into which switch port, by LLDP",
-		Args:  cobra.NoArgs,
-	}, func(s session, _ []string) error {
+	}, func(s session, args []string) error {
+		isSelected, err := s.isSelected(args)
+		if err != nil {
+			return err
+		}
 		cabling, err := s.api.Cabling(s.ctx, s.source)
 		if err != nil {
 			return err
 		}
+		cabling.Links = slices.DeleteFunc(cabling.Links, func(c fleet.Cable) bool { return !isSelected(c.UUID) })
 		if onlyProblems {
 			cabling.Links = slices.DeleteFunc(cabling.Links, func(c fleet.Cable) bool { return c.Problem == "" })
 		}

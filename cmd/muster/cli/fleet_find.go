@@ -13,14 +13,18 @@ import (
 
 func fleetFindCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use:   "find 'REGO EXPRESSION'",
+		Use:   "find 'REGO EXPRESSION' [NODE...]",
 		Short: "List the nodes for which an expression holds",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MinimumNArgs(1),
 		Long:  "List the nodes for which a Rego expression holds. It sees a policy's input, and each variable becomes a column.",
 		Example: `  muster fleet find 'input.inventory.cpu.count < 32'
   muster fleet find 'some d in input.inventory.disks; not d.rotational; model := d.model' -o csv`,
 	}, func(s session, args []string) error {
-		found, err := s.api.Find(s.ctx, args[0], s.source)
+		p, err := s.pick(args[1:])
+		if err != nil {
+			return err
+		}
+		found, err := s.api.Find(s.ctx, args[0], s.source, p.Request)
 		if err != nil {
 			return err
 		}

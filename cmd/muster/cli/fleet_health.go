@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"muster/internal/inspection/findings"
@@ -8,14 +10,18 @@ import (
 
 func fleetHealthCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use:   "health",
+		Use:   "health [NODE...]",
 		Short: "List the parts that are worn, failing or slow",
-		Args:  cobra.NoArgs,
-	}, func(s session, _ []string) error {
+	}, func(s session, args []string) error {
+		isSelected, err := s.isSelected(args)
+		if err != nil {
+			return err
+		}
 		fleet, err := s.api.FleetFindings(s.ctx)
 		if err != nil {
 			return err
 		}
+		fleet.Nodes = slices.DeleteFunc(fleet.Nodes, func(n findings.Listed) bool { return !isSelected(n.UUID) })
 		return s.print(fleet, func() error { return s.printFleetHealth(fleet) })
 	}, "csv")
 }
@@ -31,6 +37,6 @@ func (s session) printFleetHealth(fleet findings.Fleet) error {
 		}
 		s.line("")
 	}
-	s.line("Nodes with findings: %d of the %d whose health was measured. `muster show NODE` says what was not.", len(fleet.Nodes), fleet.Measured)
+	s.line("Nodes with findings: %d of the %d in the fleet whose health was measured. `muster show NODE` says what was not.", len(fleet.Nodes), fleet.Measured)
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -10,14 +11,18 @@ import (
 
 func fleetOutliersCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use:   "outliers",
+		Use:   "outliers [NODE...]",
 		Short: "List the servers that differ from most others of their model",
-		Args:  cobra.NoArgs,
-	}, func(s session, _ []string) error {
+	}, func(s session, args []string) error {
+		isSelected, err := s.isSelected(args)
+		if err != nil {
+			return err
+		}
 		result, err := s.api.Outliers(s.ctx, s.source)
 		if err != nil {
 			return err
 		}
+		result.Outliers = slices.DeleteFunc(result.Outliers, func(o fleet.Outlier) bool { return !isSelected(o.UUID) })
 		return s.print(result, func() error { return s.printOutliers(result) })
 	}, "csv")
 }

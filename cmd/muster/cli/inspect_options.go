@@ -10,6 +10,7 @@ import (
 
 	"muster/api/client"
 	"muster/internal/hardware/health"
+	"muster/internal/node"
 	"muster/internal/run"
 )
 
@@ -24,10 +25,9 @@ type inspectOptions struct {
 }
 
 func addInspectOptions(cmd *cobra.Command) *inspectOptions {
-	o := &inspectOptions{method: sourceChoice(run.FromRamdisk, "METHOD")}
+	o := &inspectOptions{method: sourceChoice(run.FromRamdisk, "METHOD"), manageBoot: true}
 	flags := cmd.Flags()
 	flags.Var(o.method, "method", "ramdisk boots the machine; bmc only reads its Redfish BMC, and is safe on a machine in service")
-	flags.BoolVar(&o.manageBoot, "manage-boot", true, "false: only wait for the report, as you boot the machine yourself")
 	flags.StringSliceVar(&o.testNames, "tests", nil, "also run these `TESTS`, of cpu, memory and disk; none writes to a disk")
 	flags.DurationVar(&o.testDuration, "test-duration", health.DefaultDuration, "how long each test runs")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return o.check(cmd.Flags().Changed) }
@@ -50,6 +50,22 @@ func (o *inspectOptions) check(isGiven func(flag string) bool) (err error) {
 		o.tests = append(o.tests, health.Test(strings.ToLower(strings.TrimSpace(name))))
 	}
 	return health.CheckTests(o.tests, o.testDuration)
+}
+
+func (o *inspectOptions) action() action {
+	if o.method.chosen == run.FromBMC {
+		return action{verb: "read the BMCs of", harmless: true, whyNot: func(n client.NodeSummary) string {
+			if n.Redfish {
+				return ""
+			}
+			return "it has no Redfish BMC"
+		}}
+	}
+	whyNot := func(n client.NodeSummary) string { return node.WhyNotBooted(n.ProvisionState, n.Maintenance) }
+	if !o.manageBoot {
+		return action{verb: "wait for the reports of", harmless: true, whyNot: whyNot}
+	}
+	return action{verb: "reboot and inspect", whyNot: whyNot}
 }
 
 func (o *inspectOptions) eligible(n client.NodeSummary) bool {

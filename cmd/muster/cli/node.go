@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/client"
+	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 )
 
@@ -81,49 +81,17 @@ func nodeAddCommand() *cobra.Command {
 	return cmd
 }
 
-// nodes returns the named nodes, or all if none is named.
-func (s session) nodes(idents []string) ([]client.NodeSummary, error) {
-	if len(idents) == 0 {
-		return s.api.Nodes(s.ctx)
-	}
-	found := make([]client.NodeSummary, len(idents))
-	errs := inParallel(len(idents), func(i int) (err error) {
-		found[i], err = s.api.Node(s.ctx, idents[i])
-		return err
-	})
-	return found, errors.Join(errs...)
-}
-
-func nodeListCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
-		Use:   "list",
-		Short: "List the nodes",
-		Args:  cobra.NoArgs,
-	}, func(s session, _ []string) error {
-		nodes, err := s.api.Nodes(s.ctx)
-		if err != nil {
+func nodeDeleteCommand() *cobra.Command {
+	return withGuard(withWhere(clientCommand(&cobra.Command{
+		Use:   "delete NODE...|--where KEY=VALUE",
+		Short: "Abort a node's inspection, then delete it with its ports and data",
+	}, func(s session, args []string) error {
+		idents, err := s.identsToActOn(args, action{verb: "delete", whyNot: whySpared})
+		if len(idents) == 0 {
 			return err
 		}
-		return s.print(nodes, func() error {
-			var rows [][]string
-			for _, n := range nodes {
-				var maintenance string
-				if n.Maintenance {
-					maintenance = cmp.Or(n.MaintenanceReason, "yes")
-				}
-				rows = append(rows, []string{orDash(n.Name), n.UUID, n.Driver, string(n.ProvisionState), orDash(n.PowerState), stateOf(n), maintenance})
-			}
-			return s.table([]string{"NAME", "UUID", "DRIVER", "STATE", "POWER", "INSPECTION", "MAINTENANCE"}, rows)
-		})
-	})
+		return s.forNodes(idents, "deleted", s.api.DeleteNode)
+	})))
 }
 
-func nodeDeleteCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
-		Use:   "delete NODE...",
-		Short: "Abort a node's inspection, then delete it with its ports and data",
-		Args:  cobra.MinimumNArgs(1),
-	}, func(s session, args []string) error {
-		return s.forNodes(args, "deleted", s.api.DeleteNode)
-	})
-}
+func whySpared(n client.NodeSummary) string { return node.WhySpared(n.ProvisionState, n.Maintenance) }

@@ -13,21 +13,16 @@ import (
 )
 
 func nodeCheckCommand() *cobra.Command {
-	var all bool
 	var atOnce int
 	cmd := clientCommand(&cobra.Command{
-		Use:   "check NODE...|--all",
+		Use:   "check NODE...|--where KEY=VALUE|--all",
 		Short: "Log in to each node's BMC, change nothing, and say what is wrong",
 		Long:  "Log in to each node's BMC, change nothing, and say what would keep it from booting the machine.\nThe exit status is 1 if any node has a problem.",
 	}, func(s session, args []string) error {
-		if !eitherAllOrNamed(all, args) {
-			return errors.New("name one or more nodes, or give --all")
-		}
 		if atOnce < 1 {
 			return errors.New("--at-once must be 1 or more")
 		}
-		slices.Sort(args)
-		nodes, err := s.nodes(slices.Compact(args))
+		nodes, _, err := s.nodesToActOn(args)
 		if err != nil {
 			return err
 		}
@@ -44,9 +39,8 @@ func nodeCheckCommand() *cobra.Command {
 		}
 		return nil
 	}, "csv")
-	cmd.Flags().BoolVar(&all, "all", false, "every node")
 	cmd.Flags().IntVar(&atOnce, "at-once", 100, "how many BMCs to check at a time")
-	return cmd
+	return withAll(cmd)
 }
 
 // checkNodes makes a failed request that node's problem, so that the other results are not lost.

@@ -14,15 +14,19 @@ import (
 func policyPlanCommand() *cobra.Command {
 	var summary bool
 	cmd := clientCommand(&cobra.Command{
-		Use:   "plan DIR",
+		Use:   "plan DIR [NODE...]",
 		Short: "Show what the policies in a directory would do to each node; changes nothing",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MinimumNArgs(1),
 	}, func(s session, args []string) error {
 		files, err := readPolicies(args[0])
 		if err != nil {
 			return err
 		}
-		plan, err := s.api.Plan(s.ctx, files, s.source)
+		p, err := s.pick(args[1:])
+		if err != nil {
+			return err
+		}
+		plan, err := s.api.Plan(s.ctx, files, s.source, p.Request)
 		if err != nil {
 			return err
 		}
@@ -32,7 +36,7 @@ func policyPlanCommand() *cobra.Command {
 		return s.print(plan, func() error { return s.printPlan(plan.Nodes, *plan.Totals) })
 	})
 	cmd.Flags().BoolVar(&summary, "summary", false, "print only the totals")
-	return cmd
+	return withWhere(cmd)
 }
 
 func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error {

@@ -60,18 +60,11 @@ func (p *progress) show(nodes []client.NodeSummary, unreachable bool) {
 }
 
 func (p *progress) redraw(nodes []client.NodeSummary, unreachable bool) {
-	width, height, err := term.GetSize(int(p.terminal.Fd()))
-	sizeIsKnown := err == nil && width >= 2
-	if !sizeIsKnown {
-		width = 80
-		height = 24
-	}
-	maxLines := min(20, height-3)
 	counts := map[string]int{}
 	var lines []string
 	for _, n := range nodes {
 		counts[stateOf(n)]++
-		if isUnderWay(n) && len(lines) < maxLines {
+		if isUnderWay(n) {
 			lines = append(lines, fmt.Sprintf("  %-24s %s", n.Label(), joined(stateOf(n), progressOf(n))))
 		}
 	}
@@ -86,8 +79,21 @@ func (p *progress) redraw(nodes []client.NodeSummary, unreachable bool) {
 	if unreachable {
 		summary += "; the service does not answer"
 	}
+	p.draw(append(lines, summary))
+}
+
+// draw replaces what it drew before. The last line is shown even if there is no room for all.
+func (p *progress) draw(lines []string) {
+	width, height, err := term.GetSize(int(p.terminal.Fd()))
+	sizeIsKnown := err == nil && width >= 2
+	if !sizeIsKnown {
+		width = 80
+		height = 24
+	}
+	last := len(lines) - 1
+	room := min(20, max(height-3, 0), last)
 	p.erase()
-	for _, line := range append(lines, summary) {
+	for _, line := range append(lines[:room:room], lines[last]) {
 		p.line("%.*s", width-1, line) // a wrapped line would not be erased
 		p.drawn++
 	}

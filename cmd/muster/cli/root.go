@@ -38,6 +38,8 @@ var commands = map[string][]func() *cobra.Command{
 	inspectGroup: {
 		nodeCommand,
 		inspectCommand,
+		batchCommand,
+		scheduleCommand,
 		statusCommand,
 		showCommand,
 		abortCommand,
@@ -48,6 +50,7 @@ var commands = map[string][]func() *cobra.Command{
 		networkCommand,
 	},
 	fleetGroup: {
+		findCommand,
 		historyCommand,
 		diffCommand,
 		fleetCommand,

@@ -174,3 +174,11 @@ func ruleDeleteCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "delete every rule")
 	return cmd
 }
+
+// eitherAllOrNamed reports whether a command was given --all or arguments, and not both.
+func eitherAllOrNamed(all bool, args []string) bool {
+	if all {
+		return len(args) == 0
+	}
+	return len(args) > 0
+}

@@ -30,6 +30,7 @@ type session struct {
 	output
 	ctx context.Context
 	api *client.Client
+	cmd *cobra.Command
 	// source is the value of --source, for a command that has it.
 	source run.Source
 }
@@ -51,11 +52,17 @@ func clientCommand(cmd *cobra.Command, action func(s session, args []string) err
 			output: output{out: cmd.OutOrStdout(), format: format.chosen},
 			ctx:    cmd.Context(),
 			api:    service,
+			cmd:    cmd,
 			source: sourceOf(cmd),
 		}
 		return action(s, args)
 	}
 	return cmd
+}
+
+// note prints a line on standard error, so that it spoils no JSON or CSV.
+func (s session) note(format string, args ...any) {
+	output{out: s.cmd.ErrOrStderr()}.line(format, args...)
 }
 
 // newClient makes a client with the credentials and authorities that the environment names.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -65,29 +64,24 @@ type nodeStatus struct {
 
 func statusCommand() *cobra.Command {
 	var states []string
-	cmd := clientCommand(&cobra.Command{
+	list := &nodeList{byDefault: []string{"node", "state", "started", "took", "error"}}
+	cmd := list.command(&cobra.Command{
 		Use:   "status [NODE...]",
 		Short: "Show the latest inspection of some nodes, or of all",
+		Long:  "Show the latest inspection of some nodes, or of all. While a machine runs tests, the last column says how far they are.",
 	}, func(s session, args []string) error {
-		nodes, err := s.nodes(args)
+		nodes, err := s.nodesToList(args)
 		if err != nil {
 			return err
 		}
-		statuses := []nodeStatus{}
-		header := []string{"NODE", "STATE", "STARTED", "TOOK", "ERROR"}
-		var rows [][]string
-		for _, n := range nodes {
-			if len(states) > 0 && !slices.Contains(states, stateOf(n)) {
-				continue
+		nodes = slices.DeleteFunc(nodes, func(n client.NodeSummary) bool { return len(states) > 0 && !slices.Contains(states, stateOf(n)) })
+		return list.print(s, nodes, func() any {
+			statuses := make([]nodeStatus, len(nodes))
+			for i, n := range nodes {
+				statuses[i] = nodeStatus{UUID: n.UUID, Name: n.Name, Status: n.Inspection}
 			}
-			started, took := timesOf(n)
-			statuses = append(statuses, nodeStatus{UUID: n.UUID, Name: n.Name, Status: n.Inspection})
-			rows = append(rows, []string{n.Label(), stateOf(n), started, took, cmp.Or(errorOf(n), progressOf(n))})
-			if progressOf(n) != "" {
-				header[len(header)-1] = "ERROR OR PROGRESS"
-			}
-		}
-		return s.print(statuses, func() error { return s.table(header, rows) })
+			return statuses
+		})
 	})
 	cmd.Flags().StringSliceVar(&states, "state", nil, "only runs in these states, such as waiting,error")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

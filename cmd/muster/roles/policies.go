@@ -14,7 +14,7 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 	routes := native.Policies{
 		Engine: engine,
 		Fleet:  dryrun.Fleet{Store: p.Store, Registry: p.Registry, Hooks: p.Hooks, SlowPercent: p.Config.Inspection.SlowPercent},
-		Nodes:  p.Registry, Spool: api.NewSpool(p.Config.API.SpoolDir),
+		Nodes:  p.Registry, Search: p.search(), Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}
 	if roles.Worker {

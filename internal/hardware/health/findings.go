@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"muster/internal/node/summary"
 )
 
 // Kind is what a finding is about.
@@ -39,6 +41,17 @@ type Record struct {
 	Findings    []Finding `json:"findings"`
 	NotMeasured []Gap     `json:"not_measured"`
 	Speeds      []Speed   `json:"speeds,omitempty"`
+}
+
+// Verdict is that of the worst finding.
+func (r Record) Verdict() summary.Verdict {
+	switch {
+	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Fail }):
+		return summary.Fail
+	case len(r.Findings) > 0:
+		return summary.Warn
+	}
+	return summary.Pass
 }
 
 // After returns what stands once a run has measured m, before its own findings are added.

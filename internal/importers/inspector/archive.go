@@ -8,8 +8,10 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/processing/hooks"
 	"muster/internal/run"
@@ -168,7 +170,10 @@ func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.N
 		imported.Event.Message += "; Muster's hooks would have failed the report: " + err.Error()
 	}
 	imported.Run.Accepted = imported.Run.State == run.Finished
-	imported.Result = &store.Result{PluginData: hookResult.PluginData, Facts: fleet.FactsOf(report)}
+	imported.Result = &store.Result{PluginData: hookResult.PluginData, Facts: fleet.FactsOf(report), Machine: identifier.Of(report)}
+	if imported.Run.Accepted {
+		imported.Result.Verdict = summary.Pass
+	}
 	imported.Document = record.Data
 	return nil
 }

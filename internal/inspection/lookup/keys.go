@@ -3,10 +3,7 @@ package lookup
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/netip"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +28,7 @@ func (f Finder) KeysOf(ctx context.Context, n node.Node) (keys []run.LookupKey, 
 	keys = PortKeys(ports)
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
-	for _, host := range bmcHosts(n) {
+	for _, host := range n.BMCHosts() {
 		addresses, err := f.resolve(ctx, host)
 		if err != nil {
 			warnings = append(warnings, run.Event{Level: run.Warning, Step: "start",
@@ -44,7 +41,7 @@ func (f Finder) KeysOf(ctx context.Context, n node.Node) (keys []run.LookupKey, 
 
 // literalBMCKeys resolves no names, as an anonymous report must not make us wait for DNS.
 func literalBMCKeys(n node.Node) (keys []run.LookupKey) {
-	for _, host := range bmcHosts(n) {
+	for _, host := range n.BMCHosts() {
 		if address, err := netip.ParseAddr(host); err == nil {
 			keys = append(keys, bmcKeys(address)...)
 		}
@@ -93,42 +90,4 @@ func PortKeys(ports []node.Port) []run.LookupKey {
 		}
 	}
 	return keys
-}
-
-// bmcHosts returns the hosts that a node's driver_info names.
-func bmcHosts(n node.Node) []string {
-	// Behind a bridge, the address is the chassis manager's and not the one the machine knows.
-	bridging, _ := n.DriverInfo["ipmi_bridging"].(string)
-	bridged := bridging != "" && bridging != "no"
-	var hosts []string
-	for _, key := range slices.Sorted(maps.Keys(n.DriverInfo)) {
-		value, _ := n.DriverInfo[key].(string)
-		isIPMI := strings.HasPrefix(key, "ipmi_")
-		isAddress := key == "ipmi_address" || key == "drac_host" || !isIPMI && strings.HasSuffix(key, "_address")
-		if !isAddress || isIPMI && bridged {
-			continue
-		}
-		if host := hostOf(value); host != "" {
-			hosts = append(hosts, host)
-		}
-	}
-	return hosts
-}
-
-// hostOf takes the host from a URL, from HOST:PORT, or from an IPv6 address with or without brackets.
-func hostOf(address string) string {
-	address = strings.TrimSpace(address)
-	if _, rest, ok := strings.Cut(address, "://"); ok {
-		address = rest
-	}
-	address = address[strings.LastIndexByte(address, '@')+1:] // No part of a password may be taken for the host.
-	address, _, _ = strings.Cut(address, "/")
-	if _, err := netip.ParseAddr(address); err == nil {
-		return address
-	}
-	parsed, err := url.Parse("//" + address)
-	if err != nil {
-		return ""
-	}
-	return parsed.Hostname()
 }

@@ -44,6 +44,8 @@ type Fleet struct {
 	SlowPercent int
 	// Source says which of each node's reports to take.
 	Source run.Source
+	// Only has the UUIDs of the nodes to take, unless it is nil.
+	Only map[string]bool
 }
 
 // From returns the fleet with its reports taken from a source.
@@ -82,6 +84,8 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 		if len(nodes) == 0 {
 			return uninspected, nil
 		}
+		marker = nodes[len(nodes)-1].UUID
+		nodes = slices.DeleteFunc(nodes, func(n node.Node) bool { return f.Only != nil && !f.Only[n.UUID] })
 		for batch := range slices.Chunk(nodes, batchSize) {
 			results, err := evaluateBatch(ctx, f, batch, evaluate)
 			if err != nil {
@@ -97,7 +101,6 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 				}
 			}
 		}
-		marker = nodes[len(nodes)-1].UUID
 	}
 }
 

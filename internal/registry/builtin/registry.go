@@ -10,6 +10,7 @@ import (
 	"muster/internal/bmc"
 	"muster/internal/config"
 	"muster/internal/node"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -21,6 +22,8 @@ type Store interface {
 
 	Node(ctx context.Context, ident string) (node.Node, error)
 	Nodes(ctx context.Context, filter store.NodeFilter, page store.Page) ([]node.Node, error)
+	NodesOf(ctx context.Context, uuids []string) ([]node.Node, error)
+	Summaries(ctx context.Context, columns []string, onlyLocal bool) ([]summary.Row, error)
 	AddNode(ctx context.Context, n node.Node) (node.Node, error)
 	UpdateNode(ctx context.Context, ident string, change func(*node.Node) error) (node.Node, error)
 
@@ -53,6 +56,16 @@ func (r *Registry) Node(ctx context.Context, ident string) (node.Node, error) {
 // Nodes returns a page of nodes in the order of creation, after the one with the marker's UUID.
 func (r *Registry) Nodes(ctx context.Context, marker string, limit int) ([]node.Node, error) {
 	return r.Store.Nodes(ctx, store.NodeFilter{}, store.Page{Marker: marker, Limit: limit})
+}
+
+// NodesOf implements registry.Records.
+func (r *Registry) NodesOf(ctx context.Context, uuids []string) ([]node.Node, error) {
+	return r.Store.NodesOf(ctx, uuids)
+}
+
+// Summaries implements registry.Records.
+func (r *Registry) Summaries(ctx context.Context, columns []string) ([]summary.Row, error) {
+	return r.Store.Summaries(ctx, columns, true)
 }
 
 // Ports returns a node's ports.

@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/config"
 	"muster/internal/node"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -24,6 +25,7 @@ type Store interface {
 	CheckApplying(ctx context.Context, runID string) (due bool, err error)
 	Record(ctx context.Context, runID string, events ...run.Event) error
 	DiscoveredAmong(ctx context.Context, nodeUUIDs []string) ([]string, error)
+	Summaries(ctx context.Context, columns []string, onlyLocal bool) ([]summary.Row, error)
 
 	AddPendingStart(ctx context.Context, nodeUUID string, at run.Time) error
 	RemovePendingStart(ctx context.Context, nodeUUID string, at, staleBefore run.Time) error
@@ -80,23 +82,31 @@ func (r *Registry) readNodes(ctx context.Context, docs ...jsondoc.Object) (nodes
 	nodes = make([]node.Node, len(docs))
 	uuids := make([]string, len(docs))
 	for i, doc := range docs {
-		for _, link := range []string{"links", "ports", "portgroups", "states", "volume"} {
-			delete(doc, link)
-		}
-		nodes[i], err = node.FromDocument(doc)
+		nodes[i], err = nodeFrom(doc)
 		if err != nil {
-			return nil, fault.Invalid.Errorf("cannot read node %v from Ironic: %w", doc["uuid"], err)
+			return nil, err
 		}
 		uuids[i] = nodes[i].UUID
-		if uuids[i] == "" {
-			return nil, errNotIronic
-		}
 	}
 	discovered, err := r.store.DiscoveredAmong(ctx, uuids)
 	for i := range nodes {
 		nodes[i].AutoDiscovered = slices.Contains(discovered, uuids[i])
 	}
 	return nodes, err
+}
+
+func nodeFrom(doc jsondoc.Object) (node.Node, error) {
+	for _, link := range []string{"links", "ports", "portgroups", "states", "volume"} {
+		delete(doc, link)
+	}
+	n, err := node.FromDocument(doc)
+	if err != nil {
+		return n, fault.Invalid.Errorf("cannot read node %v from Ironic: %w", doc["uuid"], err)
+	}
+	if n.UUID == "" {
+		return n, errNotIronic
+	}
+	return n, nil
 }
 
 // NotInspectable returns the UUIDs of the nodes that may not be rebooted, for the PXE filter.
