@@ -136,9 +136,9 @@ func TestIPMIPrefersSuite17(t *testing.T) {
 	}
 }
 
-func TestIPMIWithSHA256AndAKgKey(t *testing.T) {
+func TestIPMIWithSHAAndAKgKey(t *testing.T) {
 	key := []byte("kg\x00secret")
-	suites := []types.CipherSuiteID{15, 16, 17}
+	suites := []types.CipherSuiteID{3, 15, 16, 17}
 	n := startReferenceBMC(t, refbmc.PrivilegeLevelOperator, refbmc.WithKG(key), refbmc.WithCipherSuites(suites))
 	n = with(n, jsondoc.Object{"ipmi_hex_kg_key": "0x" + hex.EncodeToString(key)})
 	for _, suite := range suites {

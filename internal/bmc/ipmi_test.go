@@ -90,8 +90,9 @@ func TestIPMIWithEachCipherSuiteOfTheSimulator(t *testing.T) {
 }
 
 func TestIPMIKgKey(t *testing.T) {
-	key := hex.EncodeToString([]byte("kg-secret-of-bmc")) // ipmi_sim takes only 16 bytes.
-	server := lab.StartBMC(t, 1, "bmc_key "+key)
+	key := hex.EncodeToString([]byte("kg-secret-of-bmc"))
+	// ipmi_sim demands a key of 16 bytes, and then reads 20. The zeros are what it finds past the end.
+	server := lab.StartBMC(t, 1, "bmc_key "+key+" 00000000")
 	exercise(t, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": key}))
 	for _, wrong := range []any{nil, "0123"} {
 		wantFault(t, readPower(t, patient, with(server.Node, jsondoc.Object{"ipmi_hex_kg_key": wrong})), fault.Unauthorized, "ipmi_hex_kg_key")
