@@ -78,7 +78,13 @@ func (r result) totals() totals {
 }
 
 func TestRecordings(t *testing.T) {
-	for _, name := range redfishtest.Names(t) {
+	names := redfishtest.Names(t)
+	for name := range recorded {
+		if !slices.Contains(names, name) {
+			t.Errorf("there is no recording %s", name)
+		}
+	}
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			plain := serve(t, name, redfishtest.Options{})
 			first, second := plain.read(t), plain.read(t)
@@ -178,6 +184,8 @@ func expectUnread(t *testing.T, r result, path string, isDrive bool) {
 	t.Helper()
 	i := slices.IndexFunc(r.BMC.Unread, func(u inventory.Unread) bool { return u.Path == path })
 	switch {
+	case isDrive && r.parsed.Complete(inventory.ListDisks):
+		t.Errorf("%s fails, and the disks count as complete: %v", path, r.parsed.Unread)
 	case i < 0 && !strings.Contains(path, "/Systems/Bluefield/"): // These name other paths as their own.
 		t.Errorf("%s fails, and is not listed as unread: %v", path, r.BMC.Unread)
 	case isDrive && len(r.Inventory.Disks) > 1 && r.BMC.Unread[i].Whole:
