@@ -35,7 +35,7 @@ type Conn struct {
 // Power reads the power state. A machine that is powering on counts as on, and likewise for off.
 func (c *Conn) Power(ctx context.Context) (node.PowerState, error) {
 	var reading protocol.PowerReading
-	err := whileBusy(ctx, c.settings, func() (err error) {
+	err := protocol.WhileBusy(ctx, c.settings, func() (err error) {
 		reading, err = c.session.Power(ctx)
 		return err
 	})
@@ -54,7 +54,7 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 		return err
 	}
 	// Each attempt begins by reading the power, so none repeats a request that has had its effect.
-	return whileBusy(ctx, c.settings, func() error { return c.reach(ctx, target, want) })
+	return protocol.WhileBusy(ctx, c.settings, func() error { return c.reach(ctx, target, want) })
 }
 
 // reach requests target at most once, and waits for the reading that goes with it.
@@ -134,7 +134,7 @@ func (c *Conn) BootDevice(ctx context.Context) (device string, persistent bool, 
 	if c.leavesBootDevice {
 		return PXE, true, nil
 	}
-	err = whileBusy(ctx, c.settings, func() (err error) {
+	err = protocol.WhileBusy(ctx, c.settings, func() (err error) {
 		device, persistent, err = c.session.BootDevice(ctx)
 		return err
 	})
@@ -148,7 +148,7 @@ func (c *Conn) SetBootDevice(ctx context.Context, device string, persistent bool
 		return fault.Invalid.Errorf("there is no boot device %q; the devices are %s", device, strings.Join(c.driver.BootDevices, ", "))
 	}
 	if !c.leavesBootDevice {
-		return whileBusy(ctx, c.settings, func() error { return c.session.SetBootDevice(ctx, device, persistent) })
+		return protocol.WhileBusy(ctx, c.settings, func() error { return c.session.SetBootDevice(ctx, device, persistent) })
 	}
 	if device != PXE && device != Disk {
 		return fault.Invalid.Errorf("the node's management_interface is noop, so it cannot be told to boot from %s", device)

@@ -72,7 +72,7 @@ func (d Driver) Connect(ctx context.Context, settings config.BMC, n node.Node) (
 		return nil, protocol.Settings.Mark(fault.Invalid.Wrap(err))
 	}
 	conn := &Conn{driver: d, settings: settings, leavesBootDevice: n.Text("management_interface") == "noop"}
-	err = whileBusy(ctx, settings, func() (err error) {
+	err = protocol.WhileBusy(ctx, settings, func() (err error) {
 		conn.session, err = connectRecovering(ctx, endpoint, settings)
 		return err
 	})

@@ -216,3 +216,23 @@ func TestRedfishOddReplies(t *testing.T) {
 		})
 	}
 }
+
+func TestRedfishLogsOutOnceTheBMCIsNoLongerBusy(t *testing.T) {
+	const refusals = 2
+	var logouts atomic.Int32
+	n, _ := quirky(t, func(w http.ResponseWriter, r *http.Request) bool {
+		isBusy := r.Method == http.MethodDelete && logouts.Add(1) <= refusals
+		if isBusy {
+			answer(http.StatusBadRequest, `{"error": {"@Message.ExtendedInfo": {"MessageId": "IDRAC.2.8.SYS518"}}}`)(w, r)
+		}
+		return isBusy
+	})
+	settings := patient
+	settings.BusyTimeout = time.Minute
+	conn, err := connect(t, settings, n)
+	must(t, err)
+	conn.Close()
+	if got := logouts.Load(); got != refusals+1 {
+		t.Errorf("%d logouts were sent, and the BMC refuses the first %d", got, refusals)
+	}
+}

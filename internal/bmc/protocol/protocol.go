@@ -91,12 +91,6 @@ func Nonsense(format string, args ...any) error {
 	return fault.Invalid.Wrap(marked{error: fmt.Errorf(format, args...), mark: ErrNonsense})
 }
 
-// ErrBusy marks a call that the BMC is likely to take in a while. Package bmc repeats it.
-var ErrBusy = errors.New("the BMC is busy")
-
-// Busy makes err a fault.Unavailable that is marked with ErrBusy.
-func Busy(err error) error { return fault.Unavailable.Wrap(marked{error: err, mark: ErrBusy}) }
-
 // marked is an error in which errors.Is finds a mark that its text does not show.
 type marked struct {
 	error

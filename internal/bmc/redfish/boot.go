@@ -122,7 +122,14 @@ func (s *session) tryPatch(ctx context.Context, place *system, patch bootPatch, 
 	if !result.accepted {
 		return writeErr
 	}
-	isShown := func() (bool, error) { return s.readBack(ctx, place, change, result.pending && patch.Mode != "") }
+	// A BMC may be busy because of this very write, so only the reading is repeated.
+	isShown := func() (shown bool, err error) {
+		err = protocol.WhileBusy(ctx, s.settings, func() (err error) {
+			shown, err = s.readBack(ctx, place, change, result.pending && patch.Mode != "")
+			return err
+		})
+		return shown, err
+	}
 	if writeErr != nil {
 		// The complaint may be about one property only, or about a task that we may not read.
 		if shown, _ := isShown(); shown {
@@ -146,6 +153,9 @@ func (s *session) tryPatch(ctx context.Context, place *system, patch bootPatch, 
 		return err
 	case err != nil:
 		return fault.Unavailable.Errorf("stopped reading the boot device back: %w", err)
+	case result.taskIsLate: // Another body would only start another task.
+		return fault.Unavailable.Errorf("the task in which the BMC at %s sets the boot override did not end within %s (bmc.power_timeout)",
+			s.root.Host, s.settings.PowerTimeout)
 	default:
 		return s.notShown(place.Boot)
 	}

@@ -74,6 +74,7 @@ func (s *session) RequestPower(ctx context.Context, target node.PowerState) erro
 		if isUnderWay() {
 			return nil // Only the reply was lost.
 		}
+		s.client.connections.CloseIdleConnections() // The reading has used the new connection.
 		_, err = s.write(ctx, reset, "", isUnderWay)
 	}
 	if statusOf(err) == http.StatusConflict {

@@ -193,9 +193,9 @@ func (s *session) Logout(ctx context.Context) {
 		_, err := s.client.send(ctx, request{method: http.MethodDelete, link: s.sessionPath})
 		return err
 	}
-	mayPass := func(err error) bool {
-		refused, ok := errors.AsType[*refusal](err)
-		return ok && (refused.isBusy() || refused.status >= 500)
-	}
-	_ = logoutRetries.Do(ctx, logout, mayPass) // The session expires by itself otherwise.
+	isServerError := func(err error) bool { return statusOf(err) >= 500 }
+	// The session expires by itself if this fails.
+	_ = protocol.WhileBusy(ctx, s.settings, func() error {
+		return s.client.explain("log out", logoutRetries.Do(ctx, logout, isServerError))
+	})
 }

@@ -20,6 +20,8 @@ type outcome struct {
 	accepted bool
 	// pending is true if the change waits for something, such as the next boot.
 	pending bool
+	// taskIsLate is true if the BMC's task was still running at bmc.power_timeout.
+	taskIsLate bool
 }
 
 // write sends a request that changes the machine, and follows the task that the BMC may start for it.
@@ -34,8 +36,7 @@ func (s *session) write(ctx context.Context, req request, etag string, hasEffect
 		return outcome{accepted: true}, refused
 	}
 	if r.status == http.StatusAccepted {
-		ended, err := s.followTask(ctx, r, hasEffect)
-		return outcome{accepted: true, pending: !ended}, err
+		return s.followTask(ctx, r, hasEffect)
 	}
 	list, _ := messagesIn(r.body)
 	return outcome{accepted: true, pending: slices.ContainsFunc(list, message.awaitsReset)}, nil
@@ -73,14 +74,14 @@ type task struct {
 }
 
 // followTask polls the task of a 202 reply, for up to bmc.power_timeout. A task that fails is a refusal.
-func (s *session) followTask(ctx context.Context, accepted reply, hasEffect func() bool) (ended bool, err error) {
+func (s *session) followTask(ctx context.Context, accepted reply, hasEffect func() bool) (outcome, error) {
 	started := fieldsOf[task](accepted.body)
 	monitor := cmp.Or(accepted.location(), started.TaskMonitor, started.Path)
 	if monitor == "" {
-		return false, nil
+		return outcome{accepted: true, pending: true}, nil
 	}
 	pauses := retry.Policy{FirstPause: 100 * time.Millisecond, LongestPause: 2 * time.Second, Limit: s.settings.PowerTimeout}
-	ended, err = pauses.Poll(ctx, func() (bool, error) {
+	ended, err := pauses.Poll(ctx, func() (bool, error) {
 		ended, err := s.readTask(ctx, monitor)
 		if ended || err != nil {
 			return ended, err
@@ -88,9 +89,9 @@ func (s *session) followTask(ctx context.Context, accepted reply, hasEffect func
 		return hasEffect != nil && hasEffect(), nil
 	})
 	if ctx.Err() != nil {
-		return false, fault.Unavailable.Errorf("stopped waiting for a task of the BMC at %s: %w", s.root.Host, ctx.Err())
+		err = fault.Unavailable.Errorf("stopped waiting for a task of the BMC at %s: %w", s.root.Host, ctx.Err())
 	}
-	return ended, err
+	return outcome{accepted: true, pending: !ended, taskIsLate: !ended && err == nil}, err
 }
 
 // readTask reads a task or its monitor. A monitor answers 202 until it has the reply to the write itself.

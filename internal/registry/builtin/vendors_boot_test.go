@@ -16,7 +16,7 @@ import (
 )
 
 // moment is how long a simulated BMC stays busy, in place of a real one's many seconds.
-const moment = 400 * time.Millisecond
+const moment = 250 * time.Millisecond
 
 func TestVendorsThatTakeTheOverrideOnlyInTheSettingsObject(t *testing.T) {
 	runVendorCases(t, map[string]vendorCase{
@@ -146,6 +146,14 @@ func TestVendorsWhoseSuccessIsNotYetOne(t *testing.T) {
 		"an error inside a 200": {quirks: sim.Quirks{OverrideRefusal: pendingJob}, failure: "HTTP 200: IDRAC.2.8.SYS011: A job is pending."},
 		"tasks":                 {quirks: sim.Quirks{TaskTime: moment}, patches: 1},
 		"a task that fails":     {quirks: sim.Quirks{TaskTime: moment, OverrideRefusal: pendingJob}, failure: "IDRAC.2.8.SYS011: A job is pending."},
+		"a task that does not end": {
+			quirks: sim.Quirks{TaskTime: time.Hour},
+			before: func(_ *testing.T, r *vendorRig) {
+				r.server.SetPower(false)
+				r.registry.BMC.PowerTimeout = moment
+			},
+			failure: "did not end within " + moment.String(), patches: 1,
+		},
 		"a write without effect": {
 			quirks:  sim.Quirks{IgnoresOverride: true},
 			before:  func(_ *testing.T, r *vendorRig) { r.registry.BMC.PowerTimeout = moment },
@@ -174,9 +182,9 @@ func TestVendorsWithResetTypesInActionInfo(t *testing.T) {
 
 func TestVendorsThatDoNotKnowThePowerForAWhile(t *testing.T) {
 	runVendorCases(t, map[string]vendorCase{
-		"Reset":   {quirks: sim.Quirks{UnknownPower: "Reset", UnknownPowerFor: 2 * moment}},
-		"Unknown": {quirks: sim.Quirks{UnknownPower: "Unknown", UnknownPowerFor: 2 * moment}},
-		"null":    {quirks: sim.Quirks{UnknownPower: nil, UnknownPowerFor: 2 * moment}},
+		"Reset":   {quirks: sim.Quirks{UnknownPower: "Reset", UnknownPowerFor: moment}},
+		"Unknown": {quirks: sim.Quirks{UnknownPower: "Unknown", UnknownPowerFor: moment}},
+		"null":    {quirks: sim.Quirks{UnknownPower: nil, UnknownPowerFor: moment}},
 	})
 }
 
