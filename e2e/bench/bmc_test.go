@@ -167,7 +167,7 @@ func countIronicNodes(b *testing.B, s Service, field string) (count int) {
 }
 
 func musterReader(b *testing.B) bmcReader {
-	// These hooks set the properties that Ironic sets, and every NIC gets a port as there.
+	// As in Ironic, these hooks set the CPU, the memory and the boot mode, and every NIC gets a port.
 	d := StartDev(b, "inspection.hooks=$default_processing_hooks")
 	return bmcReader{
 		Service: d.Service,
