@@ -17,6 +17,15 @@ const infiniBandClientPrefix = "ff:00:00:00:00:00:02:00:00:02:c9:00:"
 
 var pciAddress = regexp.MustCompile(`[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]`)
 
+// nearestPCIAddress returns the card that a device is on, or "". Its path names each bridge that leads there, and then the card.
+func nearestPCIAddress(device tree) string {
+	addresses := pciAddress.FindAllString(string(device), -1)
+	if len(addresses) == 0 {
+		return ""
+	}
+	return addresses[len(addresses)-1]
+}
+
 // interfaces lists the NICs. Only where there is none, as in a container, do virtual links count.
 func (t tree) interfaces() []inventory.Interface {
 	var physical, virtual []inventory.Interface
@@ -51,11 +60,7 @@ func (t tree) interfaces() []inventory.Interface {
 		if link.has("device/driver") {
 			nic.Driver = link.follow("device/driver").name()
 		}
-		// The device's path names each PCI bridge that leads to the card, and then the card.
-		pciPath := pciAddress.FindAllString(string(link.follow("device")), -1)
-		if len(pciPath) > 0 {
-			nic.PCIAddress = pciPath[len(pciPath)-1]
-		}
+		nic.PCIAddress = nearestPCIAddress(link.follow("device"))
 		physical = append(physical, nic)
 	}
 	if len(physical) == 0 {
