@@ -4,31 +4,31 @@ package agent
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"compress/gzip"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/platform/jsondoc"
 )
-
-// minRootDisk is the smallest disk that is proposed for the operating system.
-const minRootDisk = 4 << 30
 
 // Report is the body of the callback.
 type Report struct {
-	Inventory     inventory.Inventory   `json:"inventory"`
-	RootDisk      *inventory.Disk       `json:"root_disk,omitempty"`
-	BootInterface *string               `json:"boot_interface"`
-	PCIDevices    []inventory.PCIDevice `json:"pci_devices"`
-	Health        *health.Readings      `json:"health,omitempty"`
-	CanTest       bool                  `json:"can_test,omitempty"` // the ramdisk would follow a health.Order
-	Tests         *health.TestResults   `json:"tests,omitempty"`
-	Configuration Configuration         `json:"configuration"`
-	Logs          []byte                `json:"logs,omitempty"` // a .tar.gz
-	Error         *string               `json:"error"`
+	Inventory     inventory.Inventory     `json:"inventory"`
+	RootDisk      *inventory.Disk         `json:"root_disk,omitempty"`
+	BootInterface *string                 `json:"boot_interface"`
+	PCIDevices    []inventory.PCIDevice   `json:"pci_devices"`
+	NUMA          *inventory.NUMATopology `json:"numa_topology,omitempty"`
+	Unread        []inventory.Unread      `json:"unread,omitempty"`
+	Health        *health.Readings        `json:"health,omitempty"`
+	CanTest       bool                    `json:"can_test,omitempty"` // the ramdisk would follow a health.Order
+	Tests         *health.TestResults     `json:"tests,omitempty"`
+	Configuration Configuration           `json:"configuration"`
+	Logs          []byte                  `json:"logs,omitempty"` // a .tar.gz
+	Error         *string                 `json:"error"`
 }
 
 // Configuration says what made the report.
@@ -60,16 +60,48 @@ func NewReport(manager string, found inventory.Inventory, pci []inventory.PCIDev
 	return r
 }
 
-// rootDisk proposes the smallest disk that is large enough, and of equal ones the first by name.
+// AddNUMA adds the machine's NUMA nodes, if they are known.
+func (r *Report) AddNUMA(topology *inventory.NUMATopology) {
+	if topology != nil {
+		r.NUMA = topology
+		r.Configuration.Collectors = append(r.Configuration.Collectors, "numa-topology")
+	}
+}
+
+// MarshalJSON leaves out what could not be read. An empty list or a 0 would look like lost parts to a policy,
+// and to a service that does not know the key unread.
+func (r Report) MarshalJSON() ([]byte, error) {
+	type plain Report // has no methods, so that Marshal does not call this one again
+	if len(r.Unread) == 0 {
+		return json.Marshal(plain(r))
+	}
+	var doc jsondoc.Object
+	if err := jsondoc.Convert(plain(r), &doc); err != nil {
+		return nil, err
+	}
+	found := doc["inventory"].(jsondoc.Object)
+	for _, unread := range r.Unread {
+		switch {
+		case unread.List == inventory.ListProcessors:
+			found["cpu"] = jsondoc.Object{"architecture": r.Inventory.CPU.Architecture}
+		case unread.List == inventory.ListDisks && len(r.Inventory.Disks) == 0:
+			delete(found, "disks")
+		case unread.List == inventory.ListInterfaces && len(r.Inventory.Interfaces) == 0:
+			delete(found, "interfaces")
+		case unread.List == inventory.ListPCIDevices:
+			delete(doc, "pci_devices")
+		}
+	}
+	return json.Marshal(doc)
+}
+
+// rootDisk proposes the smallest real disk that is large enough, and of equal ones the first by name.
 func rootDisk(disks []inventory.Disk) *inventory.Disk {
-	candidates := slices.DeleteFunc(slices.Clone(disks), func(d inventory.Disk) bool { return d.Size < minRootDisk })
-	if len(candidates) == 0 {
+	i := inventory.DefaultRootDisk(disks)
+	if i < 0 {
 		return nil
 	}
-	smallest := slices.MinFunc(candidates, func(a, b inventory.Disk) int {
-		return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.Name, b.Name))
-	})
-	return &smallest
+	return new(disks[i])
 }
 
 // Fail marks the report as incomplete, which fails the inspection.

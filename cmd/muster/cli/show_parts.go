@@ -17,22 +17,28 @@ func (rows *labelledRows) addHardware(report *inventory.Report, source run.Sourc
 	rows.add("Model", strings.TrimSpace(vendor.Manufacturer+" "+vendor.ProductName))
 	rows.add("Serial", vendor.SerialNumber)
 	rows.add("Firmware", joined(strings.TrimSpace(vendor.Firmware.Vendor+" "+vendor.Firmware.Version), inv.Boot.CurrentBootMode))
+	rows.addSecurity(inv)
 	rows.add("CPU", cmp.Or(describeCPU(inv.CPU), "unknown"))
+	rows.add("NUMA", describe(report.NUMA.Nodes(), describeNUMANode)...)
 	rows.add("Memory", describeMemory(inv.Memory))
 	rows.add("Modules", describe(inv.Memory.Modules, describeModule)...)
-	rows.add("BMC", joined(report.BMCAddresses()...))
+	rows.add("BMC", joined(append(report.BMCAddresses(), firmwareVersion(inv.BMCFirmware))...))
+	slots := report.Slots()
 	disks := describe(inv.Volumes(), func(d inventory.Disk) string {
-		return describeDisk(d, tells(report, "disks", d.RedfishPath, "rotational"))
+		return joined(describeDisk(d, tells(report, "disks", d.RedfishPath, "rotational")), slots[d.PCIAddress], firmwareVersion(d.Firmware))
 	})
 	nics := describe(report.NICs(), func(nic inventory.NIC) string {
-		return describeNIC(nic, tells(report, "interfaces", nic.RedfishPath, "has_carrier"))
+		return joined(describeNIC(nic, tells(report, "interfaces", nic.RedfishPath, "has_carrier")), linkMode(nic.Interface), slots[nic.PCIAddress], firmwareVersion(nic.Firmware))
 	})
-	if source == run.FromBMC {
+	if source == run.FromBMC || !report.Complete(inventory.ListDisks) {
 		disks = orUnknown(disks)
+	}
+	if source == run.FromBMC || !report.Complete(inventory.ListInterfaces) {
 		nics = orUnknown(nics)
 	}
 	rows.add("Disks", disks...)
 	rows.add("NICs", nics...)
+	rows.add("Optics", describe(inv.Interfaces, describeOptics)...)
 	rows.add("GPUs", describe(inv.GPUs, describeGPU)...)
 	cards := slices.DeleteFunc(slices.Clone(report.PCIDevices), inventory.PCIDevice.IsPlatform)
 	rows.add("Cards", describe(cards, describeCard)...)
@@ -102,7 +108,7 @@ func describeGPU(gpu inventory.GPU) string {
 }
 
 func describeCard(d inventory.PCIDevice) string {
-	return joined(d.Slot, d.Bus, d.Kind(), d.Model())
+	return joined(d.Slot, d.Bus, d.Kind(), d.Model(), describePCILink(d.Link))
 }
 
 func describeNIC(nic inventory.NIC, knowsLink bool) string {

@@ -36,6 +36,10 @@ func (t tree) disks() []inventory.Disk {
 			LogicalSectors:  int(block.number("queue/logical_block_size")),
 			PhysicalSectors: int(block.number("queue/physical_block_size")),
 			Transport:       transport(block),
+			Firmware:        cmp.Or(block.text("device/firmware_rev"), ataFirmware(block.bytes("device/vpd_pg89")), block.text("device/rev")),
+		}
+		if disk.Transport == "nvme" {
+			disk.PCIAddress = nvmeAddress(block)
 		}
 		if address := block.follow("device").name(); scsiAddress.MatchString(address) {
 			disk.HCTL = address
@@ -55,6 +59,25 @@ func (t tree) disks() []inventory.Disk {
 
 // unitSerial reads SCSI's serial number page: a four-byte header, then text.
 func unitSerial(page []byte) string { return trim(page[min(4, len(page)):]) }
+
+// ataFirmware reads a SATA drive's version from SCSI's ATA information page. SCSI's own field has room for only half of it.
+func ataFirmware(page []byte) string {
+	const identifyData, firstWord, words = 60, 23, 4
+	var version []byte
+	for at := identifyData + 2*firstWord; len(version) < 2*words && at+1 < len(page); at += 2 {
+		version = append(version, page[at+1], page[at]) // ATA swaps the bytes of each word.
+	}
+	return trim(version)
+}
+
+// nvmeAddress returns the PCI address of a namespace's controller. With multipathing, the namespace belongs to a subsystem that links to it.
+func nvmeAddress(block tree) string {
+	address := nearestPCIAddress(block.follow("."))
+	for _, entry := range block.matching("device/nvme[0-9]*") {
+		address = cmp.Or(address, nearestPCIAddress(entry.follow(".")))
+	}
+	return address
+}
 
 // transport tells how a disk is attached from its path in sysfs, or returns "".
 func transport(block tree) string {

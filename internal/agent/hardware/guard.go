@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"sync"
 	"time"
 )
 
@@ -45,7 +44,17 @@ func guarded[T any](ctx context.Context, limit time.Duration, read func() (T, er
 
 // begin starts a guarded read, and returns the function that waits for its result.
 func begin[T any](ctx context.Context, limit time.Duration, read func() (T, error)) func() (T, error) {
-	wait := sync.OnceValues(func() (T, error) { return guarded(ctx, limit, read) })
-	go wait() //nolint:errcheck // The caller gets the same result.
-	return wait
+	var (
+		value T
+		err   error
+		done  = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		value, err = guarded(ctx, limit, read)
+	}()
+	return func() (T, error) {
+		<-done
+		return value, err
+	}
 }

@@ -3,11 +3,9 @@
 package hardware
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -56,20 +54,25 @@ func TestDisks(t *testing.T) {
 	const scsi = "sys/devices/host0/end_device-0:1/0:0:1:0"
 	root := plant(t, map[string]string{
 		"sys/block/sda": scsi + "/block/sda", scsi + "/block/sda/device": scsi,
-		"sys/block/nvme0n1": "sys/devices/nvme/nvme0n1",
+		"sys/block/nvme0n1": "sys/devices/virtual/nvme-subsystem/nvme-subsys0/nvme0n1",
+		"sys/block/sdc":     "sys/devices/0000:00:17.0/ata1/block/sdc",
+		"sys/devices/virtual/nvme-subsystem/nvme-subsys0/nvme0n1/device/nvme0": "sys/devices/0000:00:01.0/0000:5e:00.0/nvme/nvme0",
 	}, map[string]string{
 		"sys/block/sda/size": "1000", "sys/block/sda/queue/rotational": "1", scsi + "/model": "BIG DISK   ",
 		scsi + "/vpd_pg80": "\x00\x80\x00\x08  SN1234", scsi + "/wwid": "naa.6000c50012345678aabbccddeeff0011",
 		"sys/block/nvme0n1/size": "2000", "sys/block/nvme0n1/device/serial": "S4EV  ", "sys/block/nvme0n1/wwid": "eui.0025",
 		"sys/block/nvme0c0n1/size": "2000", "sys/block/nvme0c0n1/hidden": "1",
+		scsi + "/rev": "E002", "sys/block/nvme0n1/device/firmware_rev": "EDA5402Q",
+		"sys/block/sdc/size": "8", "sys/block/sdc/device/rev": "0132", "sys/block/sdc/device/vpd_pg89": strings.Repeat("\x01", 106) + "CX1V1023",
 		"sys/block/sdb/size": "0", "sys/block/zram0/size": "8", "sys/block/sr0/size": "8",
 	})
 	want := []inventory.Disk{
-		{Name: "/dev/nvme0n1", Size: 1024000, Serial: "S4EV", WWN: "eui.0025", Transport: "nvme"},
+		{Name: "/dev/nvme0n1", Size: 1024000, Serial: "S4EV", WWN: "eui.0025", Transport: "nvme", Firmware: "EDA5402Q", PCIAddress: "0000:5e:00.0"},
 		{
 			Name: "/dev/sda", Size: 512000, Rotational: true, Model: "BIG DISK", Serial: "SN1234", HCTL: "0:0:1:0", Transport: "sas",
-			WWN: "0x6000c50012345678", WWNWithExtension: "0x6000c50012345678aabbccddeeff0011", WWNVendorExtension: "0xaabbccddeeff0011",
+			WWN: "0x6000c50012345678", WWNWithExtension: "0x6000c50012345678aabbccddeeff0011", WWNVendorExtension: "0xaabbccddeeff0011", Firmware: "E002",
 		},
+		{Name: "/dev/sdc", Size: 4096, Transport: "sata", Firmware: "XCV10132"},
 	}
 	if diff := cmp.Diff(want, root.disks()); diff != "" {
 		t.Error(diff)
@@ -94,30 +97,11 @@ func TestInterfaces(t *testing.T) {
 	add("ib0", "type=32", "speed=-1", "device/vendor=0x15b3", "address=80:00:02:08:fe:80:00:00:00:00:00:00:7c:fe:90:03:00:00:0b:01")
 	root := plant(t, map[string]string{"sys/class/net/eth0/device": "sys/devices/0000:00:01.0/0000:18:00.1"}, files)
 	want := []inventory.Interface{
-		{Name: "eth0", MACAddress: "52:54:00:00:00:01", HasCarrier: true, SpeedMbps: 25000, PCIAddress: "0000:18:00.1"},
+		{Name: "eth0", MACAddress: "52:54:00:00:00:01", HasCarrier: true, PCIAddress: "0000:18:00.1"},
 		{Name: "ib0", MACAddress: "7c:fe:90:00:0b:01", Vendor: "0x15b3", ClientID: "ff:00:00:00:00:00:02:00:00:02:c9:00:7c:fe:90:03:00:00:0b:01"},
 	}
 	if diff := cmp.Diff(want, root.interfaces()); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestInstalledMemory(t *testing.T) {
-	device := func(size uint16, extended uint32) []byte {
-		fields := make([]byte, 0x22)
-		fields[0], fields[1] = 17, 0x22
-		binary.LittleEndian.PutUint16(fields[0x0c:], size)
-		binary.LittleEndian.PutUint32(fields[0x1c:], extended)
-		return append(fields, "DIMM A1\x00\x00"...)
-	}
-	table := slices.Concat([]byte{1, 4, 0, 0, 0, 0}, device(16384, 0), device(0, 0), device(0xffff, 0), device(0x7fff, 65536))
-	if got := installedMB(table); got != 16384+65536 {
-		t.Errorf("installed = %d MiB", got)
-	}
-	for cut := range table {
-		if got := installedMB(table[:cut]); got > 16384+65536 {
-			t.Errorf("cut at %d: installed = %d MiB", cut, got)
-		}
 	}
 }
 

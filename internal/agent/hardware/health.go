@@ -15,7 +15,11 @@ import (
 
 // ReadHealth reads the counters and states of this machine's parts. It returns within a bound, and names what it could not read.
 func ReadHealth(ctx context.Context, found inventory.Inventory) health.Readings {
-	return runProbes(ctx, readLimit, tree("/").probes(found))
+	const root = tree("/")
+	fromBMC := make(chan health.Readings, 1)
+	go func() { fromBMC <- root.bmcHealth(ctx) }()
+	fromHost := root.hostHealth(ctx, readLimit, found)
+	return joinReadings(fromHost, <-fromBMC)
 }
 
 // probe makes one check, of one part or of the whole machine.
@@ -25,8 +29,18 @@ type probe struct {
 	read  func() (health.Readings, error)
 }
 
-func (t tree) probes(found inventory.Inventory) []probe {
-	return append(t.diskProbes(found), t.nicProbes(found)...)
+// hostHealth reads all that does not come from the BMC.
+func (t tree) hostHealth(ctx context.Context, limit time.Duration, found inventory.Inventory) health.Readings {
+	return runProbes(ctx, limit, slices.Concat(
+		t.diskProbes(found),
+		[]probe{
+			{check: health.CheckMemoryErrors, read: t.memoryErrors},
+			{check: health.CheckMachineChecks, read: t.machineChecks},
+			{check: health.CheckPCILinks, read: t.pciLinks},
+		},
+		t.nicProbes(found),
+		t.temperatureProbes(),
+	))
 }
 
 // runProbes runs all at once, and joins their readings in order. One that fails leaves a gap.

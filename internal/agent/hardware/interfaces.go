@@ -26,7 +26,7 @@ func nearestPCIAddress(device tree) string {
 	return addresses[len(addresses)-1]
 }
 
-// interfaces lists the NICs. Only where there is none, as in a container, do virtual links count.
+// interfaces lists the NICs, without asking their drivers anything. Only where there is none, as in a container, do virtual links count.
 func (t tree) interfaces() []inventory.Interface {
 	var physical, virtual []inventory.Interface
 	for _, link := range t.children("sys/class/net") {
@@ -35,7 +35,6 @@ func (t tree) interfaces() []inventory.Interface {
 			// A member of a bond shows the bond's address.
 			MACAddress: cmp.Or(link.text("bonding_slave/perm_hwaddr"), link.text("address")),
 			HasCarrier: link.number("carrier") == 1,
-			SpeedMbps:  int(max(link.number("speed"), 0)),
 			Vendor:     link.text("device/vendor"),
 			Product:    link.text("device/device"),
 		}
@@ -67,6 +66,14 @@ func (t tree) interfaces() []inventory.Interface {
 		return virtual
 	}
 	return physical
+}
+
+// withDetails adds what the NIC's driver must be asked for.
+func (t tree) withDetails(nic inventory.Interface) inventory.Interface {
+	nic.SpeedMbps, nic.Duplex = linkMode(t.at("sys/class/net").at(nic.Name))
+	addAddresses(&nic)
+	nic.Firmware, nic.Optics = askDriver(nic.Name)
+	return nic
 }
 
 // addAddresses fills in the NIC's first IPv4 and IPv6 address. A link-local one is used only if there is no other.

@@ -7,74 +7,47 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"log/slog"
 	"net"
-	"os"
-	"sync"
 	"time"
 
 	"github.com/mdlayher/packet"
+	"golang.org/x/sys/unix"
 
 	"muster/internal/hardware/inventory"
 )
 
-// listenLLDP returns, by NIC name, the LLDP frame in which each NIC's switch describes itself.
-// It waits until every NIC with a link has received one, or the time is up.
-// NICs without a link listen meanwhile too, as some links are slow to come up.
-func listenLLDP(ctx context.Context, nics []inventory.Interface, timeout time.Duration) map[string][]inventory.TLV {
-	if timeout <= 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	var (
-		linked, others sync.WaitGroup
-		mu             sync.Mutex
-		received       = map[string][]inventory.TLV{}
-	)
-	for _, nic := range nics {
-		group := &others
-		if nic.HasCarrier {
-			group = &linked
-		}
-		group.Go(func() {
-			frame, err := receiveLLDP(ctx, nic.Name)
-			if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) && nic.HasCarrier {
-				slog.Warn("cannot listen for LLDP", "interface", nic.Name, "error", err)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			received[nic.Name] = splitTLVs(frame)
-		})
-	}
-	linked.Wait()
-	cancel()
-	others.Wait()
-	return received
-}
-
-func receiveLLDP(ctx context.Context, name string) ([]byte, error) {
-	const etherTypeLLDP = 0x88cc
+// listenLLDP passes on each LLDP frame that a NIC receives, until the context ends.
+func listenLLDP(ctx context.Context, name string, receive func([]inventory.TLV)) error {
+	const etherTypeLLDP, largestFrame = 0x88cc, 9216
 	link, err := net.InterfaceByName(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	conn, err := packet.Listen(link, packet.Datagram, etherTypeLLDP, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer conn.Close()
 	// NICs drop LLDP's multicast address otherwise. The mode ends with the socket.
 	if err := conn.SetPromiscuous(true); err != nil {
-		return nil, err
+		return err
 	}
 	// The read takes no context, so a deadline interrupts it when ctx ends.
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
 	defer stop()
-	const largestFrame = 9216
 	frame := make([]byte, largestFrame)
-	n, _, err := conn.ReadFrom(frame)
-	return frame[:max(n, 0)], err
+	for {
+		n, _, err := conn.ReadFrom(frame)
+		if errors.Is(err, unix.ENETDOWN) {
+			continue // The kernel says so once. The NIC may yet be brought up.
+		}
+		if err != nil {
+			return err
+		}
+		if fields := splitTLVs(frame[:n]); len(fields) > 0 {
+			receive(fields)
+		}
+	}
 }
 
 // splitTLVs cuts a frame into its type-length-value fields. It stops at the end mark,

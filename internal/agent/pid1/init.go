@@ -20,7 +20,7 @@ import (
 	"muster/internal/agent/hardware"
 )
 
-// maxLogBytes bounds each of the logs that go into the report.
+// maxLogBytes bounds the agent's log in the report.
 const maxLogBytes = 1 << 20
 
 // IsRamdisk reports whether the kernel started this process as its init.
@@ -60,15 +60,29 @@ func inspect(ctx context.Context, log *logBuffer) error {
 	if err != nil {
 		return err
 	}
-	drivers.loadForDevices()
-	select {
-	case <-startNetwork(ctx, params.bootMAC()):
-	case <-time.After(params.dhcpWait):
-		slog.Warn("no DHCP lease yet; going on, and still asking")
+	watchCtx, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	if !closesWithin(searchTimeout, drivers.watch(watchCtx)) {
+		slog.Warn("drivers are still loading; going on")
 	}
+	mountFirmwareVariables()
+	pollMachineChecksOften()
+
+	linksUp := time.Now()
+	links := &network{bootMAC: params.bootMAC(), needs: familiesOf(params.callback.URLs), resolvers: newResolvers("/etc/resolv.conf")}
+	hasAddress := closesWithin(params.dhcpWait, links.start(ctx))
+	if !hasAddress {
+		slog.Warn("no address yet; going on, and still asking")
+	}
+	params.collect.LinkWait = max(params.collect.LinkWait-time.Since(linksUp), 0)
 
 	slog.Info("collecting the inventory")
 	report := hardware.Collect(ctx, params.collect)
+	report.Unread = append(report.Unread, drivers.unread()...)
+	if hasAddress { // Otherwise the NIC's driver may be still to come.
+		stopWatching()
+	}
+	slog.Info("collected the inventory")
 	report.Logs = log.archive()
 	uuid, err := params.callback.DeliverAndTest(ctx, report, tester{log: log})
 	if err != nil {
@@ -85,13 +99,26 @@ func mount(kind, dir string) error {
 	return nil
 }
 
+// mountFirmwareVariables shows whether Secure Boot is on. It fails on a machine that did not boot by UEFI.
+func mountFirmwareVariables() {
+	const dir = "/sys/firmware/efi/efivars"
+	if err := unix.Mount("efivarfs", dir, "efivarfs", unix.MS_RDONLY, ""); err != nil && !errors.Is(err, unix.ENOENT) {
+		slog.Warn("the firmware's variables cannot be read", "error", err)
+	}
+}
+
+// pollMachineChecksOften has corrected errors logged within a second. By default the kernel looks every five minutes.
+func pollMachineChecksOften() {
+	// The setting is shared by all processors. Without the file, the report says that machine checks were not measured.
+	_ = os.WriteFile("/sys/devices/system/machinecheck/machinecheck0/check_interval", []byte("1"), 0)
+}
+
 func kernelLog() []byte {
-	text := make([]byte, maxLogBytes)
-	n, err := unix.Klogctl(unix.SYSLOG_ACTION_READ_ALL, text)
+	text, err := hardware.KernelLog()
 	if err != nil {
 		return []byte(err.Error())
 	}
-	return text[:n]
+	return text
 }
 
 // logBuffer keeps the first part of the agent's log, for the report.

@@ -3,6 +3,7 @@
 package pid1
 
 import (
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-// params are the kernel parameters. They have ironic-python-agent's names, so that one boot script suits both.
+// params are the kernel parameters. They have ironic-python-agent's names where it has one, so that one boot script suits both.
 type params struct {
 	callback agent.Callback
 	collect  hardware.Options
@@ -30,17 +31,29 @@ func parseParams(cmdline string) params {
 	list := func(key string) []string {
 		return strings.FieldsFunc(values[key], func(r rune) bool { return r == ',' })
 	}
-	seconds := func(key string, fallback time.Duration) time.Duration {
-		if n, err := strconv.ParseFloat(values[key], 64); err == nil && n >= 0 {
-			return time.Duration(n * float64(time.Second))
+	number := func(key string, fallback float64) float64 {
+		const largest = 24 * 60 * 60 // keeps any product of two within a Duration
+		text, given := values[key]
+		n, err := strconv.ParseFloat(text, 64)
+		if err == nil && n >= 0 && n <= largest {
+			return n
+		}
+		if given {
+			slog.Warn("a kernel parameter is not a number from 0 to 86400; using its default", "parameter", key, "value", text)
 		}
 		return fallback
 	}
+	seconds := func(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
 	p := params{
 		callback: agent.Callback{URLs: list("ipa-inspection-callback-url")},
-		collect:  hardware.Options{BootInterface: values["BOOTIF"], LLDPTimeout: seconds("ipa-lldp-timeout", 30*time.Second)},
-		dhcpWait: seconds("ipa-inspection-dhcp-wait-timeout", time.Minute),
+		collect: hardware.Options{
+			BootInterface: values["BOOTIF"],
+			LLDPTimeout:   seconds(number("ipa-lldp-timeout", 35)), // a switch's period, and some to spare
+			LinkWait:      seconds(number("muster-link-wait", 10)),
+			DiskWait:      seconds(number("ipa-disk-wait-attempts", 10) * number("ipa-disk-wait-delay", 3)),
+		},
+		dhcpWait: seconds(number("ipa-inspection-dhcp-wait-timeout", 60)),
 	}
 	if len(p.callback.URLs) == 0 {
 		for _, root := range list("ipa-api-url") {

@@ -14,7 +14,7 @@ func TestParams(t *testing.T) {
 		urls         []string
 		lldp         time.Duration
 	}{
-		{"quiet ipa-lldp-timeout=soon", "", nil, 30 * time.Second},
+		{"quiet ipa-lldp-timeout=soon", "", nil, 35 * time.Second},
 		{
 			"BOOTIF=01-52-54-00-AA-00-01 ipa-inspection-callback-url=http://a/?node_uuid=1,http://b ipa-lldp-timeout=9 ipa-lldp-timeout=2\n",
 			"52:54:00:aa:00:01", []string{"http://a/?node_uuid=1", "http://b"}, 2 * time.Second,

@@ -14,6 +14,10 @@ var serverDrivers = strings.Fields(
 		`virtio_pci virtio_net virtio_blk virtio_scsi vmxnet3 vmw_pvscsi hv_vmbus hv_netvsc hv_storvsc ` +
 		// The BMC on an SMBus
 		`ipmi_ssif i2c_i801 ` +
+		// Memory errors, and the processors' temperatures
+		`sb_edac skx_edac i10nm_edac ie31200_edac igen6_edac pnd2_edac amd64_edac edac_mce_amd coretemp k10temp ` +
+		// The firmware's variables, which tell whether Secure Boot is on
+		`efivarfs ` +
 		// Checksums, which other drivers ask for by name
 		`crc32c_generic crct10dif_generic crc64_rocksoft_generic`)
 

@@ -24,6 +24,9 @@ type aspect struct {
 const (
 	memoryAspect  = "memory"
 	modulesAspect = "memory_modules"
+	disksAspect   = "disks"
+	nicsAspect    = "nics"
+	cardsAspect   = "cards"
 )
 
 var aspects = []aspect{
@@ -33,12 +36,14 @@ var aspects = []aspect{
 		read:  func(r *inventory.Report) string { return inventory.Known(r.Inventory.CPU.ModelName) },
 	},
 	{name: "cpu_count", label: "logical CPUs", read: func(r *inventory.Report) string { return countText(r.CPUCount()) }},
+	{name: "numa_nodes", label: "NUMA nodes", read: func(r *inventory.Report) string { return countText(len(r.NUMA.Nodes())) }},
 	{name: memoryAspect, label: "memory", read: memory},
 	{name: modulesAspect, label: "memory modules", read: modules},
-	{name: "disks", label: "disks", read: disks, recounted: hasMisleadingDisks},
-	{name: "nics", label: "NICs", read: nics, recounted: func(r *inventory.Report) bool { return len(r.InternalLinks()) > 0 }},
+	{name: "memory_speed", label: "memory speed", read: (*inventory.Report).MemorySpeed},
+	{name: disksAspect, label: "disks", read: disks, recounted: hasMisleadingDisks},
+	{name: nicsAspect, label: "NICs", read: nics, recounted: func(r *inventory.Report) bool { return len(r.InternalLinks()) > 0 }},
 	{name: "gpus", label: "GPUs", read: gpus},
-	{name: "cards", label: "cards", read: cards, recounted: hasConsole},
+	{name: cardsAspect, label: "cards", read: cards, recounted: hasConsole},
 	{name: "bios", label: "BIOS", read: (*inventory.Report).BIOSVersion},
 	{
 		name:  "boot_mode",
@@ -47,6 +52,9 @@ var aspects = []aspect{
 			return strings.ToLower(inventory.Known(r.Inventory.Boot.CurrentBootMode))
 		},
 	},
+	{name: "bmc_firmware", label: "BMC firmware", read: (*inventory.Report).BMCFirmware},
+	{name: "secure_boot", label: "Secure Boot", read: (*inventory.Report).SecureBoot},
+	{name: "tpm", label: "TPM", read: func(r *inventory.Report) string { return r.Inventory.TPM.Describe() }},
 }
 
 func countText(n int) string {
@@ -140,6 +148,10 @@ func gpus(r *inventory.Report) string {
 // cardClasses are RAID and SAS controllers, InfiniBand and Fibre Channel.
 var cardClasses = []string{"0104", "0107", "0207", "0c04", "0c06"}
 
+func isCard(device inventory.PCIDevice) bool {
+	return device.IsAccelerator() || device.HasClass(cardClasses...)
+}
+
 func cards(r *inventory.Report) string {
 	if len(r.PCIDevices) == 0 || !r.Complete(inventory.ListPCIDevices) {
 		return ""
@@ -149,7 +161,7 @@ func cards(r *inventory.Report) string {
 		if inventory.PCIID(device.Class) == "" { // old agents do not say
 			return ""
 		}
-		if device.IsAccelerator() || device.HasClass(cardClasses...) {
+		if isCard(device) {
 			kinds[device.Kind()+" "+device.Model()]++
 		}
 	}

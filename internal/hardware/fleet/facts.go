@@ -11,6 +11,8 @@ import (
 const (
 	maxLinks      = 256
 	maxModules    = 256
+	maxCards      = 256
+	maxFirmware   = 32
 	maxFactLength = 200
 )
 
@@ -21,6 +23,9 @@ type Facts struct {
 	Aspects map[string]string `json:"aspects,omitempty"` // the known ones, by name
 	Modules map[string]int64  `json:"modules,omitempty"` // MiB by slot, without the empty slots
 	Links   []Link            `json:"links,omitempty"`
+	// Cards says what is in each PCI slot, by the aspect that counts it and then by the slot.
+	Cards    map[string]map[string]string `json:"cards,omitempty"`
+	Firmware []Firmware                   `json:"firmware,omitempty"`
 
 	// Format is 0 in the facts of the first release, which counted virtual drives, the BMC's USB NIC and its console.
 	Format int `json:"format,omitempty"`
@@ -44,6 +49,8 @@ type Server struct {
 // FactsOf condenses a report.
 func FactsOf(r *inventory.Report) Facts {
 	facts := Facts{Format: 1, Aspects: map[string]string{}, Recounted: map[string]string{}, Modules: slotsOf(r), Links: linksOf(r)}
+	facts.Cards = cardsOf(r)
+	facts.Firmware = firmwareOf(r)
 	if vendor := r.Inventory.SystemVendor; vendor.Model() != "" {
 		facts.Model = printable(inventory.Known(vendor.Manufacturer) + " " + vendor.Model())
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"muster/internal/hardware/inventory"
 )
 
 // Outliers lists the servers that differ from the others of their model.
@@ -28,7 +30,7 @@ type Difference struct {
 	Majority string `json:"majority"`        // the value that most have
 	Agreeing int    `json:"agreeing"`        // how many have it
 	Of       int    `json:"of"`              // of how many whose value is known
-	Slots    string `json:"slots,omitempty"` // for memory, the slots that differ
+	Slots    string `json:"slots,omitempty"` // the slots or parts that differ
 	Summary  string `json:"summary"`
 }
 
@@ -64,26 +66,46 @@ func outliersOf(group []Server) (outliers []Outlier) {
 	differences := map[string][]Difference{} // by UUID
 	for _, a := range aspects {
 		for _, peers := range comparableIn(group, a.name) {
-			usual := majority(peers, a.name)
+			usual := majority(peers, a.name, func(f Facts) string { return f.Aspect(a.name) })
 			for _, s := range peers {
-				d := usual
-				d.Value = s.Facts.Aspect(a.name)
-				bothKnown := d.Majority != "" && d.Value != ""
-				if bothKnown && d.Value != d.Majority {
-					d.Summary = fmt.Sprintf("%s: %s, where %d of %d have %s", a.label, d.Value, d.Agreeing, d.Of, d.Majority)
+				if d, differs := usual.against(a.label, s.Facts.Aspect(a.name)); differs {
 					differences[s.UUID] = append(differences[s.UUID], d)
 				}
 			}
 		}
 	}
-	slots := usualSlots(group)
+	addFirmwareDifferences(differences, group)
+	modules := usualSlots(group, func(f Facts) map[string]int64 { return f.Modules })
+	cards := usualCards(group)
 	for _, s := range group {
 		if found := differences[s.UUID]; found != nil {
-			found = nameSlots(found, s.Facts.Modules, slots)
+			found = nameModules(found, s.Facts.Modules, modules)
+			for i, d := range found {
+				found[i] = d.inSlots(describeOddSlots(s.Facts.Cards[d.Aspect], cards[d.Aspect], func(card string) string { return card }))
+			}
 			outliers = append(outliers, Outlier{Node: s.Label, UUID: s.UUID, Model: s.Facts.Model, Differences: found})
 		}
 	}
 	return outliers
+}
+
+// against completes a majority with one server's value, and reports whether both are known and differ.
+func (d Difference) against(label, value string) (Difference, bool) {
+	if d.Majority == "" || value == "" || value == d.Majority {
+		return d, false
+	}
+	d.Value = value
+	d.Summary = fmt.Sprintf("%s: %s, where %d of %d have %s", label, value, d.Agreeing, d.Of, d.Majority)
+	return d, true
+}
+
+// inSlots names the slots that differ, if they are known.
+func (d Difference) inSlots(slots string) Difference {
+	if slots != "" {
+		d.Slots = slots
+		d.Summary += " (" + slots + ")"
+	}
+	return d
 }
 
 // comparableIn splits a group into the servers whose values of an aspect mean the same. Facts that the
@@ -103,27 +125,23 @@ func comparableIn(group []Server, aspect string) [][]Server {
 	return [][]Server{old, current}
 }
 
-// nameSlots leaves one difference in memory, the amount if that differs, and names the odd slots in it.
-func nameSlots(differences []Difference, slots, usual map[string]int64) []Difference {
+// nameModules leaves one difference in memory, the amount if that differs, and names the odd slots in it.
+func nameModules(differences []Difference, slots, usual map[string]int64) []Difference {
 	isAboutMemory := func(d Difference) bool { return d.Aspect == memoryAspect || d.Aspect == modulesAspect }
 	i := slices.IndexFunc(differences, isAboutMemory)
 	if i < 0 {
 		return differences
 	}
-	d := &differences[i]
-	d.Slots = describeOddSlots(slots, usual)
-	if d.Slots != "" {
-		d.Summary += " (" + d.Slots + ")"
-	}
+	differences[i] = differences[i].inSlots(describeOddSlots(slots, usual, func(size int64) string { return inventory.InGiB(size) + " GiB" }))
 	return append(differences[:i+1], slices.DeleteFunc(differences[i+1:], isAboutMemory)...)
 }
 
 // majority finds the value that more than half of the known values share. It leaves Majority empty if there is none.
-func majority(group []Server, aspect string) Difference {
+func majority(group []Server, aspect string, valueOf func(Facts) string) Difference {
 	result := Difference{Aspect: aspect}
 	counts := map[string]int{}
 	for _, s := range group {
-		if value := s.Facts.Aspect(aspect); value != "" {
+		if value := valueOf(s.Facts); value != "" {
 			counts[value]++
 			result.Of++
 		}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -26,19 +25,56 @@ func slotsOf(r *inventory.Report) map[string]int64 {
 	return slots
 }
 
-// usualSlots returns the modules of a server that has the group's usual ones, or nil if no layout has a majority.
-func usualSlots(group []Server) map[string]int64 {
+// cardsOf returns what is in each PCI slot, for the aspects that count such parts, or nil if the report names no slot.
+func cardsOf(r *inventory.Report) map[string]map[string]string {
+	if !r.Complete(inventory.ListPCIDevices) {
+		return nil
+	}
+	cards := map[string]map[string]string{disksAspect: {}, nicsAspect: {}, cardsAspect: {}}
+	named := 0
+	for _, device := range r.PCIDevices {
+		slot := printable(device.Slot)
+		if slot == "" {
+			continue
+		}
+		named++
+		switch {
+		case isCard(device):
+			cards[cardsAspect][slot] = printable(device.Kind() + " " + device.Model())
+		case device.HasClass("0108"):
+			cards[disksAspect][slot] = "an NVMe drive"
+		case device.HasClass("02"):
+			cards[nicsAspect][slot] = "a NIC"
+		}
+	}
+	if named == 0 || len(cards[cardsAspect])+len(cards[disksAspect])+len(cards[nicsAspect]) > maxCards {
+		return nil
+	}
+	return cards
+}
+
+// usualCards is usualSlots for each aspect of Facts.Cards.
+func usualCards(group []Server) map[string]map[string]string {
+	usual := map[string]map[string]string{}
+	for _, aspect := range []string{disksAspect, nicsAspect, cardsAspect} {
+		usual[aspect] = usualSlots(group, func(f Facts) map[string]string { return f.Cards[aspect] })
+	}
+	return usual
+}
+
+// usualSlots returns what most servers of the group have in each slot, or nil if no layout has a majority.
+func usualSlots[V comparable](group []Server, layoutOf func(Facts) map[string]V) map[string]V {
 	// One pass of Boyer and Moore's vote finds the only possible majority, and a second checks it.
-	var candidate map[string]int64
+	var candidate map[string]V
 	lead, known, agreeing := 0, 0, 0
 	for _, s := range group {
 		switch {
-		case s.Facts.Modules == nil:
+		case layoutOf(s.Facts) == nil:
 			continue
 		case lead == 0:
-			candidate = s.Facts.Modules
+			candidate = layoutOf(s.Facts)
 			lead = 1
-		case maps.Equal(candidate, s.Facts.Modules):
+		case maps.Equal(candidate, layoutOf(s.Facts)):
 			lead++
 		default:
 			lead--
@@ -46,7 +82,7 @@ func usualSlots(group []Server) map[string]int64 {
 		known++
 	}
 	for _, s := range group {
-		if maps.Equal(candidate, s.Facts.Modules) {
+		if layout := layoutOf(s.Facts); layout != nil && maps.Equal(candidate, layout) {
 			agreeing++
 		}
 	}
@@ -57,20 +93,21 @@ func usualSlots(group []Server) map[string]int64 {
 }
 
 // describeOddSlots names the slots that differ from the usual ones, as in "A2 is empty, B1 has 16 GiB".
-func describeOddSlots(slots, usual map[string]int64) string {
+func describeOddSlots[V comparable](slots, usual map[string]V, describe func(V) string) string {
 	if slots == nil || usual == nil {
 		return ""
 	}
 	either := maps.Clone(usual)
 	maps.Copy(either, slots)
 	var odd []string
+	var empty V
 	for _, name := range slices.Sorted(maps.Keys(either)) {
-		switch size := slots[name]; size {
+		switch content := slots[name]; content {
 		case usual[name]:
-		case 0:
+		case empty:
 			odd = append(odd, name+" is empty")
 		default:
-			odd = append(odd, fmt.Sprintf("%s has %s GiB", name, inventory.InGiB(size)))
+			odd = append(odd, name+" has "+describe(content))
 		}
 	}
 	return printable(strings.Join(odd, ", "))

@@ -71,6 +71,16 @@ func storeWhole(into reflect.Value, value any) any {
 	return jsondoc.Int(n)
 }
 
+func storeFraction(field *float64, value any) any {
+	text, _ := asText(value)
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(number) || number < 0 || number >= math.MaxInt64 {
+		return nil
+	}
+	*field = number
+	return json.Number(strconv.FormatFloat(number, 'g', -1, 64))
+}
+
 func storeTLV(field *TLV, value any) any {
 	pair, _ := value.([]any)
 	if len(pair) != 2 {

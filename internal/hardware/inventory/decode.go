@@ -86,13 +86,23 @@ func (d *decoder) convert(path string, value any, into reflect.Value) (corrected
 		return storeAs(field, value, asText), "text of at most 4096 bytes"
 	case *bool:
 		return storeAs(field, value, asBool), "true or false"
+	case **bool:
+		var known bool
+		corrected = storeAs(&known, value, asBool)
+		if corrected != nil {
+			*field = &known
+		}
+		return corrected, "true or false"
+	case *float64:
+		return storeFraction(field, value), "a number of 0 or more"
 	case *TLV:
 		return storeTLV(field, value), `an LLDP field such as [5, "7377"]`
 	case *any:
 		*field = value
 		return value, ""
-	case *numaNode:
+	case *NUMANode:
 		if text, _ := asText(value); text == "-1" {
+			*field = -1
 			return jsondoc.Int(-1), ""
 		}
 		return storeWhole(into, value), "a NUMA node"

@@ -59,8 +59,11 @@ func Diff(before, after *Report) []Change {
 	gpus := diffGPUs(before.Inventory.GPUs, after.Inventory.GPUs)
 	changes := slices.Concat(
 		diffSystem(before, after),
+		disks.firmware,
+		nics.firmware,
 		diffCPU(before, after),
 		diffMemory(before, after),
+		textChange(PartMemory, "speed", "memory speed", before.MemorySpeed(), after.MemorySpeed()),
 		disks.changes,
 		nics.changes,
 		gpus.changes,
@@ -91,7 +94,10 @@ func diffSystem(before, after *Report) []Change {
 		textChange(PartSystem, "serial_number", "serial number", old.SystemVendor.SerialNumber, now.SystemVendor.SerialNumber),
 		textChange(PartSystem, "bmc_mac", "BMC MAC", usableMAC(old.BMCMAC), usableMAC(now.BMCMAC)),
 		textChange(PartFirmware, "version", "BIOS", before.BIOSVersion(), after.BIOSVersion()),
-		textChange(PartFirmware, "boot_mode", "boot mode", old.Boot.CurrentBootMode, now.Boot.CurrentBootMode))
+		textChange(PartFirmware, "boot_mode", "boot mode", old.Boot.CurrentBootMode, now.Boot.CurrentBootMode),
+		textChange(PartFirmware, "bmc_version", "BMC firmware", before.BMCFirmware(), after.BMCFirmware()),
+		textChange(PartFirmware, "secure_boot", "Secure Boot", before.SecureBoot(), after.SecureBoot()),
+		textChange(PartFirmware, "tpm", "TPM", old.TPM.Describe(), now.TPM.Describe()))
 }
 
 func diffCPU(before, after *Report) []Change {
@@ -101,9 +107,13 @@ func diffCPU(before, after *Report) []Change {
 	if count == nil && before.Complete(ListProcessors) && after.Complete(ListProcessors) {
 		count = countChange(PartCPU, "socket_count", "CPU sockets", old.SocketCount, now.SocketCount)
 	}
+	nodes := countChange(PartCPU, "numa_nodes", "NUMA nodes", len(before.NUMA.Nodes()), len(after.NUMA.Nodes()))
+	for i := range nodes {
+		nodes[i].Lost = false // It is a setting of the firmware. A lost processor shows in the count.
+	}
 	return slices.Concat(
 		textChange(PartCPU, "architecture", "architecture", old.Architecture, now.Architecture),
-		textChange(PartCPU, "model_name", "CPU", old.ModelName, now.ModelName), count)
+		textChange(PartCPU, "model_name", "CPU", old.ModelName, now.ModelName), count, nodes)
 }
 
 // textChange returns one change if both values are known and differ, or else none.
@@ -154,6 +164,14 @@ func addedOrRemoved(part Part, action Action, label, id, description string) Cha
 		c.Before = description
 	} else {
 		c.After = description
+	}
+	return c
+}
+
+// inSlot adds the slot of the changed part to the summary, if that is known.
+func (c Change) inSlot(slot string) Change {
+	if slot != "" && slot != c.ID {
+		c.Summary += " [" + slot + "]"
 	}
 	return c
 }

@@ -8,8 +8,14 @@ import (
 
 // partChanges are the changes to disks, NICs or GPUs, with the PCI devices that came or went with them.
 type partChanges struct {
-	changes []Change
-	cards   []card
+	changes  []Change
+	firmware []Change // of the parts that stayed
+	cards    []card
+}
+
+// slotsByAction returns the PCI slots of the report in which a removed or an added part is found.
+func slotsByAction(before, after *Report) map[Action]map[string]string {
+	return map[Action]map[string]string{Removed: before.Slots(), Added: after.Slots()}
 }
 
 // volume is a disk with its identifiers in comparable form. Unknown ones are empty.
@@ -68,11 +74,12 @@ func diffDisks(before, after *Report) (result partChanges) {
 		return result // not listed, which is not the same as none
 	}
 	m := matchVolumes(volumesOf(before.Inventory), volumesOf(after.Inventory))
+	slots := slotsByAction(before, after)
 	for action, v := range m.unpaired {
 		c := addedOrRemoved(PartDisk, action, "disk", v.id(), joinNonEmpty(", ", Known(v.Model), Capacity(v.Size)))
 		// A drive without a size held nothing, and software RAID is no hardware.
 		c.Lost = c.Lost && !v.IsSoftwareRAID() && v.Size > 0
-		result.changes = append(result.changes, c)
+		result.changes = append(result.changes, c.inSlot(slots[action][v.PCIAddress]))
 		if strings.HasPrefix(v.Name, "/dev/nvme") || v.isOn("nvme") {
 			result.cards = append(result.cards, card{action: action, identifier: nvmeController})
 		}
@@ -85,8 +92,11 @@ func diffDisks(before, after *Report) (result partChanges) {
 		}
 		if knownAndDifferent(old.serial, now.serial) {
 			result.changes = append(result.changes, textChange(PartDisk, old.id(), "serial of disk", old.Serial, now.Serial)...)
+			continue
 		}
+		result.firmware = append(result.firmware, textChange(PartFirmware, old.id(), "firmware of disk "+old.id(), old.Firmware, now.Firmware)...)
 	}
+	sortChanges(result.firmware)
 	sortChanges(result.changes)
 	return result
 }

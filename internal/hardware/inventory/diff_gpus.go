@@ -30,5 +30,5 @@ func diffGPUs(before, after []GPU) (result partChanges) {
 }
 
 func (g GPU) id() string {
-	return cmp.Or(knownPlace(g.Slot), Known(g.Serial), g.RedfishPath, "in an unnamed slot")
+	return cmp.Or(KnownPlace(g.Slot), Known(g.Serial), g.RedfishPath, "in an unnamed slot")
 }

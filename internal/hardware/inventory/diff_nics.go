@@ -32,11 +32,13 @@ func diffNICs(before, after *Report) (result partChanges) {
 	// Whether a USB interface is a NIC depends on what it heard, which varies.
 	internal := before.InternalLinks()
 	maps.Copy(internal, after.InternalLinks())
+	slots := slotsByAction(before, after)
 	for action, nic := range m.unpaired {
 		if nic.MAC() == "" || internal[nic.MAC()] {
 			continue
 		}
-		result.changes = append(result.changes, addedOrRemoved(PartNIC, action, "NIC", nic.MAC(), nic.Name))
+		c := addedOrRemoved(PartNIC, action, "NIC", nic.MAC(), nic.Name)
+		result.changes = append(result.changes, c.inSlot(slots[action][nic.PCIAddress]))
 		model := PCIDevice{VendorID: nic.Vendor, ProductID: nic.Product}.Model()
 		result.cards = append(result.cards, card{action: action, identifier: cmp.Or(nic.PCIAddress, model)})
 	}
@@ -48,7 +50,15 @@ func diffNICs(before, after *Report) (result partChanges) {
 		now := pair.now
 		result.changes = append(result.changes, textChange(PartNIC, old.MAC(), "NIC "+now.Name+" replaced: MAC", old.MAC(), now.MAC())...)
 		links = append(links, diffLink(old, now, oldCarriers[old.Name], newCarriers[now.Name])...)
+		id := cmp.Or(now.MAC(), old.MAC())
+		links = append(links, textChange(PartLink, id, "speed of "+now.Name, old.LinkSpeed(), now.LinkSpeed())...)
+		links = append(links, textChange(PartLink, id, "duplex of "+now.Name, old.Duplex, now.Duplex)...)
+		links = append(links, textChange(PartLink, id, "transceiver of "+now.Name, old.Optics.Describe(), now.Optics.Describe())...)
+		for _, c := range textChange(PartFirmware, id, "firmware of NIC "+now.Name, old.Firmware, now.Firmware) {
+			result.firmware = append(result.firmware, c.inSlot(slots[Added][now.PCIAddress]))
+		}
 	}
+	sortChanges(result.firmware)
 	result.changes = append(sortChanges(result.changes), sortChanges(links)...)
 	return result
 }

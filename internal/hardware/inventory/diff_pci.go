@@ -18,12 +18,40 @@ func diffPCI(before, after []PCIDevice, cards []card) []Change {
 		return nil
 	}
 	m := &matching[PCIDevice]{removed: before, added: after}
+	m.pairBy(func(d PCIDevice) string { return d.Bus + d.RedfishPath + " " + d.Slot + " " + d.Model() }, nil)
+	m.pairBy(PCIDevice.slotAndModel, nil)
 	m.pairBy(func(d PCIDevice) string { return d.Bus + d.RedfishPath + " " + d.Model() }, nil)
 	m.pairBy(PCIDevice.Model, nil) // buses are renumbered when another card comes or goes
 	m.pairBy(func(d PCIDevice) string { return cmp.Or(d.Bus, d.RedfishPath) }, func(a, b PCIDevice) bool {
 		return knownAndDifferent(PCIID(a.VendorID), PCIID(b.VendorID)) || knownAndDifferent(PCIID(a.ProductID), PCIID(b.ProductID))
 	})
-	return append(pciChanges(Removed, m.removed, cards), pciChanges(Added, m.added, cards)...)
+	return slices.Concat(pciChanges(Removed, m.removed, cards), pciChanges(Added, m.added, cards), widthChanges(m.pairs))
+}
+
+// slotAndModel is empty if the slot is not known.
+func (d PCIDevice) slotAndModel() string {
+	if KnownPlace(d.Slot) == "" {
+		return ""
+	}
+	return d.Slot + " " + d.Model()
+}
+
+// widthChanges gives one change for each card that runs on more or fewer lanes. Speeds vary with the load, so they are no change.
+func widthChanges(pairs []partPair[PCIDevice]) (changes []Change) {
+	reported := map[string]bool{}
+	for _, pair := range pairs {
+		old := pair.old
+		now := pair.now
+		device, _, _ := strings.Cut(now.Bus, ".")
+		if now.IsPlatform() || reported[device] || !knownAndDifferent(old.Link.Width, now.Link.Width) {
+			continue
+		}
+		reported[device] = true
+		c := Change{Part: PartPCIDevice, ID: now.Bus, Action: Changed, Before: old.Link.Width, After: now.Link.Width}
+		c.Summary = fmt.Sprintf("link of %s %s x%d → x%d", now.Kind(), now.Bus, old.Link.Width, now.Link.Width)
+		changes = append(changes, c.inSlot(KnownPlace(now.Slot)))
+	}
+	return sortChanges(changes)
 }
 
 // pciChanges gives one change for each card, however many functions it has, and a single one
@@ -51,7 +79,7 @@ func pciChanges(action Action, devices []PCIDevice, cards []card) []Change {
 	for _, d := range devices {
 		slot, _, _ := strings.Cut(d.Bus, ".")
 		slot = cmp.Or(slot, d.Slot)
-		c := addedOrRemoved(PartPCIDevice, action, d.Kind(), cmp.Or(d.Bus, d.Slot, d.Model()), d.Model())
+		c := addedOrRemoved(PartPCIDevice, action, d.Kind(), cmp.Or(d.Bus, d.Slot, d.Model()), d.Model()).inSlot(KnownPlace(d.Slot))
 		switch {
 		case d.IsPlatform():
 			c.Lost = false

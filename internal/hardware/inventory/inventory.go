@@ -15,7 +15,9 @@ type Inventory struct {
 	BMCAddress   string       `json:"bmc_address,omitempty"`
 	BMCV6Address string       `json:"bmc_v6address,omitempty"`
 	BMCMAC       string       `json:"bmc_mac,omitempty"`
+	BMCFirmware  string       `json:"bmc_firmware_version,omitempty"`
 	Boot         Boot         `json:"boot"`
+	TPM          TPM          `json:"tpm,omitzero"`
 	CPU          CPU          `json:"cpu"`
 	Memory       Memory       `json:"memory"`
 	SystemVendor SystemVendor `json:"system_vendor"`
@@ -28,6 +30,13 @@ type Inventory struct {
 type Boot struct {
 	CurrentBootMode string `json:"current_boot_mode"`       // bios or uefi
 	PXEInterface    string `json:"pxe_interface,omitempty"` // BOOTIF, as on the kernel command line
+	SecureBoot      *bool  `json:"secure_boot,omitempty"`
+}
+
+// TPM is the trusted platform module. One that is switched off in the firmware is not present.
+type TPM struct {
+	Present *bool  `json:"present,omitempty"`
+	Version string `json:"version,omitempty"` // 1.2 or 2.0
 }
 
 // CPU describes the processors together.
@@ -100,6 +109,18 @@ type Interface struct {
 	PCIAddress  string `json:"pci_address,omitempty"`
 	Driver      string `json:"driver,omitempty"`
 	RedfishPath string `json:"redfish_path,omitempty"` // where a BMC showed it
+	Duplex      string `json:"duplex,omitempty"`       // full or half
+	Firmware    string `json:"firmware_version,omitempty"`
+	Optics      Optics `json:"optics,omitzero"`
+}
+
+// Optics is the transceiver, or the end of a direct-attach cable, that is plugged into a NIC.
+type Optics struct {
+	Form         string `json:"form,omitempty"` // such as SFP or QSFP28
+	Vendor       string `json:"vendor,omitempty"`
+	PartNumber   string `json:"part_number,omitempty"`
+	Serial       string `json:"serial,omitempty"`
+	WavelengthNM int    `json:"wavelength_nm,omitempty"` // 0 for copper
 }
 
 // TLV is one field of an LLDP frame.
@@ -122,19 +143,30 @@ type Disk struct {
 	PhysicalSectors    int    `json:"physical_sectors,omitempty"`
 	Transport          string `json:"tran,omitempty"`
 	RedfishPath        string `json:"redfish_path,omitempty"`
+	Firmware           string `json:"firmware_version,omitempty"`
+	PCIAddress         string `json:"pci_address,omitempty"` // of an NVMe drive
 }
 
 // PCIDevice is one PCI function, from the pci-devices collector. IDs are hex without 0x.
 type PCIDevice struct {
-	VendorID    string `json:"vendor_id"`
-	ProductID   string `json:"product_id"`
-	Class       string `json:"class,omitempty"`
-	Revision    string `json:"revision,omitempty"`
-	Bus         string `json:"bus,omitempty"`
-	NUMANodeID  string `json:"numa_node_id,omitempty"`
-	Slot        string `json:"slot,omitempty"` // as the maker labels it
-	Name        string `json:"name,omitempty"`
-	RedfishPath string `json:"redfish_path,omitempty"`
+	VendorID    string  `json:"vendor_id"`
+	ProductID   string  `json:"product_id"`
+	Class       string  `json:"class,omitempty"`
+	Revision    string  `json:"revision,omitempty"`
+	Bus         string  `json:"bus,omitempty"`
+	NUMANodeID  string  `json:"numa_node_id,omitempty"`
+	Slot        string  `json:"slot,omitempty"` // as the maker labels it
+	Name        string  `json:"name,omitempty"`
+	RedfishPath string  `json:"redfish_path,omitempty"`
+	Link        PCILink `json:"link,omitzero"`
+}
+
+// PCILink is the PCIe link from a device to its port, with the most that the device itself could do.
+type PCILink struct {
+	Width       int     `json:"width,omitempty"` // lanes
+	SpeedGTs    float64 `json:"speed_gts,omitempty"`
+	MaxWidth    int     `json:"max_width,omitempty"`
+	MaxSpeedGTs float64 `json:"max_speed_gts,omitempty"`
 }
 
 // MarshalJSON writes empty lists as the agent does, not as null.

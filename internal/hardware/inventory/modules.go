@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,9 +29,22 @@ func (r *Report) Modules() []Module {
 	return r.dmiModules()
 }
 
+// MemorySpeed returns the speed of the slowest module, such as 3200 MT/s, or "" if one does not tell.
+func (r *Report) MemorySpeed() string {
+	modules := r.Modules()
+	if len(modules) == 0 || !r.Complete(ListModules) {
+		return ""
+	}
+	slowest := slices.MinFunc(modules, func(a, b Module) int { return cmp.Compare(a.SpeedMTs, b.SpeedMTs) })
+	if slowest.SpeedMTs == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d MT/s", slowest.SpeedMTs)
+}
+
 func newModule(m MemoryModule, nameBank bool) Module {
-	m.Slot = knownPlace(m.Slot)
-	m.Bank = knownPlace(m.Bank)
+	m.Slot = KnownPlace(m.Slot)
+	m.Bank = KnownPlace(m.Bank)
 	m.Serial = Known(m.Serial)
 	name := m.Slot
 	if nameBank && !strings.Contains(m.Slot, m.Bank) {
@@ -39,8 +53,8 @@ func newModule(m MemoryModule, nameBank bool) Module {
 	return Module{MemoryModule: m, Name: cmp.Or(name, m.Serial, m.RedfishPath, "in an unnamed slot")}
 }
 
-// knownPlace is Known for slots and banks, which may be numbered from 0.
-func knownPlace(text string) string {
+// KnownPlace is Known for slots and banks, which may be numbered from 0.
+func KnownPlace(text string) string {
 	if strings.TrimSpace(text) == "0" {
 		return "0"
 	}
@@ -77,7 +91,7 @@ func (r *Report) dmiModules() (modules []Module) {
 		})
 	}
 	for _, m := range filled {
-		modules = append(modules, newModule(m, slotsByName[m.Slot] > 1 || knownPlace(m.Slot) == ""))
+		modules = append(modules, newModule(m, slotsByName[m.Slot] > 1 || KnownPlace(m.Slot) == ""))
 	}
 	return modules
 }

@@ -14,6 +14,17 @@ func PCIID(text string) string {
 // Model returns the device's vendor and product IDs as lspci writes them, such as 10de:1eb8.
 func (d PCIDevice) Model() string { return PCIID(d.VendorID) + ":" + PCIID(d.ProductID) }
 
+// Slots returns the names of the slots that PCI devices are in, by their address.
+func (r *Report) Slots() map[string]string {
+	slots := map[string]string{}
+	for _, d := range r.PCIDevices {
+		if d.Bus != "" {
+			slots[d.Bus] = KnownPlace(d.Slot)
+		}
+	}
+	return slots
+}
+
 // HasClass reports whether the device's class begins with one of the prefixes, such as 03 or 0108.
 func (d PCIDevice) HasClass(prefixes ...string) bool {
 	class := PCIID(d.Class)

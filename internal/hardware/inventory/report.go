@@ -24,7 +24,8 @@ type Report struct {
 	RootDisk   Disk             // the ramdisk's choice; zero if it made none
 	PCIDevices []PCIDevice      // empty if they were not collected
 	RawLLDP    map[string][]TLV // by interface name; see TLVs
-	Unread     []Unread         // what a BMC failed to show
+	NUMA       NUMATopology     // empty if it was not collected
+	Unread     []Unread         // what a BMC or a ramdisk failed to show
 }
 
 // collected gives the types of what the collectors add to a report. Some are listed
@@ -44,24 +45,10 @@ type collected struct {
 			Version string `json:"version"`
 		} `json:"managers"`
 	} `json:"configuration"`
-	NUMATopology struct {
-		RAM  []numaPart `json:"ram"`
-		CPUs []numaPart `json:"cpus"`
-		NICs []numaPart `json:"nics"`
-	} `json:"numa_topology"`
-	Extra map[string]map[string]map[string]any `json:"extra"`
+	NUMA   NUMATopology                         `json:"numa_topology"`
+	Unread []Unread                             `json:"unread"`
+	Extra  map[string]map[string]map[string]any `json:"extra"`
 }
-
-type numaPart struct {
-	Name           string   `json:"name"`
-	NUMANode       numaNode `json:"numa_node"`
-	SizeKB         int64    `json:"size_kb"`
-	CPU            int      `json:"cpu"`
-	ThreadSiblings []int    `json:"thread_siblings"`
-}
-
-// numaNode is a number that may be -1, for a device on no node in particular.
-type numaNode int64
 
 // Parse reads a report. It fails only if body is not a JSON object.
 func Parse(body []byte) (*Report, error) {
@@ -86,7 +73,11 @@ func Parse(body []byte) (*Report, error) {
 	r.RootDisk = extras.RootDisk
 	r.PCIDevices = extras.PCIDevices
 	r.RawLLDP = extras.RawLLDP
-	r.Unread = extras.BMC.Unread
+	r.NUMA = extras.NUMA
+	r.Unread = append(extras.BMC.Unread, extras.Unread...)
+	for _, unread := range extras.Unread {
+		d.warnings.Addf("the ramdisk could not read %s: %s", joinNonEmpty(" of ", unread.List, unread.Path), unread.Reason)
+	}
 	r.Error = errorText(r.Extras["error"])
 	if r.Error != "" {
 		r.Extras["error"] = r.Error

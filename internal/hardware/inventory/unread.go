@@ -2,11 +2,11 @@ package inventory
 
 import "slices"
 
-// Unread is a resource that a BMC failed to show. What it holds is unknown, not absent.
+// Unread is a resource that a BMC failed to show, or a collector of the ramdisk that failed. What it holds is unknown, not absent.
 type Unread struct {
 	// List names what the resource would have added to: one of the List constants, or another word.
 	List string `json:"list"`
-	Path string `json:"path"`
+	Path string `json:"path"` // from a ramdisk, the part's name or nothing
 	// Whole says that the resource leads to parts and is not one itself, so any part of the list may be missing.
 	Whole  bool   `json:"whole"`
 	Reason string `json:"reason"`

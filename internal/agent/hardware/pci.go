@@ -1,0 +1,127 @@
+//go:build linux
+
+package hardware
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"muster/internal/agent/hardware/smbios"
+	"muster/internal/hardware/inventory"
+)
+
+// pciFunction is one entry of the PCI bus.
+type pciFunction struct {
+	inventory.PCIDevice
+	dir    tree
+	parent *pciFunction // the bridge above it; nil on a root bus
+	slot   smbios.Slot
+
+	// leadsToLink says that it is a root port or a switch's downstream port. Below other bridges
+	// there is no PCIe link, but a bus or the inside of a switch.
+	leadsToLink bool
+	// kindIsHidden says that its configuration cannot be read, which takes root.
+	kindIsHidden bool
+}
+
+func (t tree) pciDevices() []inventory.PCIDevice {
+	var devices []inventory.PCIDevice
+	for _, f := range t.pciFunctions() {
+		devices = append(devices, f.PCIDevice)
+	}
+	return devices
+}
+
+// pciFunctions lists the bus in the order of the addresses.
+func (t tree) pciFunctions() []*pciFunction {
+	var functions []*pciFunction
+	byAddress := map[string]*pciFunction{}
+	for _, dir := range t.children("sys/bus/pci/devices") {
+		id := func(name string) string { return strings.TrimPrefix(dir.text(name), "0x") }
+		f := &pciFunction{dir: dir, PCIDevice: inventory.PCIDevice{
+			VendorID:   id("vendor"),
+			ProductID:  id("device"),
+			Class:      id("class"),
+			Revision:   id("revision"),
+			Bus:        dir.name(),
+			NUMANodeID: dir.text("numa_node"),
+		}}
+		if f.isBridge() {
+			f.leadsToLink, f.kindIsHidden = readPortKind(dir)
+		}
+		functions = append(functions, f)
+		byAddress[f.Bus] = f
+	}
+	for _, f := range functions {
+		f.parent = byAddress[filepath.Base(filepath.Dir(string(f.dir.follow("."))))]
+	}
+	slots := t.pciSlots()
+	for _, f := range functions {
+		f.slot = slots.of(f)
+		f.Slot = f.slot.Name
+		if f.hasLink() {
+			f.Link = readLink(f.dir)
+		}
+	}
+	return functions
+}
+
+func (f *pciFunction) isBridge() bool { return f.HasClass("0604") }
+
+// hasLink reports whether the function is at the lower end of a PCIe link. A virtual function has none of its own.
+func (f *pciFunction) hasLink() bool {
+	return f.parent != nil && f.parent.leadsToLink && !f.dir.has("physfn")
+}
+
+// readPortKind looks for the PCI Express capability in a bridge's configuration, since sysfs has no file for its type.
+func readPortKind(bridge tree) (leadsToLink, isHidden bool) {
+	const (
+		firstCapability  = 0x34
+		mostCapabilities = 48
+		pciExpress       = 0x10
+
+		rootPort, downstreamPort, bridgeToPCIe = 4, 6, 8
+	)
+	file, err := os.Open(string(bridge.at("config")))
+	if err != nil {
+		return false, true
+	}
+	defer file.Close()
+	var config [256]byte
+	if _, err := io.ReadFull(file, config[:]); err != nil {
+		return false, true
+	}
+	// Each capability begins with its ID and the offset of the next.
+	at := config[firstCapability] &^ 3
+	for i := 0; at != 0 && i < mostCapabilities; i++ {
+		if config[at] == pciExpress {
+			kind := config[at+2] >> 4
+			return kind == rootPort || kind == downstreamPort || kind == bridgeToPCIe, false
+		}
+		at = config[at+1] &^ 3
+	}
+	return false, false
+}
+
+func readLink(device tree) inventory.PCILink {
+	width := func(name string) int {
+		const widest = 32 // An unknown width shows as 0, 63 or 255.
+		if lanes := device.number(name); lanes > 0 && lanes <= widest {
+			return int(lanes)
+		}
+		return 0
+	}
+	speed := func(name string) float64 {
+		number, _, _ := strings.Cut(device.text(name), " ") // as in "8.0 GT/s PCIe" or "Unknown"
+		gigatransfers, _ := strconv.ParseFloat(number, 64)
+		return gigatransfers
+	}
+	link := inventory.PCILink{Width: width("current_link_width"), MaxWidth: width("max_link_width"), MaxSpeedGTs: speed("max_link_speed")}
+	if link.Width > 0 { // A link that is down shows the lowest speed.
+		link.SpeedGTs = speed("current_link_speed")
+	}
+	return link
+}
