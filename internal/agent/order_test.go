@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"muster/internal/agent"
 	"muster/internal/hardware/health"
@@ -146,7 +147,7 @@ func TestAnOrderIsFollowed(t *testing.T) {
 		Memory: &health.MemoryResult{TestedBytes: 5},
 		Disks:  []health.DiskScanResult{{Name: "/dev/sda"}, {Name: "/dev/sdb"}},
 	}
-	if diff := cmp.Diff(want, service.reports[1]); diff != "" {
+	if diff := cmp.Diff(want, service.reports[1], cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
 }
