@@ -50,14 +50,19 @@ func (c Callback) DeliverAndTest(ctx context.Context, report Report, tester Test
 	if report.Health != nil {
 		run.results.Before = *report.Health
 	}
-	for _, test := range run.order.Tests {
+	for i, test := range run.order.Tests {
 		slog.Info("testing", "test", test, "duration", run.order.Duration())
-		err := service.withProgress(ctx, run.order, test, func(ctx context.Context) { run.test(ctx, test) })
+		err := service.withProgress(ctx, run.order, test, func(ctx context.Context) {
+			run.test(ctx, test)
+			// Progress goes on meanwhile, as a slow drive or BMC would otherwise count as silence.
+			if i == len(run.order.Tests)-1 && ctx.Err() == nil {
+				report = tester.Refresh(ctx, report)
+			}
+		})
 		if err != nil {
 			return "", fmt.Errorf("the %s test was stopped: %w", test, err)
 		}
 	}
-	report = tester.Refresh(ctx, report)
 	report.Tests = &run.results
 	last, err := service.deliver(ctx, report)
 	return last.uuid, err

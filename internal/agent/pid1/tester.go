@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"muster/internal/agent"
+	"muster/internal/agent/hardware"
 	"muster/internal/agent/shorttest"
 )
 
@@ -15,8 +16,8 @@ type tester struct {
 	log *logBuffer
 }
 
-func (t tester) Refresh(_ context.Context, report agent.Report) agent.Report {
-	report.Health = nil
+func (t tester) Refresh(ctx context.Context, report agent.Report) agent.Report {
+	report.Health = new(hardware.ReadHealth(ctx, report.Inventory))
 	report.Logs = t.log.archive()
 	return report
 }
