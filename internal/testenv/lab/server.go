@@ -3,10 +3,12 @@
 package lab
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -64,6 +66,7 @@ type Server struct {
 	t         testing.TB
 	dir       string
 	simulator *exec.Cmd
+	images    map[string][sha256.Size]byte // the digest that each disk image began with, by its path
 }
 
 // StartBMC starts a BMC with nothing but a power switch behind it. Each needs another number, from 1 to 9.
@@ -142,6 +145,15 @@ func (s *Server) BootFromNetwork() {
 // Silence freezes the BMC.
 func (s *Server) Silence() { must(s.t, s.simulator.Process.Signal(syscall.SIGSTOP)) }
 
+// Hang stops the machine dead, and leaves its power on.
+func (s *Server) Hang() {
+	text, err := os.ReadFile(s.dir + "/pid")
+	must(s.t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(s.t, err)
+	must(s.t, syscall.Kill(pid, syscall.SIGSTOP))
+}
+
 // Firmware is what a virtual machine starts with.
 type Firmware int
 
@@ -153,6 +165,12 @@ const (
 
 // StartVM starts a BMC with a QEMU machine behind it, powered off and plugged into the network.
 func (n *Network) StartVM(number int, firmware Firmware) *Server {
+	n.t.Helper()
+	return n.StartVMWith(number, firmware, Parts{})
+}
+
+// StartVMWith is StartVM for a machine with more or faulty parts.
+func (n *Network) StartVMWith(number int, firmware Firmware, parts Parts) *Server {
 	t := n.t
 	t.Helper()
 	qemu := needs.Program(t, "qemu-system-x86_64", "qemu-system-x86")
@@ -176,6 +194,9 @@ func (n *Network) StartVM(number int, firmware Firmware) *Server {
 		flash = "-drive if=pflash,format=raw,readonly=on,file=" + ovmf +
 			" -drive if=pflash,format=raw,snapshot=on,file=" + strings.Replace(ovmf, "CODE", "VARS", 1)
 	}
+	if parts.HalfDuplex {
+		nic += ",speed=100,duplex=half"
+	}
 	s.write("machine", strings.Join([]string{
 		"grep -qs pxe boot && network=,bootindex=1 || disk=,bootindex=1;",
 		"exec", qemu, "-accel tcg -M q35 -m 512 -nodefaults -display none -serial stdio -boot strict=on", flash,
@@ -184,6 +205,7 @@ func (n *Network) StartVM(number int, firmware Firmware) *Server {
 		"-device virtio-net-pci,netdev=nic,mac=" + s.MAC + nic + "$network",
 		"-blockdev null-co,node-name=disk,size=21474836480,read-zeroes=on",
 		"-device " + disk + ",drive=disk,serial=" + s.DiskSerial + "$disk",
+		s.addParts(parts),
 		fmt.Sprintf("-chardev socket,id=bmc,host=127.0.0.1,port=%d,reconnect=1", serialPort(number)),
 		"-device ipmi-bmc-extern,id=bmc,chardev=bmc -device isa-ipmi-kcs,bmc=bmc",
 	}, " "))
