@@ -38,9 +38,9 @@ func TestBootAndTestVirtualMachines(t *testing.T) {
 	dying := network.StartVM(3, lab.BIOS)
 	service := startBootService(t, network)
 
-	startTests(service, dying, client.TestRequest{Tests: []health.Test{health.MemoryTest}, Seconds: 100})
-	startTests(service, healthy, client.TestRequest{Tests: health.Tests, Seconds: 3})
-	startTests(service, faulty, client.TestRequest{Tests: []health.Test{health.DiskTest}, Seconds: 3})
+	startTests(service, dying, "memory", "100s")
+	startTests(service, healthy, "cpu,memory,disk", "3s")
+	startTests(service, faulty, "disk", "3s")
 
 	// A machine that hangs is still on, so it is Muster that must power it off.
 	status := awaitStatus(service, dying, func(s client.Status) bool { return s.Progress != nil && s.Progress.Percent > 0 })
@@ -61,7 +61,7 @@ func TestBootAndTestVirtualMachines(t *testing.T) {
 	t.Run("a healthy machine raises nothing", func(t *testing.T) { checkHealthy(service.On(t), healthy) })
 	t.Run("each fault is named with its part", func(t *testing.T) { checkFaulty(service.On(t), faulty) })
 	t.Run("a machine that dies names its test", func(t *testing.T) {
-		harness.Contains(t, service.On(t).AwaitError(dying.Node.Name), "the memory test")
+		harness.Contains(t, service.On(t).AwaitError(dying.Node.Name), "fell silent during the memory test")
 	})
 }
 
@@ -104,6 +104,7 @@ func checkFaulty(service harness.Service, vm *lab.Server) {
 	if len(got) != len(want) {
 		t.Errorf("got the findings %q, want only %d", got, len(want))
 	}
+	harness.Contains(t, service.CLI("show", vm.Node.Name).OK(t), "critical warning", "bad sectors", "is slow", "half duplex")
 }
 
 // startBootService starts Muster on the network with its own ramdisk, and a DHCP server that points to it.
@@ -121,9 +122,9 @@ func startBootService(t *testing.T, network *lab.Network) harness.Service {
 	return service
 }
 
-func startTests(service harness.Service, vm *lab.Server, request client.TestRequest) {
+func startTests(service harness.Service, vm *lab.Server, tests, duration string) {
 	service.Enrol(vm.Node, vm.MAC)
-	service.API(http.StatusAccepted, http.MethodPost, "/v1/introspection/"+vm.Node.Name+"/tests", request)
+	service.CLI("inspect", vm.Node.Name, "--tests", tests, "--test-duration", duration).OK(service.T)
 }
 
 // awaitStatus also returns when the run ends, which its own deadline ensures.
