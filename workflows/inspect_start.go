@@ -55,7 +55,7 @@ func (in *inspection) startSteps(ctx workflow.Context) error {
 }
 
 // earlierRunLimit is longer than any run can take to settle.
-const earlierRunLimit = 30 * time.Minute
+const earlierRunLimit = 2 * time.Hour
 
 // awaitEarlierRun keeps us from switching the machine while the run that we replaced still may.
 func (in *inspection) awaitEarlierRun(ctx workflow.Context) error {

@@ -31,8 +31,9 @@ var (
 		RetryPolicy:         attempts(100, 10*time.Second),
 	}
 	// Waiting for a cancelled power-on keeps it from landing after the power-off.
+	// A boot takes about 18 requests, and a slow BMC up to a minute for each.
 	bmcOptions = workflow.ActivityOptions{
-		StartToCloseTimeout: 5 * time.Minute,
+		StartToCloseTimeout: 30 * time.Minute,
 		HeartbeatTimeout:    heartbeatTimeout,
 		WaitForCancellation: true,
 		RetryPolicy:         attempts(6, 10*time.Second),
