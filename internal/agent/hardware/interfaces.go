@@ -17,7 +17,16 @@ const infiniBandClientPrefix = "ff:00:00:00:00:00:02:00:00:02:c9:00:"
 
 var pciAddress = regexp.MustCompile(`[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]`)
 
-// interfaces lists the NICs. Only where there is none, as in a container, do virtual links count.
+// nearestPCIAddress returns the card that a device is on, or "". Its path names each bridge that leads there, and then the card.
+func nearestPCIAddress(device tree) string {
+	addresses := pciAddress.FindAllString(string(device), -1)
+	if len(addresses) == 0 {
+		return ""
+	}
+	return addresses[len(addresses)-1]
+}
+
+// interfaces lists the NICs, without asking their drivers anything. Only where there is none, as in a container, do virtual links count.
 func (t tree) interfaces() []inventory.Interface {
 	var physical, virtual []inventory.Interface
 	for _, link := range t.children("sys/class/net") {
@@ -26,7 +35,6 @@ func (t tree) interfaces() []inventory.Interface {
 			// A member of a bond shows the bond's address.
 			MACAddress: cmp.Or(link.text("bonding_slave/perm_hwaddr"), link.text("address")),
 			HasCarrier: link.number("carrier") == 1,
-			SpeedMbps:  int(max(link.number("speed"), 0)),
 			Vendor:     link.text("device/vendor"),
 			Product:    link.text("device/device"),
 		}
@@ -51,17 +59,21 @@ func (t tree) interfaces() []inventory.Interface {
 		if link.has("device/driver") {
 			nic.Driver = link.follow("device/driver").name()
 		}
-		// The device's path names each PCI bridge that leads to the card, and then the card.
-		pciPath := pciAddress.FindAllString(string(link.follow("device")), -1)
-		if len(pciPath) > 0 {
-			nic.PCIAddress = pciPath[len(pciPath)-1]
-		}
+		nic.PCIAddress = nearestPCIAddress(link.follow("device"))
 		physical = append(physical, nic)
 	}
 	if len(physical) == 0 {
 		return virtual
 	}
 	return physical
+}
+
+// withDetails adds what the NIC's driver must be asked for.
+func (t tree) withDetails(nic inventory.Interface) inventory.Interface {
+	nic.SpeedMbps, nic.Duplex = linkMode(t.at("sys/class/net").at(nic.Name))
+	addAddresses(&nic)
+	nic.Firmware, nic.Optics = askDriver(nic.Name)
+	return nic
 }
 
 // addAddresses fills in the NIC's first IPv4 and IPv6 address. A link-local one is used only if there is no other.
