@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"muster/api/client"
+	"muster/internal/node/selection"
 	"muster/internal/platform/fault"
 )
 
@@ -53,7 +54,7 @@ func TestAFleetResultWithoutTotalsIsAnError(t *testing.T) {
 	c := clientOf(t, client.Options{}, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"nodes": [], "error": "the database has gone"}`)
 	})
-	_, err := c.Find(t.Context(), "true", "")
+	_, err := c.Find(t.Context(), "true", "", selection.Request{})
 	if err == nil || !strings.Contains(err.Error(), "the database has gone") {
 		t.Errorf("got %v", err)
 	}

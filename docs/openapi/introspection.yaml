@@ -529,6 +529,7 @@ paths:
             schema:
               type: object
               required: [files]
+              allOf: [{$ref: '#/components/schemas/Selection'}]
               properties:
                 files:
                   type: object
@@ -584,6 +585,10 @@ paths:
       summary: List the nodes with their latest inspection
       x-role: reader
       parameters:
+      - name: where
+        in: query
+        description: A test of a selection; repeatable. The nodes are then in the order of their names. Release 1acff81 ignores it, so a program that acts on the answer should use /v1/fleet/select.
+        schema: {type: array, items: {type: string, example: rack=R1}}
       - name: limit
         in: query
         description: The size of a page; absent or 0 is 1000.
@@ -853,6 +858,130 @@ paths:
                   nodes: {type: integer}
                   compared: {type: integer}
         default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/select:
+    post:
+      summary: The selected nodes, in the order of their names
+      x-role: reader
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, required: [nodes], properties: {nodes: {type: array, items: {$ref: '#/components/schemas/NodeSummary'}}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/search:
+    get:
+      summary: Find nodes by a name, a MAC, a BMC address, a switch port or a serial
+      x-role: admin
+      parameters: [{name: text, in: query, required: true, schema: {type: string, maxLength: 255}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Found'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches:
+    post:
+      summary: Start a batch
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {allOf: [{$ref: '#/components/schemas/BatchRequest'}, {$ref: '#/components/schemas/Guard'}]}}}}
+      responses:
+        '200': {description: What a dry run would start, content: {application/json: {schema: {$ref: '#/components/schemas/StartedBatch'}}}}
+        '201': {description: Started, content: {application/json: {schema: {$ref: '#/components/schemas/StartedBatch'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      summary: The newest batches
+      x-role: reader
+      parameters: [{name: limit, in: query, description: Absent or 0 is 1000., schema: {type: integer, minimum: 0, maximum: 1000}}]
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, required: [batches], properties: {batches: {type: array, items: {$ref: '#/components/schemas/Batch'}}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches/{batch}:
+    parameters: [{name: batch, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: A batch, with its time left and its failures by cause
+      x-role: reader
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/BatchDetails'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches/{batch}/members:
+    parameters: [{name: batch, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: A page of a batch's nodes
+      x-role: reader
+      parameters:
+      - {name: limit, in: query, description: Absent or 0 is 1000., schema: {type: integer, minimum: 0, maximum: 1000}}
+      - {name: marker, in: query, description: The position of the last member seen., schema: {type: integer}}
+      - {name: state, in: query, schema: {$ref: '#/components/schemas/MemberState'}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, required: [members], properties: {members: {type: array, items: {$ref: '#/components/schemas/Member'}}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches/{batch}/pause:
+    parameters: [{name: batch, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Start no more runs
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Batch'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches/{batch}/resume:
+    parameters: [{name: batch, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Let a paused batch go on
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Batch'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches/{batch}/abort:
+    parameters: [{name: batch, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Abort the runs under way, and skip the rest
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Batch'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/batches/{batch}/retry:
+    parameters: [{name: batch, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Start a new batch of the failed nodes
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Guard'}}}}
+      responses:
+        '200': {description: What a dry run would start, content: {application/json: {schema: {$ref: '#/components/schemas/StartedBatch'}}}}
+        '201': {description: Started, content: {application/json: {schema: {$ref: '#/components/schemas/StartedBatch'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/schedules:
+    post:
+      summary: Repeat a batch
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NewSchedule'}}}}
+      responses:
+        '201': {description: Added, content: {application/json: {schema: {$ref: '#/components/schemas/Schedule'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      summary: The schedules
+      x-role: reader
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {type: object, required: [schedules], properties: {schedules: {type: array, items: {$ref: '#/components/schemas/Schedule'}}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/schedules/{schedule}:
+    parameters: [{name: schedule, in: path, required: true, schema: {type: string}}]
+    delete:
+      summary: Delete a schedule
+      x-role: admin
+      responses:
+        '204': {description: Deleted}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/schedules/{schedule}/pause:
+    parameters: [{name: schedule, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Pause a schedule
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Schedule'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/schedules/{schedule}/resume:
+    parameters: [{name: schedule, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: Resume a schedule
+      x-role: admin
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Schedule'}}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/findings:
     get:
       summary: The nodes that have findings
@@ -918,7 +1047,7 @@ paths:
         required: true
         content:
           application/json:
-            schema: {type: object, required: [expression], properties: {expression: {type: string}}}
+            schema: {allOf: [{$ref: '#/components/schemas/Selection'}, {type: object, required: [expression], properties: {expression: {type: string}}}]}
       responses:
         '200':
           description: OK
@@ -1172,6 +1301,126 @@ components:
         properties: {type: object}
         traits: {type: array, items: {type: string}}
         inspection: {allOf: [{$ref: '#/components/schemas/Status'}], nullable: true}
+        extra: {type: object, description: Without the objects in it.}
+        verdict: {type: string, enum: [pass, warn, fail, unknown]}
+        maker: {type: string}
+        model: {type: string}
+        serial: {type: string}
+    Selection:
+      type: object
+      properties:
+        nodes: {type: array, items: {type: string}, description: 'Names, UUIDs and globs.'}
+        where: {type: array, items: {type: string, example: rack=R1}, description: Tests that must all hold.}
+    Found:
+      type: object
+      required: [matches]
+      properties:
+        more: {type: integer, description: How many matches lie beyond the first 1000.}
+        matches:
+          type: array
+          items:
+            type: object
+            required: [node, uuid, kind, value, present]
+            properties:
+              node: {type: string}
+              uuid: {type: string}
+              rack: {type: string}
+              kind: {type: string, enum: [name, uuid, hostname, serial, bmc_address, mac, switch_port, disk, memory, gpu, power_supply]}
+              value: {type: string}
+              part: {type: string}
+              present: {type: boolean, description: False if the part or the cable was there before.}
+              since: {type: string, format: date-time}
+              until: {type: string, format: date-time}
+    BatchOptions:
+      type: object
+      properties:
+        method: {type: string, enum: [ramdisk, bmc], default: ramdisk}
+        tests: {type: array, items: {$ref: '#/components/schemas/Test'}}
+        test_seconds: {type: integer, description: For each test.}
+        at_once: {type: integer, minimum: 0, maximum: 2000, default: 20}
+        per_rack: {type: integer, minimum: 0, description: 0 is no limit.}
+        max_failures: {type: integer, minimum: 0, description: At which it pauses itself; 0 is never.}
+    BatchRequest:
+      allOf:
+      - {$ref: '#/components/schemas/Selection'}
+      - {$ref: '#/components/schemas/BatchOptions'}
+      - {type: object, properties: {all: {type: boolean, description: Must be true if there are no nodes and no where.}}}
+    Guard:
+      type: object
+      properties:
+        dry_run: {type: boolean}
+        confirmed: {type: array, nullable: true, items: {type: string}, description: 'If given, the UUIDs of the only nodes that may be inspected.'}
+    Batch:
+      allOf:
+      - {$ref: '#/components/schemas/BatchOptions'}
+      - type: object
+        required: [id, state, selection, total, pending, running, finished, failed, skipped, started_at, finished_at]
+        properties:
+          id: {type: string}
+          state: {type: string, enum: [running, paused, finished, aborted]}
+          reason: {type: string, description: Why it paused itself.}
+          selection: {type: string}
+          schedule: {type: string}
+          total: {type: integer}
+          pending: {type: integer}
+          running: {type: integer}
+          finished: {type: integer}
+          failed: {type: integer}
+          skipped: {type: integer}
+          started_at: {type: string, format: date-time}
+          finished_at: {type: string, format: date-time, nullable: true, description: Null while any member is pending or running.}
+    StartedBatch:
+      allOf:
+      - {$ref: '#/components/schemas/Batch'}
+      - {type: object, required: [members], properties: {members: {type: array, items: {$ref: '#/components/schemas/Member'}}}}
+    BatchDetails:
+      allOf:
+      - {$ref: '#/components/schemas/Batch'}
+      - type: object
+        required: [seconds_left, failures, skips]
+        properties:
+          seconds_left: {type: integer, nullable: true}
+          failures: {type: array, items: {$ref: '#/components/schemas/Cause'}}
+          skips: {type: array, items: {$ref: '#/components/schemas/Cause'}}
+    Cause:
+      type: object
+      required: [reason, count, nodes]
+      properties:
+        reason: {type: string}
+        count: {type: integer}
+        nodes: {type: array, items: {type: string}, description: The first 20.}
+    MemberState: {type: string, enum: [pending, running, finished, failed, skipped]}
+    Member:
+      type: object
+      required: [position, node, uuid, state]
+      properties:
+        position: {type: integer}
+        node: {type: string}
+        uuid: {type: string}
+        rack: {type: string}
+        state: {$ref: '#/components/schemas/MemberState'}
+        run: {type: string}
+        reason: {type: string}
+    NewSchedule:
+      type: object
+      required: [name, batch]
+      properties:
+        name: {type: string}
+        cron: {type: string, example: 0 2 * * *}
+        time_zone: {type: string, description: Of cron; UTC if absent.}
+        every_seconds: {type: integer, description: In place of cron.}
+        batch: {$ref: '#/components/schemas/BatchRequest'}
+    Schedule:
+      allOf:
+      - {$ref: '#/components/schemas/NewSchedule'}
+      - type: object
+        required: [paused]
+        properties:
+          paused: {type: boolean}
+          next_at: {type: string, format: date-time}
+          last_at: {type: string, format: date-time}
+          last_batch: {type: string}
+          last_note: {type: string, description: Why it started no batch when it was last due.}
     Change:
       type: object
       required: [part, id, action, before, after, lost, summary]
