@@ -14,10 +14,17 @@ import (
 )
 
 func nodeCommand() *cobra.Command {
-	return parent("node", "Enrol, check, list and delete nodes",
+	return parent("node", "Enrol, list, change, switch and delete nodes",
 		nodeAddCommand(),
 		nodeCheckCommand(),
 		nodeListCommand(),
+		nodeSetCommand(),
+		nodeMaintenanceCommand(),
+		nodePowerCommand(),
+		provisionCommand(manageVerb),
+		provisionCommand(provideVerb),
+		provisionCommand(adoptVerb),
+		provisionCommand(undeployVerb),
 		nodeDeleteCommand(),
 		nodeImportCommand(),
 		nodeMissingCommand(),

@@ -75,6 +75,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
 				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
+				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
 				native.Networks{Service: networks}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
 			),
@@ -127,6 +128,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
+				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
 				native.Missing{Nodes: missing}.Routes(),
 			),
 			baremetal: slices.Concat(

@@ -63,12 +63,28 @@ func givenOrNewUUID(given string) (string, error) {
 	return id, nil
 }
 
-// PatchNode applies a JSON patch, all or nothing.
-func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (node.Node, error) {
+// EditNode changes a node's writable fields and its traits, all or nothing.
+func (r *Registry) EditNode(ctx context.Context, ident string, edit func(*node.Node) error) (node.Node, error) {
 	return r.update(ctx, ident, func(_ *store.Store, n *node.Node) error {
 		if n.ProvisionState == node.Inspecting {
 			return fault.Conflict.Errorf("node %s cannot be updated while it is inspecting; try again shortly", n.Label())
 		}
+		traits := slices.Clone(n.Traits)
+		if err := edit(n); err != nil {
+			return err
+		}
+		if !slices.Equal(traits, n.Traits) {
+			if err := setTraits(n, n.Traits); err != nil {
+				return err
+			}
+		}
+		return validate(*n)
+	})
+}
+
+// PatchNode applies a JSON patch, all or nothing.
+func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (node.Node, error) {
+	return r.EditNode(ctx, ident, func(n *node.Node) error {
 		doc := n.Document()
 		if err := patch.apply(doc, node.Fields); err != nil {
 			return err
@@ -81,7 +97,7 @@ func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (no
 			patched.MaintenanceReason = ""
 		}
 		*n = patched
-		return validate(patched)
+		return nil
 	})
 }
 
@@ -105,13 +121,17 @@ func (r *Registry) EditTraits(ctx context.Context, ident string, edit func([]str
 		if err != nil {
 			return err
 		}
-		n.Traits = slices.Compact(slices.Sorted(slices.Values(traits)))
-		if len(n.Traits) > maxTraits {
-			return fault.Invalid.Errorf("a node can have at most %d traits", maxTraits)
-		}
-		return n.Validate()
+		return setTraits(n, traits)
 	})
 	return err
+}
+
+func setTraits(n *node.Node, traits []string) error {
+	n.Traits = slices.Compact(slices.Sorted(slices.Values(traits)))
+	if len(n.Traits) > maxTraits {
+		return fault.Invalid.Errorf("a node can have at most %d traits", maxTraits)
+	}
+	return n.Validate()
 }
 
 // checkUnprotected keeps a protected node from being deleted or taken out of service.

@@ -21,10 +21,25 @@ var firstHalves = map[node.PowerState]node.PowerState{node.Reboot: node.PowerOff
 
 // RequestPower commits a power change, which a workflow then makes.
 func (r *Registry) RequestPower(ctx context.Context, ident string, target node.PowerState) (node.Node, error) {
+	return r.requestPower(ctx, ident, target, anyNode)
+}
+
+// RequestPowerIf is RequestPower for a node that passes a check, which is made while the node is locked.
+func (r *Registry) RequestPowerIf(ctx context.Context, ident string, target node.PowerState, check func(node.Node) error) error {
+	_, err := r.requestPower(ctx, ident, target, check)
+	return err
+}
+
+func anyNode(node.Node) error { return nil }
+
+func (r *Registry) requestPower(ctx context.Context, ident string, target node.PowerState, check func(node.Node) error) (node.Node, error) {
 	if !slices.Contains(powerTargets, target) {
 		return node.Node{}, fault.Invalid.Errorf("%.64q is no power target; use power on, power off, rebooting, soft power off or soft rebooting", target)
 	}
 	n, err := r.update(ctx, ident, func(tx *store.Store, n *node.Node) error {
+		if err := check(*n); err != nil {
+			return err
+		}
 		if err := r.CheckPower(ctx, *n); err != nil {
 			return err
 		}
@@ -54,12 +69,20 @@ var verbs = map[string]struct {
 // Provision applies a verb. Managing a new node first verifies that its BMC answers, and a
 // node that leaves service first leaves its tenant's networks.
 func (r *Registry) Provision(ctx context.Context, ident, name string) error {
+	return r.ProvisionIf(ctx, ident, name, anyNode)
+}
+
+// ProvisionIf is Provision for a node that passes a check, which is made while the node is locked.
+func (r *Registry) ProvisionIf(ctx context.Context, ident, name string, check func(node.Node) error) error {
 	verb, ok := verbs[name]
 	if !ok {
 		return fault.Invalid.Errorf("Muster inspects nodes, and does not deploy, clean, rescue or service them: "+
 			"%.64q is not one of manage, inspect, abort, provide, adopt and deleted", name)
 	}
 	n, err := r.update(ctx, ident, func(tx *store.Store, n *node.Node) error {
+		if err := check(*n); err != nil {
+			return err
+		}
 		if !slices.Contains(verb.from, n.ProvisionState) {
 			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
 		}
