@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"muster/internal/importers/inspector"
+	"muster/internal/importers/nodefile"
 	"muster/internal/inspection/outofband"
 	"muster/internal/inspection/search"
 	"muster/internal/network"
@@ -97,6 +98,7 @@ type NodeFile struct {
 	Name    string `json:"name"`    // its extension tells the format
 	Content []byte `json:"content"` // base64, as a spreadsheet may have saved it in any encoding
 	builtin.ImportOptions
+	nodefile.Options // An API of an earlier release refuses these keys, so it never imports without them.
 }
 
 // ImportResult says what became of each node of a file.

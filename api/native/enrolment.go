@@ -44,7 +44,7 @@ func (h Enrolment) importFile(c *gin.Context) error {
 	if err := h.Spool.ReadJSON(c, &file); err != nil {
 		return err
 	}
-	entries, err := nodefile.Read(file.Name, file.Content)
+	entries, err := nodefile.ReadWith(file.Name, file.Content, file.Options)
 	if err != nil {
 		return err
 	}

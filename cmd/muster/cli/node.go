@@ -1,9 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,6 +26,7 @@ func nodeCommand() *cobra.Command {
 		provisionCommand(undeployVerb),
 		nodeDeleteCommand(),
 		nodeImportCommand(),
+		nodeExportCommand(),
 		nodeMissingCommand(),
 		nodeForgetCommand(),
 	)
@@ -35,7 +35,7 @@ func nodeCommand() *cobra.Command {
 func nodeAddCommand() *cobra.Command {
 	var req client.NewNode
 	var address, username, password string
-	var passwordOnStdin bool
+	var source *passwordSource
 	var info []string
 	cmd := clientCommand(&cobra.Command{
 		Use:     "add NAME",
@@ -43,13 +43,11 @@ func nodeAddCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		Example: "  muster node add r1-01 --driver redfish --address https://192.0.2.11 --username admin --password-stdin --mac 52:54:00:12:34:56",
 	}, func(s session, args []string) error {
-		if passwordOnStdin {
-			text, err := io.ReadAll(os.Stdin)
-			if err != nil {
-				return err
-			}
-			password = strings.TrimRight(string(text), "\r\n")
+		given, err := source.read(s, nil)
+		if err != nil && !errors.Is(err, errEmptyPassword) { // A BMC may have none.
+			return err
 		}
+		password = cmp.Or(given, password)
 		req.Name = args[0]
 		req.DriverInfo = jsondoc.Object{}
 		prefix := "ipmi_"
@@ -82,7 +80,7 @@ func nodeAddCommand() *cobra.Command {
 	flags.StringVar(&address, "address", "", "the BMC's address")
 	flags.StringVar(&username, "username", "", "the BMC's user")
 	flags.StringVar(&password, "password", "", "the BMC's password; other users of this machine can see it")
-	flags.BoolVar(&passwordOnStdin, "password-stdin", false, "read the BMC's password from standard input")
+	source = passwordFlags(cmd, "the BMC's password")
 	flags.StringSliceVar(&req.MACs, "mac", nil, "a `MAC` that the node boots from; repeatable")
 	flags.StringArrayVar(&info, "driver-info", nil, "any driver_info entry, as `key=value`; repeatable")
 	return cmd

@@ -16,32 +16,72 @@ import (
 
 func nodeImportCommand() *cobra.Command {
 	var req client.NodeFile
-	cmd := clientCommand(&cobra.Command{
+	var mappings, defaults []string
+	cmd := &cobra.Command{
 		Use:   "import FILE",
-		Short: "Enrol the nodes of a CSV, YAML or JSON file",
+		Short: "Enrol the nodes of a CSV, .xlsx, YAML or JSON file",
 		Args:  cobra.ExactArgs(1),
-		Long: "Enrol the nodes of a CSV file, or of Ironic's YAML or JSON node file; - is standard input.\n" +
+		Long: "Enrol the nodes of a CSV file, an .xlsx workbook, or Ironic's YAML or JSON node file; - is standard input.\n" +
 			"A bad row refuses the whole file. Repeating an import changes nothing, or finishes one that was cut short.",
-		Example: "  name,driver,bmc_address,username,password,mac\n  r1-01,redfish,https://192.0.2.11,root,PASSWORD,52:54:00:12:34:56",
-	}, func(s session, args []string) error {
-		content, err := readNodeFile(args[0])
+		Example: "  name,driver,bmc_address,username,password,mac\n  r1-01,redfish,https://192.0.2.11,root,PASSWORD,52:54:00:12:34:56\n\n" +
+			"  muster node import delivery.xlsx --map 'Asset=name' --map 'Service Tag=serial' --map 'Price=-' \\\n" +
+			"    --default driver=redfish --default username=root --ask-password --dry-run",
+	}
+	password := passwordFlags(cmd, "the password of every BMC")
+	flags := cmd.Flags()
+	flags.BoolVar(&req.Update, "update", false, "write the file's values to nodes that exist already")
+	flags.BoolVar(&req.DryRun, "dry-run", false, "check the file and show what would change, changing nothing")
+	flags.StringArrayVar(&mappings, "map", nil, "read a column as another, with `HEADING=COLUMN`, or ignore it with HEADING=-; repeatable")
+	flags.StringArrayVar(&defaults, "default", nil, "give `COLUMN=VALUE` to the rows that have none; repeatable")
+	flags.StringVar(&req.Sheet, "sheet", "", "the `NAME` of the workbook's sheet, if several list nodes")
+	return clientCommand(cmd, func(s session, args []string) (err error) {
+		req.Columns, err = parsePairs(mappings, strings.LastIndex, "--map", "HEADING=COLUMN")
 		if err != nil {
 			return err
 		}
-		req.Name = args[0]
-		req.Content = content
-		result, err := s.api.ImportNodes(s.ctx, req)
-		if errors.Is(err, fault.Invalid) {
-			return fmt.Errorf("nothing was imported:\n%w", err)
-		}
+		req.Defaults, err = parsePairs(defaults, strings.Index, "--default", "COLUMN=VALUE")
 		if err != nil {
 			return err
 		}
-		return s.print(result, func() error { return s.printImport(result.Nodes, req.DryRun) })
+		req.Password, err = password.read(s, args)
+		if err != nil {
+			return err
+		}
+		return s.importFile(args[0], req)
 	})
-	cmd.Flags().BoolVar(&req.Update, "update", false, "write the file's values to nodes that exist already")
-	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "check the file and show what would happen, changing nothing")
-	return cmd
+}
+
+// parsePairs reads the values of a repeated flag. find picks the equals sign that parts a key from its value.
+func parsePairs(pairs []string, find func(text, sign string) int, flag, form string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		sign := find(pair, "=")
+		if sign < 1 {
+			return nil, fmt.Errorf("write %s as %s", flag, form)
+		}
+		key := pair[:sign]
+		if _, isRepeated := values[key]; isRepeated {
+			return nil, fmt.Errorf("%s has %s twice", flag, key)
+		}
+		values[key] = pair[sign+1:]
+	}
+	return values, nil
+}
+
+func (s session) importFile(path string, req client.NodeFile) (err error) {
+	req.Name = path
+	req.Content, err = readNodeFile(path)
+	if err != nil {
+		return err
+	}
+	result, err := s.api.ImportNodes(s.ctx, req)
+	if errors.Is(err, fault.Invalid) {
+		return fmt.Errorf("nothing was imported:\n%w", err)
+	}
+	if err != nil {
+		return err
+	}
+	return s.print(result, func() error { return s.printImport(result.Nodes, req.DryRun) })
 }
 
 // readNodeFile reads a file, or standard input if the path is "-".
@@ -80,10 +120,27 @@ func (s session) printImport(nodes []builtin.Imported, dryRun bool) error {
 	if err := s.sheet([]string{"WHERE", "NAME", "UUID", "RESULT", "NOTE"}, rows); err != nil {
 		return err
 	}
+	if err := s.printFieldChanges(nodes); err != nil {
+		return err
+	}
 	s.line("")
 	s.line("%d added, %d updated, %d unchanged.", counts[builtin.Added], counts[builtin.Updated], counts[builtin.Unchanged])
 	if dryRun {
 		s.line("That was a dry run: nothing has changed.")
 	}
 	return nil
+}
+
+func (s session) printFieldChanges(nodes []builtin.Imported) error {
+	var rows [][]string
+	for _, n := range nodes {
+		for _, change := range n.Changes {
+			rows = append(rows, []string{n.Where, n.Name, change.Field, change.From, change.To})
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	s.line("")
+	return s.sheet([]string{"WHERE", "NAME", "FIELD", "FROM", "TO"}, rows)
 }

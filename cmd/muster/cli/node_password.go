@@ -53,6 +53,8 @@ func (p passwordSource) read(s session, args []string) (string, error) {
 	return readPassword(file)
 }
 
+var errEmptyPassword = errors.New("the password is empty")
+
 // readPassword takes one line. Its spaces are part of the password.
 func readPassword(in io.Reader) (string, error) {
 	const limit = 1024
@@ -62,7 +64,7 @@ func readPassword(in io.Reader) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("cannot read the password: %w", err)
 	case password == "":
-		return "", errors.New("the password is empty")
+		return "", errEmptyPassword
 	case len(text) > limit:
 		return "", fmt.Errorf("the password is longer than the limit of %d bytes", limit)
 	case strings.ContainsAny(password, "\r\n"):

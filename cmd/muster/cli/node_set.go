@@ -51,19 +51,15 @@ func nodeSetCommand() *cobra.Command {
 	})))
 }
 
-func parseExtra(entries []string) (extra map[string]string, err error) {
-	for _, entry := range entries {
-		key, value, ok := strings.Cut(entry, "=")
-		if !ok || key == "" {
-			return nil, errors.New("write --extra as KEY=VALUE, such as rack=R1")
-		}
+func parseExtra(pairs []string) (map[string]string, error) {
+	extra, err := parsePairs(pairs, strings.Index, "--extra", "KEY=VALUE")
+	if len(extra) == 0 {
+		return nil, err
+	}
+	for key := range extra {
 		if secret.IsKey(key) {
 			return nil, fmt.Errorf("every user can read extra, so it is no place for %s; give the BMC's password with --ask-password", key)
 		}
-		if extra == nil {
-			extra = map[string]string{}
-		}
-		extra[key] = value
 	}
 	return extra, nil
 }

@@ -75,7 +75,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
 				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
-				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+				p.operatorRoutes(nodes),
 				native.Networks{Service: networks}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
 			),
@@ -86,6 +86,21 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			),
 		},
 	}, nil
+}
+
+// operatedRegistry is what both registries offer to operators, beyond what inspections need.
+type operatedRegistry interface {
+	registry.Registry
+	native.NodeOperator
+}
+
+func (p *Parts) operatorRoutes(nodes operatedRegistry) []api.Route {
+	finder := p.search()
+	finder.Registry = nodes // p.Registry is set only once the choice is made.
+	return slices.Concat(
+		native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+		native.Export{Registry: nodes, Search: finder, Spool: p.Spool}.Routes(),
+	)
 }
 
 // networks is there without Neutron too, so that a node which needs Neutron is told what is missing.
@@ -128,7 +143,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
-				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+				p.operatorRoutes(nodes),
 				native.Missing{Nodes: missing}.Routes(),
 			),
 			baremetal: slices.Concat(

@@ -14,7 +14,7 @@ import (
 	"muster/internal/platform/spelling"
 )
 
-// column says where a CSV column's values go.
+// column says where the values of a sheet's column go.
 type column struct {
 	section string // a field of the node that is an object, or one of the constants below
 	key     string
@@ -25,10 +25,19 @@ func (c column) sameTarget(other column) bool {
 	return c.section == other.section && c.key == other.key
 }
 
+func (c column) isSecret() bool { return secret.IsKey(c.key) }
+
+var traitsColumn = column{section: topLevel, key: "traits"}
+
+// documentHeading names the column in which an export keeps what no other column can hold.
+const documentHeading = "node_json"
+
 const (
-	topLevel   = "node" // a field of the node itself
-	anyBMC     = "bmc"  // driver_info, under the prefix of the row's driver
-	macSection = "mac"  // the node's ports
+	ignored         = "ignored"  // nowhere
+	documentSection = "document" // any fields, from a JSON object
+	topLevel        = "node"     // a field of the node itself
+	anyBMC          = "bmc"      // driver_info, under the prefix of the row's driver
+	macSection      = "mac"      // the node's ports
 )
 
 // namedColumns maps each heading that is known by its whole name to its column. The keys are normalised.
@@ -47,7 +56,8 @@ var namedColumns = func() map[string]column {
 	add(column{section: topLevel, key: "name"}, "node", "node_name", "nodename", "host", "hostname", "host_name", "server", "server_name")
 	add(column{section: topLevel, key: "uuid"}, "uuid", "node_uuid")
 	add(column{section: topLevel, key: "driver"}, "hardware_type", "bmc_type", "bmc_driver")
-	add(column{section: topLevel, key: "traits"}, "traits")
+	add(traitsColumn, "traits")
+	add(column{section: documentSection}, documentHeading)
 	add(column{section: topLevel, key: "provision_state"}, "provision_state", "provisioning_state", "provision_status", "provisioning_status", "provisionstate", "prov_state")
 	add(column{section: topLevel, key: "maintenance"}, "maintenance_mode", "in_maintenance", "is_maintenance")
 	add(column{section: topLevel, key: "maintenance_reason"}, "maintenance_reason")
@@ -128,19 +138,27 @@ func lookUp(name string) (column, bool) {
 	return column{section: anyBMC, key: key}, isBMCKey
 }
 
-func countKnown(headings []string) (known int) {
+// countKnown counts the cells of a row that are known or mapped headings.
+func (l layout) countKnown(headings []string) (known int) {
 	const longestHeading = 40 // a title may mention MACs too
-	for _, heading := range headings {
-		if _, ok := knownColumn(heading); ok && len(strings.TrimSpace(heading)) <= longestHeading {
+	for _, heading := range headings[:min(len(headings), maxColumns)] {
+		if heading == "" {
+			continue
+		}
+		_, isMapped := l.mapped[headingKey(heading)]
+		_, isKnown := knownColumn(heading)
+		if isMapped || isKnown && len(strings.TrimSpace(heading)) <= longestHeading {
 			known++
 		}
 	}
 	return known
 }
 
-// readHeader returns the column of each heading. An unknown heading, such as Rack, goes to
-// the node's extra. An empty heading gives the zero column.
-func readHeader(headings []string) ([]column, error) {
+// readHeader returns the column of each heading. An empty heading gives the zero column.
+func (l layout) readHeader(headings []string) ([]column, error) {
+	if err := l.checkMappingUsed(headings); err != nil {
+		return nil, err
+	}
 	columns := make([]column, len(headings))
 	named := 0
 	for i, heading := range headings {
@@ -151,20 +169,33 @@ func readHeader(headings []string) ([]column, error) {
 		if named > maxColumns {
 			return nil, fmt.Errorf("the header has more than the limit of %d columns", maxColumns)
 		}
-		c, known := knownColumn(heading)
-		if !known {
-			name := normalise(heading)
-			if err := checkUnknown(heading, name); err != nil {
-				return nil, err
-			}
-			c = column{section: "extra", key: cmp.Or(name, heading), unknown: true}
+		c, err := l.columnOf(heading)
+		if err != nil {
+			return nil, err
 		}
-		if earlier := slices.IndexFunc(columns[:i], c.sameTarget); earlier >= 0 && c.section != macSection {
+		mayRepeat := c.section == macSection || c.section == ignored
+		if earlier := slices.IndexFunc(columns[:i], c.sameTarget); earlier >= 0 && !mayRepeat {
 			return nil, fmt.Errorf("the columns %.100q and %.100q both give %.100s; keep one, or rename it extra.%.100s", headings[earlier], heading, c.key, normalise(heading))
 		}
 		columns[i] = c
 	}
 	return columns, nil
+}
+
+func (l layout) columnOf(heading string) (column, error) {
+	if mapped, ok := l.mapped[headingKey(heading)]; ok {
+		return mapped.column, nil
+	}
+	return columnOf(heading)
+}
+
+// columnOf returns the column that a heading names. An unknown heading, such as Rack, goes to the node's extra.
+func columnOf(heading string) (column, error) {
+	heading = tidy(heading)
+	if c, known := knownColumn(heading); known {
+		return c, nil
+	}
+	return column{section: "extra", key: headingKey(heading), unknown: true}, checkUnknown(heading, normalise(heading))
 }
 
 // checkUnknown refuses an unknown heading that looks like a typo or names a password.

@@ -4,96 +4,57 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
 // readCSV reads the rows below the header. Rows are numbered as a spreadsheet shows them.
-func readCSV(text string, problems *Problems) ([]Entry, error) {
+func readCSV(text string, l layout, problems *Problems) ([]Entry, error) {
 	if err := checkLineLengths(text); err != nil {
 		return nil, err
 	}
-	title, table, delimiter := splitAtHeader(text)
+	title, table, delimiter := splitAtHeader(text, l)
 	if err := checkUTF8(title, "row"); err != nil {
 		return nil, err
 	}
 	if table == "" {
-		return nil, fmt.Errorf("the file has no header row in its first %d lines; it needs one that names the columns, such as name,driver,bmc_address,mac", maxTitleLines)
+		return nil, fmt.Errorf("the file has %w", errNoHeader)
 	}
 	rows := rowReader{reader: newReader(table, delimiter), lineToRow: strings.Count(title, "\n")}
-	header, where, err := rows.next()
-	if err != nil {
-		return nil, err
-	}
-	columns, err := readHeader(header)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", where, err)
-	}
-	var entries []Entry
-	for {
-		cells, where, err := rows.next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return entries, nil
-		case err != nil:
-			return nil, err
-		case isBlank(cells), isComment(cells), slices.Equal(cells, header):
-			continue
-		case len(entries)+len(*problems) >= maxNodes:
-			return nil, errTooManyNodes
-		}
-		entry, err := readRow(where, columns, cells)
-		if err != nil {
-			problems.Add(where, err)
-			continue
-		}
-		entries = append(entries, entry)
-	}
+	return readSheet(rows.next, l, problems)
 }
 
-// isBlank reports whether every cell of a row is empty.
-func isBlank(cells []string) bool { return strings.Join(cells, "") == "" }
-
-// isComment reports whether a row begins like "# spare". A first cell such as "#1" is a number, not a comment.
-func isComment(cells []string) bool {
-	rest, hasHash := strings.CutPrefix(cells[0], "#")
-	isNumber := rest != "" && strings.Trim(rest, "0123456789") == ""
-	return hasHash && !isNumber
-}
-
-// splitAtHeader finds the header, which is the first line that names two known columns.
-// title is the text above it, and table is the rest. Without a header, all of the text is title.
-func splitAtHeader(text string) (title, table string, delimiter rune) {
+// splitAtHeader returns the text above the header as title, and the rest as table. Without a header, all of the text is title.
+func splitAtHeader(text string, l layout) (title, table string, delimiter rune) {
+	var search headerSearch
+	title = text
 	start := 0
-	lines := 0
+	index := 0
 	for line := range strings.Lines(text) {
-		lines++
-		if lines > maxTitleLines {
+		candidate, known := bestDelimiter(line, l)
+		isOver := search.consider(index, known)
+		if search.found() && search.index == index {
+			title, table, delimiter = text[:start], text[start:], candidate
+		}
+		if isOver {
 			break
 		}
-		if delimiter, isHeader := headerDelimiter(line); isHeader {
-			return text[:start], text[start:], delimiter
-		}
 		start += len(line)
+		index++
 	}
-	return text, "", 0
+	return title, table, delimiter
 }
 
-// headerDelimiter returns the delimiter with which a line names the most known columns.
-func headerDelimiter(line string) (delimiter rune, isHeader bool) {
-	mostKnown := 0
+// bestDelimiter returns the delimiter with which a line names the most known columns, and how many.
+func bestDelimiter(line string, l layout) (delimiter rune, mostKnown int) {
 	for _, candidate := range ",;\t|" {
 		cells, _ := newReader(line, candidate).Read() // A title need not be valid CSV.
-		cells = cells[:min(len(cells), maxColumns)]
-		if known := countKnown(cells); known > mostKnown {
+		if known := l.countKnown(cells); known > mostKnown {
 			mostKnown = known
 			delimiter = candidate
 		}
 	}
-	return delimiter, mostKnown >= 2
+	return delimiter, mostKnown
 }
 
 func newReader(text string, delimiter rune) *csv.Reader {
@@ -112,26 +73,23 @@ type rowReader struct {
 	lineToRow int
 }
 
-// next returns the trimmed cells of the next row, and its place, such as "row 7".
-func (r *rowReader) next() (cells []string, where string, err error) {
-	cells, err = r.reader.Read()
+// next returns the next row.
+func (r *rowReader) next() (sheetRow, error) {
+	texts, err := r.reader.Read()
 	if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-		return nil, "", fmt.Errorf(`row %d: a quote is out of place; put a cell that has one in quotes, and write it as ""`, malformed.StartLine+r.lineToRow)
+		return sheetRow{}, fmt.Errorf(`row %d: a quote is out of place; put a cell that has one in quotes, and write it as ""`, malformed.StartLine+r.lineToRow)
 	}
 	if err != nil {
-		return nil, "", err
+		return sheetRow{}, err
 	}
 	line, _ := r.reader.FieldPos(0)
-	where = fmt.Sprint("row ", line+r.lineToRow)
-	for i, cell := range cells {
-		if !utf8.ValidString(cell) {
-			return nil, "", fmt.Errorf("%s: %w", where, errNotUTF8)
+	next := sheetRow{where: fmt.Sprint("row ", line+r.lineToRow), cells: make([]cell, len(texts))}
+	for i, text := range texts {
+		if !utf8.ValidString(text) {
+			return sheetRow{}, fmt.Errorf("%s: %w", next.where, errNotUTF8)
 		}
-		r.lineToRow -= strings.Count(cell, "\n")
-		cells[i] = strings.TrimFunc(cell, isInvisible)
+		r.lineToRow -= strings.Count(text, "\n")
+		next.cells[i] = cellOf(text)
 	}
-	return cells, where, nil
+	return next, nil
 }
-
-// isInvisible is true of spaces, and of formatting characters such as the zero-width space.
-func isInvisible(c rune) bool { return unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) }

@@ -1,8 +1,9 @@
 // Package nodefile reads lists of nodes to enrol: the YAML or JSON of Ironic, TripleO,
-// Bifrost or Metal3, or a CSV file as spreadsheets save it.
+// Bifrost or Metal3, or a sheet as a CSV file or an .xlsx workbook. It also writes such lists.
 package nodefile
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -18,35 +19,57 @@ type Entry struct {
 	Where string      `json:"where"` // such as "row 7"
 	Node  node.Node   `json:"node"`
 	Ports []node.Port `json:"ports,omitempty"`
+	// Warnings say what may have been misread.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // looksStructured matches JSON, which opens with a bracket, and the lines that only a YAML node file has.
 var looksStructured = regexp.MustCompile(`\A\s*[\[{]|(?m)^(---|nodes:|chassis:|apiVersion:|kind:|- +\w+:| +(driver|driver_info|nics):)`)
 
-// Read returns every node of a file, or an error with one line for each bad row.
-// The name's extension tells the format; without a known one, the content does.
-func Read(name string, data []byte) ([]Entry, error) {
-	text, err := decodeText(data)
-	if err != nil {
-		return nil, fault.Invalid.Wrap(err)
-	}
-	read := readCSV
-	if isStructured(name, text) {
-		read = readStructured
-	}
+// Read is ReadWith for a file that needs no options.
+func Read(name string, data []byte) ([]Entry, error) { return ReadWith(name, data, Options{}) }
+
+// ReadWith returns every node of a file, or an error with one line for each bad row.
+// A workbook shows by its content. For text the name's extension tells the format; without a known one, the content does.
+func ReadWith(name string, data []byte, options Options) ([]Entry, error) {
 	var problems Problems
-	entries, err := read(text, &problems)
+	entries, err := readEntries(name, data, options, &problems)
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
 	if len(entries) == 0 && len(problems) == 0 {
 		return nil, fault.Invalid.Errorf("the file lists no nodes")
 	}
+	if options.Password != "" {
+		problems = append(problems, givePassword(entries, options.Password)...)
+	}
 	problems = append(problems, Check(entries)...)
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
 	return entries, nil
+}
+
+func readEntries(name string, data []byte, options Options, problems *Problems) ([]Entry, error) {
+	l, err := options.layout()
+	if err != nil {
+		return nil, err
+	}
+	if isWorkbook(data) {
+		return readWorkbook(data, options.Sheet, l, problems)
+	}
+	text, err := decodeText(data)
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Sheet != "":
+		return nil, errors.New("the file is no workbook, so it has no sheet to choose")
+	case !isStructured(name, text):
+		return readCSV(text, l, problems)
+	case len(options.Columns)+len(options.Defaults) > 0:
+		return nil, errors.New("the file is YAML or JSON, so it has no columns to map or to give defaults")
+	}
+	return readStructured(text, problems)
 }
 
 // isStructured reports whether a file is YAML or JSON rather than CSV.

@@ -17,31 +17,104 @@ import (
 // objectFields are the fields of a node that one cell can give as a JSON object.
 var objectFields = []string{"driver_info", "properties", "extra", "instance_info", "network_data"}
 
-// row builds a node's document from the cells of a CSV row, or the values of another tool's file.
+// row builds a node's document from the cells of a sheet's row, or the values of another tool's file.
 type row struct {
-	doc jsondoc.Object
-	bmc map[string]string // driver_info that still lacks the driver's prefix
+	doc  jsondoc.Object
+	bmc  map[string]string // driver_info that still lacks the driver's prefix
+	rest jsondoc.Object    // the column node_json
 }
 
-func newRow() row { return row{doc: jsondoc.Object{}, bmc: map[string]string{}} }
+func newRow() row {
+	return row{doc: jsondoc.Object{}, bmc: map[string]string{}, rest: jsondoc.Object{}}
+}
 
-func readRow(where string, columns []column, cells []string) (Entry, error) {
+func readRow(from sheetRow, columns []column, defaults []defaultValue) (Entry, error) {
 	r := newRow()
-	for i, cell := range cells {
-		if cell == "" {
+	var warnings []string
+	if from.hidden {
+		warnings = append(warnings, "the row is hidden in the sheet")
+	}
+	var given []column
+	for i, cell := range from.cells {
+		if cell.isEmpty() || i < len(columns) && columns[i].section == ignored {
 			continue
 		}
 		if i >= len(columns) || columns[i].section == "" {
 			return Entry{}, fmt.Errorf("column %d has a value but no heading; name it, or put quotes around a cell that holds the delimiter", i+1)
 		}
-		if err := r.set(columns[i], cell); err != nil {
+		value, warning, err := cell.valueFor(columns[i])
+		if err != nil {
+			return Entry{}, fmt.Errorf("column %d: %w", i+1, err)
+		}
+		if warning != "" {
+			warnings = append(warnings, fmt.Sprintf("column %d %s", i+1, warning))
+		}
+		if value == "" {
+			continue
+		}
+		if err := r.set(columns[i], value); err != nil {
 			return Entry{}, err
 		}
+		given = append(given, columns[i])
 	}
-	if err := r.resolveDriver(); err != nil {
+	if err := r.complete(defaults, given); err != nil {
 		return Entry{}, err
 	}
-	return newEntry(where, r.doc)
+	entry, err := newEntry(from.where, r.doc)
+	entry.Warnings = warnings
+	return entry, err
+}
+
+// complete adds what the row's own cells have left open.
+func (r row) complete(defaults []defaultValue, given []column) error {
+	for _, d := range defaults {
+		if slices.ContainsFunc(given, d.column.sameTarget) {
+			continue
+		}
+		if err := r.set(d.column, d.text); err != nil {
+			return err
+		}
+	}
+	if err := r.addRest(); err != nil {
+		return err
+	}
+	return r.resolveDriver()
+}
+
+// addRest adds the values of the column node_json. A value in a column of its own wins.
+func (r row) addRest() error {
+	for field, value := range r.rest {
+		section, isSection := value.(jsondoc.Object)
+		ports, isList := value.([]any)
+		own, hasSection := r.doc[field].(jsondoc.Object)
+		switch {
+		case field == "ports" && isList:
+			r.addPortDetails(ports)
+		case isSection && hasSection:
+			maps.Copy(section, own)
+			r.doc[field] = section
+		case r.doc[field] != nil:
+		case !isSection && slices.Contains(objectFields, field):
+			return fmt.Errorf("%s in %s must be a JSON object", field, documentHeading)
+		default:
+			r.doc[field] = value
+		}
+	}
+	return nil
+}
+
+// addPortDetails puts each port in the place of its bare MAC, or else at the end.
+func (r row) addPortDetails(details []any) {
+	ports, _ := r.doc["ports"].([]any)
+	for _, item := range details[:min(len(details), MaxPorts+1)] { // newEntry refuses one too many.
+		port, _ := item.(jsondoc.Object)
+		if i := slices.Index(ports, any(textAt(port, "address"))); i >= 0 {
+			ports[i] = item
+		} else {
+			ports = append(ports, item)
+		}
+	}
+	r.doc["ports"] = ports
 }
 
 func (r row) set(c column, cell string) error {
@@ -55,16 +128,16 @@ func (r row) set(c column, cell string) error {
 		r.addMACs(cell)
 	case c.section == anyBMC:
 		r.bmc[c.key] = cell
-	case c == column{section: topLevel, key: "traits"}:
+	case c == traitsColumn:
 		for _, trait := range splitList(strings.ToUpper(cell)) {
 			r.addOnce("traits", trait)
 		}
+	case c.section == documentSection:
+		return copyObject(r.rest, documentHeading, cell)
 	case c.section == topLevel && slices.Contains(objectFields, c.key):
-		var object jsondoc.Object
-		if jsondoc.Decode([]byte(cell), &object) != nil {
-			return fmt.Errorf("%s must be a JSON object; or give each key a column, such as %[1]s.key", c.key)
+		if err := copyObject(r.section(c.key), c.key, cell); err != nil {
+			return fmt.Errorf("%w; or give each key a column, such as %s.key", err, c.key)
 		}
-		maps.Copy(r.section(c.key), object)
 	case c.section == topLevel:
 		r.doc[c.key] = cell
 	case c.section == "properties":
@@ -76,6 +149,15 @@ func (r row) set(c column, cell string) error {
 	default:
 		r.section(c.section)[c.key] = cell
 	}
+	return nil
+}
+
+func copyObject(into jsondoc.Object, name, cell string) error {
+	var object jsondoc.Object
+	if jsondoc.Decode([]byte(cell), &object) != nil {
+		return fmt.Errorf("%s must be a JSON object", name)
+	}
+	maps.Copy(into, object)
 	return nil
 }
 
@@ -123,9 +205,13 @@ func splitList(cell string) []string {
 // wholeNumber allows thousands separators of any country, and a fraction of zeros that cannot be taken for a thousand.
 var wholeNumber = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(?:[,.'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]00?)?$`)
 
+func isCountProperty(key string) bool {
+	return key == "cpus" || key == "memory_mb" || key == "local_gb"
+}
+
 // parseProperty returns a cell as the property's type: a number, an object such as root_device, or text.
 func parseProperty(key, cell string) (any, error) {
-	if key == "cpus" || key == "memory_mb" || key == "local_gb" {
+	if isCountProperty(key) {
 		n, ok := parseWholeNumber(cell)
 		if !ok {
 			return nil, fmt.Errorf("%s %q is not a whole number; write all its digits, with no unit or exponent", key, cell)
@@ -159,7 +245,7 @@ func (r row) resolveDriver() error {
 	switch {
 	case driver != "": // The row names it.
 	case isIPMI == isRedfish: // The row suggests both, or neither.
-		return errors.New("the driver is missing; give ipmi or redfish in a column named driver")
+		return errors.New("the driver is missing; give ipmi or redfish in a column named driver, or for all rows with --default driver=redfish")
 	case isIPMI:
 		driver = "ipmi"
 	default:

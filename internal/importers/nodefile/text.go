@@ -1,7 +1,6 @@
 package nodefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,8 +13,6 @@ import (
 )
 
 const (
-	zipSignature  = "PK\x03\x04"       // begins .xlsx and .ods files
-	xlsSignature  = "\xd0\xcf\x11\xe0" // begins .xls files
 	dosEndOfFile  = "\x1a"
 	byteOrderMark = "\ufeff"
 	badByte       = "\xff" // is never part of UTF-8
@@ -32,9 +29,6 @@ var plainLines = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", b
 // decodeText returns the text of a file that a spreadsheet or an editor saved. A byte-order mark
 // decides the encoding. What cannot be decoded is left as bad bytes, so that the caller can name their row.
 func decodeText(data []byte) (string, error) {
-	if bytes.HasPrefix(data, []byte(zipSignature)) || bytes.HasPrefix(data, []byte(xlsSignature)) {
-		return "", errors.New("the file is a workbook or an archive; save the sheet as CSV")
-	}
 	text, _, err := transform.String(unicode.BOMOverride(unmarkedEncoding(data).NewDecoder()), string(data))
 	if err != nil {
 		return "", errNotText

@@ -28,12 +28,13 @@ const (
 
 // Imported is the outcome for one node of a file.
 type Imported struct {
-	Where    string       `json:"where"`
-	UUID     string       `json:"uuid"` // empty for a node that a dry run would add
-	Name     string       `json:"name"`
-	Action   ImportAction `json:"action"`
-	Updated  []string     `json:"updated,omitempty"` // the names of the values, never the values
-	Warnings []string     `json:"warnings,omitempty"`
+	Where    string        `json:"where"`
+	UUID     string        `json:"uuid"` // empty for a node that a dry run would add
+	Name     string        `json:"name"`
+	Action   ImportAction  `json:"action"`
+	Updated  []string      `json:"updated,omitempty"` // the names of the values, never the values
+	Warnings []string      `json:"warnings,omitempty"`
+	Changes  []FieldChange `json:"changes,omitempty"` // only in a dry run
 }
 
 // batchSize is how many nodes and ports one transaction of an import takes. On SQLite every other writer waits for it.
@@ -50,7 +51,9 @@ func (r *Registry) Import(ctx context.Context, entries []nodefile.Entry, options
 	}
 	batches := inBatches(entries)
 	if options.DryRun {
-		return r.tryImport(ctx, newImporter(options, byBMC), batches)
+		preview := newImporter(options, byBMC)
+		preview.listsChanges = true
+		return r.tryImport(ctx, preview, batches)
 	}
 	if len(batches) > 1 {
 		trial := newImporter(ImportOptions{Update: options.Update, DryRun: true}, byBMC)

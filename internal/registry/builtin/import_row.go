@@ -18,6 +18,8 @@ type importer struct {
 	nodeByBMC map[string]string // the UUIDs of the nodes from before the import; nil if no row needs them
 	rowByNode map[string]string // the row that each node's UUID has stood for
 	rowByBMC  map[string]string // the first row with each BMC
+
+	listsChanges bool
 }
 
 func newImporter(options ImportOptions, nodeByBMC map[string]string) *importer {
@@ -25,11 +27,12 @@ func newImporter(options ImportOptions, nodeByBMC map[string]string) *importer {
 }
 
 func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, error) {
-	result := Imported{Where: entry.Where, Action: Added}
+	result := Imported{Where: entry.Where, Action: Added, Warnings: slices.Clone(entry.Warnings)}
 	n, err := m.existing(ctx, entry)
 	switch {
 	case errors.Is(err, fault.NotFound):
 		n, err = m.CreateMachine(ctx, entry.Node, entry.Ports)
+		result.Changes = m.changes(node.Node{}, n, entry.Ports)
 	case err == nil:
 		n, err = m.reconcile(ctx, n, entry, &result)
 	}

@@ -24,9 +24,9 @@ func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.En
 		return n, err
 	}
 	if state := entry.Node.ProvisionState; state != "" && state != n.ProvisionState && !protectsMore(state, n.ProvisionState) {
-		result.Warnings = []string{fmt.Sprintf("the node stays %s; only a provision verb can make it %s", n.ProvisionState, state)}
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the node stays %s; only a provision verb can make it %s", n.ProvisionState, state))
 	}
-	_, differing, err := overlay(n, entry.Node)
+	merged, differing, err := overlay(n, entry.Node)
 	if err != nil {
 		return n, err
 	}
@@ -45,6 +45,7 @@ func (m *importer) reconcile(ctx context.Context, n node.Node, entry nodefile.En
 	case m.options.Update:
 		result.Action = Updated
 		result.Updated = differing
+		result.Changes = m.changes(n, merged, missing)
 		return m.rewrite(ctx, n, entry.Node, missing)
 	case affectsAccess, len(missing) > 0, slices.Contains(differing, "provision_state"):
 		return n, fault.Conflict.Errorf("node %s already exists, and %s", n.Label(), advice)

@@ -1,0 +1,119 @@
+package nodefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file holds what CSV files and workbooks share: a header, and a node in each row below it.
+
+// sheetRow is a row of a sheet.
+type sheetRow struct {
+	where  string // such as "row 7"
+	cells  []cell
+	hidden bool
+}
+
+func (r sheetRow) texts() []string {
+	texts := make([]string, len(r.cells))
+	for i, c := range r.cells {
+		texts[i] = c.text
+	}
+	return texts
+}
+
+// headerSearch finds the header among the first rows: the first that names two known columns.
+// If the next row names more, that is the header, and the first only gave names to groups of columns.
+type headerSearch struct {
+	index int // of the best row so far
+	known int // how many known columns it names; 0 until there is a header
+}
+
+// consider takes the next row's count of known columns, and reports whether the search is over.
+func (s *headerSearch) consider(index, known int) (isOver bool) {
+	if known >= 2 && known > s.known {
+		*s = headerSearch{index: index, known: known}
+		return false
+	}
+	return s.found() || index+1 >= maxTitleLines
+}
+
+func (s *headerSearch) found() bool { return s.known > 0 }
+
+var errNoHeader = fmt.Errorf("no header row in its first %d lines; it needs one that names the columns, "+
+	"such as name,driver,bmc_address,mac, or a mapping of its own headings, such as --map 'Asset=name'", maxTitleLines)
+
+// readSheet reads a header and the rows below it. next returns io.EOF after the last row.
+func readSheet(next func() (sheetRow, error), l layout, problems *Problems) ([]Entry, error) {
+	first, err := next()
+	if err != nil {
+		return nil, err
+	}
+	header := first.texts()
+	columns, err := l.readHeader(header)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", first.where, err)
+	}
+	var entries []Entry
+	for {
+		r, err := next()
+		texts := r.texts()
+		switch {
+		case errors.Is(err, io.EOF):
+			return entries, nil
+		case err != nil:
+			return nil, err
+		case isBlank(r.cells, columns), isComment(texts), slices.Equal(texts, header), isTotal(texts, columns):
+			continue
+		case len(entries)+len(*problems) >= maxNodes:
+			return nil, errTooManyNodes
+		}
+		entry, err := readRow(r, columns, l.defaults)
+		if err != nil {
+			problems.Add(r.where, err)
+			continue
+		}
+		entries = append(entries, entry)
+	}
+}
+
+// isBlank reports whether a row is empty, apart from the columns that are ignored.
+func isBlank(cells []cell, columns []column) bool {
+	for i, c := range cells {
+		isIgnored := i < len(columns) && columns[i].section == ignored
+		if !c.isEmpty() && !isIgnored {
+			return false
+		}
+	}
+	return true
+}
+
+// isComment reports whether a row begins like "# spare". A first cell such as "#1" is a number, and "#N/A" an error.
+func isComment(cells []string) bool {
+	rest, hasHash := strings.CutPrefix(cells[0], "#")
+	isNumber := rest != "" && strings.Trim(rest, "0123456789") == ""
+	return hasHash && !isNumber && !errorValue.MatchString(cells[0])
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|summe|gesamt)\s*:?$`)
+
+// isTotal reports whether a row sums up the others: it begins with a word such as Total, and says nothing of a machine.
+func isTotal(cells []string, columns []column) bool {
+	first := slices.IndexFunc(cells, func(text string) bool { return text != "" })
+	if first < 0 || !totalLabel.MatchString(cells[first]) {
+		return false
+	}
+	for i := first + 1; i < min(len(cells), len(columns)); i++ {
+		_, isSum := parseWholeNumber(cells[i])
+		_, isMAC := parseMAC(cells[i])
+		isNote := columns[i].section == "extra" || columns[i].section == "properties" || columns[i].section == ignored
+		if cells[i] != "" && !isNote && (!isSum || isMAC) {
+			return false
+		}
+	}
+	return true
+}
