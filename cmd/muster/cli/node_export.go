@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +16,9 @@ import (
 	"muster/internal/platform/jsondoc"
 )
 
-var exportFormats = []string{"csv", "json", "xlsx"}
+var exportWriters = map[string]func(io.Writer, []jsondoc.Object) error{
+	"csv": nodefile.WriteCSV, "json": nodefile.WriteJSON, "xlsx": nodefile.WriteWorkbook,
+}
 
 func nodeExportCommand() *cobra.Command {
 	var path string
@@ -53,14 +54,14 @@ func nodeExportCommand() *cobra.Command {
 	}, "csv", "xlsx")
 	cmd.Flags().StringVar(&path, "file", "", "write to a `FILE`, in the format of its extension")
 	format := cmd.Flags().Lookup("output")
-	format.Usage = "one of " + strings.Join(exportFormats, ", ")
+	format.Usage = "one of csv, json, xlsx"
 	format.DefValue = "csv"
 	return withWhere(cmd)
 }
 
 func (s session) exportFormat(path string) (string, error) {
 	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-	namesFormat := slices.Contains(exportFormats, extension)
+	namesFormat := exportWriters[extension] != nil
 	isGiven := s.format != "table"
 	switch {
 	case isGiven && namesFormat && extension != s.format:
@@ -80,7 +81,7 @@ func (s session) exportFormat(path string) (string, error) {
 // saveExport touches the file only once the whole export is ready.
 func (s session) saveExport(path, format string, nodes []jsondoc.Object) error {
 	var content bytes.Buffer
-	if err := writeExport(&content, format, nodes); err != nil {
+	if err := exportWriters[format](&content, nodes); err != nil {
 		return err
 	}
 	if path != "" {
@@ -88,14 +89,4 @@ func (s session) saveExport(path, format string, nodes []jsondoc.Object) error {
 	}
 	_, err := content.WriteTo(s.out)
 	return err
-}
-
-func writeExport(out io.Writer, format string, nodes []jsondoc.Object) error {
-	switch format {
-	case "json":
-		return output{out: out, format: format}.print(jsondoc.Object{"nodes": nodes}, nil)
-	case "xlsx":
-		return nodefile.WriteWorkbook(out, nodes)
-	}
-	return nodefile.WriteCSV(out, nodes)
 }

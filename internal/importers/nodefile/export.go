@@ -1,8 +1,12 @@
 package nodefile
 
 import (
+	"encoding/json"
+	"fmt"
+	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
@@ -26,6 +30,20 @@ func Export(n node.Node, ports []node.Port) (doc jsondoc.Object, withheld []stri
 		doc["ports"] = list
 	}
 	return doc, withheld
+}
+
+// WriteJSON writes nodes that Export returned as a JSON node file.
+func WriteJSON(out io.Writer, nodes []jsondoc.Object) error {
+	text, err := json.MarshalIndent(jsondoc.Object{"nodes": nodes}, "", "  ")
+	if err != nil {
+		return err
+	}
+	for line := range strings.SplitSeq(string(text), "\n") {
+		if _, err := fmt.Fprintln(out, escapeUnprintable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // restingState is the state that a file gives a node with work under way. It never protects the machine less.

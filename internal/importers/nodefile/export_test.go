@@ -20,7 +20,7 @@ import (
 var writers = map[string]func(io.Writer, []jsondoc.Object) error{
 	"csv":  nodefile.WriteCSV,
 	"xlsx": nodefile.WriteWorkbook,
-	"json": func(out io.Writer, nodes []jsondoc.Object) error { return json.NewEncoder(out).Encode(nodes) },
+	"json": nodefile.WriteJSON,
 }
 
 func exported(t rapid.TB, format string, entry nodefile.Entry) string {
