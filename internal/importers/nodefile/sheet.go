@@ -69,6 +69,8 @@ func readSheet(next func() (sheetRow, error), l layout, problems *Problems) ([]E
 			return nil, err
 		case isBlank(r.cells, columns), isComment(texts), slices.Equal(texts, header), isTotal(texts, columns):
 			continue
+		case len(entries)+len(*problems) == 0 && isUnits(texts, columns):
+			continue
 		case len(entries)+len(*problems) >= maxNodes:
 			return nil, errTooManyNodes
 		}
@@ -92,11 +94,32 @@ func isBlank(cells []cell, columns []column) bool {
 	return true
 }
 
-// isComment reports whether a row begins like "# spare". A first cell such as "#1" is a number, and "#N/A" an error.
+// isComment reports whether a row begins like "# spare", or closes a block of Markdown.
+// A first cell such as "#1" is a number, and "#N/A" an error.
 func isComment(cells []string) bool {
+	if cells[0] == "```" && len(cells) == 1 {
+		return true
+	}
 	rest, hasHash := strings.CutPrefix(cells[0], "#")
 	isNumber := rest != "" && strings.Trim(rest, "0123456789") == ""
 	return hasHash && !isNumber && !errorValue.MatchString(cells[0])
+}
+
+var unitLabel = regexp.MustCompile(`(?i)^([kmgt]i?b|[kmg]hz|[km]?w|va|kg|lbs?|[mc]?m|in|r?u|cores|pcs|usd|eur|gbp|[-%$€£])$`)
+
+// isUnits reports whether a row only gives the units of columns. A unit that a property does not have makes it a row at fault.
+func isUnits(cells []string, columns []column) bool {
+	for i, text := range cells[:min(len(cells), len(columns))] {
+		unit := strings.ToLower(strings.Trim(text, "()[]"))
+		switch c := columns[i]; {
+		case unit == "", unit == "-", c.section == ignored:
+		case c.section == "properties" && slices.Contains(propertyUnits[c.key], unit):
+		case c.section == "extra" && unitLabel.MatchString(unit):
+		default:
+			return false
+		}
+	}
+	return len(cells) <= len(columns)
 }
 
 var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|summe|gesamt)\s*:?$`)

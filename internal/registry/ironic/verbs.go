@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 
 	"muster/internal/node"
 	"muster/internal/node/plan"
@@ -35,8 +37,7 @@ func (r *Registry) writeEdit(ctx context.Context, before, after node.Node) error
 			return err
 		}
 	}
-	machine := plan.Machine{Node: before}
-	changes := plan.Make(machine, machine, after).Node
+	changes := changesBetween(before, after)
 	if len(changes) == 0 {
 		return nil
 	}
@@ -48,6 +49,20 @@ func (r *Registry) writeEdit(ctx context.Context, before, after node.Node) error
 		return fmt.Errorf("only the traits were changed: %w", err)
 	}
 	return err
+}
+
+// patchablePath is what Ironic takes as the path of a patch.
+var patchablePath = regexp.MustCompile(`^(/[\w-]+)+$`)
+
+// changesBetween replaces all of extra if it must, which is for a key such as "rack unit".
+func changesBetween(before, after node.Node) []plan.Change {
+	machine := plan.Machine{Node: before}
+	changes := plan.Make(machine, machine, after).Node
+	if !slices.ContainsFunc(changes, func(c plan.Change) bool { return !patchablePath.MatchString(c.Path) }) {
+		return changes
+	}
+	changes = slices.DeleteFunc(changes, func(c plan.Change) bool { return strings.HasPrefix(c.Path, "/extra/") })
+	return append(changes, plan.Change{Path: "/extra", Value: after.Extra})
 }
 
 func (r *Registry) putTraits(ctx context.Context, n node.Node) error {
