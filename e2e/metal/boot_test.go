@@ -3,6 +3,7 @@
 package metal
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/boot/ramdisk"
+	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/run"
@@ -107,5 +109,32 @@ func checkMachine(t *testing.T, service harness.Service, ident string, vm *lab.S
 	if port := service.Ports(ident)[vm.MAC]; !port.PXEEnabled || port.LocalLinkConnection["port_id"] != "Ethernet1/7" {
 		t.Errorf("%s has the port %+v", vm.Node.Name, port)
 	}
-	harness.Contains(t, service.CLI("show", ident).OK(t), vm.DiskSerial, vm.MAC)
+	harness.Contains(t, service.CLI("show", ident).OK(t), vm.DiskSerial, vm.MAC,
+		"DIMM 0, 0.5 GiB", "node 0: 1 thread", "firmware 9.08", "Secure Boot", "absent")
+	if len(found.Disks) != 1 {
+		return
+	}
+	if found.Disks[0].Firmware == "" || found.Boot.SecureBoot == nil || *found.Boot.SecureBoot {
+		t.Errorf("%s has the disk %+v and the boot %+v", vm.Node.Name, found.Disks[0], found.Boot)
+	}
+	checkReadings(t, reply.Body)
+}
+
+// checkReadings shows that the commands reached the drive through the kernel's own driver.
+func checkReadings(t *testing.T, inventoryReply string) {
+	t.Helper()
+	var reply struct {
+		PluginData struct {
+			Health health.Readings
+			Unread []inventory.Unread
+		} `json:"plugin_data"`
+	}
+	if err := json.Unmarshal([]byte(inventoryReply), &reply); err != nil {
+		t.Fatal(err)
+	}
+	got := reply.PluginData.Health
+	hasSMART := func(d health.Disk) bool { return d.NVMe != nil || d.ATA != nil }
+	if !slices.ContainsFunc(got.Disks, hasSMART) || got.MachineChecks == nil || len(got.NICs) != 1 || len(reply.PluginData.Unread) > 0 {
+		t.Errorf("the readings are %+v, and unread are %+v", got, reply.PluginData.Unread)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/insomniacslk/dhcp/dhcpv6"
@@ -70,11 +71,19 @@ func (n *network) keepLease6(ctx context.Context, link netlink.Link) {
 // requestLease6 asks for an address. If no server offers one, it asks for the name servers alone.
 func requestLease6(ctx context.Context, link netlink.Link) (*dhcpv6.Message, error) {
 	nic := link.Attrs()
-	servers := *nclient6.AllDHCPRelayAgentsAndServers
-	servers.Zone = nic.Name
-	client, err := nclient6.New(nic.Name, nclient6.WithBroadcastAddr(&servers), nclient6.WithTimeout(time.Second), nclient6.WithRetry(2))
+	zone := strconv.Itoa(nic.Index) // and not its name, whose index Go remembers even after a driver has made the NIC anew
+	own, err := dhcpv6.GetLinkLocalAddr(nic.Name)
 	if err != nil {
 		return nil, err
+	}
+	conn, err := net.ListenUDP("udp6", &net.UDPAddr{IP: own, Port: dhcpv6.DefaultClientPort, Zone: zone})
+	if err != nil {
+		return nil, err
+	}
+	servers := net.UDPAddr{IP: dhcpv6.AllDHCPRelayAgentsAndServers, Port: dhcpv6.DefaultServerPort, Zone: zone}
+	client, err := nclient6.NewWithConn(conn, nic.HardwareAddr, nclient6.WithBroadcastAddr(&servers), nclient6.WithTimeout(time.Second), nclient6.WithRetry(2))
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
 	}
 	defer client.Close()
 	// The library's own ID holds the time, so each renewal would take another address.
