@@ -121,7 +121,7 @@ func checkMachine(t *testing.T, service harness.Service, ident string, vm *lab.S
 }
 
 // checkReadings shows that the commands reached the drive through the kernel's own driver.
-func checkReadings(t *testing.T, inventoryReply string) {
+func checkReadings(t *testing.T, inventoryReply []byte) {
 	t.Helper()
 	var reply struct {
 		PluginData struct {
@@ -129,7 +129,7 @@ func checkReadings(t *testing.T, inventoryReply string) {
 			Unread []inventory.Unread
 		} `json:"plugin_data"`
 	}
-	if err := json.Unmarshal([]byte(inventoryReply), &reply); err != nil {
+	if err := json.Unmarshal(inventoryReply, &reply); err != nil {
 		t.Fatal(err)
 	}
 	got := reply.PluginData.Health

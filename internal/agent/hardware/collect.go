@@ -99,14 +99,11 @@ func (c *collector) awaitLateParts(ctx context.Context) map[string][]inventory.T
 		return linkWatch{options: o, nics: c.root.interfaces, listen: listenLLDP}.run(ctx), nil
 	})
 	c.noteUnread(listLLDP, "", err)
-	// The disk may have come up while the links were waited for.
-	if _, err := disks(); err != nil {
-		start(ctx, c, inventory.ListDisks, func() (struct{}, error) {
-			if len(c.root.startingDisks()) == 0 {
-				return struct{}{}, nil
-			}
-			return struct{}{}, err
-		})()
+	if _, waitErr := disks(); waitErr != nil {
+		// The drive may have come up since, while the links were waited for.
+		if starting, err := guarded(ctx, c.limit, infallible(c.root.startingDisks)); err != nil || len(starting) > 0 {
+			c.noteUnread(inventory.ListDisks, "", waitErr)
+		}
 	}
 	return neighbours
 }

@@ -16,7 +16,7 @@ func (t tree) pciLinks() (readings health.Readings, err error) {
 	functions := t.pciFunctions()
 	below := map[*pciFunction][]*pciFunction{} // by port
 	for _, f := range functions {
-		if f.kindIsHidden {
+		if f.isHidden {
 			return readings, errors.New("the PCI bridges' configuration cannot be read, which takes root")
 		}
 		if !f.dir.has("physfn") {
@@ -83,9 +83,6 @@ func cardBelow(port *pciFunction, below map[*pciFunction][]*pciFunction) *pciFun
 				cards = append(cards, f)
 			}
 		}
-	}
-	if len(cards) == 1 {
-		return cards[0]
 	}
 	// A GPU's sound device may have a port of its own beside it.
 	cards = slices.DeleteFunc(cards, func(f *pciFunction) bool { return f.HasClass("0403") })

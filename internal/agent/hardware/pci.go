@@ -3,8 +3,6 @@
 package hardware
 
 import (
-	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -16,15 +14,10 @@ import (
 // pciFunction is one entry of the PCI bus.
 type pciFunction struct {
 	inventory.PCIDevice
-	dir    tree
-	parent *pciFunction // the bridge above it; nil on a root bus
-	slot   smbios.Slot
-
-	// leadsToLink says that it is a root port or a switch's downstream port. Below other bridges
-	// there is no PCIe link, but a bus or the inside of a switch.
-	leadsToLink bool
-	// kindIsHidden says that its configuration cannot be read, which takes root.
-	kindIsHidden bool
+	dir     tree
+	parent  *pciFunction // the bridge above it; nil on a root bus
+	slot    smbios.Slot
+	pciPort // zero unless it is a bridge
 }
 
 func (t tree) pciDevices() []inventory.PCIDevice {
@@ -50,7 +43,7 @@ func (t tree) pciFunctions() []*pciFunction {
 			NUMANodeID: dir.text("numa_node"),
 		}}
 		if f.isBridge() {
-			f.leadsToLink, f.kindIsHidden = readPortKind(dir)
+			f.pciPort = readPort(dir)
 		}
 		functions = append(functions, f)
 		byAddress[f.Bus] = f
@@ -74,36 +67,6 @@ func (f *pciFunction) isBridge() bool { return f.HasClass("0604") }
 // hasLink reports whether the function is at the lower end of a PCIe link. A virtual function has none of its own.
 func (f *pciFunction) hasLink() bool {
 	return f.parent != nil && f.parent.leadsToLink && !f.dir.has("physfn")
-}
-
-// readPortKind looks for the PCI Express capability in a bridge's configuration, since sysfs has no file for its type.
-func readPortKind(bridge tree) (leadsToLink, isHidden bool) {
-	const (
-		firstCapability  = 0x34
-		mostCapabilities = 48
-		pciExpress       = 0x10
-
-		rootPort, downstreamPort, bridgeToPCIe = 4, 6, 8
-	)
-	file, err := os.Open(string(bridge.at("config")))
-	if err != nil {
-		return false, true
-	}
-	defer file.Close()
-	var config [256]byte
-	if _, err := io.ReadFull(file, config[:]); err != nil {
-		return false, true
-	}
-	// Each capability begins with its ID and the offset of the next.
-	at := config[firstCapability] &^ 3
-	for i := 0; at != 0 && i < mostCapabilities; i++ {
-		if config[at] == pciExpress {
-			kind := config[at+2] >> 4
-			return kind == rootPort || kind == downstreamPort || kind == bridgeToPCIe, false
-		}
-		at = config[at+1] &^ 3
-	}
-	return false, false
 }
 
 func readLink(device tree) inventory.PCILink {

@@ -3,6 +3,7 @@
 package hardware
 
 import (
+	"fmt"
 	"strings"
 
 	"muster/internal/agent/hardware/smbios"
@@ -46,6 +47,12 @@ func (s pciSlots) of(f *pciFunction) smbios.Slot {
 		device, _, _ := strings.Cut(at.Bus, ".")
 		if slot, found := s.numbered[device]; found {
 			return slot
+		}
+	}
+	// The ports' own numbers come last, as boards are not always labelled by them.
+	for port := f.parent; port != nil; port = port.parent {
+		if port.slotNumber > 0 {
+			return smbios.Slot{Name: fmt.Sprint("Slot ", port.slotNumber)}
 		}
 	}
 	return smbios.Slot{}

@@ -76,8 +76,9 @@ func server() bus {
 	b.slot("Riser 2", x16, 0, 3<<3)
 	b.files["sys/bus/pci/slots/7/address"] = "0000:23:00"
 	b.files["sys/bus/pci/slots/0-1/address"] = "0000:22:00"
-	// An idle GPU with a bridge of its own.
+	// An idle GPU with a bridge of its own, in a slot that only its port numbers.
 	b.port("00:04.0", rootPort, "16 2.5 16 16.0")
+	b.files["sys/devices/pci0000:00/0000:00:04.0/config"] = string([]byte{0x34: 0x40, 0x40: 0x10, 0x42: rootPort << 4, 0x43: 1, 0x56: 9 << 3, 0xff: 0})
 	b.port("00:04.0/30:00.0", upstreamPort, "16 2.5 16 16.0")
 	b.port("00:04.0/30:00.0/31:00.0", downstreamPort, "16 16.0 16 16.0")
 	b.device("00:04.0/30:00.0/31:00.0/32:00.0", "030200", "16 16.0 16 16.0")
@@ -104,12 +105,12 @@ func TestPCILinks(t *testing.T) {
 			Width: 8, BestWidth: 16, SpeedGTs: 16, BestSpeedGTs: 16, CorrectedErrors: n(7), FatalErrors: n(1), NonFatalErrors: n(0),
 		},
 		{Address: "0000:20:00.0", Slot: "Riser 2", Name: "PCIe bridge 1af4:0001", Class: "060400", Width: 4, BestWidth: 16, SpeedGTs: 8, BestSpeedGTs: 8},
-		{Address: "0000:30:00.0", Name: gpu, Class: "030200", Width: 16, BestWidth: 16, SpeedGTs: 2.5, BestSpeedGTs: 16},
+		{Address: "0000:30:00.0", Slot: "Slot 9", Name: gpu, Class: "030200", Width: 16, BestWidth: 16, SpeedGTs: 2.5, BestSpeedGTs: 16},
 		{Address: "0000:40:00.0", Slot: "PCIe Slot 3", Name: "storage controller 1af4:0001", Class: "010700", Width: 4, BestWidth: 4, SpeedGTs: 8, BestSpeedGTs: 8},
 		{Address: "0000:50:00.0", Name: drive, Class: "010802", BestWidth: 4, BestSpeedGTs: 8},
 		{Address: "0000:22:00.0", Slot: "Riser 2", Name: drive, Class: "010802", Width: 4, BestWidth: 4, SpeedGTs: 8, BestSpeedGTs: 8},
 		{Address: "0000:23:00.0", Slot: "Slot 7", Name: drive, Class: "010802", Width: 4, BestWidth: 4, SpeedGTs: 2.5, BestSpeedGTs: 8},
-		{Address: "0000:32:00.0", Name: gpu, Class: "030200", Width: 16, BestWidth: 16, SpeedGTs: 16, BestSpeedGTs: 16},
+		{Address: "0000:32:00.0", Slot: "Slot 9", Name: gpu, Class: "030200", Width: 16, BestWidth: 16, SpeedGTs: 16, BestSpeedGTs: 16},
 	}, got.PCILinks)
 	same(t, []health.Gap{{Check: health.CheckPCILinks, Part: "0000:50:00.0 " + drive, Reason: "the device does not tell its link"}}, got.NotMeasured)
 }
