@@ -48,6 +48,7 @@ const (
 	listNUMA       = "numa_topology"
 	listBMC        = "bmc"
 	listLLDP       = "lldp"
+	listAddresses  = "addresses"
 	listNICDetails = "details"
 )
 
@@ -67,7 +68,9 @@ func (c *collector) collect(ctx context.Context) agent.Report {
 	neighbours := c.awaitLateParts(ctx)
 
 	found, pci := c.inventory(ctx)
-	c.addNICDetails(ctx, found.Interfaces)
+	// The addresses come first, since a driver that hangs holds a lock that reading them needs.
+	c.addToNICs(ctx, found.Interfaces, listAddresses, withAddresses)
+	c.addToNICs(ctx, found.Interfaces, listNICDetails, c.root.withDetails)
 	for i, nic := range found.Interfaces {
 		found.Interfaces[i].LLDP = neighbours[nic.Name]
 	}
@@ -135,15 +138,15 @@ func (c *collector) inventory(ctx context.Context) (inventory.Inventory, []inven
 	return found, pci()
 }
 
-// addNICDetails adds what only each NIC's driver can tell. If that hangs, the NIC is still listed.
-func (c *collector) addNICDetails(ctx context.Context, nics []inventory.Interface) {
+// addToNICs adds something to each NIC. One for which that fails stays as it is.
+func (c *collector) addToNICs(ctx context.Context, nics []inventory.Interface, list string, add func(inventory.Interface) inventory.Interface) {
 	var results []func() (inventory.Interface, error)
 	for _, nic := range nics {
-		results = append(results, begin(ctx, c.limit, func() (inventory.Interface, error) { return c.root.withDetails(nic), nil }))
+		results = append(results, begin(ctx, c.limit, func() (inventory.Interface, error) { return add(nic), nil }))
 	}
 	for i, result := range results {
 		detailed, err := result()
-		c.noteUnread(listNICDetails, nics[i].Name, err)
+		c.noteUnread(list, nics[i].Name, err)
 		if err == nil {
 			nics[i] = detailed
 		}

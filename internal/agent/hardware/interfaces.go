@@ -71,16 +71,15 @@ func (t tree) interfaces() []inventory.Interface {
 // withDetails adds what the NIC's driver must be asked for.
 func (t tree) withDetails(nic inventory.Interface) inventory.Interface {
 	nic.SpeedMbps, nic.Duplex = linkMode(t.at("sys/class/net").at(nic.Name))
-	addAddresses(&nic)
 	nic.Firmware, nic.Optics = askDriver(nic.Name)
 	return nic
 }
 
-// addAddresses fills in the NIC's first IPv4 and IPv6 address. A link-local one is used only if there is no other.
-func addAddresses(nic *inventory.Interface) {
+// withAddresses adds the NIC's first IPv4 and IPv6 address. A link-local one is used only if there is no other.
+func withAddresses(nic inventory.Interface) inventory.Interface {
 	link, err := net.InterfaceByName(nic.Name)
 	if err != nil {
-		return
+		return nic
 	}
 	addresses, _ := link.Addrs() // A NIC without addresses is still worth reporting.
 	var linkLocal string
@@ -99,4 +98,5 @@ func addAddresses(nic *inventory.Interface) {
 		}
 	}
 	nic.IPv6Address = cmp.Or(nic.IPv6Address, linkLocal)
+	return nic
 }
