@@ -155,7 +155,7 @@ func (a *Reports) makeResult(ctx context.Context, r run.Run, n node.Node) (store
 	}
 	if result.Health != nil && len(result.Health.Findings) > 0 {
 		worst := result.Health.Findings[0]
-		message := fmt.Sprintf("health findings: %d, such as: %s %s", len(result.Health.Findings), worst.Part, worst.Summary)
+		message := fmt.Sprintf("%s %s; `muster show` lists all its findings", worst.Part, worst.Summary)
 		events = append(events, run.Event{Level: run.Warning, Step: run.StepHealth, Message: message})
 	}
 	saved, err := a.Store.SaveResult(ctx, r.ID, result, events)

@@ -26,10 +26,27 @@ type OutOfBand struct {
 	Store  ReadingStore
 	Nodes  NodeSource
 	Reader HardwareReader
+	// Process is the activity of that name.
+	Process func(context.Context, run.Request) error
 }
 
-// ReadBMC reads the hardware from the node's BMC, and stores it as the run's report.
+// firstAttemptLimit keeps a slow registry's work in the other task queue, which is sized for it.
+const firstAttemptLimit = 10 * time.Second
+
+// ReadBMC reads the hardware from the node's BMC, and stores it as the run's report. It also makes a first attempt at
+// processing that, as another activity would cost Temporal more than the processing itself. Any error is left for Process to meet.
 func (a *OutOfBand) ReadBMC(ctx context.Context, req run.Request) (Status, error) {
+	status, err := a.read(ctx, req)
+	if err != nil || status.Outcome != run.Reported {
+		return status, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, firstAttemptLimit)
+	defer cancel()
+	status.Processed = a.Process(ctx, req) == nil
+	return status, nil
+}
+
+func (a *OutOfBand) read(ctx context.Context, req run.Request) (Status, error) {
 	r, err := a.Store.Run(ctx, req.Run)
 	if err != nil {
 		return Status{}, err

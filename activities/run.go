@@ -54,6 +54,8 @@ type Status struct {
 	Outcome  run.Outcome `json:"outcome,omitempty"`
 	Error    string      `json:"error,omitempty"`
 	Deadline time.Time   `json:"deadline,omitzero"`
+	// Processed says that the activity which stored the report has processed it too, with success.
+	Processed bool `json:"processed,omitempty"`
 }
 
 // Decided reports whether the run's wait has ended.

@@ -34,7 +34,7 @@ func Inspect(ctx workflow.Context, req run.Request) error {
 		}
 	}
 	var failure error
-	if in.status.Outcome == run.Reported {
+	if in.status.Outcome == run.Reported && !in.status.Processed {
 		failure = in.process()
 	}
 	if in.isOutage(failure) {

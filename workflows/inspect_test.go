@@ -123,11 +123,12 @@ func newIdleRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor
 	r.service = &inspection.Service{Store: db, Registry: w, Outbox: w, Config: settings, Log: quiet}
 	r.env.SetTestTimeout(time.Minute)
 	r.env.SetWorkerOptions(sdk.Options{Interceptors: append(more, &activities.Interceptor{Store: db, Log: quiet})})
+	reports := &activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings}
 	steps := worker.Inspections(
 		&activities.Runs{Store: upgradingStore{Store: db, world: w}, Registry: w, Config: settings, Log: quiet},
 		&activities.Power{Store: db, Machines: w, Config: settings.Inspection},
-		&activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings},
-	).With(worker.OutOfBand(&activities.OutOfBand{Store: db, Nodes: w, Reader: w})).Activities
+		reports,
+	).With(worker.OutOfBand(&activities.OutOfBand{Store: db, Nodes: w, Reader: w, Process: reports.Process})).Activities
 	for _, name := range []string{activities.OpenFilter, activities.CloseFilter} {
 		steps[name] = func(context.Context, run.Request) error { return w.do(name) }
 	}

@@ -42,6 +42,16 @@ func TestAReadingIsRetriedOnlyWhileThatMayHelp(t *testing.T) {
 	r.ends("read", "could not read the BMC: read broke")
 }
 
+func TestProcessingThatFailsWithinTheReadingIsDoneAgainByItself(t *testing.T) {
+	r := newIdleRig(t, true).startOutOfBand()
+	r.failing("judge", 2, fault.Unavailable)
+	r.ends("read judge judge judge", "")
+
+	r = newIdleRig(t, true).startOutOfBand()
+	r.failing("judge", 100, fault.Invalid)
+	r.ends("read judge judge", "judge broke")
+}
+
 func TestAnAbortDuringAReadingStoresNothing(t *testing.T) {
 	r := newIdleRig(t, true).startOutOfBand()
 	r.faults["read"] = func() error {

@@ -38,8 +38,9 @@ func retryIntervals() backoff.BackOff {
 
 // Callback is where a report goes.
 type Callback struct {
-	URLs     []string // complete, and tried in turn
-	Insecure bool     // skip the check of the service's certificate
+	URLs     []string     // complete, and tried in turn
+	Insecure bool         // skip the check of the service's certificate
+	Log      *slog.Logger // nil is the default logger
 }
 
 // Check refuses URLs that no number of retries would make work.
@@ -84,10 +85,11 @@ type sender struct {
 	client   *http.Client
 	urls     []string
 	failures int
+	log      *slog.Logger
 }
 
 func (c Callback) newSender() *sender {
-	return &sender{urls: c.URLs, client: &http.Client{
+	return &sender{urls: c.URLs, log: cmp.Or(c.Log, slog.Default()), client: &http.Client{
 		Timeout: requestTimeout,
 		Transport: &http.Transport{
 			TLSClientConfig:   &tls.Config{InsecureSkipVerify: c.Insecure},
@@ -119,7 +121,7 @@ func (s *sender) deliver(ctx context.Context, report Report) (answer, error) {
 		if !fault.KindOf(err).Retryable() {
 			return answer{}, backoff.Permanent(err)
 		}
-		slog.Warn("the report was not delivered; trying again", "error", err)
+		s.log.Warn("the report was not delivered; trying again", "error", err)
 		return answer{}, err
 	}
 	// An elapsed time of 0 means no limit, so only ctx ends the retries.

@@ -46,12 +46,12 @@ func (c Callback) DeliverAndTest(ctx context.Context, report Report, tester Test
 		return first.uuid, nil
 	}
 
-	run := testRun{order: *first.order, tester: tester, disks: report.Inventory.Volumes()}
+	run := testRun{log: service.log, order: *first.order, tester: tester, disks: report.Inventory.Volumes()}
 	if report.Health != nil {
 		run.results.Before = *report.Health
 	}
 	for i, test := range run.order.Tests {
-		slog.Info("testing", "test", test, "duration", run.order.Duration())
+		service.log.Info("testing", "test", test, "duration", run.order.Duration())
 		err := service.withProgress(ctx, run.order, test, func(ctx context.Context) {
 			run.test(ctx, test)
 			// Progress goes on meanwhile, as a slow drive or BMC would otherwise count as silence.
@@ -70,6 +70,7 @@ func (c Callback) DeliverAndTest(ctx context.Context, report Report, tester Test
 
 // testRun gathers the results of one order.
 type testRun struct {
+	log     *slog.Logger
 	order   health.Order
 	tester  Tester
 	disks   []inventory.Disk
@@ -118,7 +119,7 @@ func (r *testRun) scanDisks(ctx context.Context) error {
 }
 
 func (r *testRun) notMeasured(test health.Test, part string, cause error) {
-	slog.Warn("not measured", "test", test, "part", part, "error", cause)
+	r.log.Warn("not measured", "test", test, "part", part, "error", cause)
 	r.results.NotMeasured = append(r.results.NotMeasured, health.Gap{Check: test.Check(), Part: part, Reason: cause.Error()})
 }
 

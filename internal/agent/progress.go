@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"time"
 
 	"muster/internal/hardware/health"
@@ -62,7 +61,7 @@ func (s *sender) postProgress(ctx context.Context, progress health.Progress) err
 		if !fault.KindOf(err).Retryable() {
 			return err
 		}
-		slog.Warn("progress was not delivered; testing on", "error", err)
+		s.log.Warn("progress was not delivered; testing on", "error", err)
 	}
 	return nil
 }

@@ -60,7 +60,9 @@ func (r *Run) AcceptReport(report Report) bool {
 	}
 	r.SetReport(report)
 	r.State = Processing
-	r.Version++
+	if r.Kind != OutOfBand { // The workflow hears of that report from its own activity.
+		r.Version++
+	}
 	return true
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -32,7 +33,8 @@ func (s *Server) runRamdisk(ctx context.Context) {
 	// That is an order for tests. The agent's own code asks for it again, and follows it.
 	var machine tester
 	s.locked(func() { machine = tester{threads: s.hardware.CPU.Count, defects: s.hardware.Defects} })
-	_, _ = agent.Callback{URLs: []string{s.fleet.options.CallbackURL}}.DeliverAndTest(ctx, s.report(), machine)
+	callback := agent.Callback{URLs: []string{s.fleet.options.CallbackURL}, Log: slog.New(slog.DiscardHandler)}
+	_, _ = callback.DeliverAndTest(ctx, s.report(), machine)
 }
 
 // deliver retries sooner than the agent does, which keeps tests of outages short.

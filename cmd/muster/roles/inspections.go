@@ -12,11 +12,15 @@ import (
 func inspectionFeature(p *Parts, _ Set) (feature, error) {
 	runs := &activities.Runs{Store: p.Store, Registry: p.Registry, Config: p.Config, Log: p.Log, ServesBootFiles: p.Config.Boot.Kernel != ""}
 	power := &activities.Power{Store: p.Store, Machines: p.Registry, Config: p.Config.Inspection}
-	reports := &activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processing.New(p.Store, p.Hooks, p.Policies, p.Config.Inspection.SlowPercent), Config: p.Config}
 	upkeep := &activities.Upkeep{Store: p.Store, Outbox: p.Outbox, Retention: p.Config.Retention}
 	return feature{
-		catalog:       worker.Inspections(runs, power, reports).With(worker.Upkeep(upkeep, p.Config.Inspection.RepairPeriod)),
+		catalog:       worker.Inspections(runs, power, p.reports()).With(worker.Upkeep(upkeep, p.Config.Inspection.RepairPeriod)),
 		metrics:       history.StateCollector{Store: p.Store},
 		introspection: introspection.Inspections{Service: p.Service, History: p.History, Store: p.Store, Spool: p.Spool}.Routes(),
 	}, nil
+}
+
+func (p *Parts) reports() *activities.Reports {
+	processor := processing.New(p.Store, p.Hooks, p.Policies, p.Config.Inspection.SlowPercent)
+	return &activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processor, Config: p.Config}
 }

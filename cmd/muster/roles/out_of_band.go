@@ -16,7 +16,7 @@ func outOfBandFeature(p *Parts, roles Set) (feature, error) {
 	reader := outofband.Reader{Settings: p.Config.BMC, Limit: p.Config.Inspection.BMCTimeout, SecretsDir: p.Config.Policies.SecretsDir}
 	built := feature{introspection: native.OutOfBand{Service: p.Service, Nodes: p.Registry, Checker: reader}.Routes()}
 	if roles.Worker {
-		catalog := worker.OutOfBand(&activities.OutOfBand{Store: p.Store, Nodes: p.Registry, Reader: reader})
+		catalog := worker.OutOfBand(&activities.OutOfBand{Store: p.Store, Nodes: p.Registry, Reader: reader, Process: p.reports().Process})
 		w := worker.Worker{Temporal: p.Temporal, Queue: run.BMCQueue, Catalog: catalog, Store: p.Store, Log: p.Log, Drain: drainLimit, Slots: readingsAtOnce}
 		built.background = w.Run
 	}
