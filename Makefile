@@ -33,7 +33,7 @@ e2e-boot:
 
 # SEED=N repeats a run.
 chaos:
-	NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestChaos' ./e2e/production -servers 300 $(if $(SEED),-seed $(SEED))
+	NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestChaos|^TestABatch' ./e2e/production -servers 300 -batch 1000 $(if $(SEED),-seed $(SEED))
 
 bench:
 	NO_SKIP=1 go test -timeout 60m -run '^$$' -bench '$(or $(BENCH),AgainstInspector)' -benchtime 1x -v ./e2e/bench

@@ -3,9 +3,13 @@ package fleet_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -13,7 +17,10 @@ import (
 
 	"muster/e2e/harness"
 	"muster/internal/hardware/fleet"
+	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 	"muster/internal/sim"
 	"muster/internal/store"
@@ -47,6 +54,22 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 	measure("cabling as JSON", "sim-10000", "fleet", "cabling", "-o", "json")
 	measure("history", "finished", "history", "sim-5000")
 	measure("diff", "nothing to compare", "diff", "sim-5000")
+
+	// These are requests, as a command takes longer to start than they take.
+	request := func(name, want, method, path string, body any) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				harness.Contains(b, string(dev.On(b).API(http.StatusOK, method, path, body).Body), want)
+			}
+		})
+	}
+	request("select a rack", "sim-5000", http.MethodPost, "/v1/fleet/select", `{"where": ["rack=R250"]}`)
+	request("select by four keys", "sim-5000", http.MethodPost, "/v1/fleet/select", `{"where": ["rack=R250,R7", "state=finished", "model=SIM-*", "maintenance!=true"]}`)
+	request("select by a glob", "sim-5000", http.MethodPost, "/v1/fleet/select", `{"nodes": ["sim-50??"]}`)
+	request("select all", "sim-5000", http.MethodPost, "/v1/fleet/select", `{"where": ["state=finished"]}`)
+	request("find a MAC", "sim-5000", http.MethodGet, "/v1/fleet/search?text=5254.5E13.8802", nil)
+	request("find a disk", "sim-5000", http.MethodGet, "/v1/fleet/search?text=sim05000d2", nil)
+	request("find part of a name", "sim-5000", http.MethodGet, "/v1/fleet/search?text=m-500", nil)
 }
 
 // storeInspections writes what inspecting each server would leave, which is quicker than running the workflows.
@@ -72,7 +95,12 @@ func storeInspections(b *testing.B, dir string, servers []*sim.Server) {
 func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) error {
 	body := server.Report()
 	report, parseErr := inventory.Parse(body)
-	n, nodeErr := tx.Node(ctx, server.Node().Name)
+	n, nodeErr := tx.UpdateNode(ctx, server.Node().Name, func(n *node.Node) error {
+		number, err := strconv.Atoi(strings.TrimPrefix(n.Name, "sim-"))
+		n.Extra["rack"] = fmt.Sprint("R", number/20)
+		n.Extra["slot"] = jsondoc.Int(number % 20)
+		return err
+	})
 	r := run.Run{
 		ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: run.Inspection, State: run.Finished,
 		StartedAt: run.Now(), FinishedAt: run.Now(),
@@ -83,7 +111,7 @@ func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) e
 		return err
 	}
 	_, runErr := tx.AddRun(ctx, r, run.Run{}, nil)
-	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{PluginData: report.Extras, Facts: fleet.FactsOf(report)}, nil)
+	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{PluginData: report.Extras, Facts: fleet.FactsOf(report), Machine: identifier.Of(report)}, nil)
 	return errors.Join(runErr, resultErr, tx.MarkApplied(ctx, r.ID, true, nil))
 }
 

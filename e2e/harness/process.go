@@ -5,6 +5,7 @@ package harness
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -197,8 +198,15 @@ type Result struct {
 // Run runs a command to its end, with more environment variables.
 func Run(t testing.TB, env []string, argv ...string) Result {
 	t.Helper()
+	return RunWithInput(t, nil, env, argv...)
+}
+
+// RunWithInput is Run with a standard input.
+func RunWithInput(t testing.TB, stdin io.Reader, env []string, argv ...string) Result {
+	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdin = stdin
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr

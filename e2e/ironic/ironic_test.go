@@ -93,6 +93,7 @@ func TestBesideIronic(t *testing.T) {
 		testProcessing(t, s)
 		testFieldFaults(t, s)
 		testRefusals(t, s)
+		testRacks(t, s)
 		testTheBMCMethod(t, s, secretsDir)
 	})
 	t.Run("upkeep", func(t *testing.T) { testUpkeep(t, ironic) })

@@ -109,9 +109,13 @@ func operateUnder(t *testing.T, s Service, faults []fault) {
 	slices.SortStableFunc(faults, func(a, b fault) int { return strings.Compare(a.name, b.name) })
 	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	var machines []*machine
-	for _, server := range s.Simulate(sim.Options{Count: *serverCount, BootTime: 100 * time.Millisecond, BootSpread: 2 * time.Second}) {
+	// A batch works through further servers meanwhile, slowly enough to meet most faults.
+	inBatch := 4 * len(faults)
+	servers := s.Simulate(sim.Options{Count: *serverCount + inBatch, BootTime: 100 * time.Millisecond, BootSpread: 2 * time.Second})
+	for _, server := range servers[inBatch:] {
 		machines = append(machines, newMachine(t, s, server, random))
 	}
+	batch := startWatchedBatch(s, servers[:inBatch], 2)
 
 	var operators sync.WaitGroup
 	for i, fault := range faults {
@@ -124,6 +128,7 @@ func operateUnder(t *testing.T, s Service, faults []fault) {
 		fault.strike(wave)
 	}
 	operators.Wait()
+	batch.verify()
 	// A run that does not end is reported with its machine.
 	for giveUp := time.Now().Add(Patience); openRuns(s) != "map[]" && time.Now().Before(giveUp); {
 		time.Sleep(200 * time.Millisecond)

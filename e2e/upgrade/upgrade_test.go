@@ -88,6 +88,11 @@ func goesOn(t *testing.T, d *Dev, repliesFile string) {
 	check(t, err)
 	holds(t, "", Decode[any](t, then), replies(d.Service))
 
+	// The format may be older than the summaries, which the upgrade then makes.
+	Contains(t, d.CLI("status", "--where", "rack=r1", "--where", "state=finished", "--where", "verdict=pass").OK(t), "done")
+	Contains(t, d.CLI("status", "--where", "state=waiting").OK(t), "\nwaiting ")
+	Contains(t, d.CLI("find", "S1").OK(t), "done", "/dev/nvme0n1")
+
 	d.Report(report(waitingMAC, 65536))
 	d.Await("waiting", run.Finished)
 	if power := d.Node("waiting").PowerState; power != node.PowerOff {

@@ -16,6 +16,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/node"
 	"muster/internal/node/plan"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
@@ -178,7 +179,7 @@ func TestFailingHooksAreAResult(t *testing.T) {
 	body := `{"error": "no disks", ` + report("now")[1:]
 	result, warnings, err := newProcessor(t, db, judge).Process(t.Context(), addRun(t, db, body), machine())
 	must(t, err)
-	same(t, "result", result, store.Result{Failure: "the ramdisk reported an error: no disks"})
+	same(t, "result", result, store.Result{Failure: "the ramdisk reported an error: no disks", Verdict: summary.Fail})
 	same(t, "warnings", warnings, []string{hookWarning})
 	same(t, "calls of the judge", len(judge.inputs), 0)
 }

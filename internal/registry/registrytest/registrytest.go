@@ -32,6 +32,7 @@ func Run(t *testing.T, fixture Fixture) {
 	// The listings come first, while they know all that the registry holds.
 	t.Run("listings", c.testListings)
 	t.Run("node by UUID or name", c.testNode)
+	t.Run("summaries", c.testSummaries)
 	t.Run("unknown node", c.testUnknownNode)
 	t.Run("enroll twice", c.testEnroll)
 	t.Run("check power", c.testCheckPower)
