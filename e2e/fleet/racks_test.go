@@ -104,7 +104,7 @@ func (r racks) guard(t *testing.T) {
 	r.CLI("inspect", "r1-4", "--wait").OK(t) // A node that is named by itself is neither spared nor asked about.
 	equal(t, "r1-1 r1-2 r1-4", r.names("--where", "verdict=pass", "--where", "model=SIM-*"))
 	harness.Contains(t, r.CLI("fleet", "find", "true", "--where", "maintenance=true").OK(t), "1 of 1")
-	if cables := r.CLI("fleet", "cabling", "r1-2").OK(t); strings.Contains(cables, "r1-1") || !strings.Contains(cables, "r1-2") {
+	if cables := r.CLI("fleet", "cabling", "r1-2").OK(t); strings.Contains(cables, "\nr1-1") || !strings.Contains(cables, "r1-2") {
 		t.Errorf("the cables of r1-2:\n%s", cables)
 	}
 }

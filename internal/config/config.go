@@ -16,6 +16,7 @@ type Config struct {
 	Inspection    Inspection    `key:"inspection"`
 	AutoDiscovery AutoDiscovery `key:"auto_discovery"`
 	Retention     Retention     `key:"retention"`
+	Webhooks      Webhooks      `key:"webhooks"`
 	Policies      Policies      `key:"policies"`
 	Rules         Rules         `key:"rules"`
 	BMC           BMC           `key:"bmc"`

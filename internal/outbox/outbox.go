@@ -1,6 +1,7 @@
 // Package outbox passes on to Temporal what the database has committed: runs, power
 // operations, network changes, batches and schedules. The rows themselves are the outbox. Each says whether
 // Temporal has been told of it, so nothing is lost when a process dies or Temporal is down.
+// It passes events on to webhooks likewise.
 package outbox
 
 import (
@@ -12,6 +13,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"muster/internal/outbox/webhook"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -39,10 +41,15 @@ type Store interface {
 
 	batchStore
 	scheduleStore
+	deliveryStore
 }
 
 // Outbox delivers messages. Delivering twice is harmless, so any number of processes may run one.
 type Outbox struct {
+	// Receivers are the webhooks, and GiveUpAfter is how long their events are tried. Set them before Run.
+	Receivers   []webhook.Receiver
+	GiveUpAfter time.Duration
+
 	store    Store
 	temporal client.Client
 	log      *slog.Logger
@@ -101,6 +108,9 @@ func (o *Outbox) Run(ctx context.Context) {
 	defer senders.Wait()
 	for range deliveriesAtOnce {
 		senders.Go(func() { o.drainQueue(ctx) })
+	}
+	for _, receiver := range o.Receivers {
+		senders.Go(func() { o.serveReceiver(ctx, receiver) })
 	}
 	for {
 		if err := o.scan(ctx); err != nil && ctx.Err() == nil {

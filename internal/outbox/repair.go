@@ -24,7 +24,7 @@ func (o *Outbox) Repair(ctx context.Context) (repaired int, err error) {
 	operations, operationsErr := o.store.Operations(ctx)
 	batches, batchesErr := o.store.OpenBatches(ctx)
 	schedules, schedulesErr := o.store.Schedules(ctx)
-	problems := []error{runsErr, operationsErr, batchesErr, schedulesErr}
+	problems := []error{runsErr, operationsErr, batchesErr, schedulesErr, o.dropOldEvents(ctx)}
 	count := func(wasRepaired bool, err error) {
 		if wasRepaired {
 			repaired++

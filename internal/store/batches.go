@@ -55,6 +55,9 @@ func (s *Store) ChangeBatch(ctx context.Context, id string, edit func(tx *Store,
 		if err := edit(tx, &b); err != nil {
 			return err
 		}
+		if err := tx.notifyOfBatch(ctx, before, b); err != nil {
+			return err
+		}
 		return tx.update(ctx, "batches", before, b)
 	})
 	return b, err

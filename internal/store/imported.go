@@ -22,6 +22,7 @@ type Imported struct {
 func (s *Store) ImportRun(ctx context.Context, in Imported) (added bool, err error) {
 	err = s.Atomically(ctx, func(tx *Store) error {
 		added = false
+		tx.subscribers = nil // An old run is no news.
 		last, err := tx.LockLatestRun(ctx, in.Run.NodeUUID)
 		if err != nil {
 			return err

@@ -36,6 +36,8 @@ type Store struct {
 	mayBeSaved bool
 	// upgraded remembers that UpgradeComplete was true. Transactions share it.
 	upgraded *atomic.Bool
+
+	subscribers Subscribers
 }
 
 // limits are the store's deadlines.

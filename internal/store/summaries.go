@@ -58,6 +58,22 @@ func (s *Store) changeSummary(ctx context.Context, uuid string, edit func(*summa
 	})
 }
 
+// changeSummaryBy is changeSummary for a run's transaction, which may change the verdict.
+func (s *Store) changeSummaryBy(ctx context.Context, r run.Run, edit func(*summary.Row)) error {
+	var change run.NoticeVerdict
+	err := s.changeSummary(ctx, r.NodeUUID, func(row *summary.Row) {
+		change.From = string(row.Verdict)
+		edit(row)
+		change.To = string(row.Verdict)
+	})
+	if err != nil || change.From == change.To {
+		return err
+	}
+	data := r.NoticeData()
+	data.Verdict = &change
+	return s.notify(ctx, run.VerdictChanged, data)
+}
+
 func (s *Store) summariseNode(ctx context.Context, n node.Node) error {
 	return s.changeSummary(ctx, n.UUID, func(row *summary.Row) { *row = row.With(n) })
 }
@@ -70,7 +86,7 @@ func (s *Store) summariseRun(ctx context.Context, r run.Run) error {
 	if !r.FailsNode() {
 		return s.do(ctx, "INSERT INTO summaries (node_uuid, state) VALUES (?, ?) ON CONFLICT (node_uuid) DO UPDATE SET state = excluded.state", r.NodeUUID, r.State)
 	}
-	return s.changeSummary(ctx, r.NodeUUID, func(row *summary.Row) {
+	return s.changeSummaryBy(ctx, r, func(row *summary.Row) {
 		row.State = r.State
 		row.Verdict = summary.Fail
 	})
@@ -91,7 +107,7 @@ func (s *Store) summariseResult(ctx context.Context, r run.Run, result Result) e
 			*field = found
 		}
 	}
-	err := s.changeSummary(ctx, r.NodeUUID, func(row *summary.Row) {
+	err := s.changeSummaryBy(ctx, r, func(row *summary.Row) {
 		if result.Verdict != "" {
 			row.Verdict = result.Verdict
 		}

@@ -27,8 +27,10 @@ func (s *Store) rebuildSummaries(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	quiet := *s
+	quiet.subscribers = nil // Old runs are no news.
 	for _, uuid := range uuids {
-		if err := s.Atomically(ctx, func(tx *Store) error { return tx.rebuildSummary(ctx, uuid) }); err != nil {
+		if err := quiet.Atomically(ctx, func(tx *Store) error { return tx.rebuildSummary(ctx, uuid) }); err != nil {
 			return err
 		}
 	}

@@ -125,6 +125,9 @@ func (s *Store) Finish(ctx context.Context, id, failure string) (r run.Run, firs
 		if err := tx.dropKeys(ctx, id); err != nil {
 			return false, err
 		}
+		if err := tx.notifyOfEnd(ctx, *r); err != nil {
+			return false, err
+		}
 		return true, tx.recordStateChange(ctx, *r, r.LastEvent())
 	})
 }

@@ -26,6 +26,8 @@ const (
 
 var leaderGauge = promauto.NewGauge(prometheus.GaugeOpts{Name: "muster_pxe_filter_leader", Help: "1 while this process lets DHCP through."})
 
+var hostGauge = promauto.NewGauge(prometheus.GaugeOpts{Name: "muster_pxe_filter_host", Help: "1 if this process is a filter host, the leader or a standby."})
+
 // Lease is the right to serve DHCP, which one host holds at a time. That host is the
 // leader, and the others are standbys. It has nothing to do with a DHCP lease.
 type Lease interface {
@@ -56,6 +58,7 @@ type Filter struct {
 // Run serves DHCP whenever this host can get the lease, and blocks it otherwise.
 // It carries on after any failure, and leaves DHCP blocked when ctx ends.
 func (f *Filter) Run(ctx context.Context) error {
+	hostGauge.Set(1)
 	// A reason is logged once, not on every attempt.
 	var lastReason string
 	logBlocked := func(level slog.Level, reason string) {
