@@ -42,7 +42,10 @@ func (s *Store) AddRun(ctx context.Context, r, replaced run.Run, keys []run.Look
 		if err := tx.addKeys(ctx, r.ID, keys); err != nil {
 			return err
 		}
-		return tx.updateProvisionState(ctx, r)
+		if err := tx.updateProvisionState(ctx, r); err != nil {
+			return err
+		}
+		return tx.summariseRun(ctx, r)
 	})
 }
 
@@ -122,6 +125,9 @@ func (s *Store) Finish(ctx context.Context, id, failure string) (r run.Run, firs
 		if err := tx.dropKeys(ctx, id); err != nil {
 			return false, err
 		}
+		if err := tx.notifyOfEnd(ctx, *r); err != nil {
+			return false, err
+		}
 		return true, tx.recordStateChange(ctx, *r, r.LastEvent())
 	})
 }
@@ -140,7 +146,13 @@ func (s *Store) changeRun(ctx context.Context, id string, edit func(tx *Store, r
 		if !changed {
 			return nil
 		}
-		return tx.update(ctx, "runs", before, r)
+		if err := tx.update(ctx, "runs", before, r); err != nil {
+			return err
+		}
+		if r.State == before.State {
+			return nil
+		}
+		return tx.summariseRun(ctx, r)
 	})
 	return r, changed, err
 }
