@@ -104,7 +104,7 @@ func (m Measured) nameOf(part, serial string) string {
 func (m Measured) leaves(check Check, part, serial, path string) bool {
 	part = m.nameOf(part, serial)
 	if m.hasLost(check, part, serial) {
-		return false
+		return m.DisksUnread
 	}
 	if !slices.Contains(m.Checks, check) {
 		return true

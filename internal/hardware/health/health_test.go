@@ -91,6 +91,7 @@ func TestAFindingStandsUntilItsPartIsMeasuredAgain(t *testing.T) {
 		"the disks swap names":       {ramdisk("sda=S2 sdb=S1", smartOfSDA), "smart /dev/sdb, disk_test /dev/sdb, bmc PSU2"},
 		"the disk is replaced":       {ramdisk("sda=S9", ""), "bmc PSU2"},
 		"its serial is unknown":      {ramdisk("sda=", ""), "smart /dev/sda, disk_test /dev/sda, bmc PSU2"},
+		"not every disk came up":     {ramdisk("sda=S9", smartOfSDA+`, "unread": [{"list": "disks", "whole": true}]`), "smart /dev/sda, disk_test /dev/sda, bmc PSU2"},
 		"no disk is listed":          {ramdisk("", ""), "smart /dev/sda, disk_test /dev/sda, bmc PSU2"},
 		"the BMC is read again":      {health.OfBMC(report(t, "", wellBMC)), "smart /dev/sda, disk_test /dev/sda"},
 		"but not that part of it":    {unreadPower, "smart /dev/sda, disk_test /dev/sda, bmc PSU2"},

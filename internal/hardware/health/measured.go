@@ -18,6 +18,8 @@ type Measured struct {
 	Checks []Check `json:"checks"`
 	// Serials has the serial number of each disk, by its name. It is empty for one that has none.
 	Serials map[string]string `json:"serials,omitempty"`
+	// DisksUnread says that some disks may be missing from that.
+	DisksUnread bool `json:"disks_unread,omitempty"`
 }
 
 // BMCHealth is the part of plugin_data.bmc that is judged.
@@ -89,6 +91,7 @@ func OfRamdisk(report *inventory.Report, asked []Test) Measured {
 			m.addGap(check, "", silence)
 		}
 	}
+	m.DisksUnread = !report.Complete(inventory.ListDisks)
 	m.addSkippedDisks(disks[:min(len(disks), maxEntries)])
 	return m
 }

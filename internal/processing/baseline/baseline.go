@@ -19,14 +19,14 @@ type Store interface {
 // maxEarlier bounds the search, as some BMCs have a link that can never be read.
 const maxEarlier = 10
 
-// Complete returns a run's report, with the parts that its BMC failed to show as they were last seen.
+// Complete returns a run's report, with the parts that it could not read as they were last seen.
 func Complete(ctx context.Context, db Store, r run.Run, report *inventory.Report) (*inventory.Report, error) {
 	for range maxEarlier {
-		if r.Source() != run.FromBMC || !report.HasGaps() {
+		if !report.HasGaps() {
 			break
 		}
 		var err error
-		r, err = db.LastAccepted(ctx, r.NodeUUID, run.FromBMC, r.ReportedAt)
+		r, err = db.LastAccepted(ctx, r.NodeUUID, r.Source(), r.ReportedAt)
 		var earlier *inventory.Report
 		if err == nil {
 			earlier, err = ReportOf(ctx, db, r)

@@ -127,7 +127,7 @@ func (f acceleratorFinder) list(s *state) error {
 		}
 		found = append(found, entry)
 	}
-	if s.fromBMC && !mayReplaceFromBMC(s, found) {
+	if !s.report.Complete(inventory.ListPCIDevices) || s.fromBMC && !mayReplaceFromBMC(s, found) {
 		return nil
 	}
 	s.node.Properties["accelerators"] = found
@@ -137,7 +137,7 @@ func (f acceleratorFinder) list(s *state) error {
 // mayReplaceFromBMC reports whether the accelerators that a BMC shows are as good as those that the node has.
 // A BMC may leave cards out, and often lacks the PCI addresses that a ramdisk finds.
 func mayReplaceFromBMC(s *state, found []any) bool {
-	if len(found) == 0 || !s.report.Complete(inventory.ListPCIDevices) {
+	if len(found) == 0 {
 		return false
 	}
 	listed, _ := s.node.Properties["accelerators"].([]any)

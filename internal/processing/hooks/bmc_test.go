@@ -134,3 +134,13 @@ func TestPartsOfABMCAreComparedUnlessUnread(t *testing.T) {
 		equal(t, lines(), outliers(unknown, whole(), whole()))
 	}
 }
+
+func TestWhatARamdiskFailedToReadChangesNothing(t *testing.T) {
+	const unread = `[{"list": "disks", "whole": true, "reason": "it hung"}, {"list": "pci_devices", "whole": true, "reason": "it hung"}]`
+	for _, hints := range []string{`{}`, `{"serial": "A"}`} {
+		m := newMachine(t).disks().reports("/root_disk", "null").reports("/pci_devices", "[]").reports("/unread", unread)
+		out := m.has("root_device", hints).has("local_gb", "99").has("accelerators", `[{"type": "GPU"}]`).run()
+		equalJSON(t, `[99, [{"type": "GPU"}]]`, []any{out.Node.Properties["local_gb"], out.Node.Properties["accelerators"]})
+		warns(t, out, "some disks could not be read")
+	}
+}

@@ -29,7 +29,7 @@ func newPCIDevices(settings config.Processing) (step, error) {
 	}
 	return func(s *state) error {
 		if len(names) > 0 && !s.report.Complete(inventory.ListPCIDevices) {
-			s.warnings.Addf("the PCI devices were not counted: the BMC failed to show some")
+			s.warnings.Addf("the PCI devices were not counted: some could not be read")
 			return nil
 		}
 		counts := map[string]int{}

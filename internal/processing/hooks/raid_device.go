@@ -15,7 +15,7 @@ var raidDevice = hook{name: "raid-device", step: hintNewDisk}
 
 func hintNewDisk(s *state) error {
 	// A BMC shows the drives, and not the volume that is made of them.
-	if s.fromBMC || s.previous == nil || rootHints(s) != nil {
+	if s.fromBMC || s.previous == nil || !s.report.Complete(inventory.ListDisks) || rootHints(s) != nil {
 		return nil
 	}
 	var added []inventory.Disk

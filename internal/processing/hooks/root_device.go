@@ -19,6 +19,10 @@ var rootDevice = hook{name: "root-device", step: chooseRootDisk}
 var errNoMatch = errors.New("no disk matches the root device hints")
 
 func chooseRootDisk(s *state) error {
+	if !s.report.Complete(inventory.ListDisks) {
+		s.warnings.Addf("local_gb was left as it is: some disks could not be read, and one of those may be the root disk")
+		return nil
+	}
 	disk := reportedRootDisk(s)
 	if hints := rootHints(s); hints != nil {
 		i, err := findByHints(s, hints)
@@ -99,7 +103,7 @@ func findByHints(s *state, written any) (int, error) {
 	seen := []string{}
 	entries := entriesOf(s, "disks")
 	for i, disk := range s.inventory.Disks {
-		if s.fromBMC && !canJudge(s, entries[i].(jsondoc.Object), slices.Concat(append(skips, hints)...)) {
+		if s.fromBMC && !canJudge(entries[i].(jsondoc.Object), slices.Concat(append(skips, hints)...)) {
 			continue
 		}
 		summary := fmt.Sprintf("%s (%.2f GiB, serial %q)", disk.Name, float64(disk.Size)/inventory.GiB, disk.Serial)
@@ -124,10 +128,7 @@ func findByHints(s *state, written any) (int, error) {
 }
 
 // canJudge reports whether a BMC tells all that the hints ask about a disk.
-func canJudge(s *state, disk jsondoc.Object, hints roothint.Hints) bool {
-	if !s.report.Complete(inventory.ListDisks) {
-		return false // The disk that is missing may be the first to match.
-	}
+func canJudge(disk jsondoc.Object, hints roothint.Hints) bool {
 	for _, hint := range hints {
 		// A BMC's name for a disk is not the kernel's.
 		if disk[hint.Key] == nil || hint.Key == "name" {
