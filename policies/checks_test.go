@@ -116,7 +116,7 @@ func TestTheShippedRulesJudgeEachReading(t *testing.T) {
 		"a cleared event": {`"health": {"event_log": {"events": [{"id": 7, "sensor": "PSU2", "text": "lost", "severity": "critical", "cleared": true}]}}`, nil},
 		"a new event": {underLoad(`"event_log": {"entries": 0}`, `"event_log": {"events": [`+event+`]}`),
 			[]string{"fail under_load: PSU2 entered the BMC's event log during the tests: failure detected"}},
-		"a part that the BMC names": {`"bmc": {"health": "Critical", "unhealthy": [{"kind": "power supply", "name": "PSU2", "health": "Critical"}]}`,
+		"a part that the BMC names": {`"bmc": {"health": "Critical", "unhealthy": [{"kind": "power_supply", "name": "PSU2", "health": "Critical"}]}`,
 			[]string{"fail bmc: power supply PSU2 is rated Critical by the BMC"}},
 		"a BMC that names no part": {`"bmc": {"health": "Warning"}`, []string{"warn bmc: system is rated Warning by the BMC"}},
 

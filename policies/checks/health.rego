@@ -241,7 +241,7 @@ findings contains finding(severities[event.severity], "under_load", event.sensor
 findings contains object.union(found, {"redfish_path": part.redfish_path}) if {
 	some part in health.bmc.unhealthy
 	summary := trim_suffix(sprintf("is rated %s by the BMC: %s", [part.health, part.reason]), ": ")
-	found := finding(severities[lower(part.health)], "bmc", trim_space(concat(" ", [part.kind, part.name])), "OK", part.health, summary)
+	found := finding(severities[lower(part.health)], "bmc", trim_space(concat(" ", [replace(part.kind, "_", " "), part.name])), "OK", part.health, summary)
 }
 
 findings contains finding(severities[lower(rating)], "bmc", "system", "OK", rating, sprintf("is rated %s by the BMC", [rating])) if {

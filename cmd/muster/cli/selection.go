@@ -70,7 +70,7 @@ func arrayFlag(cmd *cobra.Command, name string) []string {
 func (s session) mustPick(args []string) (picked, error) {
 	p, err := s.pick(args)
 	if err == nil && (p.all && len(args) > 0 || !p.all && p.Empty()) {
-		err = errors.New("name one or more nodes, or give --all or --where; usage: " + s.cmd.UseLine())
+		err = errors.New("name one or more nodes, or select them; usage: " + s.cmd.UseLine())
 	}
 	return p, err
 }

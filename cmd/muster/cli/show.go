@@ -115,6 +115,9 @@ func (s session) printMachine(m machine) error {
 	rows.add("Node", fmt.Sprintf("%s (%s)", m.Label(), m.UUID))
 	rows.add("State", joined(string(m.ProvisionState), string(m.PowerState), "driver "+m.Driver))
 	rows.add("Inspection", describeRun(m.NodeSummary))
+	if m.Inspection != nil {
+		rows.add("Verdict", string(m.Verdict))
+	}
 	if m.Maintenance {
 		rows.add("Maintenance", joined("yes", m.MaintenanceReason))
 	}
