@@ -14,6 +14,7 @@ type Upkeep struct {
 	Store interface {
 		Prune(ctx context.Context, before run.Time, keep int) (int, error)
 		PruneBatches(ctx context.Context, before run.Time) (int, error)
+		PruneAudit(ctx context.Context, before run.Time) (int, error)
 	}
 	Outbox interface {
 		Repair(ctx context.Context) (int, error)
@@ -26,11 +27,12 @@ func (a *Upkeep) Repair(ctx context.Context) (repaired int, err error) {
 	return a.Outbox.Repair(ctx)
 }
 
-// Prune removes the runs and batches that retention no longer keeps.
+// Prune removes the runs, batches and audit entries that retention no longer keeps.
 func (a *Upkeep) Prune(ctx context.Context) (removed int, err error) {
 	runs, runsErr := a.Store.Prune(ctx, ago(a.Retention.MaxAge), a.Retention.RunsPerNode)
 	batches, batchesErr := a.Store.PruneBatches(ctx, ago(a.Retention.BatchAge))
-	return runs + batches, errors.Join(runsErr, batchesErr)
+	entries, auditErr := a.Store.PruneAudit(ctx, ago(a.Retention.AuditAge))
+	return runs + batches + entries, errors.Join(runsErr, batchesErr, auditErr)
 }
 
 // ago returns the time before which things are too old. An age of 0 keeps them all.

@@ -1,4 +1,4 @@
-// Package api is what the two HTTP APIs share: routing, access, limits, errors and health.
+// Package api is what the two HTTP APIs share: routing, access, the audit trail, limits, errors and health.
 package api
 
 import (
@@ -113,15 +113,8 @@ func (r router) handle(c *gin.Context, route Route) (err error) {
 	if err := checkQuery(c); err != nil {
 		return err
 	}
-	if route.Needs != auth.Anyone {
-		role, err := r.auth.Authenticate(c.Request)
-		if err != nil {
-			return err
-		}
-		// An admin may call every route. A route that names no role is for admins only.
-		if role != auth.Admin && role != route.Needs {
-			return fault.Forbidden.Errorf("your role does not allow this")
-		}
+	if err := r.admit(c, route); err != nil {
+		return err
 	}
 	return route.Handle(c)
 }

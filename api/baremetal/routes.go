@@ -11,6 +11,7 @@ import (
 	"muster/internal/inspection"
 	"muster/internal/inspection/history"
 	"muster/internal/node"
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
 	"muster/internal/store"
@@ -24,11 +25,13 @@ type API struct {
 	History     *history.Service
 }
 
-// Store reads nodes and ports with the filters and the paging of Ironic's API. Changes go through the registry.
+// Store reads nodes and ports with the filters and the paging of Ironic's API. Changes go through the registry,
+// and the store records those that are made on a BMC.
 type Store interface {
 	Nodes(ctx context.Context, filter store.NodeFilter, page store.Page) ([]node.Node, error)
 	Ports(ctx context.Context, filter store.PortFilter, page store.Page) ([]node.Port, error)
 	Port(ctx context.Context, uuid string) (node.Port, error)
+	AuditOutside(ctx context.Context, changed audit.Node, send func() error) error
 }
 
 // Routes returns the routes.
@@ -49,7 +52,7 @@ func (h API) Routes() []api.Route {
 		api.Get(nodePath, auth.Reader, h.onNode(showNode)),
 		api.Patch(nodePath, auth.Admin, h.patchNode),
 		api.Delete(nodePath, auth.Admin, h.deleteNode),
-		api.Get(nodePath+"/inventory", auth.Admin, h.onNode(h.inventory)),
+		api.Get(nodePath+"/inventory", auth.Viewer, h.onNode(h.inventory)),
 		api.Get(nodePath+"/validate", auth.Reader, h.onNode(h.validate)),
 		api.Get(nodePath+"/states", auth.Reader, h.onNode(states)),
 		api.Put(nodePath+"/states/provision", auth.Admin, h.onNode(h.provision)),

@@ -13,6 +13,7 @@ import (
 	"muster/internal/bmc"
 	"muster/internal/inspection"
 	"muster/internal/node"
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 )
@@ -148,7 +149,9 @@ func (h API) setBootDevice(c *gin.Context, n node.Node) error {
 	if !ok && req.Persistent != nil {
 		return fault.Invalid.Errorf("persistent must be true or false")
 	}
-	err := h.Registry.SetBootDevice(c.Request.Context(), n, req.Device, persistent)
+	ctx := c.Request.Context()
+	changed := audit.Node{UUID: n.UUID, Name: n.Name, What: fmt.Sprintf("sent to the BMC: boot device %s, persistent %t", audit.Text(req.Device), persistent)}
+	err := h.Store.AuditOutside(ctx, changed, func() error { return h.Registry.SetBootDevice(ctx, n, req.Device, persistent) })
 	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 

@@ -11,6 +11,7 @@ import (
 	"muster/api"
 	"muster/api/client"
 	"muster/internal/auth"
+	"muster/internal/hardware/inventory"
 	"muster/internal/inspection"
 	"muster/internal/inspection/history"
 	"muster/internal/platform/fault"
@@ -42,8 +43,8 @@ func (h Inspections) Routes() []api.Route {
 		api.Post(node, auth.Admin, h.start),
 		api.Get(node, auth.Reader, h.status),
 		api.Post(node+"/abort", auth.Admin, h.abort),
-		api.Get(node+"/data", auth.Admin, h.data),
-		api.Get(node+"/data/unprocessed", auth.Admin, h.unprocessed),
+		api.Get(node+"/data", auth.Viewer, h.data),
+		api.Get(node+"/data/unprocessed", auth.Viewer, h.unprocessed),
 		api.Post(node+"/data/unprocessed", auth.Admin, h.reapply),
 	}
 }
@@ -95,6 +96,10 @@ func (h Inspections) data(c *gin.Context) error {
 		return err
 	}
 	data, err := h.History.LegacyData(c.Request.Context(), c.Param("node"), source)
+	if err == nil && api.Role(c) != auth.Admin {
+		// Reports are stored without the ramdisk's logs, but data from ironic-inspector is kept as it came.
+		data, _, err = inventory.SplitLogs(data)
+	}
 	return api.Reply(c, http.StatusOK, data, err)
 }
 

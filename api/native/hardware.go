@@ -25,8 +25,8 @@ type ServerLister interface {
 // Routes returns the routes.
 func (h Hardware) Routes() []api.Route {
 	return []api.Route{
-		api.Get("/v1/fleet/outliers", auth.Admin, h.outliers),
-		api.Get("/v1/fleet/cabling", auth.Admin, h.cabling),
+		api.Get("/v1/fleet/outliers", auth.Viewer, h.outliers),
+		api.Get("/v1/fleet/cabling", auth.Viewer, h.cabling),
 	}
 }
 

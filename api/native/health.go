@@ -26,8 +26,8 @@ type Health struct {
 func (h Health) Routes() []api.Route {
 	return []api.Route{
 		api.Post("/v1/introspection/:node/tests", auth.Admin, h.start).AfterUpgrade(),
-		api.Get("/v1/introspection/:node/findings", auth.Admin, h.ofNode),
-		api.Get("/v1/fleet/findings", auth.Admin, h.ofFleet),
+		api.Get("/v1/introspection/:node/findings", auth.Viewer, h.ofNode),
+		api.Get("/v1/fleet/findings", auth.Viewer, h.ofFleet),
 	}
 }
 

@@ -29,8 +29,8 @@ func (h History) Routes() []api.Route {
 	return []api.Route{
 		api.Get("/v1/introspection/:node/timeline", auth.Reader, h.timeline),
 		api.Get("/v1/introspection/:node/logs", auth.Admin, h.logs),
-		api.Get("/v1/introspection/:node/history", auth.Admin, h.history),
-		api.Get("/v1/introspection/:node/diff", auth.Admin, h.diff),
+		api.Get("/v1/introspection/:node/history", auth.Viewer, h.history),
+		api.Get("/v1/introspection/:node/diff", auth.Viewer, h.diff),
 		api.Get("/v1/refused", auth.Reader, h.refused),
 	}
 }

@@ -23,7 +23,7 @@ type Search struct {
 func (h Search) Routes() []api.Route {
 	return []api.Route{
 		api.Post("/v1/fleet/select", auth.Reader, h.selectNodes),
-		api.Get("/v1/fleet/search", auth.Admin, h.find),
+		api.Get("/v1/fleet/search", auth.Viewer, h.find),
 	}
 }
 

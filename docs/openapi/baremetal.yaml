@@ -317,7 +317,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}]
     get:
       summary: The data of the last successful inspection
-      x-role: admin
+      x-role: viewer
       parameters:
       - name: source
         in: query

@@ -3,7 +3,7 @@ info:
   title: Muster introspection API
   version: '1.18'
   description: ironic-inspector's API, versions 1.0 to 1.18, and Muster's own routes. The header X-OpenStack-Ironic-Inspector-API-Version picks
-    a version; only the status of a new rule depends on it. x-role is the least role that a route needs. Bodies are JSON whatever their Content-Type,
+    a version; only the status of a new rule depends on it. x-role is the least role that a route needs, of anyone, reader, viewer and admin. Bodies are JSON whatever their Content-Type,
     at most 1 MiB unless stated, and nest at most 64 deep.
 servers: [{url: 'http://127.0.0.1:5050'}]
 security: [{}, {basic: []}, {keystone: []}]
@@ -172,7 +172,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}]
     get:
       summary: What is wrong with a node, and what is not measured
-      x-role: admin
+      x-role: viewer
       responses:
         '200':
           description: OK
@@ -228,7 +228,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: The last processed report, in ironic-inspector's form
-      x-role: admin
+      x-role: viewer
       responses:
         '200': {description: OK, content: {application/json: {schema: {type: object}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -236,7 +236,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: The last report as it was received, without logs and with secrets masked
-      x-role: admin
+      x-role: viewer
       responses:
         '200': {description: OK, content: {application/json: {schema: {type: object}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -301,7 +301,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}]
     get:
       summary: A node's runs, newest first
-      x-role: admin
+      x-role: viewer
       parameters:
       - name: limit
         in: query
@@ -338,7 +338,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
     get:
       summary: What changed between two inventories
-      x-role: admin
+      x-role: viewer
       parameters:
       - name: from
         in: query
@@ -385,6 +385,30 @@ paths:
                   revision: {type: string}
                   effects: {type: array, items: {$ref: '#/components/schemas/Effect'}}
                   undone: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/audit:
+    get:
+      summary: A page of the audit trail, newest first
+      x-role: admin
+      parameters:
+      - {name: node, in: query, description: 'A UUID, or a name that a node has or had. The entries then list no other nodes.', schema: {type: string}}
+      - {name: user, in: query, description: 'A user''s name or Keystone ID, anonymous, or schedule:NAME.', schema: {type: string}}
+      - {name: since, in: query, description: From this time on., schema: {type: string, format: date-time}}
+      - {name: until, in: query, description: Before this time., schema: {type: string, format: date-time}}
+      - {name: limit, in: query, description: 'Absent or 0 is 1000. A page also ends once it lists 10,000 nodes.', schema: {type: integer, minimum: 0, maximum: 1000}}
+      - {name: marker, in: query, description: The value of next in the page before., schema: {type: string}}
+      - {name: max_nodes, in: query, description: How many nodes of each entry to list. Absent or 0 is all., schema: {type: integer, minimum: 0}}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  entries: {type: array, items: {$ref: '#/components/schemas/AuditEntry'}}
+                  next: {type: string, description: Absent on the last page.}
         default: {$ref: '#/components/responses/Error'}
   /v1/refused:
     get:
@@ -824,7 +848,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/source'}]
     get:
       summary: The servers that differ from most of their model
-      x-role: admin
+      x-role: viewer
       responses:
         '200':
           description: OK
@@ -869,7 +893,7 @@ paths:
   /v1/fleet/search:
     get:
       summary: Find nodes by a name, a MAC, a BMC address, a switch port or a serial
-      x-role: admin
+      x-role: viewer
       parameters: [{name: text, in: query, required: true, schema: {type: string, maxLength: 255}}]
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Found'}}}}
@@ -985,7 +1009,7 @@ paths:
   /v1/fleet/findings:
     get:
       summary: The nodes that have findings
-      x-role: admin
+      x-role: viewer
       responses:
         '200':
           description: OK
@@ -1010,7 +1034,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/source'}]
     get:
       summary: Each link with its switch port
-      x-role: admin
+      x-role: viewer
       responses:
         '200':
           description: OK
@@ -1202,6 +1226,32 @@ components:
         413 body too large, 503 a peer is down.
       content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
   schemas:
+    AuditEntry:
+      type: object
+      required: [id, at, user, auth, outcome, what, node_count, nodes]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        user: {type: string}
+        auth: {type: string, enum: [none, basic, keystone, schedule]}
+        user_id: {type: string}
+        project: {type: string}
+        project_id: {type: string}
+        from: {type: string, description: The address of the connection.}
+        forwarded_for: {type: string, description: 'The address in X-Forwarded-For or X-Real-IP, which a caller can forge.'}
+        request: {type: string, description: The method and the route.}
+        outcome: {type: string, enum: [done, failed, unknown], description: Only a change that was sent to Ironic or a BMC can be other than done.}
+        what: {type: string}
+        node_count: {type: integer}
+        nodes:
+          type: array
+          items:
+            type: object
+            required: [uuid, name]
+            properties:
+              uuid: {type: string}
+              name: {type: string, description: Before the change.}
+              what: {type: string}
     Error:
       type: object
       required: [error]

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -9,7 +10,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"muster/internal/config"
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/watched"
 )
@@ -24,7 +25,7 @@ import (
 // Basic checks HTTP basic credentials against an htpasswd file.
 type Basic struct {
 	users   *watched.Value[*htpasswd]
-	readers []string
+	roles   map[string]Role     // of the users who are not admins
 	salt    []byte              // the key of the hashes in htpasswd.verified
 	hashing *semaphore.Weighted // one bcrypt at a time, so that guessing cannot take every core
 }
@@ -43,15 +44,23 @@ func NewBasic(settings config.Auth, log *slog.Logger) (*Basic, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A misspelt reader would be an admin.
-	for _, reader := range settings.Readers {
-		if users.Get().hashes[reader] == nil {
-			return nil, fmt.Errorf("setting auth.readers: %s has no user %q", path, reader)
+	roles := map[string]Role{}
+	for _, list := range []struct {
+		key   string
+		users []string
+		role  Role
+	}{{"auth.readers", settings.Readers, Reader}, {"auth.viewers", settings.Viewers, Viewer}} {
+		for _, user := range list.users {
+			// A misspelt user would be an admin.
+			if users.Get().hashes[user] == nil {
+				return nil, fmt.Errorf("setting %s: %s has no user %q", list.key, path, user)
+			}
+			roles[user] = list.role
 		}
 	}
 	return &Basic{
 		users:   users,
-		readers: settings.Readers,
+		roles:   roles,
 		salt:    []byte(rand.Text()),
 		hashing: semaphore.NewWeighted(1),
 	}, nil
@@ -81,18 +90,15 @@ func readHtpasswd(path string) (*htpasswd, error) {
 var errCredentials = fault.Unauthorized.Errorf("a valid user name and password are required")
 
 // Authenticate implements Strategy.
-func (b *Basic) Authenticate(r *http.Request) (Role, error) {
+func (b *Basic) Authenticate(r *http.Request) (Caller, error) {
 	user, password, ok := r.BasicAuth()
 	if !ok {
-		return 0, errCredentials
+		return Caller{}, errCredentials
 	}
 	if err := b.check(r.Context(), user, password); err != nil {
-		return 0, err
+		return Caller{}, err
 	}
-	if slices.Contains(b.readers, user) {
-		return Reader, nil
-	}
-	return Admin, nil
+	return Caller{Actor: audit.Actor{User: user, Auth: "basic"}, Role: cmp.Or(b.roles[user], Admin)}, nil
 }
 
 // check verifies a password. bcrypt is slow by design and clients poll, so a password

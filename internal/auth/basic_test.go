@@ -32,8 +32,8 @@ func write(t *testing.T, path, text string) {
 func roleOf(ctx context.Context, b *Basic, user, password string) Role {
 	req := httptest.NewRequestWithContext(ctx, "GET", "/", nil)
 	req.SetBasicAuth(user, password)
-	role, _ := b.Authenticate(req)
-	return role
+	caller, _ := b.Authenticate(req)
+	return caller.Role
 }
 
 func TestBasic(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"muster/internal/config"
+	"muster/internal/node/audit"
 	"muster/internal/openstack"
 	"muster/internal/platform/fault"
 )
@@ -42,8 +43,8 @@ type tokenHash = [sha256.Size]byte
 
 // grant is what a valid token allows, and until when we rely on that.
 type grant struct {
-	role  Role
-	until time.Time
+	caller Caller
+	until  time.Time
 }
 
 // NewKeystone connects to nothing: Keystone may be down when we start.
@@ -65,34 +66,36 @@ var errToken = fault.Unauthorized.Errorf("a valid Keystone token is required in 
 
 // Authenticate implements Strategy. A token that cannot be checked is fault.Unavailable,
 // since a 401 would make the caller throw a good token away.
-func (k *Keystone) Authenticate(r *http.Request) (Role, error) {
+func (k *Keystone) Authenticate(r *http.Request) (Caller, error) {
 	token := r.Header.Get("X-Auth-Token")
 	if token == "" {
-		return 0, errToken
+		return Caller{}, errToken
 	}
 	key := sha256.Sum256([]byte(token))
-	if role, ok := k.cachedRole(key); ok {
-		return role, nil
+	if caller, ok := k.cachedCaller(key); ok {
+		return caller, nil
 	}
 	if err := k.validating.Acquire(r.Context(), 1); err != nil {
-		return 0, fault.Unavailable.Wrap(err)
+		return Caller{}, fault.Unavailable.Wrap(err)
 	}
 	defer k.validating.Release(1)
 	// Another request may have validated the token while this one waited.
-	if role, ok := k.cachedRole(key); ok {
-		return role, nil
+	if caller, ok := k.cachedCaller(key); ok {
+		return caller, nil
 	}
 	granted, err := k.validate(r.Context(), token)
 	if err != nil {
-		return 0, err
+		return Caller{}, err
 	}
 	k.cache(key, granted)
-	return granted.role, nil
+	return granted.caller, nil
 }
 
 // tokenDetails is what Keystone says of a valid token.
 type tokenDetails struct {
 	ExpiresAt time.Time `json:"expires_at"`
+	User      struct{ ID, Name string }
+	Project   struct{ ID, Name string }
 	System    struct{ All bool }
 	Roles     []struct{ Name string }
 }
@@ -115,7 +118,7 @@ func (k *Keystone) validate(ctx context.Context, token string) (grant, error) {
 		return grant{}, fault.Unavailable.Errorf("Keystone cannot validate the token now; try again later")
 	}
 	trusted := min(k.settings.TokenCacheTime, time.Until(reply.Token.ExpiresAt))
-	return grant{role: k.roleOf(reply.Token), until: time.Now().Add(trusted)}, nil
+	return grant{caller: Caller{Actor: reply.Token.actor(), Role: k.roleOf(reply.Token)}, until: time.Now().Add(trusted)}, nil
 }
 
 // rejectsToken reports whether err says that the caller's token is bad,
@@ -139,11 +142,18 @@ func (k *Keystone) roleOf(token tokenDetails) Role {
 	if token.hasAnyRole(k.settings.AdminRoles) {
 		return Admin
 	}
-	// A reader needs system scope, because every member of a project has the reader role in it.
+	// The others need system scope, because every member of a project has the reader role in it.
+	if token.System.All && token.hasAnyRole(k.settings.ViewerRoles) {
+		return Viewer
+	}
 	if token.System.All && token.hasAnyRole(k.settings.ReaderRoles) {
 		return Reader
 	}
 	return Anyone
+}
+
+func (t tokenDetails) actor() audit.Actor {
+	return audit.Actor{User: t.User.Name, Auth: "keystone", UserID: t.User.ID, Project: t.Project.Name, ProjectID: t.Project.ID}
 }
 
 func (t tokenDetails) hasAnyRole(names []string) bool {
@@ -155,11 +165,11 @@ func (t tokenDetails) hasAnyRole(names []string) bool {
 	return false
 }
 
-func (k *Keystone) cachedRole(key [sha256.Size]byte) (Role, bool) {
+func (k *Keystone) cachedCaller(key [sha256.Size]byte) (Caller, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	granted := k.grants[key]
-	return granted.role, time.Now().Before(granted.until)
+	return granted.caller, time.Now().Before(granted.until)
 }
 
 // cache keeps a grant. If the cache is full even without its expired entries, the grant is not kept.

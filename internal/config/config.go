@@ -31,11 +31,12 @@ type Log struct {
 	Format string `key:"format" default:"text" oneof:"text,json" help:"The form of each log line."`
 }
 
-// Retention says how long past runs are kept.
+// Retention says how long past runs, batches and the audit trail are kept.
 type Retention struct {
 	MaxAge      time.Duration `key:"max_age" default:"8760h" help:"Runs older than this are removed; 0 keeps them. A node's latest run and inventory always stay."`
 	RunsPerNode int           `key:"runs_per_node" default:"20" help:"How many runs are kept for each node; 0 keeps all."`
 	BatchAge    time.Duration `key:"batch_age" default:"2160h" help:"Batches that ended longer ago are removed; 0 keeps them."`
+	AuditAge    time.Duration `key:"audit_age" default:"8760h" help:"Entries of the audit trail that are older are removed; 0 keeps them."`
 	Period      time.Duration `key:"period" default:"1h" help:"How often old runs are removed."`
 }
 

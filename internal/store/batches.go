@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -18,8 +19,19 @@ func (s *Store) AddBatch(ctx context.Context, b run.Batch, members []run.Member)
 		if err := tx.insertOrRace(ctx, "batches", b); err != nil {
 			return err
 		}
+		tx.notes.add("batch %s started, by the %s method and %d at once, on %s", b.ID, b.Method, b.AtOnce, audit.Text(b.Selection))
+		tx.noteMembers(members)
 		return insertAll(ctx, tx, "batch_members", members)
 	})
+}
+
+// noteMembers names in the audit trail those members that the batch has yet to finish with.
+func (s *Store) noteMembers(members []run.Member) {
+	for _, m := range members {
+		if m.State == run.MemberPending || m.State == run.MemberRunning {
+			s.notes.addNode(m.NodeUUID, m.NodeName, "")
+		}
+	}
 }
 
 // Batch finds a batch by its ID.
@@ -52,8 +64,18 @@ func (s *Store) ChangeBatch(ctx context.Context, id string, edit func(tx *Store,
 			return missing(err, "batch %.64s was not found", id)
 		}
 		before := b
+		var members []run.Member // as they were, since an abort skips them
+		if tx.notes != nil {
+			if members, err = tx.Members(ctx, id, MemberPage{}); err != nil {
+				return err
+			}
+		}
 		if err := edit(tx, &b); err != nil {
 			return err
+		}
+		if b.State != before.State {
+			tx.notes.add("batch %s: %s -> %s", id, before.State, b.State)
+			tx.noteMembers(members)
 		}
 		return tx.update(ctx, "batches", before, b)
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/node"
+	"muster/internal/node/audit"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -95,6 +96,7 @@ func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
 			return err
 		}
 		if added {
+			tx.notes.addNode(n.UUID, n.Name, "node added")
 			return tx.summariseNode(ctx, n)
 		}
 		if _, err := tx.Node(ctx, n.UUID); err == nil {
@@ -137,6 +139,7 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 			return err
 		}
 		before := summary.Row{}.With(n)
+		noteChanges := tx.watchNode(n)
 		if err := change(&n); err != nil {
 			return err
 		}
@@ -149,17 +152,37 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		if errors.Is(err, fault.Conflict) {
 			return nameTaken(n.Name)
 		}
-		if err != nil || before.With(n) == before {
+		if err != nil {
 			return err
+		}
+		noteChanges(n)
+		if before.With(n) == before {
+			return nil
 		}
 		return tx.summariseNode(ctx, n)
 	})
 	return n, err
 }
 
+// watchNode returns a function that notes, for the audit trail, how the node has changed since.
+func (s *Store) watchNode(n node.Node) func(changed node.Node) {
+	if s.notes == nil {
+		return func(node.Node) {}
+	}
+	before := audit.NodeFields(n)
+	return func(changed node.Node) {
+		if what := audit.Differences(before, audit.NodeFields(changed)); what != "" {
+			s.notes.addNode(n.UUID, n.Name, what)
+		}
+	}
+}
+
 // DeleteNode removes a node with its ports and all that its inspections left.
 func (s *Store) DeleteNode(ctx context.Context, uuid string) error {
 	return s.Atomically(ctx, func(tx *Store) error {
+		if err := tx.noteOn(ctx, uuid, "node deleted"); err != nil {
+			return err
+		}
 		if err := tx.Forget(ctx, uuid); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,7 +19,10 @@ func (s *Store) BeginOperation(ctx context.Context, nodeUUID, workflow, argument
 	if err := s.CheckIdle(ctx, nodeUUID); err != nil {
 		return op, err
 	}
-	return op, s.insertOrRace(ctx, "operations", op)
+	if err := s.insertOrRace(ctx, "operations", op); err != nil {
+		return op, err
+	}
+	return op, s.noteOn(ctx, nodeUUID, cmp.Or(argument, "a check of the BMC")+" requested")
 }
 
 // CheckIdle returns fault.Locked while the node has an operation.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"muster/internal/node"
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -38,7 +39,7 @@ func portFrom(document string) (node.Port, error) {
 	return p, err
 }
 
-// AddPort stores a new port. A Conflict leaves the transaction usable.
+// AddPort stores a new port. The caller holds its node's lock. A Conflict leaves the transaction usable.
 func (s *Store) AddPort(ctx context.Context, p node.Port) (node.Port, error) {
 	p.CreatedAt = run.Now().Time()
 	row, err := portToRow(p)
@@ -50,7 +51,7 @@ func (s *Store) AddPort(ctx context.Context, p node.Port) (node.Port, error) {
 		return p, err
 	}
 	if added {
-		return p, nil
+		return p, s.noteOn(ctx, p.NodeUUID, "port "+p.Address+" added")
 	}
 	holders, err := s.PortsByAddress(ctx, []string{p.Address})
 	if err != nil {
@@ -73,6 +74,9 @@ func (s *Store) SavePort(ctx context.Context, p node.Port) (node.Port, error) {
 	if err != nil {
 		return p, err
 	}
+	if err := s.notePortChanges(ctx, p); err != nil {
+		return p, err
+	}
 	err = s.replace(ctx, "ports", row)
 	if errors.Is(err, fault.Conflict) {
 		err = fault.Conflict.Errorf("a port with MAC %s already exists", p.Address)
@@ -80,8 +84,39 @@ func (s *Store) SavePort(ctx context.Context, p node.Port) (node.Port, error) {
 	return p, err
 }
 
-// DeletePort removes a port, if it is there.
+// notePortChanges tells the audit trail how a port differs from the stored one. A port that moves concerns two nodes.
+func (s *Store) notePortChanges(ctx context.Context, p node.Port) error {
+	if s.notes == nil {
+		return nil
+	}
+	stored, err := s.Port(ctx, p.UUID)
+	if err != nil {
+		return err
+	}
+	differences := audit.Differences(audit.PortFields(stored), audit.PortFields(p))
+	if differences == "" {
+		return nil
+	}
+	what := "port " + stored.Address + " changed (" + differences + ")"
+	if stored.NodeUUID != p.NodeUUID {
+		if err := s.noteOn(ctx, stored.NodeUUID, what); err != nil {
+			return err
+		}
+	}
+	return s.noteOn(ctx, p.NodeUUID, what)
+}
+
+// DeletePort removes a port, if it is there. The caller holds its node's lock.
 func (s *Store) DeletePort(ctx context.Context, uuid string) error {
+	if s.notes != nil {
+		stored, err := s.Port(ctx, uuid)
+		if err == nil {
+			err = s.noteOn(ctx, stored.NodeUUID, "port "+stored.Address+" deleted")
+		}
+		if err != nil && !errors.Is(err, fault.NotFound) {
+			return err
+		}
+	}
 	return s.do(ctx, "DELETE FROM ports WHERE uuid = ?", uuid)
 }
 

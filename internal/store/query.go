@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/jmoiron/sqlx"
+
+	"muster/internal/run"
 )
 
 // get reads one row. No row is fault.NotFound.
@@ -40,7 +42,8 @@ func listIn[Row any](ctx context.Context, s *Store, query string, values []strin
 
 // exec changes rows, and returns how many.
 func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	if s.tx == nil && !s.isSQLite() {
+	table, audited := auditedTable(ctx, query)
+	if s.tx == nil && (audited || !s.isSQLite()) {
 		// A statement that is repeated after a lost reply gives the wrong count. A transaction finds out whether to repeat.
 		err = s.Atomically(ctx, func(tx *Store) error {
 			changed, err = tx.exec(ctx, query, args...)
@@ -62,11 +65,18 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) (changed in
 		changed, err = result.RowsAffected()
 		return err
 	})
+	if audited && changed > 0 {
+		s.notes.addTable(table)
+	}
 	return changed, err
 }
 
 // do is exec for callers that need no count. Outside a transaction the statement may take effect twice.
 func (s *Store) do(ctx context.Context, query string, args ...any) error {
+	if _, audited := auditedTable(ctx, query); audited {
+		_, err := s.exec(ctx, query, args...)
+		return err
+	}
 	return s.execute(ctx, s.writers, func(ctx context.Context, db session) error {
 		_, err := db.ExecContext(ctx, db.Rebind(query), storable(args)...)
 		return err
@@ -78,6 +88,9 @@ func (s *Store) insert(ctx context.Context, table string, row any) (bool, error)
 	names, values := columns(row)
 	added, err := s.exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s ON CONFLICT DO NOTHING",
 		table, strings.Join(names, ", "), placeholders(len(names))), values...)
+	if r, isRun := row.(run.Run); isRun && added == 1 {
+		s.notes.addRun(run.Run{}, r)
+	}
 	return added == 1, err
 }
 
@@ -131,6 +144,9 @@ func (s *Store) update(ctx context.Context, table string, before, after any) err
 	}
 	if len(sets) == 0 {
 		return nil
+	}
+	if r, isRun := after.(run.Run); isRun {
+		s.notes.addRun(before.(run.Run), r)
 	}
 	return s.do(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s = ?", table, strings.Join(sets, ", "), names[0]), append(args, values[0])...)
 }

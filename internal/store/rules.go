@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 
@@ -13,7 +14,7 @@ func (s *Store) AddRule(ctx context.Context, uuid string, rule any) error {
 	if err != nil {
 		return err
 	}
-	return s.changeRules(ctx, fault.Conflict.Errorf("a rule with the UUID %s already exists", uuid),
+	return s.changeRules(ctx, "rule "+uuid+" added", fault.Conflict.Errorf("a rule with the UUID %s already exists", uuid),
 		"INSERT INTO rules (uuid, position, document) VALUES (?, (SELECT rules_version FROM policy_state), ?) ON CONFLICT DO NOTHING", uuid, sealed)
 }
 
@@ -23,21 +24,30 @@ func (s *Store) ReplaceRule(ctx context.Context, uuid string, rule any) error {
 	if err != nil {
 		return err
 	}
-	return s.changeRules(ctx, noRule(uuid), "UPDATE rules SET document = ? WHERE uuid = ?", sealed, uuid)
+	document, err := json.Marshal(rule)
+	if err != nil {
+		return err
+	}
+	var stored json.RawMessage
+	if s.Rule(ctx, uuid, &stored) == nil && bytes.Equal(stored, document) {
+		return nil // The audit trail must not claim a change.
+	}
+	return s.changeRules(ctx, "rule "+uuid+" replaced", noRule(uuid), "UPDATE rules SET document = ? WHERE uuid = ?", sealed, uuid)
 }
 
 // DeleteRule removes one rule.
 func (s *Store) DeleteRule(ctx context.Context, uuid string) error {
-	return s.changeRules(ctx, noRule(uuid), "DELETE FROM rules WHERE uuid = ?", uuid)
+	return s.changeRules(ctx, "rule "+uuid+" deleted", noRule(uuid), "DELETE FROM rules WHERE uuid = ?", uuid)
 }
 
 // DeleteRules removes every rule.
 func (s *Store) DeleteRules(ctx context.Context) error {
-	return s.changeRules(ctx, nil, "DELETE FROM rules")
+	return s.changeRules(ctx, "all rules deleted", nil, "DELETE FROM rules")
 }
 
 // changeRules runs a statement under a new version, and returns ifNoRow if it changed nothing.
-func (s *Store) changeRules(ctx context.Context, ifNoRow error, statement string, args ...any) error {
+// What is for the audit trail, and has nothing of a rule's content, which may hold a password.
+func (s *Store) changeRules(ctx context.Context, what string, ifNoRow error, statement string, args ...any) error {
 	return s.Atomically(ctx, func(tx *Store) error {
 		if err := tx.do(ctx, "UPDATE policy_state SET rules_version = rules_version + 1"); err != nil {
 			return err
@@ -49,6 +59,7 @@ func (s *Store) changeRules(ctx context.Context, ifNoRow error, statement string
 		if changed == 0 {
 			return ifNoRow
 		}
+		tx.notes.add("%s", what)
 		return nil
 	})
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"muster/internal/platform/fault"
 	"muster/internal/run"
@@ -104,6 +105,13 @@ func (s *Store) InspectedNodes(ctx context.Context, before run.Time) (uuids []st
 // Forget removes a node's runs, reports and summary. It refuses while a run is open.
 func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 	return s.Atomically(ctx, func(tx *Store) error {
+		latest, err := tx.LatestRun(ctx, nodeUUID)
+		if err != nil && !errors.Is(err, fault.NotFound) {
+			return err
+		}
+		if latest.Exists() {
+			tx.notes.addNode(nodeUUID, latest.NodeName, "inspections and reports removed")
+		}
 		if err := tx.do(ctx, "DELETE FROM runs WHERE node_uuid = ? AND finished_at <> 0", nodeUUID); err != nil {
 			return err
 		}

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -13,6 +16,8 @@ var selectSchedules = selectFrom("schedules", run.Schedule{})
 // AddSchedule stores a new schedule, in place of any deleted one of its name.
 func (s *Store) AddSchedule(ctx context.Context, schedule run.Schedule) error {
 	return s.Atomically(ctx, func(tx *Store) error {
+		when := cmp.Or(schedule.Cron, fmt.Sprintf("every %ds", schedule.Seconds))
+		tx.notes.add("schedule %s added (%s), for %s", schedule.Name, when, audit.Text(schedule.Request))
 		var old run.Schedule
 		err := tx.get(ctx, &old, selectSchedules+" WHERE name = ?"+tx.forUpdate(), schedule.Name)
 		schedule.Version = old.Version + 1
@@ -49,6 +54,14 @@ func (s *Store) ChangeSchedule(ctx context.Context, name string, edit func(tx *S
 		before := schedule
 		if err := edit(tx, &schedule); err != nil {
 			return err
+		}
+		switch {
+		case schedule.Deleted:
+			tx.notes.add("schedule %s deleted", name)
+		case schedule.Paused && !before.Paused:
+			tx.notes.add("schedule %s paused", name)
+		case before.Paused && !schedule.Paused:
+			tx.notes.add("schedule %s resumed", name)
 		}
 		return tx.update(ctx, "schedules", before, schedule)
 	})

@@ -34,6 +34,8 @@ type Store struct {
 	limits   limits
 	// mayBeSaved marks a transaction that repeats one whose outcome PostgreSQL can no longer tell.
 	mayBeSaved bool
+	// notes become the transaction's entry in the audit trail.
+	notes *auditNotes
 	// upgraded remembers that UpgradeComplete was true. Transactions share it.
 	upgraded *atomic.Bool
 }

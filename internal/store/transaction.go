@@ -18,6 +18,7 @@ func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) erro
 	if s.tx != nil {
 		return work(s)
 	}
+	work = withAudit(ctx, work)
 	var unanswered *transactionID // of a commit that got no reply
 	var mayBeSaved bool
 	err := s.withConnection(ctx, s.writers, func(conn *sqlx.Conn) error {

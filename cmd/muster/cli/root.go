@@ -48,6 +48,7 @@ var commands = map[string][]func() *cobra.Command{
 		logsCommand,
 		refusedCommand,
 		networkCommand,
+		auditCommand,
 	},
 	fleetGroup: {
 		findCommand,

@@ -50,7 +50,7 @@ func allRoutes(t *testing.T) map[string][]api.Route {
 }
 
 func TestOpenAPIDescribesEveryRouteAndItsRole(t *testing.T) {
-	roleNames := map[auth.Role]string{auth.Anyone: "anyone", auth.Reader: "reader", auth.Admin: "admin"}
+	roleNames := map[auth.Role]string{auth.Anyone: "anyone", auth.Reader: "reader", auth.Viewer: "viewer", auth.Admin: "admin"}
 	parameter := regexp.MustCompile(`:(\w+)`)
 	for name, routes := range allRoutes(t) {
 		doc, err := openapi3.NewLoader().LoadFromFile(needs.Checkout("docs", "openapi", name+".yaml"))

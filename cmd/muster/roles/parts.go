@@ -57,7 +57,7 @@ type feature struct {
 type builder func(*Parts, Set) (feature, error)
 
 // features are all the parts of the product.
-var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, bootFeature, filterFeature, upgradeFeature}
+var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, auditFeature, bootFeature, filterFeature, upgradeFeature}
 
 func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -170,6 +171,7 @@ func (s *Service) StartScheduled(ctx context.Context, name, due string) (batchID
 		return "", refusal
 	}
 	b.Schedule = name
+	ctx = audit.WithOrigin(ctx, audit.OfSchedule(name))
 	row, err = s.Store.ChangeSchedule(ctx, name, func(tx *store.Store, row *run.Schedule) error {
 		if row.Paused || row.LastDue == due {
 			return nil
