@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"muster/internal/config"
+	"muster/internal/node/audit"
 	"muster/internal/run"
 )
 
@@ -33,5 +34,17 @@ func TestPrune(t *testing.T) {
 			must(t, err)
 			equal(t, "runs left", len(left), 3-test.wantRemoved)
 		})
+	}
+}
+
+func TestTheAuditTrailHasItsOwnRetention(t *testing.T) {
+	for age, wantLeft := range map[time.Duration]int{0: 1, time.Hour: 1, time.Microsecond: 0} {
+		f := newFixture(t, func(c *config.Config) { c.Retention = config.Retention{MaxAge: time.Microsecond, AuditAge: age} })
+		must(t, f.store.AddRule(audit.WithOrigin(t.Context(), audit.Origin{Actor: audit.Anonymous}), "r1", "a rule"))
+		_, err := f.upkeep.Prune(t.Context())
+		must(t, err)
+		left, err := f.store.AuditEntries(t.Context(), audit.Query{Limit: 1}, "")
+		must(t, err)
+		equal(t, "entries left at an age of "+age.String(), len(left.Entries), wantLeft)
 	}
 }

@@ -78,7 +78,7 @@ func TestOnlyWhatMachinesAndProbesNeedIsOpen(t *testing.T) {
 	}
 	for _, routes := range allRoutes(t) {
 		for _, route := range routes {
-			if (route.Needs == auth.Anyone) != slices.Contains(open, route.Path) || route.Needs == auth.Reader && route.Method != "GET" {
+			if (route.Needs == auth.Anyone) != slices.Contains(open, route.Path) { // TestEachRoleReachesExactlyItsRoutes checks the others.
 				t.Errorf("%s %s needs role %d", route.Method, route.Path, route.Needs)
 			}
 		}

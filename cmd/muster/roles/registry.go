@@ -128,7 +128,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
-				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+				native.NodeVerbs{Registry: native.AuditedIronic{Ironic: nodes, Store: p.Store}, Store: p.Store}.Routes(),
 				native.Missing{Nodes: missing}.Routes(),
 			),
 			baremetal: slices.Concat(
