@@ -3,6 +3,7 @@ package production_test
 import (
 	"encoding/base64"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -42,13 +43,13 @@ func TestAViewerLooksAndTheTrailSaysWhoChanged(t *testing.T) {
 	} {
 		cli("viewer", line).OK(t)
 	}
-	for _, line := range []string{"logs n1", "audit", "fleet find true", "policy plan " + t.TempDir(), "rule list", "inspect n1", "node set n1 --extra rack=R2"} {
+	policies := filepath.Dir(WriteFile(t, "site.rego", "package muster.site\n"))
+	for _, line := range []string{"logs n1", "audit", "fleet find true", "policy plan " + policies, "rule list", "inspect n1", "node set n1 --extra rack=R2"} {
 		Contains(t, cli("viewer", line).Stderr, "role does not allow")
 	}
 
 	cli("admin", "node delete n1").OK(t)
 	table := cli("admin", "audit --node n1 --since 1h").OK(t)
-	t.Log(table)
 	Contains(t, table, "node added", "extra.rack: (none) -> R1", "batch "+batch+" started", "report accepted", "reapply started", "node deleted")
 	entries := Decode[[]audit.Entry](t, cli("admin", "audit --limit 0 -o json").OK(t))
 	if len(entries) != 6 || entries[0].User != "admin" || entries[0].From != "127.0.0.1" {
