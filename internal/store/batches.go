@@ -77,6 +77,9 @@ func (s *Store) ChangeBatch(ctx context.Context, id string, edit func(tx *Store,
 			tx.notes.add("batch %s: %s -> %s", id, before.State, b.State)
 			tx.noteMembers(members)
 		}
+		if err := tx.notifyOfBatch(ctx, before, b); err != nil {
+			return err
+		}
 		return tx.update(ctx, "batches", before, b)
 	})
 	return b, err

@@ -38,6 +38,8 @@ type Store struct {
 	notes *auditNotes
 	// upgraded remembers that UpgradeComplete was true. Transactions share it.
 	upgraded *atomic.Bool
+
+	subscribers Subscribers
 }
 
 // limits are the store's deadlines.
