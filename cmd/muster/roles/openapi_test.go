@@ -50,7 +50,7 @@ func allRoutes(t *testing.T) map[string][]api.Route {
 }
 
 func TestOpenAPIDescribesEveryRouteAndItsRole(t *testing.T) {
-	roleNames := map[auth.Role]string{auth.Anyone: "anyone", auth.Reader: "reader", auth.Admin: "admin"}
+	roleNames := map[auth.Role]string{auth.Anyone: "anyone", auth.Reader: "reader", auth.Viewer: "viewer", auth.Admin: "admin"}
 	parameter := regexp.MustCompile(`:(\w+)`)
 	for name, routes := range allRoutes(t) {
 		doc, err := openapi3.NewLoader().LoadFromFile(needs.Checkout("docs", "openapi", name+".yaml"))
@@ -78,7 +78,7 @@ func TestOnlyWhatMachinesAndProbesNeedIsOpen(t *testing.T) {
 	}
 	for _, routes := range allRoutes(t) {
 		for _, route := range routes {
-			if (route.Needs == auth.Anyone) != slices.Contains(open, route.Path) || route.Needs == auth.Reader && route.Method != "GET" {
+			if (route.Needs == auth.Anyone) != slices.Contains(open, route.Path) { // TestEachRoleReachesExactlyItsRoutes checks the others.
 				t.Errorf("%s %s needs role %d", route.Method, route.Path, route.Needs)
 			}
 		}
