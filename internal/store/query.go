@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/jmoiron/sqlx"
-
-	"muster/internal/run"
 )
 
 // get reads one row. No row is fault.NotFound.
@@ -88,9 +86,6 @@ func (s *Store) insert(ctx context.Context, table string, row any) (bool, error)
 	names, values := columns(row)
 	added, err := s.exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s ON CONFLICT DO NOTHING",
 		table, strings.Join(names, ", "), placeholders(len(names))), values...)
-	if r, isRun := row.(run.Run); isRun && added == 1 {
-		s.notes.addRun(run.Run{}, r)
-	}
 	return added == 1, err
 }
 
@@ -144,9 +139,6 @@ func (s *Store) update(ctx context.Context, table string, before, after any) err
 	}
 	if len(sets) == 0 {
 		return nil
-	}
-	if r, isRun := after.(run.Run); isRun {
-		s.notes.addRun(before.(run.Run), r)
 	}
 	return s.do(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s = ?", table, strings.Join(sets, ", "), names[0]), append(args, values[0])...)
 }

@@ -39,6 +39,7 @@ func (s *Store) AddRun(ctx context.Context, r, replaced run.Run, keys []run.Look
 		if err := tx.insertOrRace(ctx, "runs", r); err != nil {
 			return err
 		}
+		tx.notes.addRun(run.Run{}, r)
 		if err := tx.addKeys(ctx, r.ID, keys); err != nil {
 			return err
 		}
@@ -149,6 +150,7 @@ func (s *Store) changeRun(ctx context.Context, id string, edit func(tx *Store, r
 		if err := tx.update(ctx, "runs", before, r); err != nil {
 			return err
 		}
+		tx.notes.addRun(before, r)
 		if r.State == before.State {
 			return nil
 		}
