@@ -94,6 +94,7 @@ func TestBesideIronic(t *testing.T) {
 		testFieldFaults(t, s)
 		testRefusals(t, s)
 		testNodeVerbs(t, s)
+		testRacks(t, s)
 		testTheBMCMethod(t, s, secretsDir)
 	})
 	t.Run("upkeep", func(t *testing.T) { testUpkeep(t, ironic) })

@@ -40,7 +40,8 @@ func listIn[Row any](ctx context.Context, s *Store, query string, values []strin
 
 // exec changes rows, and returns how many.
 func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	if s.tx == nil && !s.isSQLite() {
+	table, audited := auditedTable(ctx, query)
+	if s.tx == nil && (audited || !s.isSQLite()) {
 		// A statement that is repeated after a lost reply gives the wrong count. A transaction finds out whether to repeat.
 		err = s.Atomically(ctx, func(tx *Store) error {
 			changed, err = tx.exec(ctx, query, args...)
@@ -62,11 +63,18 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) (changed in
 		changed, err = result.RowsAffected()
 		return err
 	})
+	if audited && changed > 0 {
+		s.notes.addTable(table)
+	}
 	return changed, err
 }
 
 // do is exec for callers that need no count. Outside a transaction the statement may take effect twice.
 func (s *Store) do(ctx context.Context, query string, args ...any) error {
+	if _, audited := auditedTable(ctx, query); audited {
+		_, err := s.exec(ctx, query, args...)
+		return err
+	}
 	return s.execute(ctx, s.writers, func(ctx context.Context, db session) error {
 		_, err := db.ExecContext(ctx, db.Rebind(query), storable(args)...)
 		return err

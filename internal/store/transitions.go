@@ -39,6 +39,7 @@ func (s *Store) AddRun(ctx context.Context, r, replaced run.Run, keys []run.Look
 		if err := tx.insertOrRace(ctx, "runs", r); err != nil {
 			return err
 		}
+		tx.notes.addRun(run.Run{}, r)
 		if err := tx.addKeys(ctx, r.ID, keys); err != nil {
 			return err
 		}
@@ -125,6 +126,9 @@ func (s *Store) Finish(ctx context.Context, id, failure string) (r run.Run, firs
 		if err := tx.dropKeys(ctx, id); err != nil {
 			return false, err
 		}
+		if err := tx.notifyOfEnd(ctx, *r); err != nil {
+			return false, err
+		}
 		return true, tx.recordStateChange(ctx, *r, r.LastEvent())
 	})
 }
@@ -146,6 +150,7 @@ func (s *Store) changeRun(ctx context.Context, id string, edit func(tx *Store, r
 		if err := tx.update(ctx, "runs", before, r); err != nil {
 			return err
 		}
+		tx.notes.addRun(before, r)
 		if r.State == before.State {
 			return nil
 		}

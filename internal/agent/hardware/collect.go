@@ -48,6 +48,7 @@ const (
 	listNUMA       = "numa_topology"
 	listBMC        = "bmc"
 	listLLDP       = "lldp"
+	listAddresses  = "addresses"
 	listNICDetails = "details"
 )
 
@@ -67,7 +68,9 @@ func (c *collector) collect(ctx context.Context) agent.Report {
 	neighbours := c.awaitLateParts(ctx)
 
 	found, pci := c.inventory(ctx)
-	c.addNICDetails(ctx, found.Interfaces)
+	// The addresses come first, since a driver that hangs holds a lock that reading them needs.
+	c.addToNICs(ctx, found.Interfaces, listAddresses, withAddresses)
+	c.addToNICs(ctx, found.Interfaces, listNICDetails, c.root.withDetails)
 	for i, nic := range found.Interfaces {
 		found.Interfaces[i].LLDP = neighbours[nic.Name]
 	}
@@ -99,14 +102,11 @@ func (c *collector) awaitLateParts(ctx context.Context) map[string][]inventory.T
 		return linkWatch{options: o, nics: c.root.interfaces, listen: listenLLDP}.run(ctx), nil
 	})
 	c.noteUnread(listLLDP, "", err)
-	// The disk may have come up while the links were waited for.
-	if _, err := disks(); err != nil {
-		start(ctx, c, inventory.ListDisks, func() (struct{}, error) {
-			if len(c.root.startingDisks()) == 0 {
-				return struct{}{}, nil
-			}
-			return struct{}{}, err
-		})()
+	if _, waitErr := disks(); waitErr != nil {
+		// The drive may have come up since, while the links were waited for.
+		if starting, err := guarded(ctx, c.limit, infallible(c.root.startingDisks)); err != nil || len(starting) > 0 {
+			c.noteUnread(inventory.ListDisks, "", waitErr)
+		}
 	}
 	return neighbours
 }
@@ -138,15 +138,15 @@ func (c *collector) inventory(ctx context.Context) (inventory.Inventory, []inven
 	return found, pci()
 }
 
-// addNICDetails adds what only each NIC's driver can tell. If that hangs, the NIC is still listed.
-func (c *collector) addNICDetails(ctx context.Context, nics []inventory.Interface) {
+// addToNICs adds something to each NIC. One for which that fails stays as it is.
+func (c *collector) addToNICs(ctx context.Context, nics []inventory.Interface, list string, add func(inventory.Interface) inventory.Interface) {
 	var results []func() (inventory.Interface, error)
 	for _, nic := range nics {
-		results = append(results, begin(ctx, c.limit, func() (inventory.Interface, error) { return c.root.withDetails(nic), nil }))
+		results = append(results, begin(ctx, c.limit, func() (inventory.Interface, error) { return add(nic), nil }))
 	}
 	for i, result := range results {
 		detailed, err := result()
-		c.noteUnread(listNICDetails, nics[i].Name, err)
+		c.noteUnread(list, nics[i].Name, err)
 		if err == nil {
 			nics[i] = detailed
 		}

@@ -59,14 +59,21 @@ func TestOptionsThatDoNotFitAreRefused(t *testing.T) {
 func TestSheetsAsPeopleKeepThem(t *testing.T) {
 	plain := sample(t, "nodes.csv")
 	for name, text := range map[string]string{
-		"accents as macOS writes them": strings.ReplaceAll(plain, "ü", "u\u0308"),
-		"no-break spaces":              strings.ReplaceAll(plain, "Zürich ", "Zürich\u00a0"),
-		"a row of totals":              plain + "Total,,,,,,196608,\n",
-		"names of groups of columns":   "Server,,BMC,,,,,\n" + plain,
+		"accents as macOS writes them":   strings.ReplaceAll(plain, "ü", "u\u0308"),
+		"no-break spaces":                strings.ReplaceAll(plain, "Zürich ", "Zürich\u00a0"),
+		"a row of units":                 strings.Replace(plain, "\n", "\n,,,,,,(MB),-\n", 1),
+		"units in cells":                 strings.Replace(plain, "65536", "65536 MiB", 1),
+		"a block of Markdown":            "```csv\n" + plain + "```\n",
+		"a driver in full-width letters": strings.Replace(plain, "redfish", "Ｒｅｄｆｉｓｈ.", 1),
+		"a row of totals":                plain + "Total,,,,,,196608,\n",
+		"names of groups of columns":     "Server,,BMC,,,,,\n" + plain,
 	} {
 		equal(t, name, read(t, text, nodefile.Options{Defaults: map[string]string{"driver": "ipmi"}}), twoNodes)
 	}
 	equal(t, "a node that is named so", onlyNode(t, "name,driver\ntotal,ipmi\n").Name, "total")
 	equal(t, "a password is kept as it is", onlyNode(t, sheetWith("password", "'=u\u0308\u00a0x")).DriverInfo["ipmi_password"], any("'=u\u0308\u00a0x"))
+	refusal(t, sheetWith("memory_mb", "64 GB"), "in the column's own unit")
+	refusal(t, "name,driver,memory_mb\n,,GB\na,ipmi,64\n", `row 2: memory_mb "GB"`)
+	refusal(t, sheetWith("rack", "R1\x00"), "line 2 has a NUL character")
 	refusal(t, "name,driver\na,ipmi\n#REF!,ipmi\n", "row 3: column 1: it holds the spreadsheet's error #REF!")
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"muster/internal/hardware/inventory"
 	"muster/internal/platform/jsondoc"
 )
@@ -205,16 +207,21 @@ func splitList(cell string) []string {
 // wholeNumber allows thousands separators of any country, and a fraction of zeros that cannot be taken for a thousand.
 var wholeNumber = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(?:[,.'’ \x{a0}\x{202f}]\d{3})+)(?:[.,]00?)?$`)
 
-func isCountProperty(key string) bool {
-	return key == "cpus" || key == "memory_mb" || key == "local_gb"
-}
+// propertyUnits lists the properties that are whole numbers, with the spellings of their units in lower case.
+var propertyUnits = map[string][]string{"cpus": {"cpus"}, "memory_mb": {"mb", "mib"}, "local_gb": {"gb", "gib"}}
+
+func isCountProperty(key string) bool { return propertyUnits[key] != nil }
 
 // parseProperty returns a cell as the property's type: a number, an object such as root_device, or text.
 func parseProperty(key, cell string) (any, error) {
 	if isCountProperty(key) {
-		n, ok := parseWholeNumber(cell)
+		digits := strings.ToLower(norm.NFKC.String(cell))
+		for _, unit := range propertyUnits[key] {
+			digits = strings.TrimSuffix(digits, unit)
+		}
+		n, ok := parseWholeNumber(strings.TrimSpace(digits))
 		if !ok {
-			return nil, fmt.Errorf("%s %q is not a whole number; write all its digits, with no unit or exponent", key, cell)
+			return nil, fmt.Errorf("%s %q is not a whole number; write all its digits, with no exponent, and in the column's own unit", key, cell)
 		}
 		return jsondoc.Int(n), nil
 	}
@@ -239,7 +246,7 @@ func parseWholeNumber(cell string) (int, bool) {
 func (r row) resolveDriver() error {
 	info := r.section("driver_info")
 	written, _ := r.doc["driver"].(string)
-	driver := strings.ToLower(written)
+	driver := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(written)), ".")
 	isIPMI := info["ipmi_address"] != nil
 	isRedfish := info["redfish_address"] != nil || strings.HasPrefix(strings.ToLower(r.bmc["address"]), "http")
 	switch {

@@ -33,8 +33,8 @@ func decodeText(data []byte) (string, error) {
 	if err != nil {
 		return "", errNotText
 	}
-	if strings.ContainsRune(text, 0) {
-		return "", errNotText
+	if before, _, hasNUL := strings.Cut(text, "\x00"); hasNUL {
+		return "", fmt.Errorf("line %d has a NUL character, so %w", strings.Count(before, "\n")+1, errNotText)
 	}
 	if !utf8.Valid(data) {
 		// A decoder reports nothing. It writes the replacement character, which would then be stored.
