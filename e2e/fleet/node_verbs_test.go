@@ -42,12 +42,6 @@ func piped(s harness.Service, text string, args ...string) harness.Result {
 	return harness.Run(s.T, []string{"MUSTER_URL=" + s.Introspection, "INPUT=" + text}, append(shell, args...)...)
 }
 
-func refused(t *testing.T, result harness.Result, parts ...string) {
-	t.Helper()
-	equal(t, 1, result.Status)
-	harness.Contains(t, result.Stderr, parts...)
-}
-
 // words puts one space between the words of a table.
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }
 

@@ -105,6 +105,7 @@ func readHidden(terminal *os.File, prompt string) (string, error) {
 	defer func() { _ = term.Restore(int(terminal.Fd()), before) }()
 	line, err := term.NewTerminal(terminal, "").ReadPassword(prompt)
 	if err != nil {
+		fmt.Fprint(terminal, "\r\n")
 		return "", errors.New("no password was given, so nothing was done")
 	}
 	return line, nil

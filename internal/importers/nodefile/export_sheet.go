@@ -116,7 +116,7 @@ func (used exportColumns) cellsOf(doc jsondoc.Object) (map[string]string, error)
 	take := func(from jsondoc.Object, c column) {
 		heading := headingOf(c)
 		text, fits := cellFor(c, from[c.key])
-		named, _ := knownColumn(heading)
+		named, _ := columnOf(heading)
 		headingFits := named == c && !workbookEscape.MatchString(heading)
 		hasRoom := used[heading] || c.section == topLevel || len(used) < mostColumns
 		if fits && headingFits && hasRoom {

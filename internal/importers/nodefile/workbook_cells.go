@@ -32,8 +32,8 @@ func (w *workbook) cellAt(sheet, name, stored string) (cell, error) {
 			return cell{kind: uncalculatedCell}, err
 		}
 	}
-	number, parseErr := strconv.ParseFloat(stored, 64)
-	if parseErr != nil {
+	number, looksNumeric := parseNumber(stored)
+	if !looksNumeric {
 		return cellOf(stored), nil
 	}
 	cellType, err := w.file.GetCellType(sheet, name)
@@ -46,6 +46,11 @@ func (w *workbook) cellAt(sheet, name, stored string) (cell, error) {
 		return w.numberAt(sheet, name, number)
 	}
 	return cellOf(stored), nil
+}
+
+func parseNumber(text string) (float64, bool) {
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil
 }
 
 // keptDigits is how many digits of a number a spreadsheet keeps.
@@ -77,21 +82,22 @@ func (w *workbook) numberAt(sheet, name string, number float64) (cell, error) {
 
 // dateOf writes a date as ISO 8601 does, whatever the country of the spreadsheet.
 func (w *workbook) dateOf(days float64) (cell, error) {
+	if days < 0 {
+		return cellOf("#NUM!"), nil // A spreadsheet shows no date before its first day either.
+	}
 	properties, err := w.file.GetWorkbookProps()
 	if err != nil {
 		return cell{}, err
 	}
-	date, dateErr := excelize.ExcelDateToTime(days, properties.Date1904 != nil && *properties.Date1904)
+	date, err := excelize.ExcelDateToTime(days, properties.Date1904 != nil && *properties.Date1904)
 	layout := time.DateTime
 	switch {
-	case dateErr != nil:
-		return cellOf("#NUM!"), nil // A spreadsheet shows no date before its first day either.
 	case days < 1:
 		layout = time.TimeOnly
 	case days == math.Trunc(days):
 		layout = time.DateOnly
 	}
-	return cell{text: date.Round(time.Second).Format(layout), kind: dateCell}, nil
+	return cell{text: date.Round(time.Second).Format(layout), kind: dateCell}, err
 }
 
 // numberFormat is what a cell's format says of its number.

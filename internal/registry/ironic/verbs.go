@@ -108,7 +108,7 @@ func (r *Registry) withCurrent(ctx context.Context, ident string, change func(no
 		return change(n)
 	}, isBusy)
 	if errors.Is(err, errBusy) {
-		return fmt.Errorf("Ironic is busy with the node, so try again shortly: %w", err)
+		return fmt.Errorf("the node is busy in Ironic, so try again shortly: %w", err)
 	}
 	return err
 }
