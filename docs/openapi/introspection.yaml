@@ -665,6 +665,98 @@ paths:
       summary: Abort a node's run, then delete the node and its data (built-in registry)
       x-role: admin
       responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+    patch:
+      summary: Change a node's name, extra, traits or BMC settings
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/NodeEdit'}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/NodeSummary'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/nodes/{node}/maintenance:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    put:
+      summary: Put a node in maintenance, or take it out
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [maintenance]
+              properties:
+                maintenance: {type: boolean}
+                reason: {type: string, maxLength: 4096, description: Kept only while the node is in maintenance.}
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/nodes/{node}/power:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    put:
+      summary: Start a change of power
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [target]
+              properties:
+                target: {type: string, enum: [power on, power off, rebooting, soft power off, soft rebooting]}
+                by_selection: {$ref: '#/components/schemas/BySelection'}
+      responses: {'202': {description: Accepted}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/nodes/{node}/provision:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    put:
+      summary: Start a provision verb
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [target]
+              properties:
+                target: {type: string, enum: [manage, provide, adopt, deleted]}
+                by_selection: {$ref: '#/components/schemas/BySelection'}
+      responses: {'202': {description: Accepted}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/nodes/{node}/states:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: How far a change of power or a provision verb is
+      x-role: reader
+      responses:
+        '200':
+          description: A target is empty when none is under way
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [power_state, target_power_state, provision_state, target_provision_state, last_error]
+                properties:
+                  power_state: {type: string}
+                  target_power_state: {type: string}
+                  provision_state: {type: string}
+                  target_provision_state: {type: string}
+                  last_error: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/export:
+    post:
+      summary: The selected nodes as a JSON node file has them, without secrets
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Selection'}}}}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [nodes, withheld]
+                properties:
+                  nodes: {type: array, items: {type: object}}
+                  withheld: {type: array, items: {type: string}, description: The names of the values that were left out as secrets.}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/nodes/{node}/check:
     parameters: [{$ref: '#/components/parameters/node'}]
     post:
@@ -797,7 +889,11 @@ paths:
                 name: {type: string, description: 'The file''s name, whose extension tells the format.'}
                 content: {type: string, format: byte}
                 update: {type: boolean}
-                dry_run: {type: boolean}
+                dry_run: {type: boolean, description: 'Change nothing, and give each node `changes`: a list of field, from and to.'}
+                columns: {type: object, additionalProperties: {type: string}, description: 'By heading, the column to read it as, or - to ignore it.'}
+                defaults: {type: object, additionalProperties: {type: string}, description: 'By column, the value of the rows that have none.'}
+                sheet: {type: string, description: 'The workbook''s sheet, if several list nodes.'}
+                password: {type: string, format: password, description: The password of every BMC in the file.}
       responses:
         '200':
           description: OK
@@ -1335,6 +1431,24 @@ components:
         expected: {type: string}
         found: {type: string}
         summary: {type: string}
+    BySelection:
+      type: boolean
+      description: Refuse with 409 a node that is in maintenance, in service or being inspected.
+    NodeEdit:
+      type: object
+      properties:
+        name: {type: string}
+        set_extra: {type: object, additionalProperties: {type: string}}
+        remove_extra: {type: array, items: {type: string}}
+        add_traits: {type: array, items: {type: string}}
+        remove_traits: {type: array, items: {type: string}}
+        bmc:
+          type: object
+          properties:
+            protocol: {type: string, enum: [ipmi, redfish, ilo, irmc, drac], description: Needed for a node with settings for several or none.}
+            address: {type: string}
+            username: {type: string}
+            password: {type: string, format: password}
     NodeSummary:
       type: object
       required: [uuid, name, driver, provision_state, power_state, maintenance, maintenance_reason, auto_discovered, properties, traits, inspection]

@@ -3,7 +3,8 @@ package cli
 import (
 	"encoding/csv"
 	"strings"
-	"unicode"
+
+	"muster/internal/importers/nodefile"
 )
 
 // sheet prints rows: aligned with a dash in empty cells, or as CSV if that was asked for.
@@ -29,26 +30,9 @@ func (o output) csv(header []string, rows [][]string) error {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = escapeFormula(plain(cell))
+			cells[i] = nodefile.EscapeFormula(plain(cell))
 		}
 		lines = append(lines, cells)
 	}
 	return csv.NewWriter(o.out).WriteAll(lines)
-}
-
-// escapeFormula puts an apostrophe before whatever could start a formula. That includes what follows
-// a semicolon or a comma, since a spreadsheet may split the line by other rules than ours.
-func escapeFormula(cell string) string {
-	var safe strings.Builder
-	atStart := true
-	for _, r := range cell {
-		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
-			safe.WriteByte('\'')
-		}
-		isSeparator := r == ';' || r == ','
-		isPadding := r == '"' || unicode.IsSpace(r)
-		atStart = isSeparator || (atStart && isPadding)
-		safe.WriteRune(r)
-	}
-	return safe.String()
 }
