@@ -57,7 +57,7 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 	info := activity.GetInfo(ctx)
 	if info.HeartbeatTimeout > 0 {
 		// A cancelled activity may still be waiting for a power-on to show, and the workflow must wait for it.
-		stop := startHeartbeats(context.WithoutCancel(ctx))
+		stop := startHeartbeats(context.WithoutCancel(ctx), max(firstHeartbeat, info.HeartbeatTimeout/5))
 		defer stop()
 	}
 	result, err := i.Next.ExecuteActivity(ctx, in)
@@ -82,14 +82,14 @@ func (i *intercepted) ExecuteActivity(ctx context.Context, in *interceptor.Execu
 	return nil, temporal.NewApplicationErrorWithOptions(text, string(kind), temporal.ApplicationErrorOptions{NonRetryable: !kind.Retryable()})
 }
 
-func startHeartbeats(ctx context.Context) (stop func()) {
+func startHeartbeats(ctx context.Context, period time.Duration) (stop func()) {
 	beating, stop := context.WithCancel(ctx)
 	go func() {
 		for {
 			select {
 			case <-beating.Done():
 				return
-			case <-time.After(firstHeartbeat):
+			case <-time.After(period):
 				activity.RecordHeartbeat(ctx)
 			}
 		}

@@ -82,7 +82,9 @@ func (in *inspection) settle(failure error) error {
 		err := in.awaitEarlierRun(in.ctx)
 		in.warn(activities.CheckClear, err)
 	}
-	in.show(in.status.State, "Closing the PXE filter, detaching and powering off.")
+	if !in.steps.ReadBMC {
+		in.show(in.status.State, "Closing the PXE filter, detaching and powering off.")
+	}
 	if in.steps.Filter {
 		// If no filter host hears this, the next one to serve DHCP closes the filter unasked.
 		err := call.CloseFilter(in.ctx, in.req)

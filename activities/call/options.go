@@ -38,11 +38,12 @@ var (
 		WaitForCancellation: true,
 		RetryPolicy:         attempts(6, 10*time.Second),
 	}
-	// A reading ends at a limit of its own; the rest is for logging in and out. Nobody waits for a cancelled one.
+	// A reading ends at a limit of its own; the rest is for logging in and out. Nobody waits for a cancelled one,
+	// so its heartbeats are far apart, and most readings end before the first.
 	readBMCOptions = workflow.ActivityOptions{
 		TaskQueue:           run.BMCQueue,
 		StartToCloseTimeout: config.LongestBMCTimeout + 10*time.Minute,
-		HeartbeatTimeout:    heartbeatTimeout,
+		HeartbeatTimeout:    3 * heartbeatTimeout,
 		RetryPolicy:         attempts(4, 10*time.Second),
 	}
 	// Trouble in Neutron does not fail this activity, so its attempts are for our own: about an hour of it.

@@ -38,8 +38,7 @@ func TestARackFromItsSheetToItsDailyWork(t *testing.T) {
 
 // piped runs a command with text on its standard input.
 func piped(s harness.Service, text string, args ...string) harness.Result {
-	shell := []string{"sh", "-c", `printf %s "$INPUT" | "$@"`, "sh", harness.Muster(s.T)}
-	return harness.Run(s.T, []string{"MUSTER_URL=" + s.Introspection, "INPUT=" + text}, append(shell, args...)...)
+	return s.CLIWithInput(strings.NewReader(text), args...)
 }
 
 // words puts one space between the words of a table.
