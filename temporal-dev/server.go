@@ -78,6 +78,9 @@ var tuning = dynamicconfig.StaticClient{
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
 	// A workflow that replaces a lost one starts at once.
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+	// The search index takes 100 changes a second. In a burst it falls behind, and then skips those of
+	// workflows that have closed since. Only the Web UI's list reads it.
+	dynamicconfig.VisibilityProcessorMaxPollRPS.Key(): 1,
 	// The defaults are sized for a cluster. Here more workers would only queue for the database.
 	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():                        4096,
 	dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  64,
