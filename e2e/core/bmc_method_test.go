@@ -95,7 +95,7 @@ func readInService(t *testing.T, s Service, server *sim.Server) {
 	server.SetPower(true)
 	before, ports := s.Node(uuid), s.Ports(uuid)
 	s.ReadBMC(uuid)
-	server.EditHardware(func(h *sim.Hardware) { h.Inventory.Disks = h.Inventory.Disks[1:] })
+	server.EditHardware(func(h *sim.Hardware) { h.Disks = h.Disks[1:] })
 	s.ReadBMC(uuid)
 
 	after := s.Node(uuid)
