@@ -35,7 +35,7 @@ var placeholderForms = regexp.MustCompile(`^(` + strings.Join([]string{
 func Known(text string) string {
 	const longestPlaceholder = 64
 	plain := lettersAndDigits(text)
-	if slices.Contains(placeholders, plain) || len(plain) <= longestPlaceholder && placeholderForms.MatchString(plain) {
+	if plain == "" || slices.Contains(placeholders, plain) || len(plain) <= longestPlaceholder && placeholderForms.MatchString(plain) {
 		return ""
 	}
 	return strings.TrimSpace(text)

@@ -59,8 +59,9 @@ var (
 	// internalMACs are the constants of Supermicro's BMCs and NVIDIA's DPUs.
 	internalMACs = []string{"b0:3a:f2:b6:05:9f", "be:3a:f2:b6:05:9f", "00:1a:ca:ff:ff:01", "00:1a:ca:ff:ff:02"}
 
-	internalName = regexp.MustCompile(`^(idrac|bmc|ilo|tmfifo_net)|^(vnic|ToManager)$`)
-	usbName      = regexp.MustCompile(`^(usb\d+|enx[0-9a-f]{12}|en\w*\du\d+([ci]\d+)*)$`)
+	internalNames    = []string{"vnic", "ToManager"}
+	internalPrefixes = []string{"idrac", "bmc", "ilo", "tmfifo_net"}
+	usbName          = regexp.MustCompile(`^(usb\d+|enx[0-9a-f]{12}|en\w*\du\d+([ci]\d+)*)$`)
 )
 
 func (i Interface) looksInternal() bool {
@@ -71,7 +72,9 @@ func (i Interface) looksInternal() bool {
 		return false
 	}
 	// Older ramdisks do not tell the driver.
-	return internalName.MatchString(i.Name) || usbName.MatchString(i.Name)
+	begins := func(prefix string) bool { return strings.HasPrefix(i.Name, prefix) }
+	mayBeUSB := begins("enx") || strings.Contains(i.Name, "u") // which spares most names the costlier test
+	return slices.Contains(internalNames, i.Name) || slices.ContainsFunc(internalPrefixes, begins) || mayBeUSB && usbName.MatchString(i.Name)
 }
 
 // IsPCI reports whether the report shows that the interface is a PCI function.
