@@ -14,7 +14,7 @@ import (
 
 func testTheBMCMethod(t *testing.T, s site, secretsDir string) {
 	s.run(t, "the bmc method, with a password that Ironic hides", func(t *testing.T, s site) {
-		server := s.Simulate(sim.Options{Count: 1})[0]
+		server := s.Simulate(sim.Options{Count: 2})[1] // Another test has the first one's MAC.
 		n := server.Node()
 		n.Driver = "fake-hardware"
 		uuid := s.Enrol(n)

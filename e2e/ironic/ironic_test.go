@@ -86,13 +86,17 @@ func TestBesideIronic(t *testing.T) {
 		testBursts(t, driven(t, "inspection.hooks=$default_processing_hooks", "inspection.add_ports=pxe"))
 	})
 	t.Run("inspections", func(t *testing.T) {
-		secretsDir := t.TempDir()
-		s := driven(t, "policies.secrets_dir="+secretsDir, "inspection.hooks=$all_hooks", "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
+		s := driven(t, "inspection.hooks=$all_hooks", "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
 			"policies.source="+filepath.Dir(WriteFile(t, "site.rego", sitePolicy)))
 		testIronicsOwnInspections(t, s)
 		testProcessing(t, s)
 		testFieldFaults(t, s)
 		testRefusals(t, s)
+	})
+	// Selections list Ironic's nodes, which the tests above require that no inspection does.
+	t.Run("daily work", func(t *testing.T) {
+		secretsDir := t.TempDir()
+		s := driven(t, "policies.secrets_dir="+secretsDir, "inspection.hooks=$all_hooks")
 		testNodeVerbs(t, s)
 		testRacks(t, s)
 		testTheBMCMethod(t, s, secretsDir)

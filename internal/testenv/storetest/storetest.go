@@ -2,8 +2,10 @@
 package storetest
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
@@ -14,7 +16,38 @@ import (
 
 // SQLite returns a migrated store in the test's directory.
 func SQLite(t testing.TB) *store.Store {
-	return openWidened(t, store.SQLiteURL(filepath.Join(t.TempDir(), "muster.db")))
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "muster.db")
+	if err := os.WriteFile(path, emptySQLite(t), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Open(t, store.SQLiteURL(path), secret.NewKey())
+}
+
+// template is an empty, migrated file. Migrating takes longer than most tests do.
+var template struct {
+	sync.Mutex
+	content []byte
+}
+
+func emptySQLite(t testing.TB) []byte {
+	t.Helper()
+	template.Lock()
+	defer template.Unlock()
+	if template.content != nil {
+		return template.content
+	}
+	path := filepath.Join(t.TempDir(), "template.db")
+	// Closing the last connection moves the write-ahead log into the file.
+	if err := openWidened(t, store.SQLiteURL(path)).Close(); err != nil {
+		t.Fatal(err)
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	template.content = content
+	return content
 }
 
 // openWidened gives every table one more column, as a later release may. So every test
@@ -71,5 +104,6 @@ func EachURL(t *testing.T, test func(t *testing.T, url string)) {
 
 // Each runs test on a store of each kind. The package's TestMain must call Main.
 func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
-	EachURL(t, func(t *testing.T, url string) { test(t, openWidened(t, url)) })
+	t.Run("sqlite", func(t *testing.T) { test(t, SQLite(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, openWidened(t, SharedPostgres(t).NewDatabase(t))) })
 }
