@@ -42,8 +42,11 @@ func TestRollingUpgrade(t *testing.T) {
 	}
 	metrics := func() string { return string(top.API(http.StatusOK, http.MethodGet, "/metrics", nil).Body) }
 	Contains(t, metrics(), "muster_upgrade_incomplete 1")
+	// The new examples read input that the previous release would refuse.
+	Contains(t, string(top.API(http.StatusOK, http.MethodGet, "/v1/policies", nil).Body), "comes into force after")
 	Contains(t, top.Muster("migrate", "--finalize").OK(t), "The upgrade is complete")
 	Contains(t, metrics(), "muster_upgrade_incomplete 0")
+	Eventually(t, "the new policies to come into force", func() bool { return top.CLI("policy", "status").Status == 0 })
 	work.await("after finalizing")
 	work.stopAndVerify()
 

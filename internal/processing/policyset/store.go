@@ -10,6 +10,8 @@ import (
 
 // Store is what an Engine needs of the database.
 type Store interface {
+	UpgradeComplete(ctx context.Context) (bool, error)
+
 	RevisionStore
 	RuleStore
 	ResultStore

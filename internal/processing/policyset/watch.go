@@ -1,8 +1,11 @@
 package policyset
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -115,17 +118,40 @@ func (w *watcher) checkSource(ctx context.Context) (pollResult, error) {
 		result.problem = fetchErr.Error()
 		return result, ctx.Err()
 	}
-	alreadyChecked := w.last != nil && result.revision != "" && result.revision == w.last.revision
+	alreadyChecked := w.last != nil && result.revision != "" && result.revision == w.last.revision && w.last.problem != awaitsUpgrade
 	if alreadyChecked {
 		return *w.last, nil
 	}
 	_, err := isolated.Check(ctx, isolated.Source{Files: revision.Files}, w.options())
 	if errors.Is(err, fault.Invalid) {
 		result.problem = err.Error()
-	} else if err != nil {
+		return result, ctx.Err()
+	}
+	if err != nil {
 		return result, err
 	}
-	return result, ctx.Err()
+	result.problem, err = w.whyHeldBack(ctx, revision.Files)
+	return result, cmp.Or(err, ctx.Err())
+}
+
+// newerInput matches the keys of the input that release 1acff81 refuses. Its workers would fail every run on such a revision.
+var newerInput = regexp.MustCompile(`\binput(\.|\[\s*")(source|health|findings)\b`)
+
+const awaitsUpgrade = "it reads input.source, input.health or input.findings, which the previous release does not know; " +
+	"it comes into force after `muster migrate --finalize`"
+
+// whyHeldBack says why a good revision cannot come into force yet, or is "".
+func (w *watcher) whyHeldBack(ctx context.Context, files policies.Files) (string, error) {
+	complete, err := w.store.UpgradeComplete(ctx)
+	if err != nil || complete {
+		return "", err
+	}
+	for name, text := range files {
+		if strings.HasSuffix(name, ".rego") && newerInput.MatchString(text) {
+			return awaitsUpgrade, nil
+		}
+	}
+	return "", nil
 }
 
 // writeTo records the result, and puts its revision in force if it has no problem.
