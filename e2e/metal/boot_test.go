@@ -28,19 +28,10 @@ func TestBootVirtualMachines(t *testing.T) {
 	enrolled, stranger := network.StartVM(1, lab.BIOS), network.StartVM(2, lab.UEFI)
 	client := network.Client()
 	network.SendLLDP("Ethernet1/7")
-	network.Self().StartDnsmasq()
-
-	built := harness.Decode[ramdisk.Result](t,
-		harness.Run(t, nil, harness.Muster(t), "ramdisk", "build", "--agent", lab.BuildAgent(t), "--dir", t.TempDir(), "-o", "json").OK(t))
-	baremetal := harness.FreeAddress(t)
-	service := harness.Service{T: t, Introspection: "http://192.0.2.1:5050", Baremetal: "http://" + baremetal}
-	dev := harness.Start(t, append([]string{harness.Muster(t), "dev", "--data", t.TempDir()}, harness.Set(
-		"api.introspection_listen=192.0.2.1:5050", "api.baremetal_listen="+baremetal, "auth.allow_unauthenticated=true",
-		"boot.kernel="+built.Kernel, "boot.ramdisk="+built.Ramdisk, "boot.kernel_params=console=ttyS0 quiet",
+	service := startBootService(t, network, "boot.kernel_params=console=ttyS0 quiet",
 		"pxe_filter.driver=iptables", "pxe_filter.interface="+lab.Interface,
 		"auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
-		"inspection.hooks=$default_hooks,memory,parse-lldp,local-link-connection", "inspection.timeout="+bootTime.String())...)...)
-	harness.AwaitReady(t, dev, service.Introspection)
+		"inspection.hooks=$default_hooks,memory,parse-lldp,local-link-connection")
 
 	name := enrolled.Node.Name
 	add := []string{"node", "add", name, "--driver", "ipmi", "--mac", enrolled.MAC}
@@ -84,6 +75,20 @@ func TestMachinesThatAskTogetherAreOfferedDifferentAddresses(t *testing.T) {
 		}
 		offeredTo[address] = mac
 	}
+}
+
+// startBootService starts Muster on the network with its own ramdisk, and a DHCP server that points to it.
+func startBootService(t *testing.T, network *lab.Network, settings ...string) harness.Service {
+	network.Self().StartDnsmasq()
+	built := harness.Decode[ramdisk.Result](t,
+		harness.Run(t, nil, harness.Muster(t), "ramdisk", "build", "--agent", lab.BuildAgent(t), "--dir", t.TempDir(), "-o", "json").OK(t))
+	baremetal := harness.FreeAddress(t)
+	service := harness.Service{T: t, Introspection: "http://192.0.2.1:5050", Baremetal: "http://" + baremetal}
+	settings = append(settings, "api.introspection_listen=192.0.2.1:5050", "api.baremetal_listen="+baremetal, "auth.allow_unauthenticated=true",
+		"boot.kernel="+built.Kernel, "boot.ramdisk="+built.Ramdisk, "inspection.timeout="+bootTime.String())
+	dev := harness.Start(t, append([]string{harness.Muster(t), "dev", "--data", t.TempDir()}, harness.Set(settings...)...)...)
+	harness.AwaitReady(t, dev, service.Introspection)
+	return service
 }
 
 func awaitPort(t *testing.T, service harness.Service, mac string) node.Port {

@@ -12,7 +12,6 @@ import (
 
 	"muster/api/client"
 	"muster/e2e/harness"
-	"muster/internal/boot/ramdisk"
 	"muster/internal/hardware/health"
 	"muster/internal/inspection/findings"
 	"muster/internal/node"
@@ -36,7 +35,7 @@ func TestBootAndTestVirtualMachines(t *testing.T) {
 		{Serial: "SLOW", BytesPerSecond: slowSpeed},
 	}})
 	dying := network.StartVM(3, lab.BIOS)
-	service := startBootService(t, network)
+	service := startBootService(t, network, "boot.kernel_params=console=ttyS0 quiet ipa-collect-lldp=0", "inspection.test_silence=16s")
 
 	startTests(service, dying, "memory", "100s")
 	startTests(service, healthy, "cpu,memory,disk", "3s")
@@ -105,21 +104,6 @@ func checkFaulty(service harness.Service, vm *lab.Server) {
 		t.Errorf("got the findings %q, want only %d", got, len(want))
 	}
 	harness.Contains(t, service.CLI("show", vm.Node.Name).OK(t), "critical warning", "bad sectors", "is slow", "half duplex")
-}
-
-// startBootService starts Muster on the network with its own ramdisk, and a DHCP server that points to it.
-func startBootService(t *testing.T, network *lab.Network) harness.Service {
-	network.Self().StartDnsmasq()
-	built := harness.Decode[ramdisk.Result](t,
-		harness.Run(t, nil, harness.Muster(t), "ramdisk", "build", "--agent", lab.BuildAgent(t), "--dir", t.TempDir(), "-o", "json").OK(t))
-	baremetal := harness.FreeAddress(t)
-	service := harness.Service{T: t, Introspection: "http://192.0.2.1:5050", Baremetal: "http://" + baremetal}
-	dev := harness.Start(t, append([]string{harness.Muster(t), "dev", "--data", t.TempDir()}, harness.Set(
-		"api.introspection_listen=192.0.2.1:5050", "api.baremetal_listen="+baremetal, "auth.allow_unauthenticated=true",
-		"boot.kernel="+built.Kernel, "boot.ramdisk="+built.Ramdisk, "boot.kernel_params=console=ttyS0 quiet ipa-collect-lldp=0",
-		"inspection.timeout="+bootTime.String(), "inspection.test_silence=16s")...)...)
-	harness.AwaitReady(t, dev, service.Introspection)
-	return service
 }
 
 func startTests(service harness.Service, vm *lab.Server, tests, duration string) {
