@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"muster/api/client"
-	"muster/internal/node/selection"
 )
 
 // withGuard gives a client command that reboots or deletes the flags --yes and --dry-run.
@@ -172,7 +171,7 @@ func (s session) terminal() io.ReadCloser {
 // identsToActOn is nodesToActOn and guard for a command that goes on past a node that does not exist.
 // It passes plain names on as they are.
 func (s session) identsToActOn(args []string, a action) ([]string, error) {
-	isPlain := len(args) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return arg == fromStdin || selection.IsGlob(arg) })
+	isPlain := len(args) > 0 && !slices.ContainsFunc(args, selects)
 	if isPlain && !slices.ContainsFunc([]string{"where", "all", "dry-run"}, s.cmd.Flags().Changed) {
 		return args, nil
 	}

@@ -19,6 +19,9 @@ import (
 // fromStdin is the argument that stands for the names on standard input.
 const fromStdin = "-"
 
+// selects reports whether an argument stands for any number of nodes, and not for one.
+func selects(arg string) bool { return arg == fromStdin || selection.IsGlob(arg) }
+
 // withWhere gives a client command the flag --where. Its session then reads it.
 func withWhere(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringArray("where", nil, "only nodes with `KEY=VALUE` or KEY!=VALUE, such as rack=R1,R2; repeatable")
@@ -44,7 +47,7 @@ func (s session) pick(args []string) (p picked, err error) {
 	flags := s.cmd.Flags()
 	p.all, _ = flags.GetBool("all") // A command may lack either flag.
 	p.Where = arrayFlag(s.cmd, "where")
-	p.bySelection = len(p.Where) > 0 || slices.ContainsFunc(args, selection.IsGlob) || slices.Contains(args, fromStdin)
+	p.bySelection = len(p.Where) > 0 || slices.ContainsFunc(args, selects)
 	p.Nodes = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == fromStdin })
 	if slices.Contains(args, fromStdin) {
 		names, err := readNames(s.cmd.InOrStdin())
