@@ -12,6 +12,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"muster/internal/hardware/health"
+	"muster/internal/node/finding"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/spelling"
@@ -69,7 +70,7 @@ func siteLimits(data jsondoc.Object) any {
 }
 
 // judgeHealth returns the findings of every check. One that goes wrong is an error, since half a judgement would clear findings.
-func (s *Set) judgeHealth(ctx context.Context, measured health.Measured) (findings []health.Finding, err error) {
+func (s *Set) judgeHealth(ctx context.Context, measured health.Measured) (findings []finding.Finding, err error) {
 	if measured.Empty() {
 		return nil, nil
 	}
@@ -95,7 +96,7 @@ func (s *Set) judgeHealth(ctx context.Context, measured health.Measured) (findin
 
 func (c check) name() string { return c.ref[:len(c.ref)-1].String()[len("data."):] }
 
-func (c check) evaluate(ctx context.Context, input jsondoc.Object) (findings []health.Finding, err error) {
+func (c check) evaluate(ctx context.Context, input jsondoc.Object) (findings []finding.Finding, err error) {
 	program, err := c.program()
 	if err != nil {
 		return nil, err
@@ -120,9 +121,9 @@ func (c check) evaluate(ctx context.Context, input jsondoc.Object) (findings []h
 }
 
 // validate refuses a finding that no later run would know how to clear.
-func validate(f health.Finding, measured health.Measured) error {
+func validate(f finding.Finding, measured health.Measured) error {
 	switch {
-	case f.Severity != health.Warn && f.Severity != health.Fail:
+	case f.Severity != finding.Warn && f.Severity != finding.Fail:
 		return fmt.Errorf(`a finding's severity is %.40q; it must be "warn" or "fail"`, f.Severity)
 	case !slices.Contains(measured.Checks, f.Check):
 		return fmt.Errorf("a finding's check is %.40q; it must be one of this run's, which are %v", f.Check, measured.Checks)

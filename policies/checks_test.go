@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 	"muster/internal/testenv/inventorytest"
 	"muster/policies"
 )
@@ -206,6 +207,6 @@ findings contains {"severity": "bad", "check": "smart", "summary": "x"}`})
 func TestAPolicyReadsOldAndNewFindings(t *testing.T) {
 	set := load(t, policy(`maintenance contains concat(" ", [f.part, f.serial]) if { some f in input.findings; f.severity == "fail" }`))
 	in := measuredIn(t, nvme(`"media_errors": 1`))
-	in.Findings = []health.Finding{{Severity: health.Fail, Part: "/dev/sdb", Serial: "S2"}}
+	in.Findings = []finding.Finding{{Severity: finding.Fail, Part: "/dev/sdb", Serial: "S2"}}
 	mentions(t, judge(t, set, in).Node.MaintenanceReason, "/dev/sda S1", "/dev/sdb S2")
 }

@@ -10,6 +10,7 @@ import (
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
+	"muster/internal/node/finding"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/spelling"
 	"muster/internal/run"
@@ -28,8 +29,8 @@ type Input struct {
 	Legacy     func() jsondoc.Object `json:"-"` // what rules read as data://; called only if there are rules
 	Changes    any                   // marshals to a list; nil means none
 	Health     health.Measured
-	Findings   []health.Finding // those that stand from earlier runs; Judge adds this run's
-	Owned      []Effect         // from the node's last run
+	Findings   []finding.Finding // those that stand from earlier runs; Judge adds this run's
+	Owned      []Effect          // from the node's last run
 	// KeepProperties withholds whatever would change the node's properties, capabilities included.
 	KeepProperties bool
 }

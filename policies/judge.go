@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/node"
+	"muster/internal/node/finding"
 	"muster/internal/platform/jsondoc"
 	"muster/policies/effect"
 	"muster/policies/rules"
@@ -27,7 +28,7 @@ type Judgement struct {
 	// KeepInterfaces says that a change of driver is not to reset the node's interfaces.
 	KeepInterfaces bool
 	// Findings are what the checks made of this run's measurements, if HealthJudged.
-	Findings     []health.Finding
+	Findings     []finding.Finding
 	HealthJudged bool
 	Trace        Trace
 	Revision     string

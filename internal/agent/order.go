@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // This file and progress.go are the ramdisk's side of the exchange that package health describes.
@@ -120,7 +121,7 @@ func (r *testRun) scanDisks(ctx context.Context) error {
 
 func (r *testRun) notMeasured(test health.Test, part string, cause error) {
 	r.log.Warn("not measured", "test", test, "part", part, "error", cause)
-	r.results.NotMeasured = append(r.results.NotMeasured, health.Gap{Check: test.Check(), Part: part, Reason: cause.Error()})
+	r.results.NotMeasured = append(r.results.NotMeasured, finding.Gap{Check: test.Check(), Part: part, Reason: cause.Error()})
 }
 
 // guarded runs a test so that a panic or a hang costs only its own result.

@@ -18,6 +18,7 @@ import (
 	"muster/internal/agent"
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // orderingService answers a report without results by its order, and progress by onProgress's status.
@@ -169,7 +170,7 @@ func TestATestThatCannotRunCostsOnlyItself(t *testing.T) {
 	want := &health.TestResults{
 		Before: *machineChecks(1),
 		Disks:  []health.DiskScanResult{{Name: "/dev/sdb"}},
-		NotMeasured: []health.Gap{
+		NotMeasured: []finding.Gap{
 			{Check: health.CheckCPUTest, Reason: "the test panicked: a bug"},
 			{Check: health.CheckMemoryTest, Reason: "too little is free"},
 			{Check: "gpu_test", Reason: "this ramdisk does not know the test"},

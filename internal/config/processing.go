@@ -2,7 +2,7 @@ package config
 
 // Processing holds the hooks' settings. They belong to the inspection section.
 type Processing struct {
-	Hooks                   []string `key:"hooks" default:"$default_hooks" help:"The hooks to run, in order. $all_hooks stands for every hook."`
+	Hooks                   []string `key:"hooks" default:"$default_hooks" help:"The hooks to run, in order. $recommended_hooks adds CPUs, memory, disks and neighbours; $all_hooks stands for every hook."`
 	AddPorts                string   `key:"add_ports" default:"all" oneof:"all,active,pxe,disabled" help:"Which NICs get a port."`
 	KeepPorts               string   `key:"keep_ports" default:"all" oneof:"all,present,added" help:"Which existing ports are kept."`
 	UpdatePXEEnabled        bool     `key:"update_pxe_enabled" default:"true" help:"Leave only the port that the machine booted from PXE-enabled."`

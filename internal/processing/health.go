@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 	"muster/internal/node/summary"
 	"muster/internal/run"
 	"muster/policies"
@@ -38,7 +39,7 @@ type healthInputs struct {
 	// standing is what the run leaves of the earlier record, with its own gaps and speeds.
 	standing health.Record
 	// findings are those of standing, and the slow parts.
-	findings []health.Finding
+	findings []finding.Finding
 }
 
 func (p *Processor) loadHealth(ctx context.Context, r run.Run, report *inventory.Report) (in healthInputs, err error) {

@@ -8,6 +8,7 @@ import (
 	"muster/internal/agent"
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // Defects are what the ramdisk's readings and tests find. Each disk is given by its serial.
@@ -23,7 +24,7 @@ func (h Hardware) readings() *health.Readings {
 	r := &health.Readings{Memory: []health.MemoryErrors{{Label: "mc0"}}, MachineChecks: &health.MachineChecks{}}
 	for _, disk := range h.Disks {
 		if disk.Transport != "nvme" {
-			r.NotMeasured = append(r.NotMeasured, health.Gap{Check: health.CheckSMART, Part: disk.Name, Reason: "it is behind a RAID controller"})
+			r.NotMeasured = append(r.NotMeasured, finding.Gap{Check: health.CheckSMART, Part: disk.Name, Reason: "it is behind a RAID controller"})
 			continue
 		}
 		var used int64

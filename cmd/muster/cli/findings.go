@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"muster/api/client"
-	"muster/internal/hardware/health"
 	"muster/internal/inspection/findings"
+	"muster/internal/node/finding"
 	"muster/internal/platform/fault"
 )
 
@@ -75,7 +75,7 @@ func (rows *labelledRows) addHealth(found findings.Node) {
 	rows.add("Not measured", describeGaps(found.NotMeasured)...)
 }
 
-func describeFinding(f health.Finding) string {
+func describeFinding(f finding.Finding) string {
 	part := f.Part
 	if f.Serial != "" {
 		part += " (" + f.Serial + ")"
@@ -84,7 +84,7 @@ func describeFinding(f health.Finding) string {
 }
 
 // describeGaps gives a line for each reason, as one reason often holds for every disk.
-func describeGaps(gaps []health.Gap) []string {
+func describeGaps(gaps []finding.Gap) []string {
 	var reasons []string
 	subjects := map[string][]string{}
 	for _, gap := range gaps {

@@ -21,7 +21,7 @@ import (
 )
 
 // demoDefaults turn on every hook and the example policies, and quieten the log so that the results are easy to see.
-var demoDefaults = []string{"inspection.hooks=$all_hooks", "policies.source=examples", "log.level=warn"}
+var demoDefaults = []string{"inspection.hooks=$recommended_hooks", "policies.source=examples", "log.level=warn"}
 
 // Command returns the command.
 func Command() *cobra.Command {

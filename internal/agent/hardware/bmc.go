@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/agent/hardware/bmc"
 	"muster/internal/hardware/health"
+	"muster/internal/node/finding"
 )
 
 // bmcLimit bounds the reading of the sensors, and then that of the event log. The local interface passes a byte at a time.
@@ -61,18 +62,18 @@ func (t tree) bmcHealth(ctx context.Context) health.Readings {
 	// A gap without a part keeps earlier findings of any sensor standing. That is right only if the BMC has failed.
 	switch {
 	case errors.Is(err, errNoBMC):
-		readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: health.CheckSensors, Part: "BMC", Reason: err.Error()})
+		readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: health.CheckSensors, Part: "BMC", Reason: err.Error()})
 	case err != nil:
-		readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: health.CheckSensors, Reason: err.Error()})
+		readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: health.CheckSensors, Reason: err.Error()})
 	case len(readings.Sensors) == 0:
-		readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: health.CheckSensors, Part: "BMC", Reason: "it has no sensor with a reading"})
+		readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: health.CheckSensors, Part: "BMC", Reason: "it has no sensor with a reading"})
 	}
 
 	readings.EventLog, err = withBMC(ctx, t, func(ctx context.Context, client *ipmi.Client) (*health.EventLog, error) {
 		return bmc.ReadEventLog(ctx, client, sensors.list)
 	})
 	if err != nil {
-		readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: health.CheckEventLog, Reason: err.Error()})
+		readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: health.CheckEventLog, Reason: err.Error()})
 	}
 	return readings
 }

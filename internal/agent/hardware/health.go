@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // ReadHealth reads the counters and states of this machine's parts. It returns within a bound, and names what it could not read.
@@ -24,7 +25,7 @@ func ReadHealth(ctx context.Context, found inventory.Inventory) health.Readings 
 
 // probe makes one check, of one part or of the whole machine.
 type probe struct {
-	check health.Check
+	check finding.Check
 	part  string
 	read  func() (health.Readings, error)
 }
@@ -53,7 +54,7 @@ func runProbes(ctx context.Context, limit time.Duration, probes []probe) health.
 	for i, p := range probes {
 		readings, err := results[i]()
 		if err != nil {
-			readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: p.check, Part: p.part, Reason: err.Error()})
+			readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: p.check, Part: p.part, Reason: err.Error()})
 		}
 		all = joinReadings(all, readings)
 	}
@@ -74,6 +75,6 @@ func joinReadings(a, b health.Readings) health.Readings {
 }
 
 // unmeasurable is the probe of something that is known not to be readable.
-func unmeasurable(check health.Check, part, reason string) probe {
+func unmeasurable(check finding.Check, part, reason string) probe {
 	return probe{check: check, part: part, read: func() (health.Readings, error) { return health.Readings{}, errors.New(reason) }}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"muster/internal/hardware/health"
+	"muster/internal/node/finding"
 )
 
 // memoryErrors reads the counts of the kernel's EDAC drivers.
@@ -18,7 +19,7 @@ func (t tree) memoryErrors() (readings health.Readings, err error) {
 	}
 	add := func(label string, corrected, uncorrected *int64) {
 		if corrected == nil || uncorrected == nil {
-			readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: health.CheckMemoryErrors, Part: label, Reason: "EDAC does not give its counts"})
+			readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: health.CheckMemoryErrors, Part: label, Reason: "EDAC does not give its counts"})
 			return
 		}
 		readings.Memory = append(readings.Memory, health.MemoryErrors{Label: label, Corrected: *corrected, Uncorrected: *uncorrected})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/hardware/health"
+	"muster/internal/node/finding"
 )
 
 // pciLinks reads every link that has a device at its lower end, a switch's too.
@@ -30,7 +31,7 @@ func (t tree) pciLinks() (readings health.Readings, err error) {
 		link := linkBetween(port, below[port], cardBelow(port, below))
 		if link.Width == 0 {
 			part := strings.TrimSpace(strings.Join([]string{link.Slot, link.Address, link.Name}, " "))
-			readings.NotMeasured = append(readings.NotMeasured, health.Gap{Check: health.CheckPCILinks, Part: part, Reason: "the device does not tell its link"})
+			readings.NotMeasured = append(readings.NotMeasured, finding.Gap{Check: health.CheckPCILinks, Part: part, Reason: "the device does not tell its link"})
 		}
 		readings.PCILinks = append(readings.PCILinks, link)
 	}

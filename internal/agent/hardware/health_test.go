@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // files collects a tree's files.
@@ -48,7 +49,7 @@ func TestAProbeThatHangsOrPanicsCostsOnlyItsOwnPart(t *testing.T) {
 			{check: health.CheckNICs, read: func() (health.Readings, error) { return health.Readings{NICs: []health.NIC{{Name: "eth0"}}}, nil }},
 			{check: health.CheckSMART, part: "/dev/sdb", read: func() (health.Readings, error) { return health.Readings{}, errors.New("refused") }},
 		})
-		same(t, health.Readings{NICs: []health.NIC{{Name: "eth0"}}, NotMeasured: []health.Gap{
+		same(t, health.Readings{NICs: []health.NIC{{Name: "eth0"}}, NotMeasured: []finding.Gap{
 			{Check: health.CheckSMART, Part: "/dev/sda", Reason: "there was no answer within 20s"},
 			{Check: health.CheckPCILinks, Reason: "its collector crashed: bad index"},
 			{Check: health.CheckSMART, Part: "/dev/sdb", Reason: "refused"},
@@ -67,7 +68,7 @@ func TestWhatCannotBeReadIsNotMeasured(t *testing.T) {
 		{Name: "/dev/sdc", Transport: "usb", Size: 1 << 34}, {Name: "/dev/sdd", Model: "Virtual Floppy"},
 	}}
 	got := joinReadings(root.hostHealth(t.Context(), readLimit, found), root.bmcHealth(t.Context()))
-	same(t, health.Readings{NotMeasured: []health.Gap{
+	same(t, health.Readings{NotMeasured: []finding.Gap{
 		{Check: health.CheckSMART, Part: "/dev/sda", Reason: "it is behind a RAID controller (megaraid_sas), which hides its drives' SMART data"},
 		{Check: health.CheckSMART, Part: "/dev/sdb", Reason: "this ramdisk does not read the health of SAS drives"},
 		{Check: health.CheckSMART, Part: "/dev/vda", Reason: "it is a virtio disk, which has no SMART data"},
@@ -84,7 +85,7 @@ func TestWhatCannotBeReadIsNotMeasured(t *testing.T) {
 func TestABMCThatTheKernelDidNotFindLeavesEverySensorUnknown(t *testing.T) {
 	root := plant(t, nil, files{"sys/firmware/dmi/tables/DMI": "\x26\x04\x00\x00\x00\x00"})
 	const reason = "the firmware lists a BMC, but the kernel found none that answers"
-	same(t, []health.Gap{{Check: health.CheckSensors, Reason: reason}, {Check: health.CheckEventLog, Reason: reason}}, root.bmcHealth(t.Context()).NotMeasured)
+	same(t, []finding.Gap{{Check: health.CheckSensors, Reason: reason}, {Check: health.CheckEventLog, Reason: reason}}, root.bmcHealth(t.Context()).NotMeasured)
 }
 
 func TestMemoryErrors(t *testing.T) {
@@ -109,7 +110,7 @@ func TestMemoryErrors(t *testing.T) {
 			{Label: "mc1, module unknown"},
 			{Label: "mc2", Corrected: 5},
 		},
-		NotMeasured: []health.Gap{{Check: health.CheckMemoryErrors, Part: "mc1/rank1", Reason: "EDAC does not give its counts"}},
+		NotMeasured: []finding.Gap{{Check: health.CheckMemoryErrors, Part: "mc1/rank1", Reason: "EDAC does not give its counts"}},
 	}, got)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // The kinds of PCIe port.
@@ -112,7 +113,7 @@ func TestPCILinks(t *testing.T) {
 		{Address: "0000:23:00.0", Slot: "Slot 7", Name: drive, Class: "010802", Width: 4, BestWidth: 4, SpeedGTs: 2.5, BestSpeedGTs: 8},
 		{Address: "0000:32:00.0", Slot: "Slot 9", Name: gpu, Class: "030200", Width: 16, BestWidth: 16, SpeedGTs: 16, BestSpeedGTs: 16},
 	}, got.PCILinks)
-	same(t, []health.Gap{{Check: health.CheckPCILinks, Part: "0000:50:00.0 " + drive, Reason: "the device does not tell its link"}}, got.NotMeasured)
+	same(t, []finding.Gap{{Check: health.CheckPCILinks, Part: "0000:50:00.0 " + drive, Reason: "the device does not tell its link"}}, got.NotMeasured)
 }
 
 func TestPCIDevicesHaveTheirSlotAndLink(t *testing.T) {

@@ -5,48 +5,21 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/node/finding"
 	"muster/internal/node/summary"
 )
 
-// Kind is what a finding is about.
-type Kind string
-
-// KindHealth is of a part that does not work as it should.
-const KindHealth Kind = "health"
-
-// Weight is how bad a finding is.
-type Weight string
-
-// The weights.
-const (
-	Warn Weight = "warn"
-	Fail Weight = "fail"
-)
-
-// Finding is one thing that is wrong with a node. It does not change a run's state.
-type Finding struct {
-	Kind     Kind   `json:"kind"`
-	Severity Weight `json:"severity"`
-	Check    Check  `json:"check"`
-	Part     string `json:"part"`
-	Serial   string `json:"serial,omitempty"`       // of a disk
-	Path     string `json:"redfish_path,omitempty"` // of a part that a BMC names
-	Expected string `json:"expected"`
-	Found    string `json:"found"`
-	Summary  string `json:"summary"`
-}
-
 // Record is what stands of a node's health, after all its runs so far.
 type Record struct {
-	Findings    []Finding `json:"findings"`
-	NotMeasured []Gap     `json:"not_measured"`
-	Speeds      []Speed   `json:"speeds,omitempty"`
+	Findings    []finding.Finding `json:"findings"`
+	NotMeasured []finding.Gap     `json:"not_measured"`
+	Speeds      []Speed           `json:"speeds,omitempty"`
 }
 
 // Verdict is that of the worst finding.
 func (r Record) Verdict() summary.Verdict {
 	switch {
-	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == Fail }):
+	case slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fail }):
 		return summary.Fail
 	case len(r.Findings) > 0:
 		return summary.Warn
@@ -101,7 +74,7 @@ func (m Measured) nameOf(part, serial string) string {
 }
 
 // leaves reports whether an earlier result for a part outlasts this run.
-func (m Measured) leaves(check Check, part, serial, path string) bool {
+func (m Measured) leaves(check finding.Check, part, serial, path string) bool {
 	part = m.nameOf(part, serial)
 	if m.hasLost(check, part, serial) {
 		return m.DisksUnread
@@ -109,14 +82,14 @@ func (m Measured) leaves(check Check, part, serial, path string) bool {
 	if !slices.Contains(m.Checks, check) {
 		return true
 	}
-	return slices.ContainsFunc(m.NotMeasured, func(gap Gap) bool {
+	return slices.ContainsFunc(m.NotMeasured, func(gap finding.Gap) bool {
 		isAbove := path != "" && strings.HasPrefix(path+"/", gap.Part+"/")
 		return gap.Check == check && (gap.Part == "" || gap.Part == part || isAbove)
 	})
 }
 
 // hasLost reports whether a disk has been taken out. Only SMART data shows a drive behind a RAID controller.
-func (m Measured) hasLost(check Check, part, serial string) bool {
+func (m Measured) hasLost(check finding.Check, part, serial string) bool {
 	if serial == "" || len(m.Serials) == 0 || m.Serials[part] == serial {
 		return false
 	}
@@ -130,22 +103,22 @@ func (m Measured) hasLost(check Check, part, serial string) bool {
 }
 
 // With returns the record with more findings, in order: the worst first, then by part.
-func (r Record) With(findings []Finding) Record {
+func (r Record) With(findings []finding.Finding) Record {
 	r.Findings = slices.Concat(r.Findings, findings)
-	slices.SortFunc(r.Findings, func(a, b Finding) int {
+	slices.SortFunc(r.Findings, func(a, b finding.Finding) int {
 		// "fail" sorts before "warn".
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Part, b.Part), cmp.Compare(a.Summary, b.Summary), cmp.Compare(a.Check, b.Check))
 	})
 	r.Findings = slices.Compact(r.Findings)
-	r.Findings = append([]Finding{}, r.Findings[:min(len(r.Findings), maxFindings)]...) // [] in JSON, never null
-	r.NotMeasured = append([]Gap{}, r.NotMeasured...)
+	r.Findings = append([]finding.Finding{}, r.Findings[:min(len(r.Findings), maxFindings)]...) // [] in JSON, never null
+	r.NotMeasured = append([]finding.Gap{}, r.NotMeasured...)
 	return r
 }
 
 // Complete fills in what a rule need not state, and makes the machine's text in it short and printable.
-func (m Measured) Complete(f Finding) Finding {
-	return Finding{
-		Kind:     KindHealth,
+func (m Measured) Complete(f finding.Finding) finding.Finding {
+	return finding.Finding{
+		Kind:     finding.Health,
 		Severity: f.Severity,
 		Check:    f.Check,
 		Part:     short(f.Part),

@@ -9,6 +9,7 @@ import (
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 func same[T any](t *testing.T, got, want T) {
@@ -33,7 +34,7 @@ func report(t *testing.T, disks, keys string) *inventory.Report {
 	return parsed
 }
 
-func gapsOf(gaps []health.Gap, check health.Check) (lines []string) {
+func gapsOf(gaps []finding.Gap, check finding.Check) (lines []string) {
 	for _, gap := range gaps {
 		if gap.Check == check {
 			lines = append(lines, strings.TrimSpace(gap.Part+" "+gap.Reason))
@@ -47,7 +48,7 @@ const smartOfSDA = `, "health": {"disks": [{"name": "/dev/sda", "nvme": {"critic
 func TestWhatAReportDoesNotTellIsNotMeasured(t *testing.T) {
 	for name, c := range map[string]struct {
 		keys  string
-		check health.Check
+		check finding.Check
 		want  []string
 	}{
 		"no readings":        {"", health.CheckSMART, []string{"the ramdisk does not report it"}},
@@ -69,7 +70,7 @@ func TestWhatAReportDoesNotTellIsNotMeasured(t *testing.T) {
 }
 
 func TestAFindingStandsUntilItsPartIsMeasuredAgain(t *testing.T) {
-	before := health.Record{Findings: []health.Finding{
+	before := health.Record{Findings: []finding.Finding{
 		{Check: health.CheckSMART, Part: "/dev/sda", Serial: "S1"},
 		{Check: health.CheckDiskTest, Part: "/dev/sda", Serial: "S1"},
 		{Check: health.CheckBMC, Part: "PSU2", Path: "/redfish/v1/Chassis/1/Power"},
@@ -79,7 +80,7 @@ func TestAFindingStandsUntilItsPartIsMeasuredAgain(t *testing.T) {
 	}
 	const wellBMC = `, "bmc": {"health": "OK"}`
 	unreadPower := health.OfBMC(report(t, "", wellBMC))
-	unreadPower.NotMeasured = []health.Gap{{Check: health.CheckBMC, Part: "/redfish/v1/Chassis/1"}}
+	unreadPower.NotMeasured = []finding.Gap{{Check: health.CheckBMC, Part: "/redfish/v1/Chassis/1"}}
 	for name, c := range map[string]struct {
 		next health.Measured
 		want string
@@ -115,13 +116,13 @@ func TestSpeedsAreJudgedByLikeParts(t *testing.T) {
 	peers.Add(slow.Speeds)
 	peers.Add(scanned(500).Speeds)
 	judged := peers.Yardstick(50).Judge(slow)
-	same(t, judged.Findings, []health.Finding{})
+	same(t, judged.Findings, []finding.Finding{})
 	same(t, gapsOf(judged.NotMeasured, health.CheckDiskTest), []string{"/dev/sda its speed of 249.0 MB/s is not judged until 3 like parts have been tested"})
 
 	peers.Add(scanned(510).Speeds)
-	same(t, peers.Yardstick(50).Judge(slow).Findings, []health.Finding{{
+	same(t, peers.Yardstick(50).Judge(slow).Findings, []finding.Finding{{
 		Kind: "health", Severity: "warn", Check: "disk_test", Part: "/dev/sda", Serial: "S1", Expected: "about 500.0 MB/s", Found: "249.0 MB/s",
 		Summary: "is slow: 249.0 MB/s, where the median of 3 like parts is 500.0 MB/s",
 	}})
-	same(t, peers.Yardstick(50).Judge(scanned(250)).Findings, []health.Finding{})
+	same(t, peers.Yardstick(50).Judge(scanned(250)).Findings, []finding.Finding{})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // Limits far above any real machine's. They bound the time that judging takes, and what is stored.
@@ -16,18 +17,18 @@ const (
 )
 
 // limited cuts a list short, and says so.
-func limited[T any](entries []T, check Check, gaps *[]Gap) []T {
+func limited[T any](entries []T, check finding.Check, gaps *[]finding.Gap) []T {
 	if len(entries) <= maxEntries {
 		return entries
 	}
-	*gaps = append(*gaps, Gap{Check: check, Reason: fmt.Sprintf("only the first %d of %d readings are judged", maxEntries, len(entries))})
+	*gaps = append(*gaps, finding.Gap{Check: check, Reason: fmt.Sprintf("only the first %d of %d readings are judged", maxEntries, len(entries))})
 	return entries[:maxEntries]
 }
 
-func boundedGaps(gaps []Gap) []Gap {
+func boundedGaps(gaps []finding.Gap) []finding.Gap {
 	gaps = slices.Clone(gaps[:min(len(gaps), maxEntries)])
 	for i, gap := range gaps {
-		gaps[i] = Gap{Check: Check(short(string(gap.Check))), Part: short(gap.Part), Reason: short(gap.Reason)}
+		gaps[i] = finding.Gap{Check: finding.Check(short(string(gap.Check))), Part: short(gap.Part), Reason: short(gap.Reason)}
 	}
 	return gaps
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 	"muster/internal/platform/jsondoc"
 )
 
@@ -15,7 +16,7 @@ type Measured struct {
 	Tests *TestResults `json:"tests,omitempty"`
 	BMC   *BMCHealth   `json:"bmc,omitempty"`
 	// Checks are those that the run should have made.
-	Checks []Check `json:"checks"`
+	Checks []finding.Check `json:"checks"`
 	// Serials has the serial number of each disk, by its name. It is empty for one that has none.
 	Serials map[string]string `json:"serials,omitempty"`
 	// DisksUnread says that some disks may be missing from that.
@@ -49,7 +50,7 @@ func (m Measured) AskedForTests() bool {
 
 // OfBMC returns what was read from a BMC.
 func OfBMC(report *inventory.Report) Measured {
-	m := Measured{Checks: []Check{CheckBMC}, BMC: &BMCHealth{}}
+	m := Measured{Checks: []finding.Check{CheckBMC}, BMC: &BMCHealth{}}
 	if err := jsondoc.Convert(report.Extras["bmc"], m.BMC); err != nil || m.BMC.Health == "" {
 		m.addGap(CheckBMC, "", "the BMC does not tell the system's health")
 	}
@@ -61,10 +62,10 @@ func OfBMC(report *inventory.Report) Measured {
 }
 
 // readingChecks are made in every run that boots a ramdisk.
-var readingChecks = []Check{CheckSMART, CheckMemoryErrors, CheckMachineChecks, CheckPCILinks, CheckNICs, CheckSensors, CheckEventLog}
+var readingChecks = []finding.Check{CheckSMART, CheckMemoryErrors, CheckMachineChecks, CheckPCILinks, CheckNICs, CheckSensors, CheckEventLog}
 
 // Check returns the check that a test makes.
-func (t Test) Check() Check { return Check(t + "_test") }
+func (t Test) Check() finding.Check { return finding.Check(t + "_test") }
 
 // OfRamdisk returns what a ramdisk reported, in a run that asked for these tests.
 func OfRamdisk(report *inventory.Report, asked []Test) Measured {
@@ -87,7 +88,7 @@ func OfRamdisk(report *inventory.Report, asked []Test) Measured {
 		m.Serials[disk.Name] = cmp.Or(disk.Serial, m.Serials[disk.Name])
 	}
 	for _, check := range m.Checks {
-		if !m.has(check) && !slices.ContainsFunc(m.NotMeasured, func(g Gap) bool { return g.Check == check }) {
+		if !m.has(check) && !slices.ContainsFunc(m.NotMeasured, func(g finding.Gap) bool { return g.Check == check }) {
 			m.addGap(check, "", silence)
 		}
 	}
@@ -128,9 +129,9 @@ func (m *Measured) addTests(report *inventory.Report, asked []Test) {
 }
 
 // has reports whether a check measured anything.
-func (m Measured) has(check Check) bool {
+func (m Measured) has(check finding.Check) bool {
 	tests := cmp.Or(m.Tests, &TestResults{})
-	return map[Check]bool{
+	return map[finding.Check]bool{
 		CheckSMART:         len(m.Disks) > 0,
 		CheckMemoryErrors:  len(m.Memory) > 0,
 		CheckMachineChecks: m.MachineChecks != nil,
@@ -147,28 +148,28 @@ func (m Measured) has(check Check) bool {
 
 // addSkippedDisks adds a gap for each disk that a check passed over without a word.
 func (m *Measured) addSkippedDisks(disks []inventory.Disk) {
-	mentioned := map[Gap]bool{}
+	mentioned := map[finding.Gap]bool{}
 	for _, gap := range m.NotMeasured {
-		mentioned[Gap{Check: gap.Check, Part: gap.Part}] = true
+		mentioned[finding.Gap{Check: gap.Check, Part: gap.Part}] = true
 	}
 	for _, disk := range m.Disks {
-		mentioned[Gap{Check: CheckSMART, Part: disk.Name}] = true
+		mentioned[finding.Gap{Check: CheckSMART, Part: disk.Name}] = true
 	}
 	for _, scan := range cmp.Or(m.Tests, &TestResults{}).Disks {
-		mentioned[Gap{Check: CheckDiskTest, Part: scan.Name}] = true
+		mentioned[finding.Gap{Check: CheckDiskTest, Part: scan.Name}] = true
 	}
-	for _, check := range []Check{CheckSMART, CheckDiskTest} {
-		if !slices.Contains(m.Checks, check) || mentioned[Gap{Check: check}] {
+	for _, check := range []finding.Check{CheckSMART, CheckDiskTest} {
+		if !slices.Contains(m.Checks, check) || mentioned[finding.Gap{Check: check}] {
 			continue
 		}
 		for _, disk := range disks {
-			if !mentioned[Gap{Check: check, Part: disk.Name}] {
+			if !mentioned[finding.Gap{Check: check, Part: disk.Name}] {
 				m.addGap(check, disk.Name, "the ramdisk does not report it for this disk")
 			}
 		}
 	}
 }
 
-func (m *Measured) addGap(check Check, part, reason string) {
-	m.NotMeasured = append(m.NotMeasured, Gap{Check: check, Part: part, Reason: reason})
+func (m *Measured) addGap(check finding.Check, part, reason string) {
+	m.NotMeasured = append(m.NotMeasured, finding.Gap{Check: check, Part: part, Reason: reason})
 }

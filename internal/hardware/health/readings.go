@@ -2,6 +2,8 @@
 // ramdisk reports, and the findings that are made of them. It judges nothing; Rego does.
 package health
 
+import "muster/internal/node/finding"
+
 // Readings are the counters and states of a machine's parts at one time. They are the key health of a report.
 // What could not be read is left out, and is never given as 0.
 type Readings struct {
@@ -12,34 +14,24 @@ type Readings struct {
 	NICs          []NIC          `json:"nics,omitempty"`
 	Sensors       []Sensor       `json:"sensors,omitempty"`
 	EventLog      *EventLog      `json:"event_log,omitempty"`
-	NotMeasured   []Gap          `json:"not_measured,omitempty"`
+	NotMeasured   []finding.Gap  `json:"not_measured,omitempty"`
 }
-
-// Check names one way of measuring.
-type Check string
 
 // The checks. The values are public.
 const (
-	CheckSMART         Check = "smart"
-	CheckMemoryErrors  Check = "memory_errors"
-	CheckMachineChecks Check = "machine_checks"
-	CheckPCILinks      Check = "pci_links"
-	CheckNICs          Check = "nics"
-	CheckSensors       Check = "sensors"
-	CheckEventLog      Check = "event_log"
-	CheckBMC           Check = "bmc" // the health that Redfish gives
-	CheckCPUTest       Check = "cpu_test"
-	CheckMemoryTest    Check = "memory_test"
-	CheckDiskTest      Check = "disk_test"
-	CheckUnderLoad     Check = "under_load" // the counters that grew during any test
+	CheckSMART         finding.Check = "smart"
+	CheckMemoryErrors  finding.Check = "memory_errors"
+	CheckMachineChecks finding.Check = "machine_checks"
+	CheckPCILinks      finding.Check = "pci_links"
+	CheckNICs          finding.Check = "nics"
+	CheckSensors       finding.Check = "sensors"
+	CheckEventLog      finding.Check = "event_log"
+	CheckBMC           finding.Check = "bmc" // the health that Redfish gives
+	CheckCPUTest       finding.Check = "cpu_test"
+	CheckMemoryTest    finding.Check = "memory_test"
+	CheckDiskTest      finding.Check = "disk_test"
+	CheckUnderLoad     finding.Check = "under_load" // the counters that grew during any test
 )
-
-// Gap is something that was not measured.
-type Gap struct {
-	Check  Check  `json:"check"`
-	Part   string `json:"part,omitempty"` // empty if the whole check is missing
-	Reason string `json:"reason"`
-}
 
 // Disk is what a drive says of itself. One of NVMe, ATA and SCSI is set.
 type Disk struct {

@@ -6,20 +6,21 @@ import (
 	"slices"
 
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 )
 
 // Speed is how fast one part was in a test. It is judged against like parts, as any fixed floor would be wrong for the next model.
 type Speed struct {
-	Check  Check   `json:"check"`
-	Part   string  `json:"part"`
-	Serial string  `json:"serial,omitempty"`
-	Like   string  `json:"like"` // what the parts that it is compared with have in common; empty if that is unknown
-	Value  float64 `json:"value"`
+	Check  finding.Check `json:"check"`
+	Part   string        `json:"part"`
+	Serial string        `json:"serial,omitempty"`
+	Like   string        `json:"like"` // what the parts that it is compared with have in common; empty if that is unknown
+	Value  float64       `json:"value"`
 }
 
 // SpeedsOf returns the speeds that a report's tests measured.
 func SpeedsOf(m Measured, inv inventory.Inventory) (speeds []Speed) {
-	add := func(check Check, part, model, size string, value float64) {
+	add := func(check finding.Check, part, model, size string, value float64) {
 		speed := Speed{Check: check, Part: short(part), Serial: short(m.Serials[part]), Value: value}
 		if model != "" {
 			speed.Like = short(fmt.Sprintf("%s: %s, %s", check, model, size))
@@ -83,20 +84,20 @@ func (p Peers) Yardstick(slowPercent int) Yardstick {
 // Judge returns the record with a finding for each slow part, and a gap for each that has too few like it.
 // Neither is stored, since they change as other machines are tested.
 func (y Yardstick) Judge(r Record) Record {
-	var slow []Finding
+	var slow []finding.Finding
 	r.NotMeasured = slices.Clone(r.NotMeasured)
 	for _, s := range r.Speeds {
 		median, count := y.medians[s.Like], y.counts[s.Like]
 		if count < fewestPeers {
 			reason := fmt.Sprintf("its speed of %s is not judged until %d like parts have been tested", s.format(s.Value), fewestPeers)
-			r.NotMeasured = append(r.NotMeasured, Gap{Check: s.Check, Part: s.Part, Reason: reason})
+			r.NotMeasured = append(r.NotMeasured, finding.Gap{Check: s.Check, Part: s.Part, Reason: reason})
 			continue
 		}
 		if s.Value*100 >= median*float64(y.slowPercent) {
 			continue
 		}
-		slow = append(slow, Finding{
-			Kind: KindHealth, Severity: Warn, Check: s.Check, Part: s.Part, Serial: s.Serial,
+		slow = append(slow, finding.Finding{
+			Kind: finding.Health, Severity: finding.Warn, Check: s.Check, Part: s.Part, Serial: s.Serial,
 			Expected: "about " + s.format(median),
 			Found:    s.format(s.Value),
 			Summary:  fmt.Sprintf("is slow: %s, where the median of %d like parts is %s", s.format(s.Value), count, s.format(median)),

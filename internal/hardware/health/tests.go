@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/node/finding"
 	"muster/internal/platform/fault"
 )
 
@@ -74,7 +75,7 @@ type TestResults struct {
 	CPU         *CPUResult       `json:"cpu,omitempty"`
 	Memory      *MemoryResult    `json:"memory,omitempty"`
 	Disks       []DiskScanResult `json:"disks,omitempty"`
-	NotMeasured []Gap            `json:"not_measured,omitempty"`
+	NotMeasured []finding.Gap    `json:"not_measured,omitempty"`
 }
 
 // CPUResult is of the same known-answer work on every thread.

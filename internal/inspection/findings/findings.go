@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"muster/internal/hardware/health"
+	"muster/internal/node/finding"
 	"muster/internal/store"
 )
 
@@ -59,9 +60,9 @@ type Fleet struct {
 
 // Listed is a node with findings.
 type Listed struct {
-	Node     string           `json:"node"` // its name, or else its UUID
-	UUID     string           `json:"uuid"`
-	Findings []health.Finding `json:"findings"`
+	Node     string            `json:"node"` // its name, or else its UUID
+	UUID     string            `json:"uuid"`
+	Findings []finding.Finding `json:"findings"`
 }
 
 // OfFleet returns the findings of every node.

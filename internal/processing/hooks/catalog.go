@@ -49,7 +49,10 @@ type step func(*state) error
 var aliases = map[string][]string{
 	"$default_hooks":            {"ramdisk-error", "architecture", "validate-interfaces", "ports"},
 	"$default_processing_hooks": {"ramdisk_error", "root_disk_selection", "scheduler", "validate_interfaces", "capabilities", "pci_devices"},
-	"$all_hooks":                Names(),
+	"$recommended_hooks": {
+		"$default_hooks", "memory", "cpus", "boot-mode", "cpu-capabilities", "accelerators", "root-device", "parse-lldp", "local-link-connection",
+	},
+	"$all_hooks": Names(),
 
 	"scheduler":           {"architecture", "memory", "cpus"},
 	"validate_interfaces": {"validate-interfaces", "ports"},

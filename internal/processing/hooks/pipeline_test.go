@@ -13,6 +13,7 @@ func TestHookLists(t *testing.T) {
 	for list, want := range map[string]string{
 		"$default_hooks":                     `{"cpu_arch": "x86_64"}`,
 		"$default_hooks,memory,architecture": `{"cpu_arch": "x86_64", "memory_mb": 4096}`,
+		"$recommended_hooks":                 `{` + everything + `, "capabilities": "boot_mode:uefi,cpu_vt:true,cpu_aes:true"}`,
 		"$all_hooks":                         `{` + everything + `, "capabilities": "boot_mode:uefi,cpu_vt:true,cpu_aes:true"}`,
 		"$default_processing_hooks,extra_hardware,lldp_basic,local_link_connection,physnet_cidr_map,raid_device,accelerators": `{` +
 			everything + `, "capabilities": "cpu_vt:true,cpu_aes:true,boot_mode:uefi"}`,

@@ -12,10 +12,11 @@ import (
 	"github.com/bougou/go-ipmi/pkg/types"
 
 	"muster/internal/hardware/health"
+	"muster/internal/node/finding"
 )
 
 // ReadSensors reads each sensor that has a reading now. With an error it returns those that it has read so far.
-func ReadSensors(ctx context.Context, client Exchanger, sensors []Sensor) (readings []health.Sensor, gaps []health.Gap, err error) {
+func ReadSensors(ctx context.Context, client Exchanger, sensors []Sensor) (readings []health.Sensor, gaps []finding.Gap, err error) {
 	names := namesOf(sensors)
 	elsewhere := 0
 	for _, s := range sensors {
@@ -34,7 +35,7 @@ func ReadSensors(ctx context.Context, client Exchanger, sensors []Sensor) (readi
 			return readings, gaps, context.Cause(ctx)
 		case hasCode(err, types.CodeRequestedDataNotPresent), hasCode(err, types.CodeIllegalCommand): // Its part is not fitted.
 		case err != nil:
-			gaps = append(gaps, health.Gap{Check: health.CheckSensors, Part: names[s.id], Reason: "the BMC does not give its reading: " + err.Error()})
+			gaps = append(gaps, finding.Gap{Check: health.CheckSensors, Part: names[s.id], Reason: "the BMC does not give its reading: " + err.Error()})
 		case reply.ReadingUnavailable, reply.SensorScanningDisabled: // Likewise, or its part is off.
 		default:
 			reading := s.interpret(reply)
@@ -44,7 +45,7 @@ func ReadSensors(ctx context.Context, client Exchanger, sensors []Sensor) (readi
 	}
 	if elsewhere > 0 {
 		reason := fmt.Sprintf("the sensors of controllers behind the BMC are not read; there are %d", elsewhere)
-		gaps = append(gaps, health.Gap{Check: health.CheckSensors, Part: "other controllers", Reason: reason})
+		gaps = append(gaps, finding.Gap{Check: health.CheckSensors, Part: "other controllers", Reason: reason})
 	}
 	return readings, gaps, nil
 }
