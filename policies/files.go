@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"muster/internal/hardware/acceptance"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/policies/datafile"
@@ -29,13 +30,13 @@ func Examples() fs.FS {
 	return dir
 }
 
-// Files is the text of policies, tests and data, by slash-separated path.
+// Files is the text of policies, tests, data and expectations, by slash-separated path.
 type Files map[string]string
 
-// Wanted reports whether a path names a Rego, JSON or YAML file that is not hidden.
+// Wanted reports whether a path names a Rego, JSON or YAML file or a cabling plan, that is not hidden.
 func Wanted(name string) bool {
 	hidden := strings.Contains("/"+name, "/.")
-	return !hidden && slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name))
+	return !hidden && (acceptance.IsFile(name) || slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name)))
 }
 
 // ReadFiles collects the wanted files of a directory tree.
@@ -169,14 +170,26 @@ func merge(into, from jsondoc.Object) (conflict string) {
 	return ""
 }
 
-// HasRego reports whether any of the files is a policy or a library.
-func (f Files) HasRego() bool { return len(f.modules(false)) > 0 }
+// Expectations names the orders and cabling plans.
+func (f Files) Expectations() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(name string) bool { return !acceptance.IsFile(name) })
+}
+
+// WithoutExpectations returns the files that the evaluators need.
+func (f Files) WithoutExpectations() Files {
+	rest := maps.Clone(f)
+	maps.DeleteFunc(rest, func(name, _ string) bool { return acceptance.IsFile(name) })
+	return rest
+}
+
+// Judges reports whether any of the files is a policy, a library or an expectation.
+func (f Files) Judges() bool { return len(f.modules(false)) > 0 || len(f.Expectations()) > 0 }
 
 // Validate checks files that did not come from ReadFiles.
 func (f Files) Validate() error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if !fs.ValidPath(name) || !Wanted(name) {
-			return fault.Invalid.Errorf("%q is not the relative path of a Rego, JSON or YAML file", name)
+			return fault.Invalid.Errorf("%q is not the relative path of a Rego, JSON or YAML file, or of a cabling plan", name)
 		}
 	}
 	return nil

@@ -29,8 +29,9 @@ type Input struct {
 	Legacy     func() jsondoc.Object `json:"-"` // what rules read as data://; called only if there are rules
 	Changes    any                   // marshals to a list; nil means none
 	Health     health.Measured
-	Findings   []finding.Finding // those that stand from earlier runs; Judge adds this run's
-	Owned      []Effect          // from the node's last run
+	Findings   []finding.Finding             // those that stand; Judge adds those of this run's health
+	Accepted   map[string]finding.Acceptance // by the finding's ID
+	Owned      []Effect                      // from the node's last run
 	// KeepProperties withholds whatever would change the node's properties, capabilities included.
 	KeepProperties bool
 }

@@ -76,7 +76,7 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	if err != nil {
 		j.Warnings = append(j.Warnings, "health was not judged: "+err.Error())
 	}
-	in.Findings = health.Record{Findings: in.Findings}.With(j.Findings).Findings
+	in.Findings = finding.Mark(slices.Concat(in.Findings, health.Record{}.With(j.Findings).Findings), in.Accepted)
 
 	var requests []effect.Request
 	if s.options.Rules.Len() > 0 {

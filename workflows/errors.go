@@ -3,6 +3,8 @@ package workflows
 import (
 	"errors"
 
+	"muster/internal/run"
+
 	"go.temporal.io/sdk/temporal"
 )
 
@@ -17,7 +19,7 @@ func reason(err error) string {
 	case errors.As(err, &app):
 		return app.Message()
 	case temporal.IsTimeoutError(err):
-		return "no worker completed the step in time"
+		return run.NoWorkerText
 	case temporal.IsCanceledError(err):
 		return "it was cancelled"
 	case temporal.IsTerminatedError(err):

@@ -98,7 +98,7 @@ func (in *inspection) settle(failure error) error {
 	// A caller that boots the machine decides its power after a success.
 	leaveOn := succeeded && (in.steps.KeepOn || !in.steps.Boot)
 	if switchesOff && !leaveOn {
-		powerErr = couldNot("power the node off", call.PowerOff(in.ctx, in.req))
+		powerErr = couldNot(run.ActionPowerOff, call.PowerOff(in.ctx, in.req))
 		if in.isOutage(powerErr) {
 			return errOutage
 		}

@@ -28,7 +28,7 @@ func (in *inspection) start() error {
 func (in *inspection) startSteps(ctx workflow.Context) error {
 	if in.steps.ReadBMC {
 		in.show(run.Starting, "Reading the hardware from the BMC.")
-		return couldNot("read the BMC", in.updateStatus(call.ReadBMC(ctx, in.req)))
+		return couldNot(run.ActionReadBMC, in.updateStatus(call.ReadBMC(ctx, in.req)))
 	}
 	if in.steps.AwaitEarlier {
 		if err := in.awaitEarlierRun(ctx); err != nil {
@@ -116,7 +116,7 @@ func (in *inspection) boot(ctx workflow.Context) error {
 		in.show(run.Starting, "Setting the boot device and powering on.")
 		status, err := call.Boot(ctx, in.req)
 		if err != nil {
-			return couldNot("boot the node", err)
+			return couldNot(run.ActionBoot, err)
 		}
 		in.setStatus(status)
 		// Boot waits only so long for the power-on slot, or for an operation on the node.

@@ -45,7 +45,7 @@ func (n Node) CheckInspectable() error {
 	if n.ProvisionState.Inspectable() {
 		return nil
 	}
-	return fault.Conflict.Errorf("node %s is now %q, so it is left as it is", n.Label(), n.ProvisionState)
+	return fault.Conflict.Errorf("node %s is now %q, %s", n.Label(), n.ProvisionState, run.LeftAloneText)
 }
 
 // CheckProcessable returns an error unless a run's report may change the node in its present state.

@@ -2,12 +2,10 @@ package processing
 
 import (
 	"context"
-	"slices"
 
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node/finding"
-	"muster/internal/node/summary"
 	"muster/internal/run"
 	"muster/policies"
 )
@@ -38,8 +36,7 @@ type healthInputs struct {
 	earlier  *health.Record // nil if none was ever measured
 	// standing is what the run leaves of the earlier record, with its own gaps and speeds.
 	standing health.Record
-	// findings are those of standing, and the slow parts.
-	findings []finding.Finding
+	slow     finding.Group
 }
 
 func (p *Processor) loadHealth(ctx context.Context, r run.Run, report *inventory.Report) (in healthInputs, err error) {
@@ -57,7 +54,7 @@ func (p *Processor) loadHealth(ctx context.Context, r run.Run, report *inventory
 	in.standing = in.standing.After(in.measured)
 	in.standing.Speeds = append(in.standing.Speeds, health.SpeedsOf(in.measured, report.Inventory)...)
 	peers, err := p.store.PeersOf(ctx, r.NodeUUID, in.standing.Speeds)
-	in.findings = peers.Yardstick(p.slowPercent).Judge(in.standing).Findings
+	in.slow = peers.Yardstick(p.slowPercent).Slow(in.standing.Speeds)
 	return in, err
 }
 
@@ -72,16 +69,20 @@ func (in healthInputs) recordAfter(judgement policies.Judgement) *health.Record 
 	return new(in.standing.With(judgement.Findings))
 }
 
-// verdictAfter is the worst of the node's findings and of what the policies said.
-func (in healthInputs) verdictAfter(judgement policies.Judgement) summary.Verdict {
-	verdict := health.Record{Findings: slices.Concat(in.findings, judgement.Findings)}.Verdict()
-	switch {
-	case len(judgement.Failures) > 0 || verdict == summary.Fail:
-		return summary.Fail
-	case !judgement.HealthJudged:
-		return summary.Unknown
-	case len(judgement.Warnings) > 0:
-		return summary.Warn
+// groupsBefore returns the findings that stand before the checks have judged this run's readings.
+func (in healthInputs) groupsBefore() finding.Groups {
+	return finding.Groups{finding.HealthChecks: {Findings: in.standing.Findings}, finding.Speeds: in.slow}
+}
+
+// groupsAfter returns the findings of health. If the checks went wrong, the earlier ones stand.
+func (in healthInputs) groupsAfter(judgement policies.Judgement, source run.Source) finding.Groups {
+	if !judgement.HealthJudged {
+		gap := finding.Gap{Check: "health", Reason: "the checks of health could not be evaluated; `muster timeline` says why"}
+		return finding.Groups{finding.Tests(source): {NotMeasured: []finding.Gap{gap}}}
 	}
-	return verdict
+	return finding.Groups{
+		finding.HealthChecks:  {Findings: in.standing.With(judgement.Findings).Findings},
+		finding.Speeds:        in.slow,
+		finding.Tests(source): {NotMeasured: in.measured.MissedTests()},
+	}
 }

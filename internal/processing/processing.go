@@ -11,11 +11,12 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"muster/internal/hardware/acceptance"
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
+	"muster/internal/node/finding"
 	"muster/internal/node/plan"
-	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"
@@ -26,15 +27,25 @@ import (
 	"muster/policies"
 )
 
-// Judge applies the policies in force.
+// Judge is one revision of the policies.
 type Judge interface {
 	Judge(ctx context.Context, in policies.Input) (policies.Judgement, error)
+	Expectations() *acceptance.Expectations
+}
+
+// InForce returns the revision to judge a run by.
+type InForce func(context.Context) (Judge, error)
+
+// Always is the InForce of one revision.
+func Always(judge Judge) InForce {
+	return func(context.Context) (Judge, error) { return judge, nil }
 }
 
 // Store is what a Processor reads from the database.
 type Store interface {
 	baseline.Store
 	HealthStore
+	FindingStore
 	LastProcessed(ctx context.Context, nodeUUID string, source run.Source) (run.Run, error)
 	OwnedEffects(ctx context.Context, nodeUUID string) ([]json.RawMessage, error)
 }
@@ -43,13 +54,13 @@ type Store interface {
 type Processor struct {
 	store       Store
 	hooks       *hooks.Pipeline
-	judge       Judge
+	inForce     InForce
 	slowPercent int
 }
 
 // New returns a Processor. SlowPercent is the setting inspection.slow_percent.
-func New(db Store, pipeline *hooks.Pipeline, judge Judge, slowPercent int) *Processor {
-	return &Processor{store: db, hooks: pipeline, judge: judge, slowPercent: slowPercent}
+func New(db Store, pipeline *hooks.Pipeline, inForce InForce, slowPercent int) *Processor {
+	return &Processor{store: db, hooks: pipeline, inForce: inForce, slowPercent: slowPercent}
 }
 
 // Process works out what a run's report means for its machine, and returns that with any warnings.
@@ -82,6 +93,7 @@ type storedInputs struct {
 	previous *inventory.Report // nil on a first inspection
 	owned    []policies.Effect // what policies set on the node in earlier runs, and may now undo
 	health   healthInputs
+	findings findingInputs
 	// wasBooted says, of a run that read the BMC, that the node has an inventory from a ramdisk too.
 	wasBooted bool
 }
@@ -97,6 +109,10 @@ func (p *Processor) load(ctx context.Context, r run.Run) (storedInputs, error) {
 	}
 	inputs := storedInputs{report: report, previous: previous, owned: owned}
 	inputs.health, err = p.loadHealth(ctx, r, report)
+	if err != nil {
+		return storedInputs{}, err
+	}
+	inputs.findings, err = p.loadFindings(ctx, r, report)
 	if err != nil {
 		return storedInputs{}, err
 	}
@@ -140,7 +156,7 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	}
 	hookOutput, failure := p.hooks.Run(hookInput)
 	if failure != nil {
-		return store.Result{Failure: failure.Error(), Verdict: summary.Fail}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
+		return store.Result{Failure: failure.Error()}, hookOutput.Warnings, nil //nolint:nilerr // a failed node is a result
 	}
 
 	afterHooks := plan.Machine{Node: hookOutput.Node, Ports: hookOutput.Ports}
@@ -148,6 +164,12 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		keepProperties(machine.Node, afterHooks.Node)
 	}
 
+	judge, err := p.inForce(ctx)
+	if err != nil {
+		return store.Result{}, nil, err
+	}
+	asked := inputs.findings.askedOf(afterHooks.Node, judge.Expectations())
+	ofHardware := finding.Groups{finding.Expectations: asked.Judge(inputs.findings.hardware)}
 	policyInput := policies.Input{
 		Node:           afterHooks.Node,
 		Ports:          afterHooks.Ports,
@@ -156,14 +178,21 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		PluginData:     hookOutput.PluginData,
 		Owned:          inputs.owned,
 		Health:         inputs.health.measured,
-		Findings:       inputs.health.findings,
+		Findings:       inputs.findings.forPolicies(merged(ofHardware, inputs.health.groupsBefore())),
+		Accepted:       inputs.findings.standing.Accepted,
 		Legacy:         func() jsondoc.Object { return inputs.report.Legacy(hookOutput.PluginData) },
 	}
 	policyInput.SetReports(inputs.report, inputs.previous)
-	judgement, err := p.judge.Judge(ctx, policyInput)
+	judgement, err := judge.Judge(ctx, policyInput)
 	if err != nil {
 		return store.Result{}, nil, err
 	}
+	// A policy may have given the node the name or the trait by which a file selects it.
+	if after := inputs.findings.askedOf(judgement.Node, judge.Expectations()); after.Digest() != asked.Digest() {
+		asked = after
+		ofHardware[finding.Expectations] = asked.Judge(inputs.findings.hardware)
+	}
+	ofPolicies := finding.Groups{finding.Policies(r.Source()): policyFindings(judgement.Trace)}
 
 	changes := plan.Make(machine, afterHooks, judgement.Node)
 	changes.KeepInterfaces = judgement.KeepInterfaces
@@ -176,7 +205,9 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 		Facts:      fleet.FactsOf(inputs.report),
 		Health:     inputs.health.recordAfter(judgement),
 		Machine:    identifier.Of(inputs.report),
-		Verdict:    inputs.health.verdictAfter(judgement),
+		Hardware:   &inputs.findings.hardware,
+		Asked:      asked.Digest(),
+		Findings:   merged(ofHardware, ofPolicies, inputs.health.groupsAfter(judgement, r.Source())),
 		Plan:       changes,
 		Effects:    effects,
 		Trace:      trace,

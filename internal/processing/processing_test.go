@@ -54,6 +54,8 @@ type fakeJudge struct {
 	inputs    []policies.Input
 }
 
+func (*fakeJudge) Expectations() *acceptance.Expectations { return nil }
+
 func (j *fakeJudge) Judge(_ context.Context, in policies.Input) (policies.Judgement, error) {
 	j.inputs = append(j.inputs, in)
 	judgement := j.judgement
@@ -84,7 +86,7 @@ func newProcessor(t *testing.T, db *store.Store, judge processing.Judge, moreHoo
 	settings.KeepPorts = "present"
 	pipeline, err := hooks.New(settings)
 	must(t, err)
-	return processing.New(db, pipeline, judge, 50)
+	return processing.New(db, pipeline, processing.Always(judge), 50)
 }
 
 // addRun stores a new run of the node with its report.
@@ -179,7 +181,7 @@ func TestFailingHooksAreAResult(t *testing.T) {
 	body := `{"error": "no disks", ` + report("now")[1:]
 	result, warnings, err := newProcessor(t, db, judge).Process(t.Context(), addRun(t, db, body), machine())
 	must(t, err)
-	same(t, "result", result, store.Result{Failure: "the ramdisk reported an error: no disks", Verdict: summary.Fail})
+	same(t, "result", result, store.Result{Failure: "the ramdisk reported an error: no disks"})
 	same(t, "warnings", warnings, []string{hookWarning})
 	same(t, "calls of the judge", len(judge.inputs), 0)
 }

@@ -32,6 +32,8 @@ type Options struct {
 	// OwnBMCs gives each server a BMC of its own, on a free port of 127.0.0.1. That one lists its
 	// firmware too, and its latency holds for every request. Otherwise the servers share one, as blades do.
 	OwnBMCs bool
+	// Delivery gives the servers its names and faults in place of the usual ones. Count must then be DeliverySize.
+	Delivery *Delivery
 }
 
 // Fleet is a running set of simulated servers.

@@ -65,37 +65,42 @@ func (s *Server) report() agent.Report {
 	return report
 }
 
-func buildHardware(number int) Hardware {
-	m := rack[(number-1)%len(rack)]
-	memoryGB := m.memoryGB
-	if number == lessMemory {
-		memoryGB -= 32
-	}
+// hardwareOf is a server of a model, without a fault.
+func hardwareOf(m *model, number int, at place) Hardware {
 	// The kernel keeps a 64th of the memory for itself, and a little more that differs on every machine.
 	const pageSize = 4096
-	usableBytes := (memoryGB<<30)/64*63 - int64(number)*pageSize
+	usableBytes := (m.memoryGB<<30)/64*63 - int64(number)*pageSize
 	h := Hardware{Inventory: inventory.Inventory{
 		Hostname:   serverName(number),
 		BMCAddress: fmt.Sprintf("198.19.%d.%d", number/250, number%250+1),
 		Boot:       inventory.Boot{CurrentBootMode: "uefi", PXEInterface: macAddress(number, 0)},
 		CPU:        m.cpu,
-		Memory:     inventory.Memory{PhysicalMB: memoryGB * 1024, Total: usableBytes},
+		Memory:     inventory.Memory{PhysicalMB: m.memoryGB * 1024, Total: usableBytes},
 		SystemVendor: inventory.SystemVendor{
 			Manufacturer: vendor,
 			ProductName:  m.product,
 			SerialNumber: fmt.Sprintf("SIM%05d", number),
 			Firmware:     m.bios,
 		},
-		Interfaces: buildNICs(m, number),
+		Interfaces: buildNICs(m, number, at),
 		Disks:      buildDisks(m, number),
 	}, PCIDevices: buildPCI(m)}
 	h.CPU.Flags = slices.Clone(h.CPU.Flags)
+	return h
+}
 
+func buildHardware(number int) Hardware {
+	at := place{rack: (number-1)/len(rack) + 1, position: (number-1)%len(rack) + 1}
+	m := *rack[at.position-1]
+	if number == lessMemory {
+		m.memoryGB -= 32
+	}
+	h := hardwareOf(&m, number, at)
 	switch number {
 	case olderBIOS:
 		h.SystemVendor.Firmware = oldBIOS
 	case sharesPort:
-		h.Interfaces[1].LLDP = lldpFrame(number-1, 1)
+		h.Interfaces[1].LLDP = lldpFrame(place{rack: at.rack, position: at.position - 1}, 1)
 	case failedPSU:
 		h.Unhealthy = map[string]string{"PSU2": "Critical"}
 	case lacksDisk:
@@ -121,28 +126,26 @@ func macAddress(number, nic int) string {
 	return fmt.Sprintf("52:54:5e:%02x:%02x:%02x", number>>8, number&0xff, nic+1)
 }
 
-func buildNICs(m *model, number int) []inventory.Interface {
+func buildNICs(m *model, number int, at place) []inventory.Interface {
 	nics := slices.Clone(m.nics)
 	for i := range nics {
 		nics[i].MACAddress = macAddress(number, i)
 		if nics[i].HasCarrier {
-			nics[i].LLDP = lldpFrame(number, i)
+			nics[i].LLDP = lldpFrame(at, i)
 		}
 	}
 	nics[0].IPv4Address = fmt.Sprintf("198.18.%d.%d", number/250, number%250+1)
 	return nics
 }
 
-// lldpFrame is the LLDP frame that a NIC hears. A rack has a switch for each NIC of its servers.
-func lldpFrame(number, nic int) []inventory.TLV {
-	rackNumber := (number-1)/len(rack) + 1
-	slot := (number-1)%len(rack) + 1
+// lldpFrame is the LLDP frame that a NIC hears.
+func lldpFrame(at place, nic int) []inventory.TLV {
 	text := func(format string, args ...any) string { return hex.EncodeToString(fmt.Appendf(nil, format, args...)) }
 	return []inventory.TLV{
-		{Type: 1, Value: fmt.Sprintf("04"+"52545f%04x%02x", rackNumber, nic+1)}, // chassis ID, a MAC
-		{Type: 2, Value: "05" + text("Ethernet1/%d", slot)},                     // port ID, an interface name
+		{Type: 1, Value: fmt.Sprintf("04"+"52545f%04x%02x", at.rack, nic+1)}, // chassis ID, a MAC
+		{Type: 2, Value: "05" + text("Ethernet1/%d", at.position)},                     // port ID, an interface name
 		{Type: 3, Value: "0078"}, // time to live
-		{Type: 5, Value: text("tor-%c%d", 'a'+nic, rackNumber)},
+		{Type: 5, Value: text("%s", at.switchOf(nic))},
 		{Type: 6, Value: text("Simulated switch")},
 		{Type: 127, Value: fmt.Sprintf("0080c201"+"%04x", 100*(nic+1))}, // untagged VLAN
 		{Type: 127, Value: "00120f04" + "2400"},                         // largest frame, 9216

@@ -1,6 +1,7 @@
 package sim
 
 import (
+"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ type Server struct {
 	fleet  *Fleet
 	number int // from 1
 	name   string
+	// What an operator would enrol it with, besides the usual.
+	extra jsondoc.Object
+	enrolledPassword string
 
 	mu          sync.Mutex
 	hardware    Hardware
@@ -45,7 +49,11 @@ type Server struct {
 }
 
 func newServer(f *Fleet, number int) *Server {
-	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI"}
+	s := &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI"}
+	if f.options.Delivery != nil {
+		f.options.Delivery.deliver(s)
+	}
+	return s
 }
 
 func serverName(number int) string { return fmt.Sprintf("sim-%03d", number) }
@@ -58,6 +66,8 @@ func (s *Server) locked(do func()) {
 
 // Node is the server as an operator would enrol it. It has no UUID yet.
 func (s *Server) Node() node.Node {
+	extra := jsondoc.Object{"simulated": true}
+	maps.Copy(extra, s.extra)
 	return node.Node{
 		Name:   s.name,
 		Driver: "redfish",
@@ -65,9 +75,9 @@ func (s *Server) Node() node.Node {
 			"redfish_address":   s.bmcURL(),
 			"redfish_system_id": s.path(),
 			"redfish_username":  Username,
-			"redfish_password":  Password,
+			"redfish_password":  cmp.Or(s.enrolledPassword, Password),
 		},
-		Extra: jsondoc.Object{"simulated": true},
+		Extra: extra,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"muster/internal/hardware/health"
 	"muster/internal/platform/fault"
@@ -65,7 +66,27 @@ type NodeHealth struct {
 
 // FleetHealth returns the record of every node that has one.
 func (s *Store) FleetHealth(ctx context.Context) ([]NodeHealth, error) {
-	rows, err := s.nodeDocuments(ctx, "health", "")
+	return s.healthWhere(ctx, "")
+}
+
+// TestedHealth returns the record of every node that has speeds.
+func (s *Store) TestedHealth(ctx context.Context) ([]NodeHealth, error) {
+	return s.healthWhere(ctx, " WHERE d.node_uuid IN (SELECT node_uuid FROM speeds)")
+}
+
+// SpeedsVersion changes whenever any speed does.
+func (s *Store) SpeedsVersion(ctx context.Context) (string, error) {
+	var totals struct {
+		Count int64 `db:"count"`
+		Sum   int64 `db:"sum"`
+	}
+	// Each run that writes a node's speeds has a later start. The remainder keeps the sum from overflowing.
+	err := s.get(ctx, &totals, "SELECT COUNT(*) AS count, COALESCE(SUM(started_at % 1000000007), 0) AS sum FROM health WHERE node_uuid IN (SELECT node_uuid FROM speeds)")
+	return fmt.Sprint(totals), err
+}
+
+func (s *Store) healthWhere(ctx context.Context, condition string) ([]NodeHealth, error) {
+	rows, err := s.nodeDocuments(ctx, "health", condition)
 	if err != nil {
 		return nil, err
 	}

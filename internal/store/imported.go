@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"muster/internal/hardware/inventory"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -12,9 +13,10 @@ import (
 type Imported struct {
 	Run      run.Run
 	Event    run.Event
-	Report   *run.Report // nil if no report was stored
-	Result   *Result     // nil if no processed data was
-	Document []byte      // the processed data
+	Report   *run.Report       // nil if no report was stored
+	Result   *Result           // nil if no processed data was
+	Document []byte            // the processed data
+	Parsed   *inventory.Report // of Report, if there is a Result
 }
 
 // ImportRun makes a run its node's latest. It reports false, and changes nothing, if the
@@ -71,7 +73,15 @@ func (s *Store) addImported(ctx context.Context, in Imported, last run.Run) erro
 	if in.Result == nil {
 		return s.Record(ctx, r.ID, in.Event)
 	}
-	if _, err := s.SaveResult(ctx, r.ID, *in.Result, []run.Event{in.Event}); err != nil {
+	result := *in.Result
+	if result.HooksPassed() {
+		_, known, err := s.JudgedNode(ctx, r.NodeUUID)
+		if err != nil {
+			return err
+		}
+		result.Hardware = new(known.With(r, in.Parsed))
+	}
+	if _, err := s.SaveResult(ctx, r.ID, result, []run.Event{in.Event}); err != nil {
 		return err
 	}
 	return s.do(ctx, "INSERT INTO imported_data (run_id, document) VALUES (?, ?)", r.ID, in.Document)

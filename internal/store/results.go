@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 
+	"muster/internal/hardware/acceptance"
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/health"
 	"muster/internal/hardware/identifier"
+	"muster/internal/node/finding"
 	"muster/internal/node/plan"
-	"muster/internal/node/summary"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 )
@@ -25,7 +27,23 @@ type Result struct {
 	Facts      fleet.Facts        // kept only for the node's newest processed run; see Servers
 	Health     *health.Record     // likewise; nil if none was ever measured
 	Machine    identifier.Machine // kept only in the node's summary and identifiers
-	Verdict    summary.Verdict    // likewise; empty leaves the node's as it is
+
+	// The rest is kept only in the node's findings.
+	Hardware *acceptance.Known // nil if the hooks failed
+	Asked    string            // the digest of what that was judged against
+	Findings finding.Groups
+}
+
+// RecordAfter returns what stands against the node once a run has this result.
+func (r Result) RecordAfter(before finding.Record, of run.Run) finding.Record {
+	groups := finding.DisprovedBy(of)
+	maps.Copy(groups, r.Findings)
+	if r.HooksPassed() {
+		before.Inspected = true
+	} else {
+		groups[finding.Processing(of.Source())] = finding.Group{Findings: []finding.Finding{finding.OfHooks(r.Failure)}}
+	}
+	return before.With(groups)
 }
 
 // HooksPassed reports whether the report got as far as the policies. Only then is there a plan.

@@ -40,42 +40,49 @@ func (s *Store) SummariesOf(ctx context.Context, uuids []string) (map[string]sum
 	return byUUID, err
 }
 
-// changeSummary edits a node's row, which it adds if there is none.
-func (s *Store) changeSummary(ctx context.Context, uuid string, edit func(*summary.Row)) error {
-	return s.Atomically(ctx, func(tx *Store) error {
-		before := summary.New(uuid)
-		err := tx.get(ctx, &before, selectSummaries+" WHERE node_uuid = ?"+tx.forUpdate(), uuid)
-		isNew := errors.Is(err, fault.NotFound)
-		if err != nil && !isNew {
-			return err
-		}
-		after := before
-		edit(&after)
-		if isNew {
-			return tx.insertOrRace(ctx, "summaries", after)
-		}
-		return tx.update(ctx, "summaries", before, after)
-	})
+// lockSummary returns a node's row, which it adds if there is none.
+func (s *Store) lockSummary(ctx context.Context, uuid string) (summary.Row, error) {
+	row := summary.New(uuid)
+	err := s.get(ctx, &row, selectSummaries+" WHERE node_uuid = ?"+s.forUpdate(), uuid)
+	if errors.Is(err, fault.NotFound) {
+		err = s.insertOrRace(ctx, "summaries", row)
+	}
+	return row, err
 }
 
-// changeSummaryBy is changeSummary for a run's transaction, which may change the verdict.
-func (s *Store) changeSummaryBy(ctx context.Context, r run.Run, edit func(*summary.Row)) error {
-	var change run.NoticeVerdict
-	err := s.changeSummary(ctx, r.NodeUUID, func(row *summary.Row) {
-		change.From = string(row.Verdict)
-		edit(row)
-		change.To = string(row.Verdict)
-	})
-	if err != nil || change.From == change.To {
+// changeVerdict edits a locked row, and tells the webhooks if its verdict has changed.
+func (s *Store) changeVerdict(ctx context.Context, before summary.Row, notice run.NoticeData, edit func(*summary.Row) error) error {
+	after := before
+	if err := edit(&after); err != nil {
 		return err
 	}
-	data := r.NoticeData()
-	data.Verdict = &change
-	return s.notify(ctx, run.VerdictChanged, data)
+	if err := s.update(ctx, "summaries", before, after); err != nil {
+		return err
+	}
+	if before.Verdict == after.Verdict {
+		return nil
+	}
+	notice.Verdict = &run.NoticeVerdict{From: string(before.Verdict), To: string(after.Verdict)}
+	return s.notify(ctx, run.VerdictChanged, notice)
+}
+
+// changeSummaryBy is changeVerdict in a run's transaction.
+func (s *Store) changeSummaryBy(ctx context.Context, r run.Run, edit func(*summary.Row) error) error {
+	row, err := s.lockSummary(ctx, r.NodeUUID)
+	if err != nil {
+		return err
+	}
+	return s.changeVerdict(ctx, row, r.NoticeData(), edit)
 }
 
 func (s *Store) summariseNode(ctx context.Context, n node.Node) error {
-	return s.changeSummary(ctx, n.UUID, func(row *summary.Row) { *row = row.With(n) })
+	return s.Atomically(ctx, func(tx *Store) error {
+		row, err := tx.lockSummary(ctx, n.UUID)
+		if err != nil {
+			return err
+		}
+		return tx.update(ctx, "summaries", row, row.With(n))
+	})
 }
 
 // summariseRun follows the state of a node's latest run.
@@ -86,37 +93,33 @@ func (s *Store) summariseRun(ctx context.Context, r run.Run) error {
 	if !r.FailsNode() {
 		return s.do(ctx, "INSERT INTO summaries (node_uuid, state) VALUES (?, ?) ON CONFLICT (node_uuid) DO UPDATE SET state = excluded.state", r.NodeUUID, r.State)
 	}
-	return s.changeSummaryBy(ctx, r, func(row *summary.Row) {
+	return s.changeSummaryBy(ctx, r, func(row *summary.Row) error {
 		row.State = r.State
-		row.Verdict = summary.Fail
+		_, err := s.editFindings(ctx, row, nil, func(j *Judged) error {
+			j.Record = j.Record.AfterError(r)
+			return nil
+		})
+		return err
 	})
 }
 
-// summariseResult keeps what a run found. The ramdisk's model and serial win over the BMC's.
+// summariseResult keeps what a run found.
 func (s *Store) summariseResult(ctx context.Context, r run.Run, result Result) error {
-	overwrite := true
-	if r.Source() == run.FromBMC {
-		newest, err := s.LastProcessed(ctx, r.NodeUUID, run.BestSource)
-		if err != nil && !errors.Is(err, fault.NotFound) {
-			return err
-		}
-		overwrite = err != nil || newest.Source() == run.FromBMC
-	}
-	keep := func(field *string, found string) {
-		if found != "" && (overwrite || *field == "") {
-			*field = found
-		}
-	}
-	err := s.changeSummaryBy(ctx, r, func(row *summary.Row) {
-		if result.Verdict != "" {
-			row.Verdict = result.Verdict
-		}
+	wasBooted := r.Source() == run.FromBMC && result.Hardware != nil && result.Hardware.Ramdisk != nil
+	err := s.changeSummaryBy(ctx, r, func(row *summary.Row) error {
 		if r.Processed {
-			keep(&row.Maker, result.Machine.Maker)
-			keep(&row.Model, result.Machine.Model)
-			keep(&row.Serial, result.Machine.Serial)
+			*row = result.Machine.Describe(*row, wasBooted)
 			row.ReportedAt = max(row.ReportedAt, r.ReportedAt)
 		}
+		_, err := s.editFindings(ctx, row, result.Hardware, func(j *Judged) error {
+			j.Record = result.RecordAfter(j.Record, r)
+			if result.Hardware != nil {
+				j.RunID = r.ID
+				j.Asked = result.Asked
+			}
+			return nil
+		})
+		return err
 	})
 	if err != nil || !r.Processed {
 		return err

@@ -7,13 +7,14 @@ import (
 
 	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
-	"muster/internal/node/summary"
+	"muster/internal/node/finding"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 )
 
-// summariesSchema is the first whose processes write summaries and identifiers.
-const summariesSchema = 10
+// summariesSchema is the first whose processes write summaries, identifiers and findings.
+const summariesSchema = 14
 
 // rebuildSummaries brings those up to date, if earlier processes may have run.
 // It locks one node at a time, so inspections go on meanwhile.
@@ -67,32 +68,59 @@ func (s *Store) rebuildSummary(ctx context.Context, uuid string) error {
 	return s.summariseRun(ctx, latest)
 }
 
-// replayRun sums up a stored run. Its policies' warnings are not known apart from the hooks', so none counts.
+// replayRun sums up a stored run.
 func (s *Store) replayRun(ctx context.Context, r run.Run) error {
-	var result Result
-	switch {
-	case r.FailsNode():
-		result.Verdict = summary.Fail
-	case r.Accepted:
-		record, err := s.Health(ctx, r.NodeUUID)
+	stored, err := s.failureOf(ctx, r.ID)
+	if err == nil {
+		err = s.replayResult(ctx, r, stored)
+	}
+	if err != nil && !errors.Is(err, fault.NotFound) {
+		return err
+	}
+	if !r.FailsNode() {
+		return nil
+	}
+	r.Latest = true // as it was then
+	return s.summariseRun(ctx, r)
+}
+
+// failureOf returns why the hooks or policies failed a run, or "". A run without a result is fault.NotFound.
+func (s *Store) failureOf(ctx context.Context, runID string) (failure string, err error) {
+	err = s.get(ctx, &failure, "SELECT failure FROM results WHERE run_id = ?", runID)
+	return failure, err
+}
+
+// replayResult leaves expectations to be judged later. Of the policies it knows only the failures, and a reapply adds their warnings.
+func (s *Store) replayResult(ctx context.Context, r run.Run, failure string) error {
+	result := Result{Failure: failure}
+	if !r.Processed {
+		return s.summariseResult(ctx, r, result)
+	}
+	result.PluginData = jsondoc.Object{}
+	result.Findings = finding.Groups{finding.Policies(r.Source()): {}}
+	if failure != "" {
+		result.Findings[finding.Policies(r.Source())] = finding.Group{Findings: []finding.Finding{finding.OfPolicy("a policy", finding.Fail, failure)}}
+	}
+	record, err := s.Health(ctx, r.NodeUUID)
+	if err != nil {
+		return err
+	}
+	if record != nil {
+		result.Findings[finding.HealthChecks] = finding.Group{Findings: record.Findings}
+	}
+	body, err := s.ReportBody(ctx, r.ReportID)
+	if err != nil && !errors.Is(err, fault.NotFound) {
+		return err
+	}
+	// A report that is gone, or past a limit of this release, must not hold up the upgrade.
+	result.Machine.HasGaps = true
+	if report, err := inventory.Parse(body); err == nil {
+		result.Machine = identifier.Of(report)
+		_, known, err := s.JudgedNode(ctx, r.NodeUUID)
 		if err != nil {
 			return err
 		}
-		result.Verdict = summary.Pass
-		if record != nil {
-			result.Verdict = record.Verdict()
-		}
-	}
-	if r.Processed {
-		body, err := s.ReportBody(ctx, r.ReportID)
-		if err != nil && !errors.Is(err, fault.NotFound) {
-			return err
-		}
-		// A report that is gone, or past a limit of this release, must not hold up the upgrade.
-		result.Machine.HasGaps = true
-		if report, err := inventory.Parse(body); err == nil {
-			result.Machine = identifier.Of(report)
-		}
+		result.Hardware = new(known.With(r, report))
 	}
 	return s.summariseResult(ctx, r, result)
 }

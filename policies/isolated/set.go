@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"muster/internal/hardware/acceptance"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/policies"
@@ -45,11 +46,14 @@ type Summary struct {
 // Set is a policies.Set that lives in evaluators. It is safe for concurrent use.
 type Set struct {
 	Summary
+	// ExpectationFiles names the orders and cabling plans.
+	ExpectationFiles []string
 
-	source  Source
-	options Options
-	key     string          // by which evaluators know it
-	reads   map[string]bool // the keys of the input that the policies may read
+	expectations *acceptance.Expectations
+	source       Source // without the expectations
+	options      Options
+	key          string          // by which evaluators know it
+	reads        map[string]bool // the keys of the input that the policies may read
 	// memoryForSource is what the compiled set may take beside Options.MemoryMiB.
 	memoryForSource uint64
 	large           atomic.Bool   // it does not fit in an evaluator of the quick pool
@@ -60,6 +64,7 @@ func newSet(source Source, options Options) *Set {
 	options.Timeout = cmp.Or(options.Timeout, 10*time.Second)
 	options.MemoryMiB = cmp.Or(options.MemoryMiB, 192)
 	source.Revision = cmp.Or(source.Revision, source.Files.Digest())
+	source.Files = source.Files.WithoutExpectations()
 	return &Set{source: source, options: options, key: uuid.NewString(), memoryForSource: memoryFor(source)}
 }
 
@@ -93,7 +98,12 @@ func Compile(ctx context.Context, source Source, options Options) (*Set, error) 
 
 func load(ctx context.Context, op operation, source Source, options Options) (_ *Set, err error) {
 	s := newSet(source, options)
-	if len(source.Files) == 0 && len(source.Rules) == 0 {
+	s.expectations, err = acceptance.Parse(source.Files)
+	if err != nil {
+		return nil, err
+	}
+	s.ExpectationFiles = source.Files.Expectations()
+	if len(s.source.Files) == 0 && len(source.Rules) == 0 {
 		s.Policies = []string{}
 		s.empty, err = policies.Compile(ctx, nil)
 		return s, err
@@ -112,6 +122,9 @@ func load(ctx context.Context, op operation, source Source, options Options) (_ 
 
 // Revision names the version of the policies. It is empty when there are none.
 func (s *Set) Revision() string { return s.source.Revision }
+
+// Expectations returns the orders and cabling plans.
+func (s *Set) Expectations() *acceptance.Expectations { return s.expectations }
 
 // Rules counts the JSON rules.
 func (s *Set) Rules() int { return len(s.source.Rules) }

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"muster/api/client"
 	"muster/internal/inspection/findings"
+	"muster/internal/inspection/report"
 	"muster/internal/node/finding"
+	"muster/internal/node/selection"
 	"muster/internal/platform/fault"
 )
 
@@ -21,58 +24,77 @@ func (s session) findingsOf(uuid string) (findings.Node, error) {
 	return found, err
 }
 
-// findingsAmong lists those of the nodes that have findings, with one request.
-func (s session) findingsAmong(nodes []client.NodeSummary) ([]findings.Listed, error) {
-	if len(nodes) == 1 {
-		found, err := s.findingsOf(nodes[0].UUID)
-		return []findings.Listed{{Node: nodes[0].Label(), UUID: found.UUID, Findings: found.Findings}}, err
+// verdictOf has no findings if the service is too old to know them, or is being upgraded.
+func (s session) verdictOf(uuid string) (report.Node, error) {
+	n, err := s.api.Verdict(s.ctx, uuid)
+	if lacksVerdicts(err) {
+		return report.Node{Findings: []report.Finding{}, NotMeasured: []finding.Gap{}}, nil
 	}
-	fleet, err := s.api.FleetFindings(s.ctx)
-	if errors.Is(err, fault.NotFound) {
-		return nil, nil
-	}
-	wanted := map[string]bool{}
-	for _, n := range nodes {
-		wanted[n.UUID] = true
-	}
-	return slices.DeleteFunc(fleet.Nodes, func(n findings.Listed) bool { return !wanted[n.UUID] }), err
+	return n, err
 }
 
-// printFindingsAmong prints nothing if the nodes have none.
+// verdictsOf makes one request. That of a single node costs the service far less.
+func (s session) verdictsOf(nodes []client.NodeSummary) ([]report.Node, error) {
+	if len(nodes) == 1 {
+		n, err := s.api.Verdict(s.ctx, nodes[0].UUID)
+		return []report.Node{n}, err
+	}
+	uuids := describe(nodes, func(n client.NodeSummary) string { return n.UUID })
+	made, err := s.api.FleetReport(s.ctx, report.Request{Request: selection.Request{Nodes: uuids}})
+	return made.Nodes, err
+}
+
+func lacksVerdicts(err error) bool {
+	return errors.Is(err, fault.NotFound) || errors.Is(err, fault.Conflict)
+}
+
+// printFindingsAmong prints what is wrong with the nodes' hardware and cables, if anything is. Their runs' errors show the rest.
 func (s session) printFindingsAmong(nodes []client.NodeSummary) error {
-	listed, err := s.findingsAmong(nodes)
+	judged, err := s.verdictsOf(nodes)
+	if lacksVerdicts(err) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	rows := findingRows(listed)
+	var rows [][]string
+	for _, n := range judged {
+		for _, f := range n.Findings {
+			if f.Accepted == nil && !slices.Contains([]finding.Kind{finding.Policy, finding.BMC, finding.NoReport}, f.Kind) {
+				rows = append(rows, findingRow(n.Label(), f.Finding))
+			}
+		}
+	}
 	if rows == nil {
 		return nil
 	}
 	s.line("")
-	return s.table(findingHeader, rows)
+	return s.sheet(findingHeader, rows)
 }
 
 var findingHeader = []string{"NODE", "SEVERITY", "PART", "SERIAL", "FINDING"}
 
-func findingRows(nodes []findings.Listed) (rows [][]string) {
-	for _, n := range nodes {
-		for _, f := range n.Findings {
-			rows = append(rows, []string{n.Node, string(f.Severity), orDash(f.Part), orDash(f.Serial), f.Summary})
-		}
-	}
-	return rows
+func findingRow(node string, f finding.Finding) []string {
+	return []string{node, string(f.Severity), f.Part, f.Serial, f.Summary}
 }
 
-func (rows *labelledRows) addHealth(found findings.Node) {
+// addFindings adds the findings of every kind, and what is not measured.
+func (rows *labelledRows) addFindings(m machine) {
+	rows.add("Findings", describe(m.Findings, func(f report.Finding) string { return describeFinding(f.Finding) })...)
 	switch {
-	case !found.Measured:
+	case m.report == nil:
+	case !m.Health.Measured:
 		rows.add("Health", "not measured")
-	case len(found.Findings) == 0:
+	case len(m.Health.Findings) == 0:
 		rows.add("Health", "no findings")
-	default:
-		rows.add("Health", describe(found.Findings, describeFinding)...)
 	}
-	rows.add("Not measured", describeGaps(found.NotMeasured)...)
+	gaps := slices.Clone(m.Health.NotMeasured)
+	for _, gap := range m.NotMeasured {
+		if !slices.Contains(gaps, gap) && gap.Check != finding.CheckInspection {
+			gaps = append(gaps, gap)
+		}
+	}
+	rows.add("Not measured", describeGaps(gaps)...)
 }
 
 func describeFinding(f finding.Finding) string {
@@ -80,22 +102,17 @@ func describeFinding(f finding.Finding) string {
 	if f.Serial != "" {
 		part += " (" + f.Serial + ")"
 	}
+	if a := f.Accepted; a != nil {
+		return fmt.Sprintf("accepted: %s %s (by %s on %s: %s)", part, f.Summary, a.By, a.At.Format(time.DateOnly), a.Reason)
+	}
 	return fmt.Sprintf("%s: %s %s", f.Severity, part, f.Summary)
 }
 
 // describeGaps gives a line for each reason, as one reason often holds for every disk.
 func describeGaps(gaps []finding.Gap) []string {
-	var reasons []string
-	subjects := map[string][]string{}
+	var subjects byReason
 	for _, gap := range gaps {
-		if subjects[gap.Reason] == nil {
-			reasons = append(reasons, gap.Reason)
-		}
-		subject := string(gap.Check)
-		if gap.Part != "" {
-			subject += " of " + gap.Part
-		}
-		subjects[gap.Reason] = append(subjects[gap.Reason], subject)
+		subjects.add(gap.Reason, gap.Subject())
 	}
-	return describe(reasons, func(reason string) string { return strings.Join(subjects[reason], ", ") + ": " + reason })
+	return describe(subjects, func(group reasonGroup) string { return strings.Join(group.names, ", ") + ": " + group.reason })
 }

@@ -27,12 +27,17 @@ func fleetHealthCommand() *cobra.Command {
 }
 
 func (s session) printFleetHealth(fleet findings.Fleet) error {
-	rows := findingRows(fleet.Nodes)
+	var rows [][]string
+	for _, n := range fleet.Nodes {
+		for _, f := range n.Findings {
+			rows = append(rows, findingRow(n.Node, f))
+		}
+	}
 	if s.format == "csv" {
 		return s.sheet(findingHeader, rows)
 	}
 	if rows != nil {
-		if err := s.table(findingHeader, rows); err != nil {
+		if err := s.sheet(findingHeader, rows); err != nil {
 			return err
 		}
 		s.line("")

@@ -104,16 +104,12 @@ func (s session) confirm(p preview, mustAsk bool) (bool, error) {
 
 func (p preview) print(o output, lead string, namesShown int) {
 	o.line("%s %s %s: %s", lead, p.Action, countOfNodes(p.Count), someOf(p.Nodes, namesShown))
-	var reasons []string
-	nodes := map[string][]string{}
+	var nodes byReason
 	for _, left := range p.LeftOut {
-		if nodes[left.Reason] == nil {
-			reasons = append(reasons, left.Reason)
-		}
-		nodes[left.Reason] = append(nodes[left.Reason], left.Node)
+		nodes.add(left.Reason, left.Node)
 	}
-	for _, reason := range reasons {
-		o.line("Leaving out %s (%s): %s", countOfNodes(len(nodes[reason])), reason, someOf(nodes[reason], namesShown))
+	for _, group := range nodes {
+		o.line("Leaving out %s (%s): %s", countOfNodes(len(group.names)), group.reason, someOf(group.names, namesShown))
 	}
 }
 
@@ -126,9 +122,9 @@ func countOfNodes(count int) string {
 
 func someOf(names []string, limit int) string {
 	if len(names) <= limit {
-		return strings.Join(names, " ")
+		return firstOf(names, limit)
 	}
-	return fmt.Sprintf("%s and %d more, which --dry-run lists", strings.Join(names[:limit], " "), len(names)-limit)
+	return firstOf(names, limit) + ", which --dry-run lists"
 }
 
 func (s session) ask() error {

@@ -64,6 +64,18 @@ func (o output) table(header []string, rows [][]string) error {
 	return nil
 }
 
+// section prints a table and an empty line, or nothing if there are no rows.
+func (o output) section(header []string, rows [][]string) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := o.table(header, rows); err != nil {
+		return err
+	}
+	o.line("")
+	return nil
+}
+
 // plain puts text on one line, and escapes its control characters.
 func plain(text string) string { return escape(oneLine.Replace(text), "") }
 

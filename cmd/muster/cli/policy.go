@@ -65,8 +65,8 @@ func readPolicies(dir string) (policies.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !files.HasRego() {
-		return nil, fmt.Errorf("%s holds no .rego file, apart from any tests", dir)
+	if !files.Judges() {
+		return nil, fmt.Errorf("%s holds no .rego file, apart from any tests, and no expectations", dir)
 	}
 	return files, nil
 }
@@ -88,9 +88,10 @@ const testMemoryMiB = 768
 
 // policyTestResult is the output of `muster policy test`.
 type policyTestResult struct {
-	Policies    []string `json:"policies"`
-	TestsPassed int      `json:"tests_passed"`
-	Notices     []string `json:"notices,omitempty"`
+	Policies     []string `json:"policies"`
+	TestsPassed  int      `json:"tests_passed"`
+	Notices      []string `json:"notices,omitempty"`
+	Expectations []string `json:"expectations,omitempty"`
 }
 
 func policyTestCommand() *cobra.Command {
@@ -107,12 +108,13 @@ func policyTestCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := policyTestResult{Policies: set.Policies, TestsPassed: set.TestsPassed, Notices: set.Notices}
+		result := policyTestResult{Policies: set.Policies, TestsPassed: set.TestsPassed, Notices: set.Notices, Expectations: set.ExpectationFiles}
 		return s.print(result, func() error {
 			rows := [][]string{
 				{"Policies", orDash(strings.Join(result.Policies, ", "))},
 				{"Tests passed", strconv.Itoa(result.TestsPassed)},
 			}
+			rows = append(rows, labelled("Expectations", result.Expectations)...)
 			rows = append(rows, labelled("Notice", result.Notices)...)
 			return s.table(nil, rows)
 		})
@@ -162,6 +164,7 @@ func policyStatusRows(status policyset.Status) [][]string {
 	}
 	rows = append(rows, []string{"Policies", orDash(strings.Join(status.Policies, ", "))})
 	rows = append(rows, []string{"JSON rules", strconv.Itoa(status.Rules)})
+	rows = append(rows, labelled("Expectations", status.Expectations)...)
 	rows = append(rows, labelled("Notice", status.Notices)...)
 	if status.RefusedRevision != "" {
 		rows = append(rows, []string{"Refused", status.RefusedRevision})

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/node/finding"
 	"muster/internal/processing/dryrun"
 )
 
@@ -15,7 +17,7 @@ func policyPlanCommand() *cobra.Command {
 	var summary bool
 	cmd := clientCommand(&cobra.Command{
 		Use:   "plan DIR [NODE...]",
-		Short: "Show what the policies in a directory would do to each node; changes nothing",
+		Short: "Show what the policies and expectations in a directory would do to each node; changes nothing",
 		Args:  cobra.MinimumNArgs(1),
 	}, func(s session, args []string) error {
 		files, err := readPolicies(args[0])
@@ -50,7 +52,7 @@ func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error 
 			byNode = append(byNode, []string{label, "error", "-", n.Error})
 		}
 	}
-	if err := s.printEffects("NODE", byNode); err != nil {
+	if err := s.section([]string{"NODE", "WOULD BE", "BY", "EFFECT"}, byNode); err != nil {
 		return err
 	}
 
@@ -59,7 +61,10 @@ func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error 
 		effect := strings.TrimSpace(fmt.Sprint(total.Kind, " ", total.Key))
 		byEffect = append(byEffect, []string{strconv.Itoa(total.Nodes), total.Action, total.Place(), effect})
 	}
-	if err := s.printEffects("NODES", byEffect); err != nil {
+	if err := s.section([]string{"NODES", "WOULD BE", "BY", "EFFECT"}, byEffect); err != nil {
+		return err
+	}
+	if err := s.printVerdictChanges(nodes, totals.Verdicts); err != nil {
 		return err
 	}
 
@@ -68,14 +73,30 @@ func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error 
 	return nil
 }
 
-// printEffects prints one table of a plan and an empty line, or nothing if there are no rows.
-func (s session) printEffects(firstColumn string, rows [][]string) error {
-	if len(rows) == 0 {
-		return nil
+// printVerdictChanges lists the findings that would come and go, then counts the verdicts that would change.
+func (s session) printVerdictChanges(nodes []dryrun.NodePlan, totals []dryrun.VerdictTotal) error {
+	var byNode, byChange [][]string
+	for _, n := range nodes {
+		if n.Verdict == nil {
+			continue
+		}
+		changes := slices.Concat(
+			describe(n.Verdict.New, func(f finding.Finding) string { return "+ " + describeFinding(f) }),
+			describe(describeGaps(n.Verdict.NotMeasured), func(gap string) string { return "+ unknown: " + gap }),
+			describe(n.Verdict.Cleared, func(f finding.Finding) string { return "- " + describeFinding(f) }),
+		)
+		if len(changes) == 0 {
+			changes = []string{"what is not measured is no longer asked for"}
+		}
+		for _, change := range changes {
+			byNode = append(byNode, []string{cmp.Or(n.Name, n.UUID), string(n.Verdict.From), string(n.Verdict.To), change})
+		}
 	}
-	if err := s.table([]string{firstColumn, "WOULD BE", "BY", "EFFECT"}, rows); err != nil {
+	for _, total := range totals {
+		byChange = append(byChange, []string{strconv.Itoa(total.Nodes), string(total.From), string(total.To)})
+	}
+	if err := s.section([]string{"NODE", "VERDICT", "WOULD BE", "FINDINGS"}, byNode); err != nil {
 		return err
 	}
-	s.line("")
-	return nil
+	return s.section([]string{"NODES", "VERDICT", "WOULD BE"}, byChange)
 }

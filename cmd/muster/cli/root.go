@@ -51,12 +51,15 @@ var commands = map[string][]func() *cobra.Command{
 		auditCommand,
 	},
 	fleetGroup: {
+		reportCommand,
+		acceptCommand,
 		findCommand,
 		historyCommand,
 		diffCommand,
 		fleetCommand,
 	},
 	policyGroup: {
+		expectCommand,
 		policyCommand,
 		ruleCommand,
 	},

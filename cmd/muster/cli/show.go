@@ -11,6 +11,8 @@ import (
 	"muster/api/client"
 	"muster/internal/hardware/inventory"
 	"muster/internal/inspection/findings"
+	"muster/internal/inspection/report"
+	"muster/internal/node/finding"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
@@ -25,6 +27,9 @@ type machine struct {
 	BMC        any                   `json:"bmc,omitempty"` // plugin_data.bmc
 	Warnings   []string              `json:"warnings"`
 	Health     findings.Node         `json:"health"`
+	// Findings and NotMeasured are what the verdict follows from.
+	Findings    []report.Finding `json:"findings"`
+	NotMeasured []finding.Gap    `json:"not_measured"`
 
 	report *inventory.Report
 }
@@ -32,7 +37,7 @@ type machine struct {
 func showCommand() *cobra.Command {
 	return withSource(bestSource, clientCommand(&cobra.Command{
 		Use:   "show NODE",
-		Short: "Show a node's hardware and health",
+		Short: "Show a node's hardware, health and findings",
 		Args:  cobra.ExactArgs(1),
 	}, func(s session, args []string) error {
 		m, err := s.readMachine(args[0])
@@ -49,6 +54,13 @@ func (s session) readMachine(ident string) (machine, error) {
 		return machine{}, err
 	}
 	m := machine{NodeSummary: summary, PCIDevices: []inventory.PCIDevice{}, Warnings: []string{}, Health: findings.Unmeasured(summary.UUID)}
+	judged, err := s.verdictOf(m.UUID)
+	if err != nil {
+		return machine{}, err
+	}
+	m.Verdict = cmp.Or(judged.Verdict, m.Verdict)
+	m.Findings = judged.Findings
+	m.NotMeasured = judged.NotMeasured
 	if m.Inspection == nil {
 		return m, nil // It was never inspected.
 	}
@@ -72,17 +84,16 @@ func (s session) readMachine(ident string) (machine, error) {
 	if err != nil {
 		return machine{}, err
 	}
-	report, err := inventory.Parse(data)
+	m.report, err = inventory.Parse(data)
 	if err != nil {
 		return machine{}, err
 	}
-	m.report = report
 	m.Source = source
-	m.Inventory = report.Inventory
-	m.PCIDevices = append(m.PCIDevices, report.PCIDevices...)
+	m.Inventory = m.report.Inventory
+	m.PCIDevices = append(m.PCIDevices, m.report.PCIDevices...)
 	if source == run.FromBMC {
-		m.Inventory = report.Document
-		m.BMC = report.Extras["bmc"]
+		m.Inventory = m.report.Document
+		m.BMC = m.report.Extras["bmc"]
 	}
 	return m, nil
 }
@@ -133,9 +144,7 @@ func (s session) printMachine(m machine) error {
 	capabilities, _ := m.Properties["capabilities"].(string)
 	rows.add("Capabilities", strings.ReplaceAll(capabilities, ",", ", "))
 	rows.add("Traits", joined(m.Traits...))
-	if m.report != nil {
-		rows.addHealth(m.Health)
-	}
+	rows.addFindings(m)
 	rows.add("Warnings", m.Warnings...)
 	return s.table(nil, rows)
 }

@@ -1,6 +1,8 @@
 package roles
 
 import (
+	"context"
+
 	"muster/activities"
 	"muster/api/introspection"
 	"muster/internal/inspection/history"
@@ -21,6 +23,7 @@ func inspectionFeature(p *Parts, _ Set) (feature, error) {
 }
 
 func (p *Parts) reports() *activities.Reports {
-	processor := processing.New(p.Store, p.Hooks, p.Policies, p.Config.Inspection.SlowPercent)
+	inForce := func(ctx context.Context) (processing.Judge, error) { return p.Policies.InForce(ctx) }
+	processor := processing.New(p.Store, p.Hooks, inForce, p.Config.Inspection.SlowPercent)
 	return &activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processor, Config: p.Config}
 }

@@ -15,6 +15,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/inspection/history"
+	"muster/internal/inspection/verdicts"
 	"muster/internal/outbox"
 	"muster/internal/outbox/cluster"
 	"muster/internal/platform/secret"
@@ -37,6 +38,7 @@ type Parts struct {
 	History  *history.Service
 	Hooks    *hooks.Pipeline
 	Policies *policyset.Engine
+	Verdicts *verdicts.Service
 	Spool    *api.Spool
 
 	choice registryChoice
@@ -57,7 +59,7 @@ type feature struct {
 type builder func(*Parts, Set) (feature, error)
 
 // features are all the parts of the product.
-var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, auditFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
+var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, verdictFeature, fleetFeature, auditFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
 
 func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 
@@ -95,6 +97,9 @@ func Assemble(settings config.Config) (p *Parts, err error) {
 		revertRules = *settings.Rules.Revert
 	}
 	p.Policies = policyset.New(p.Store, settings.Policies, revertRules, p.Log)
+	p.Verdicts = &verdicts.Service{
+		Store: p.Store, Registry: p.Registry, Policies: p.Policies, SlowPercent: settings.Inspection.SlowPercent, CheckUpgraded: p.checkUpgraded,
+	}
 	return p, nil
 }
 

@@ -38,6 +38,8 @@ type registryChoice struct {
 	remoteStates pxefilter.States
 	// activitySlots is how many activities a worker runs at once. Zero is the worker's default.
 	activitySlots int
+	// rejudgePeriod is how often workers look for verdicts that are out of date. Each look lists every node.
+	rejudgePeriod time.Duration
 }
 
 func (p *Parts) chooseRegistry() (registryChoice, error) {
@@ -69,6 +71,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
 		portsInStore:     true,
+		rejudgePeriod:    30 * time.Second,
 		feature: feature{
 			catalog: worker.Operations(nodes).
 				With(worker.Networks(networks, repairPeriod)).
@@ -128,6 +131,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 		// activities that waited in the worker would swamp Temporal with their heartbeats.
 		// There are more slots than calls, for the activities that wait for a node's lock.
 		activitySlots: 4 * p.Config.Ironic.MaxCalls,
+		rejudgePeriod: 10 * time.Minute,
 		feature: feature{
 			catalog: worker.Networks(networks, 0).
 				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, missing.Sweep)),

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"muster/internal/node/finding"
-	"muster/internal/node/summary"
 )
 
 // Record is what stands of a node's health, after all its runs so far.
@@ -14,17 +13,6 @@ type Record struct {
 	Findings    []finding.Finding `json:"findings"`
 	NotMeasured []finding.Gap     `json:"not_measured"`
 	Speeds      []Speed           `json:"speeds,omitempty"`
-}
-
-// Verdict is that of the worst finding.
-func (r Record) Verdict() summary.Verdict {
-	switch {
-	case slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Fail }):
-		return summary.Fail
-	case len(r.Findings) > 0:
-		return summary.Warn
-	}
-	return summary.Pass
 }
 
 // After returns what stands once a run has measured m, before its own findings are added.

@@ -48,6 +48,13 @@ func (m Measured) AskedForTests() bool {
 	return slices.ContainsFunc(Tests, func(t Test) bool { return slices.Contains(m.Checks, t.Check()) })
 }
 
+// MissedTests returns the gaps in the tests that the run should have made.
+func (m Measured) MissedTests() []finding.Gap {
+	return slices.DeleteFunc(slices.Clone(m.NotMeasured), func(gap finding.Gap) bool {
+		return !slices.ContainsFunc(Tests, func(t Test) bool { return gap.Check == t.Check() })
+	})
+}
+
 // OfBMC returns what was read from a BMC.
 func OfBMC(report *inventory.Report) Measured {
 	m := Measured{Checks: []finding.Check{CheckBMC}, BMC: &BMCHealth{}}

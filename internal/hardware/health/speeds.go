@@ -82,28 +82,33 @@ func (p Peers) Yardstick(slowPercent int) Yardstick {
 }
 
 // Judge returns the record with a finding for each slow part, and a gap for each that has too few like it.
-// Neither is stored, since they change as other machines are tested.
+// The record stores neither, since they change as other machines are tested.
 func (y Yardstick) Judge(r Record) Record {
-	var slow []finding.Finding
 	r.NotMeasured = slices.Clone(r.NotMeasured)
 	for _, s := range r.Speeds {
-		median, count := y.medians[s.Like], y.counts[s.Like]
-		if count < fewestPeers {
+		if y.counts[s.Like] < fewestPeers {
 			reason := fmt.Sprintf("its speed of %s is not judged until %d like parts have been tested", s.format(s.Value), fewestPeers)
 			r.NotMeasured = append(r.NotMeasured, finding.Gap{Check: s.Check, Part: s.Part, Reason: reason})
+		}
+	}
+	return r.With(y.Slow(r.Speeds).Findings)
+}
+
+// Slow has a finding for each slow part.
+func (y Yardstick) Slow(speeds []Speed) (slow finding.Group) {
+	for _, s := range speeds {
+		median, count := y.medians[s.Like], y.counts[s.Like]
+		if count < fewestPeers || s.Value*100 >= median*float64(y.slowPercent) {
 			continue
 		}
-		if s.Value*100 >= median*float64(y.slowPercent) {
-			continue
-		}
-		slow = append(slow, finding.Finding{
+		slow.Findings = append(slow.Findings, finding.Finding{
 			Kind: finding.Health, Severity: finding.Warn, Check: s.Check, Part: s.Part, Serial: s.Serial,
 			Expected: "about " + s.format(median),
 			Found:    s.format(s.Value),
 			Summary:  fmt.Sprintf("is slow: %s, where the median of %d like parts is %s", s.format(s.Value), count, s.format(median)),
 		})
 	}
-	return r.With(slow)
+	return slow
 }
 
 func (s Speed) format(value float64) string {

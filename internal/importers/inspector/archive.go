@@ -11,7 +11,6 @@ import (
 	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
-	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/processing/hooks"
 	"muster/internal/run"
@@ -171,9 +170,7 @@ func (a Archive) addData(ctx context.Context, imported *store.Imported, n node.N
 	}
 	imported.Run.Accepted = imported.Run.State == run.Finished
 	imported.Result = &store.Result{PluginData: hookResult.PluginData, Facts: fleet.FactsOf(report), Machine: identifier.Of(report)}
-	if imported.Run.Accepted {
-		imported.Result.Verdict = summary.Pass
-	}
+	imported.Parsed = report
 	imported.Document = record.Data
 	return nil
 }

@@ -78,7 +78,7 @@ func (r rig) inspect(name string, kind run.Kind, keys string) {
 	r.ok(err)
 	_, _, err = r.db.AcceptReport(ctx, id, run.Report{Body: body})
 	r.ok(err)
-	_, err = r.db.SaveResult(ctx, id, store.Result{PluginData: jsondoc.Object{}, Machine: identifier.Of(report), Verdict: summary.Pass}, nil)
+	_, err = r.db.SaveResult(ctx, id, store.Result{PluginData: jsondoc.Object{}, Machine: identifier.Of(report)}, nil)
 	r.ok(err)
 	_, _, err = r.db.Finish(ctx, id, "")
 	r.ok(err)

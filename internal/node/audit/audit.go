@@ -46,6 +46,11 @@ func WithOrigin(ctx context.Context, origin Origin) context.Context {
 	return context.WithValue(ctx, originKey{}, origin)
 }
 
+// WithoutOrigin returns a context for Muster's own work in the course of somebody's request.
+func WithoutOrigin(ctx context.Context) context.Context {
+	return context.WithValue(ctx, originKey{}, nil)
+}
+
 // OriginOf reports false for Muster's own work, which is not recorded.
 func OriginOf(ctx context.Context) (Origin, bool) {
 	origin, ok := ctx.Value(originKey{}).(Origin)

@@ -29,6 +29,8 @@ type Check string
 
 // Finding is one thing that is wrong with a node. It does not change a run's state.
 type Finding struct {
+	// ID is the same for as long as the same is found. Mark sets it, and Accepted.
+	ID       string   `json:"id,omitempty"`
 	Kind     Kind     `json:"kind"`
 	Severity Severity `json:"severity"`
 	Check    Check    `json:"check"`
@@ -40,7 +42,8 @@ type Finding struct {
 	Found    string   `json:"found"`
 	Summary  string   `json:"summary"`
 	// OtherNode is the name of the node that it also concerns, such as the one whose switch port a cable is in.
-	OtherNode string `json:"other_node,omitempty"`
+	OtherNode string      `json:"other_node,omitempty"`
+	Accepted  *Acceptance `json:"accepted,omitempty"`
 }
 
 // Gap is something that was not measured.
@@ -48,4 +51,12 @@ type Gap struct {
 	Check  Check  `json:"check"`
 	Part   string `json:"part,omitempty"` // empty if the whole check is missing
 	Reason string `json:"reason"`
+}
+
+// Subject names what was not measured.
+func (g Gap) Subject() string {
+	if g.Part == "" {
+		return string(g.Check)
+	}
+	return string(g.Check) + " of " + g.Part
 }

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"muster/internal/hardware/inventory"
-	"muster/internal/inspection/findings"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -89,11 +88,11 @@ func (f Fleet) input(ctx context.Context, search isolated.Search, n node.Node, r
 		in.PluginData = result.PluginData
 	}
 	if search.Reads("findings") {
-		record, err := findings.Service{Store: f.Store, SlowPercent: f.SlowPercent}.OfNode(ctx, n.UUID)
+		judged, _, err := f.Store.JudgedNode(ctx, n.UUID)
 		if err != nil {
 			return in, err
 		}
-		in.Findings = record.Findings
+		in.Findings = processing.WithoutPolicies(judged.Record)
 	}
 	switch {
 	case search.Reads("previous") || search.Reads("changes") || search.Reads("health"):

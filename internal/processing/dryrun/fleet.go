@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/inspection/findings"
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/processing"
@@ -31,7 +30,6 @@ type Registry interface {
 type Store interface {
 	processing.Store
 	reportmemory.Store
-	findings.Store
 	Result(ctx context.Context, runID string) (store.Result, error)
 }
 

@@ -25,6 +25,8 @@ type NodePlan struct {
 	Failed []policies.Effect `json:"failed,omitempty"`
 	Warned []policies.Effect `json:"warned,omitempty"`
 	Error  string            `json:"error,omitempty"` // why the policies could not be evaluated
+	// Verdict is set if the node's findings would change.
+	Verdict *VerdictChange `json:"verdict,omitempty"`
 }
 
 // Totals counts nodes. Each is in one of the first five counts.
@@ -36,6 +38,8 @@ type Totals struct {
 	Uninspected int `json:"uninspected"`
 
 	Effects []EffectTotal `json:"effects"`
+	// Verdicts counts the nodes that would get another verdict.
+	Verdicts []VerdictTotal `json:"verdicts"`
 }
 
 // EffectTotal counts the nodes on which a policy or rule would do one thing.
@@ -48,9 +52,9 @@ type EffectTotal struct {
 }
 
 // Plan takes each node's last processed report through the code of a real run, with the
-// candidate as its policies. It calls each for every node that would change, fail or get a warning, or has an error.
+// candidate as its policies. It calls each for every node that would change, fail, get a warning or have other findings, or has an error.
 func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(NodePlan) error) (Totals, error) {
-	processor := processing.New(f.Store, f.Hooks, candidate, f.SlowPercent)
+	processor := processing.New(f.Store, f.Hooks, processing.Always(candidate), f.SlowPercent)
 	evaluate := func(ctx context.Context, n node.Node, r run.Run) (NodePlan, error) {
 		ports, err := f.Registry.Ports(ctx, n.UUID)
 		if err != nil {
@@ -60,9 +64,16 @@ func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(N
 		if err != nil {
 			return NodePlan{}, err
 		}
-		return planOf(result)
+		p, err := planOf(result)
+		if err != nil || p.Error != "" {
+			return p, err
+		}
+		judged, _, err := f.Store.JudgedNode(ctx, n.UUID)
+		r.Kind = run.Reapply // It disproves nothing that the machine has done since.
+		p.Verdict = verdictChange(judged.Record, result.RecordAfter(judged.Record, r))
+		return p, err
 	}
-	var totals Totals
+	totals := Totals{Verdicts: []VerdictTotal{}}
 	counts := map[EffectTotal]int{}
 	names := plannedNames{}
 	handle := func(result nodeResult[NodePlan]) error {
@@ -77,6 +88,7 @@ func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(N
 			return err
 		}
 		p.countEffects(counts)
+		totals.Verdicts = countVerdict(totals.Verdicts, p.Verdict)
 		switch {
 		case p.Error != "":
 			totals.Errors++
@@ -86,7 +98,7 @@ func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(N
 			totals.Changed++
 		default:
 			totals.Unchanged++
-			if p.Warned == nil {
+			if p.Warned == nil && p.Verdict == nil {
 				return nil
 			}
 		}

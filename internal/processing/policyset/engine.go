@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"muster/internal/config"
+	"muster/internal/hardware/acceptance"
 	"muster/internal/platform/fault"
 	"muster/internal/processing/policyset/source"
 	"muster/internal/store"
@@ -30,6 +31,7 @@ type Engine struct {
 
 	source        *source.Source
 	firstPollDone chan struct{} // closed once Watch has stored the result of its first poll
+	changed       chan struct{}
 
 	// The compiled policies and rules, cached until the database shows newer ones.
 	mu           sync.Mutex
@@ -47,6 +49,7 @@ func New(db Store, settings config.Policies, defaultRevert bool, log *slog.Logge
 		log:           log,
 		source:        source.New(settings),
 		firstPollDone: make(chan struct{}),
+		changed:       make(chan struct{}, 1),
 	}
 }
 
@@ -56,22 +59,30 @@ func (e *Engine) StandAlone() {
 	e.settings.Source = cmp.Or(e.settings.Source, config.NoPolicies)
 }
 
-// Judge judges by what is in force now. It is for a process that runs Watch.
-func (e *Engine) Judge(ctx context.Context, in policies.Input) (policies.Judgement, error) {
+// InForce returns what a run is judged by now. It is for a process that runs Watch.
+func (e *Engine) InForce(ctx context.Context) (*isolated.Set, error) {
 	state, err := e.freshState(ctx)
 	if err != nil {
-		return policies.Judgement{}, err
+		return nil, err
 	}
 	// Going on without policies would pass the node unchecked, and undo every effect that it has.
 	if state.Revision == "" && state.Source != "" {
-		return policies.Judgement{}, fault.Invalid.Errorf("no policies are in force, as none from %s has been accepted yet: %s", state.Source, state.Error)
+		return nil, fault.Invalid.Errorf("no policies are in force, as none from %s has been accepted yet: %s", state.Source, state.Error)
 	}
-	set, err := e.compiled(ctx, state)
-	if err != nil {
-		return policies.Judgement{}, err
-	}
-	return set.Judge(ctx, in)
+	return e.compiled(ctx, state)
 }
+
+// Expectations returns those of the revision in force.
+func (e *Engine) Expectations(ctx context.Context) (expectations *acceptance.Expectations, revision string, err error) {
+	set, err := e.Current(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	return set.Expectations(), set.Revision(), nil
+}
+
+// Changed delivers a value after Watch has put another revision in force. It is for one reader.
+func (e *Engine) Changed() <-chan struct{} { return e.changed }
 
 // freshState returns the stored state. That may predate this process and its settings,
 // so it waits for Watch's first poll.

@@ -15,8 +15,10 @@ type Status struct {
 	AcceptedAt time.Time `json:"accepted_at,omitzero"`
 	CheckedAt  time.Time `json:"checked_at,omitzero"`
 	Policies   []string  `json:"policies"`
-	Notices    []string  `json:"notices,omitempty"`
-	Rules      int       `json:"rules"`
+	// Expectations names the orders and cabling plans.
+	Expectations []string `json:"expectations,omitempty"`
+	Notices      []string `json:"notices,omitempty"`
+	Rules        int      `json:"rules"`
 
 	RefusedRevision string `json:"refused_revision,omitempty"`
 	Error           string `json:"error,omitempty"` // why it was refused, or why the source cannot be read
@@ -48,6 +50,7 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	status.Policies = set.Policies
+	status.Expectations = set.ExpectationFiles
 	status.Notices = set.Notices
 	status.Rules = set.Rules()
 	return status, nil

@@ -83,6 +83,12 @@ func (w *watcher) poll(ctx context.Context) error {
 	if changed {
 		w.logResult(result, inForce)
 	}
+	if before != inForce {
+		select {
+		case w.changed <- struct{}{}:
+		default: // The reader has yet to take the last one.
+		}
+	}
 	if before != "" && inForce == "" {
 		w.log.Warn("policies are turned off; each node's next run undoes their effects", "was_in_force", before)
 	}
@@ -137,7 +143,7 @@ func (w *watcher) checkSource(ctx context.Context) (pollResult, error) {
 // newerInput matches the keys of the input that release 1acff81 refuses. Its workers would fail every run on such a revision.
 var newerInput = regexp.MustCompile(`\binput(\.|\[\s*")(source|health|findings)\b`)
 
-const awaitsUpgrade = "it reads input.source, input.health or input.findings, which the previous release does not know; " +
+const awaitsUpgrade = "it has expectations, or reads input.source, input.health or input.findings, which the previous release does not know; " +
 	"it comes into force after `muster migrate --finalize`"
 
 // whyHeldBack says why a good revision cannot come into force yet, or is "".
@@ -145,6 +151,9 @@ func (w *watcher) whyHeldBack(ctx context.Context, files policies.Files) (string
 	complete, err := w.store.UpgradeComplete(ctx)
 	if err != nil || complete {
 		return "", err
+	}
+	if len(files.Expectations()) > 0 {
+		return awaitsUpgrade, nil
 	}
 	for name, text := range files {
 		if strings.HasSuffix(name, ".rego") && newerInput.MatchString(text) {

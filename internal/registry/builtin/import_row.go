@@ -39,6 +39,9 @@ func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, err
 	if err != nil {
 		return result, err
 	}
+	if err := m.rememberMACs(ctx, n, entry); err != nil {
+		return result, err
+	}
 	m.remember(n, entry)
 	result.Name = n.Name
 	if !m.options.DryRun || result.Action != Added {
@@ -49,6 +52,22 @@ func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, err
 		result.Warnings = append(result.Warnings, err.Error())
 	}
 	return result, nil
+}
+
+// rememberMACs keeps the row's MACs, so that an inspection can tell if the machine lacks one.
+func (m *importer) rememberMACs(ctx context.Context, n node.Node, entry nodefile.Entry) error {
+	if len(entry.Ports) == 0 {
+		return nil
+	}
+	return m.Store.SetSheetMACs(ctx, n.UUID, slices.Sorted(slices.Values(macsOf(entry.Ports))))
+}
+
+func macsOf(ports []node.Port) []string {
+	macs := make([]string, len(ports))
+	for i, port := range ports {
+		macs[i] = port.Address
+	}
+	return macs
 }
 
 func (m *importer) remember(n node.Node, entry nodefile.Entry) {
@@ -90,11 +109,7 @@ func checkFirstRow(entry nodefile.Entry, firstRow string) error {
 }
 
 func (m *importer) ownerOf(ctx context.Context, ports []node.Port) (nodeUUID string, err error) {
-	macs := make([]string, len(ports))
-	for i, port := range ports {
-		macs[i] = port.Address
-	}
-	found, err := m.PortsByAddress(ctx, macs)
+	found, err := m.PortsByAddress(ctx, macsOf(ports))
 	if len(found) == 0 {
 		return "", err
 	}

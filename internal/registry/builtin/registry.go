@@ -30,6 +30,7 @@ type Store interface {
 	PortsOf(ctx context.Context, nodeUUID string) ([]node.Port, error)
 	PortsByAddress(ctx context.Context, macs []string) ([]node.Port, error)
 	AllPorts(ctx context.Context) ([]node.Port, error)
+	SetSheetMACs(ctx context.Context, nodeUUID string, macs []string) error
 
 	LatestRun(ctx context.Context, nodeUUID string) (run.Run, error)
 	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)

@@ -79,8 +79,8 @@ func (s *Source) Fetch(ctx context.Context) (revision Revision, err error) {
 		return Revision{}, err
 	}
 	// An unmounted volume looks like this, and would have every effect undone.
-	if !revision.Files.HasRego() {
-		return Revision{}, fmt.Errorf("%s holds no .rego file; to run without policies, set policies.source=none", s)
+	if !revision.Files.Judges() {
+		return Revision{}, fmt.Errorf("%s holds no .rego file and no expectations; to run without policies, set policies.source=none", s)
 	}
 	return revision, nil
 }
