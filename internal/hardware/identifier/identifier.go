@@ -106,7 +106,7 @@ func (m *Machine) addNICs(r *inventory.Report) {
 		m.add(MAC, nic.MAC(), nic.Name)
 		port := known(nic.Neighbour.Port())
 		name := cmp.Or(known(nic.Neighbour.SystemName()), known(nic.Neighbour.ChassisID()))
-		for _, key := range []string{switchKey(name), portKey(port), switchKey(name) + " " + portKey(port)} {
+		for _, key := range []string{SwitchKey(name), PortKey(port), SwitchKey(name) + " " + PortKey(port)} {
 			m.addKey(SwitchPort, strings.TrimSpace(key), strings.TrimSpace(name+" "+port), nic.Name)
 		}
 	}
@@ -133,8 +133,8 @@ func plainKey(text string) string {
 	return strings.ToLower(text)
 }
 
-// switchKey drops a switch's domain.
-func switchKey(name string) string {
+// SwitchKey drops a switch's domain.
+func SwitchKey(name string) string {
 	key := plainKey(name)
 	if _, err := netip.ParseAddr(key); err != nil {
 		key, _, _ = strings.Cut(key, ".")
@@ -145,8 +145,8 @@ func switchKey(name string) string {
 // portName matches the kind of a port and its number, as in "GigabitEthernet 1/0/7".
 var portName = regexp.MustCompile(`^([a-z]{2})[a-z]*[ -]?(\d[\d/:.]*)$`)
 
-// portKey is the same for Eth1/7 and Ethernet1/7, as switches abbreviate by the first letters.
-func portKey(port string) string { return portName.ReplaceAllString(plainKey(port), "$1$2") }
+// PortKey is the same for Eth1/7 and Ethernet1/7, as switches abbreviate by the first letters.
+func PortKey(port string) string { return portName.ReplaceAllString(plainKey(port), "$1$2") }
 
 // Keys returns the keys to look up for what somebody typed. Of those in places, only a switch port's counts.
 func Keys(text string) (plain, places []string) {
@@ -155,13 +155,13 @@ func Keys(text string) (plain, places []string) {
 	if strings.Contains(text, "://") {
 		plain = append(plain, plainKey(node.HostOf(text)))
 	}
-	places = []string{portKey(text)}
+	places = []string{PortKey(text)}
 	if !strings.ContainsAny(text, " :") {
-		places = append(places, switchKey(text))
+		places = append(places, SwitchKey(text))
 	}
 	for _, separator := range []string{" ", ":"} {
 		if name, port, found := strings.Cut(text, separator); found {
-			places = append(places, switchKey(name)+" "+portKey(port))
+			places = append(places, SwitchKey(name)+" "+PortKey(port))
 		}
 	}
 	return plain, places

@@ -43,8 +43,8 @@ func diffNICs(before, after *Report) (result partChanges) {
 		result.cards = append(result.cards, card{action: action, identifier: cmp.Or(nic.PCIAddress, model)})
 	}
 	var links []Change
-	oldCarriers := carriers(before)
-	newCarriers := carriers(after)
+	oldCarriers := before.Carriers()
+	newCarriers := after.Carriers()
 	for _, pair := range m.pairs {
 		old := pair.old
 		now := pair.now
@@ -63,8 +63,8 @@ func diffNICs(before, after *Report) (result partChanges) {
 	return result
 }
 
-// carriers returns "up" or "down" by interface name. The typed view cannot tell down from unknown.
-func carriers(r *Report) map[string]string {
+// Carriers returns "up" or "down" by interface name. The typed view cannot tell down from unknown.
+func (r *Report) Carriers() map[string]string {
 	states := map[string]string{}
 	entries, _ := r.Document["interfaces"].([]any)
 	for _, item := range entries {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"muster/internal/platform/csvdoc"
+	"muster/internal/platform/textfile"
 )
 
 // cell is a cell of a sheet. Those of a CSV file are all text.
@@ -28,22 +28,9 @@ const (
 	uncalculatedCell // a formula that was saved without its result
 )
 
-func cellOf(text string) cell { return cell{text: strings.TrimFunc(text, isInvisible)} }
+func cellOf(text string) cell { return cell{text: textfile.Trim(text)} }
 
 func (c cell) isEmpty() bool { return c.text == "" && c.kind != uncalculatedCell }
-
-// isInvisible is true of spaces, and of formatting characters such as the zero-width space.
-func isInvisible(c rune) bool { return unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) }
-
-var plainSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ")
-
-// tidy gives one spelling to texts that look the same, so that a selection finds them all.
-func tidy(text string) string {
-	return norm.NFC.String(plainSpaces.Replace(strings.TrimFunc(text, isInvisible)))
-}
-
-// errorValue matches what a spreadsheet shows for a formula that has failed.
-var errorValue = regexp.MustCompile(`^#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$`)
 
 const retypeAsText = "format the column as text and type it again"
 
@@ -53,9 +40,9 @@ func (c cell) valueFor(col column) (value, warning string, err error) {
 	switch {
 	case c.kind == uncalculatedCell:
 		return "", "", errors.New("its formula has no result; open the workbook in a spreadsheet and save it")
-	case errorValue.MatchString(c.text) && (isNote || col.section == macSection && c.text == "#N/A"):
+	case csvdoc.IsErrorValue(c.text) && (isNote || col.section == macSection && c.text == "#N/A"):
 		return "", "holds " + c.text + ", and is left out", nil
-	case errorValue.MatchString(c.text):
+	case csvdoc.IsErrorValue(c.text):
 		return "", "", fmt.Errorf("it holds the spreadsheet's error %s", c.text)
 	case c.kind == dateCell && !isNote:
 		return "", "", errors.New("the spreadsheet has made a date of it; " + retypeAsText)
@@ -66,7 +53,7 @@ func (c cell) valueFor(col column) (value, warning string, err error) {
 	case col.section == documentSection:
 		return unescapeFormula(c.text), "", nil
 	}
-	return tidy(unescapeFormula(c.text)), "", nil
+	return textfile.Tidy(unescapeFormula(c.text)), "", nil
 }
 
 func (c cell) numberFor(col column) (value, warning string, err error) {

@@ -12,6 +12,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/secret"
 	"muster/internal/platform/spelling"
+	"muster/internal/platform/textfile"
 )
 
 // column says where the values of a sheet's column go.
@@ -191,7 +192,7 @@ func (l layout) columnOf(heading string) (column, error) {
 
 // columnOf returns the column that a heading names. An unknown heading, such as Rack, goes to the node's extra.
 func columnOf(heading string) (column, error) {
-	heading = tidy(heading)
+	heading = textfile.Tidy(heading)
 	if c, known := knownColumn(heading); known {
 		return c, nil
 	}

@@ -15,12 +15,14 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"muster/internal/platform/csvdoc"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/textfile"
 )
 
 // WriteCSV writes nodes that Export returned as a CSV file.
 func WriteCSV(out io.Writer, nodes []jsondoc.Object) error {
-	rows, err := tableOf(nodes, maxLineBytes/4) // Quotes and apostrophes are still to be added.
+	rows, err := tableOf(nodes, csvdoc.MaxLineBytes/4) // Quotes and apostrophes are still to be added.
 	if err != nil {
 		return err
 	}
@@ -182,7 +184,7 @@ func cellFor(c column, value any) (text string, fits bool) {
 		return strings.Join(traits, " "), true
 	}
 	text = textOf(value)
-	if text == "" || tidy(text) != text || errorValue.MatchString(text) || escapeUnprintable(text) != text {
+	if text == "" || textfile.Tidy(text) != text || csvdoc.IsErrorValue(text) || escapeUnprintable(text) != text {
 		return "", false
 	}
 	if c.section == "properties" {

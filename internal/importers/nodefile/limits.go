@@ -13,12 +13,10 @@ const MaxPorts = 1024
 
 // The other limits of a file. They bound the time and the memory that reading it takes.
 const (
-	maxNodes      = 200_000
-	maxTraits     = 1024
-	maxColumns    = 1000
-	maxTitleLines = 1000
-	maxLineBytes  = 1 << 20   // in CSV
-	maxItems      = 2_000_000 // in YAML and JSON
+	maxNodes   = 200_000
+	maxTraits  = 1024
+	maxColumns = 1000
+	maxItems   = 2_000_000 // in YAML and JSON
 )
 
 // ErrTooManyPorts refuses a node that passes MaxPorts.
@@ -34,17 +32,6 @@ func checkItemCount(text string) error {
 	}
 	if items > maxItems {
 		return fmt.Errorf("the file has more than the limit of %d lines and items; split it", maxItems)
-	}
-	return nil
-}
-
-func checkLineLengths(text string) error {
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		if len(line) > maxLineBytes {
-			return fmt.Errorf("line %d is longer than the limit of %d MiB", number, maxLineBytes>>20)
-		}
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/textfile"
 )
 
 // manifests reads Metal3's BareMetalHosts from Kubernetes documents. A host's Secret may come anywhere in the file.
@@ -133,7 +134,7 @@ func (m manifests) setCredentials(r row, namespace, name string) error {
 	}
 	for _, key := range []string{"username", "password"} {
 		decoded, err := base64.StdEncoding.DecodeString(textAt(secret, "data", key))
-		if err != nil || checkUTF8(string(decoded), "") != nil {
+		if err != nil || textfile.CheckUTF8(string(decoded), "") != nil {
 			return fmt.Errorf("data.%s of the Secret %.64q is not text in base64; plain text goes under stringData", key, name)
 		}
 		// Metal3 trims them too, as they are often made with echo.

@@ -12,6 +12,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/fault"
+	"muster/internal/platform/textfile"
 )
 
 // Entry is one node of a file.
@@ -58,7 +59,7 @@ func readEntries(name string, data []byte, options Options, problems *Problems) 
 	if isWorkbook(data) {
 		return readWorkbook(data, options.Sheet, l, problems)
 	}
-	text, err := decodeText(data)
+	text, err := textfile.Decode(data)
 	switch {
 	case err != nil:
 		return nil, err

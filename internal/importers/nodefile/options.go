@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"muster/internal/platform/secret"
+	"muster/internal/platform/textfile"
 )
 
 // Options say how to read a sheet that somebody else has laid out. Only Password suits YAML and JSON too.
@@ -44,7 +45,7 @@ type defaultValue struct {
 
 // headingKey is the same for every spelling of a heading. One such as "#" has no letters.
 func headingKey(heading string) string {
-	heading = tidy(heading)
+	heading = textfile.Tidy(heading)
 	return cmp.Or(normalise(heading), heading)
 }
 

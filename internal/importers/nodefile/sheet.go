@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"muster/internal/platform/csvdoc"
 )
 
 // This file holds what CSV files and workbooks share: a header, and a node in each row below it.
@@ -26,26 +28,8 @@ func (r sheetRow) texts() []string {
 	return texts
 }
 
-// headerSearch finds the header among the first rows: the first that names two known columns.
-// If the next row names more, that is the header, and the first only gave names to groups of columns.
-type headerSearch struct {
-	index int // of the best row so far
-	known int // how many known columns it names; 0 until there is a header
-}
-
-// consider takes the next row's count of known columns, and reports whether the search is over.
-func (s *headerSearch) consider(index, known int) (isOver bool) {
-	if known >= 2 && known > s.known {
-		*s = headerSearch{index: index, known: known}
-		return false
-	}
-	return s.found() || index+1 >= maxTitleLines
-}
-
-func (s *headerSearch) found() bool { return s.known > 0 }
-
 var errNoHeader = fmt.Errorf("no header row in its first %d lines; it needs one that names the columns, "+
-	"such as name,driver,bmc_address,mac, or a mapping of its own headings, such as --map 'Asset=name'", maxTitleLines)
+	"such as name,driver,bmc_address,mac, or a mapping of its own headings, such as --map 'Asset=name'", csvdoc.MaxTitleLines)
 
 // readSheet reads a header and the rows below it. next returns io.EOF after the last row.
 func readSheet(next func() (sheetRow, error), l layout, problems *Problems) ([]Entry, error) {
@@ -67,7 +51,7 @@ func readSheet(next func() (sheetRow, error), l layout, problems *Problems) ([]E
 			return entries, nil
 		case err != nil:
 			return nil, err
-		case isBlank(r.cells, columns), isComment(texts), slices.Equal(texts, header), isTotal(texts, columns):
+		case isBlank(r.cells, columns), csvdoc.IsComment(texts), slices.Equal(texts, header), isTotal(texts, columns):
 			continue
 		case len(entries)+len(*problems) == 0 && isUnits(texts, columns):
 			continue
@@ -94,17 +78,6 @@ func isBlank(cells []cell, columns []column) bool {
 	return true
 }
 
-// isComment reports whether a row begins like "# spare", or closes a block of Markdown.
-// A first cell such as "#1" is a number, and "#N/A" an error.
-func isComment(cells []string) bool {
-	if cells[0] == "```" && len(cells) == 1 {
-		return true
-	}
-	rest, hasHash := strings.CutPrefix(cells[0], "#")
-	isNumber := rest != "" && strings.Trim(rest, "0123456789") == ""
-	return hasHash && !isNumber && !errorValue.MatchString(cells[0])
-}
-
 var unitLabel = regexp.MustCompile(`(?i)^([kmgt]i?b|[kmg]hz|[km]?w|va|kg|lbs?|[mc]?m|in|r?u|cores|pcs|usd|eur|gbp|[-%$€£])$`)
 
 // isUnits reports whether a row only gives the units of columns. A unit that a property does not have makes it a row at fault.
@@ -122,12 +95,10 @@ func isUnits(cells []string, columns []column) bool {
 	return len(cells) <= len(columns)
 }
 
-var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|summe|gesamt)\s*:?$`)
-
 // isTotal reports whether a row sums up the others: it begins with a word such as Total, and says nothing of a machine.
 func isTotal(cells []string, columns []column) bool {
 	first := slices.IndexFunc(cells, func(text string) bool { return text != "" })
-	if first < 0 || !totalLabel.MatchString(cells[first]) {
+	if first < 0 || !csvdoc.IsTotalLabel(cells[first]) {
 		return false
 	}
 	for i := first + 1; i < min(len(cells), len(columns)); i++ {

@@ -8,6 +8,7 @@ import (
 
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/textfile"
 )
 
 // listedNode is a node as a file has it.
@@ -19,7 +20,7 @@ type listedNode struct {
 
 // readStructured reads YAML or JSON. Each document shows by its keys which tool it is for.
 func readStructured(text string, problems *Problems) ([]Entry, error) {
-	if err := checkUTF8(text, "line"); err != nil {
+	if err := textfile.CheckUTF8(text, "line"); err != nil {
 		return nil, err
 	}
 	if err := checkItemCount(text); err != nil {

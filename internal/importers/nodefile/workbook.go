@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/platform/csvdoc"
+	"muster/internal/platform/textfile"
+
 	"github.com/xuri/excelize/v2"
 )
 
@@ -94,7 +97,7 @@ func (w *workbook) chooseSheet(wanted string) (sheet string, header int, err err
 	names := w.file.GetSheetList()
 	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		if wanted != "" {
-			return !strings.EqualFold(tidy(name), tidy(wanted))
+			return !strings.EqualFold(textfile.Tidy(name), textfile.Tidy(wanted))
 		}
 		visible, _ := w.file.GetSheetVisible(name)
 		return !visible
@@ -108,9 +111,9 @@ func (w *workbook) chooseSheet(wanted string) (sheet string, header int, err err
 		if err != nil {
 			return "", 0, err
 		}
-		if search.found() {
+		if search.Found() {
 			withHeader = append(withHeader, name)
-			header = search.index
+			header = search.Index
 		}
 	}
 	switch len(withHeader) {
@@ -122,9 +125,9 @@ func (w *workbook) chooseSheet(wanted string) (sheet string, header int, err err
 	return "", 0, fmt.Errorf("the sheets %.64q all seem to list nodes; choose one with --sheet", withHeader)
 }
 
-func (w *workbook) findHeader(sheet string) (search headerSearch, err error) {
+func (w *workbook) findHeader(sheet string) (search csvdoc.HeaderSearch, err error) {
 	err = w.eachRow(sheet, func(index int, texts []string, _ bool) bool {
-		return !search.consider(index, w.layout.countKnown(texts))
+		return !search.Consider(index, w.layout.countKnown(texts))
 	})
 	return search, err
 }

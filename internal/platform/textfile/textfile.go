@@ -1,4 +1,5 @@
-package nodefile
+// Package textfile turns a file that an editor or a spreadsheet saved into text.
+package textfile
 
 import (
 	"errors"
@@ -20,15 +21,16 @@ const (
 
 var (
 	errNotText = errors.New("the file is not text, or is UTF-16 without a byte-order mark; give YAML, JSON or CSV, saved as UTF-8")
-	errNotUTF8 = errors.New("a character here is damaged, or in another encoding than the rest of the file; retype it, or save the file again as UTF-8")
+	// ErrNotUTF8 refuses text in which Decode left a bad byte.
+	ErrNotUTF8 = errors.New("a character here is damaged, or in another encoding than the rest of the file; retype it, or save the file again as UTF-8")
 )
 
 // plainLines makes every line end a line feed, and removes the byte-order marks inside joined files.
 var plainLines = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", byteOrderMark, "")
 
-// decodeText returns the text of a file that a spreadsheet or an editor saved. A byte-order mark
+// Decode returns the text of a file that a spreadsheet or an editor saved. A byte-order mark
 // decides the encoding. What cannot be decoded is left as bad bytes, so that the caller can name their row.
-func decodeText(data []byte) (string, error) {
+func Decode(data []byte) (string, error) {
 	text, _, err := transform.String(unicode.BOMOverride(unmarkedEncoding(data).NewDecoder()), string(data))
 	if err != nil {
 		return "", errNotText
@@ -52,13 +54,13 @@ func unmarkedEncoding(data []byte) encoding.Encoding {
 	return charmap.Windows1252
 }
 
-// checkUTF8 names the first line of text that has a bad byte. unit is the format's word for a line.
-func checkUTF8(text, unit string) error {
+// CheckUTF8 names the first line of text that has a bad byte. unit is the format's word for a line.
+func CheckUTF8(text, unit string) error {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
 		if !utf8.ValidString(line) {
-			return fmt.Errorf("%s %d: %w", unit, number, errNotUTF8)
+			return fmt.Errorf("%s %d: %w", unit, number, ErrNotUTF8)
 		}
 	}
 	return nil
