@@ -15,6 +15,7 @@ import (
 	"muster/internal/hardware/acceptance"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/textfile"
 	"muster/policies/datafile"
 )
 
@@ -75,13 +76,25 @@ func (f Files) read(dir fs.FS, folder string, totalSize *int64) error {
 			}
 			var text []byte
 			text, err = fs.ReadFile(dir, name)
-			f[name] = string(text)
+			f.Add(name, text)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Add adds a file as it was saved. Files travel as JSON, so an expectation in a spreadsheet's
+// encoding becomes UTF-8 here. One that cannot is kept as it is, for its parser to name the line.
+func (f Files) Add(name string, saved []byte) {
+	f[name] = string(saved)
+	if !acceptance.IsFile(name) {
+		return
+	}
+	if text, err := textfile.Decode(saved); err == nil && utf8.ValidString(text) {
+		f[name] = text
+	}
 }
 
 // Digest identifies the files' names and content. It is empty for no files.

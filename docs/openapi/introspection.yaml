@@ -1102,9 +1102,86 @@ paths:
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Schedule'}}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/report:
+    get:
+      summary: The verdicts and findings of a selection, with totals by rack and by cause
+      x-role: viewer
+      parameters:
+        - {name: node, in: query, schema: {type: string}, description: 'Names, UUIDs or globs, with commas between them.'}
+        - {name: where, in: query, schema: {type: array, items: {type: string}}, description: 'KEY=VALUE or KEY!=VALUE; repeatable.'}
+        - {name: rma, in: query, schema: {type: boolean}, description: Only what is the vendor's to mend.}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/FleetReport'}}}}
+        default: {$ref: '#/components/responses/Error'}
+    post:
+      summary: The same, for a selection that is too long for a URL
+      x-role: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {allOf: [{$ref: '#/components/schemas/Selection'}, {type: object, properties: {rma: {type: boolean}}}]}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/FleetReport'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/verdict:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: The node as the report has it, with its findings of every kind
+      x-role: viewer
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/NodeVerdict'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/expectation:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: A file that expects this server's hardware of all nodes of its model
+      x-role: viewer
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [text, verdict]
+                properties:
+                  text: {type: string}
+                  verdict: {$ref: '#/components/schemas/Verdict'}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/accept:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Accept the node's findings, until what is found changes
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [reason]
+              properties:
+                reason: {type: string, maxLength: 500}
+                findings: {$ref: '#/components/schemas/FindingChoice'}
+                by: {type: string, maxLength: 100, description: The name to record where the service has no logins.}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Decided'}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/withdraw:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    post:
+      summary: Make accepted findings count again
+      x-role: admin
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: {findings: {$ref: '#/components/schemas/FindingChoice'}}}}}
+      responses:
+        '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/Decided'}}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/fleet/findings:
     get:
-      summary: The nodes that have findings
+      summary: The nodes that have findings of health
       x-role: viewer
       responses:
         '200':
@@ -1422,15 +1499,88 @@ components:
       type: object
       required: [kind, severity, check, part, expected, found, summary]
       properties:
-        kind: {type: string, example: health}
+        id: {type: string, description: The same for as long as the same is found. The routes of health leave it out.}
+        kind: {type: string, enum: [hardware, firmware, cabling, health, policy, bmc, no_report]}
         severity: {type: string, enum: [warn, fail]}
         check: {type: string, description: The way of measuring that found it. It stands until that measures the part again.}
         part: {type: string}
-        serial: {type: string, description: Of a disk.}
+        slot: {type: string}
+        serial: {type: string, description: Of the part.}
         redfish_path: {type: string, description: Of a part that a BMC names.}
         expected: {type: string}
         found: {type: string}
         summary: {type: string}
+        other_node: {type: string, description: 'A node that it also concerns, such as the other end of a swap.'}
+        accepted:
+          type: object
+          required: [by, reason, at]
+          properties: {by: {type: string}, reason: {type: string}, at: {type: string, format: date-time}}
+    FindingChoice: {type: array, items: {type: string}, description: 'IDs, kinds or checks. Without any, all the findings.'}
+    Verdict: {type: string, enum: [pass, warn, fail, unknown]}
+    Decided:
+      type: object
+      required: [uuid, name, verdict, findings]
+      properties:
+        uuid: {type: string}
+        name: {type: string}
+        verdict: {$ref: '#/components/schemas/Verdict'}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}, description: Those that changed.}
+    NodeVerdict:
+      type: object
+      required: [uuid, name, rack, maker, model, serial, state, verdict, findings, not_measured]
+      properties:
+        uuid: {type: string}
+        name: {type: string}
+        rack: {type: string}
+        maker: {type: string}
+        model: {type: string}
+        serial: {type: string, description: 'As found, or else as the sheet has it.'}
+        state: {type: string, description: Of its latest run; empty if it has had none.}
+        verdict: {$ref: '#/components/schemas/Verdict'}
+        findings:
+          type: array
+          items:
+            allOf:
+              - {$ref: '#/components/schemas/Finding'}
+              - type: object
+                required: [cause, action, rma]
+                properties:
+                  cause: {type: string}
+                  action: {type: string, description: What to do.}
+                  rma: {type: boolean, description: 'It is the vendor''s to mend, unless it is accepted.'}
+        not_measured:
+          type: array
+          items: {type: object, required: [check, reason], properties: {check: {type: string}, part: {type: string}, reason: {type: string}}}
+    VerdictTotals:
+      type: object
+      required: [nodes, pass, warn, fail, unknown]
+      properties: {nodes: {type: integer}, pass: {type: integer}, warn: {type: integer}, fail: {type: integer}, unknown: {type: integer}}
+    FleetReport:
+      type: object
+      required: [made_at, selection, revision, rma, totals, racks, causes, nodes, warnings]
+      properties:
+        made_at: {type: string, format: date-time}
+        selection: {type: string}
+        revision: {type: string}
+        rma: {type: boolean}
+        totals: {$ref: '#/components/schemas/VerdictTotals'}
+        racks:
+          type: array
+          items: {allOf: [{$ref: '#/components/schemas/VerdictTotals'}, {type: object, required: [rack], properties: {rack: {type: string}}}]}
+        causes:
+          type: array
+          items:
+            type: object
+            required: [cause, kind, severity, action, count, nodes]
+            properties:
+              cause: {type: string}
+              kind: {type: string, description: Empty for nodes whose verdict is unknown.}
+              severity: {type: string}
+              action: {type: string}
+              count: {type: integer}
+              nodes: {type: array, items: {type: string}}
+        nodes: {type: array, items: {$ref: '#/components/schemas/NodeVerdict'}}
+        warnings: {type: array, items: {type: string}, description: 'Files that select no node, and planned cables of no node.'}
     BySelection:
       type: boolean
       description: Refuse with 409 a node that is in maintenance, in service or being inspected.

@@ -25,7 +25,11 @@ func TestTheFirstRackPage(t *testing.T) {
 	book, dir := excelize.NewFile(), t.TempDir()
 	equal(t, nil, book.SetSheetRow("Sheet1", "A1", &[]any{"Asset", "Service Tag", "Location", "iDRAC IP", "Price"}))
 	for i, server := range fleet.Servers() {
-		row := []any{fmt.Sprint("r1-0", i+1), fmt.Sprint("7XK2M9", i), fmt.Sprint("R", 1+i/4), server.Node().DriverInfo["redfish_address"], 9400}
+		serial := fmt.Sprint("SIM0000", i+1)
+		if i == 0 {
+			serial = "7XK2M90" // The sheet is wrong.
+		}
+		row := []any{fmt.Sprint("r1-0", i+1), serial, fmt.Sprint("R", 1+i/4), server.Node().DriverInfo["redfish_address"], 9400}
 		equal(t, nil, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+2), &row))
 	}
 	equal(t, nil, book.SaveAs(filepath.Join(dir, "delivery.xlsx")))
@@ -39,7 +43,7 @@ func TestTheFirstRackPage(t *testing.T) {
 	env := []string{"MUSTER_URL=" + dev.Introspection, "MUSTER=" + harness.Muster(t), "DIR=" + dir}
 	printed := harness.Run(t, env, "sh", "-ec", `cd "$DIR"; muster() { "$MUSTER" "$@"; }; `+script).OK(t)
 
-	harness.Contains(t, words(printed), "r1-01 R1 7XK2M90", "r1-04 SIM00004 warn", "is worn", "maintenance: false -> true")
+	harness.Contains(t, words(printed), "r1-01 R1 7XK2M90", "r1-04 SIM00004 warn", "is worn", "has the serial SIM00001, where the sheet has 7XK2M90", "maintenance: false -> true")
 	boots := ""
 	for _, server := range fleet.Servers() {
 		boots += fmt.Sprint(server.Boots())

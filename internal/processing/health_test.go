@@ -9,6 +9,7 @@ import (
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 	"muster/policies"
+	"muster/policies/isolated"
 )
 
 func TestFindingsAreStoredAndStandAcrossRuns(t *testing.T) {
@@ -16,7 +17,7 @@ func TestFindingsAreStoredAndStandAcrossRuns(t *testing.T) {
 		ctx := t.Context()
 		process := func(files policies.Files, keys string) (parts []string) {
 			t.Helper()
-			set, err := policies.Compile(ctx, files)
+			set, err := isolated.Compile(ctx, isolated.Source{Files: files}, isolated.Options{})
 			must(t, err)
 			r := addRun(t, db, strings.TrimSuffix(report("h"), "}")+keys+"}")
 			result, _, err := newProcessor(t, db, set).Process(ctx, r, machine())

@@ -85,7 +85,7 @@ func memoryFor(source Source) uint64 {
 
 // Check compiles a source and runs its tests. What is wrong with it comes back as fault.Invalid.
 func Check(ctx context.Context, source Source, options Options) (*Set, error) {
-	if err := source.Files.CheckEncoding(); err != nil {
+	if err := source.Files.WithoutExpectations().CheckEncoding(); err != nil {
 		return nil, err // Sending the files as JSON would hide this.
 	}
 	return load(ctx, check, source, options)

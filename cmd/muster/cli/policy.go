@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster/internal/hardware/acceptance"
 	"muster/internal/processing/policyset"
 	"muster/policies"
 	"muster/policies/isolated"
@@ -68,7 +69,9 @@ func readPolicies(dir string) (policies.Files, error) {
 	if !files.Judges() {
 		return nil, fmt.Errorf("%s holds no .rego file, apart from any tests, and no expectations", dir)
 	}
-	return files, nil
+	// The service would get a damaged character already replaced.
+	_, err = acceptance.Parse(files)
+	return files, err
 }
 
 func isDirectory(path string) bool {

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -76,18 +78,7 @@ func (s session) printVerdicts(r report.Report) error {
 		s.line("There is no node to report on.")
 		return nil
 	}
-	var racks, causes [][]string
-	for _, rack := range r.Racks {
-		racks = append(racks, append([]string{orDash(rack.Rack)}, describe([]int{rack.Nodes, rack.Fail, rack.Unknown, rack.Warn, rack.Pass}, strconv.Itoa)...))
-	}
-	const namesShown = 4
-	for _, c := range r.Causes {
-		causes = append(causes, []string{strconv.Itoa(c.Count), c.Cause, firstOf(c.Nodes, namesShown), c.Action})
-	}
-	if err := s.section([]string{"RACK", "NODES", "FAIL", "UNKNOWN", "WARN", "PASS"}, racks); err != nil {
-		return err
-	}
-	if err := s.section([]string{"NODES", "CAUSE", "WHICH", "WHAT TO DO"}, causes); err != nil {
+	if err := PrintTotals(s.out, r); err != nil {
 		return err
 	}
 	var nodes [][]string
@@ -99,6 +90,24 @@ func (s session) printVerdicts(r report.Report) error {
 	}
 	s.line("%s: %s.", countOfNodes(r.Totals.Nodes), describeTotals(r.Totals))
 	return nil
+}
+
+// PrintTotals prints a report's totals by rack and by cause.
+func PrintTotals(out io.Writer, r report.Report) error {
+	var racks, causes [][]string
+	for _, rack := range r.Racks {
+		counts := describe([]int{rack.Nodes, rack.Fail, rack.Unknown, rack.Warn, rack.Pass}, strconv.Itoa)
+		racks = append(racks, append([]string{orDash(rack.Rack)}, counts...))
+	}
+	const namesShown = 4
+	for _, c := range r.Causes {
+		causes = append(causes, []string{strconv.Itoa(c.Count), cmp.Or(string(c.Severity), string(summary.Unknown)), c.Cause, firstOf(c.Nodes, namesShown)})
+	}
+	o := output{out: out}
+	if err := o.section([]string{"RACK", "NODES", "FAIL", "UNKNOWN", "WARN", "PASS"}, racks); err != nil {
+		return err
+	}
+	return o.section([]string{"NODES", "SEVERITY", "CAUSE", "WHICH"}, causes)
 }
 
 // nodeRows has a row for each finding and gap, then one for each thing to do.

@@ -20,13 +20,10 @@ import (
 	temporaldev "muster/temporal-dev"
 )
 
-// demoDefaults turn on every hook and the example policies, and quieten the log so that the results are easy to see.
-var demoDefaults = []string{"inspection.hooks=$recommended_hooks", "policies.source=examples", "log.level=warn"}
-
 // Command returns the command.
 func Command() *cobra.Command {
 	var dir string
-	var simulated int
+	var simulated simulation
 	cmd := &cobra.Command{
 		Use:     "dev",
 		Short:   "Run everything in one process, with its state in a directory",
@@ -35,13 +32,12 @@ func Command() *cobra.Command {
 	}
 	settings := cli.SettingsFlags(cmd)
 	cmd.Flags().StringVar(&dir, "data", ".muster", "directory for the state")
-	cmd.Flags().IntVar(&simulated, "simulate", 0, "enrol and inspect `N` simulated servers")
+	simulated.addFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if simulated < 0 || simulated > maxSimulated {
-			return fmt.Errorf("--simulate takes a number from 0 to %d", maxSimulated)
-		}
-		if simulated > 0 {
-			settings.Defaults = demoDefaults
+		var err error
+		settings.Defaults, err = simulated.prepare(cmd, &dir)
+		if err != nil {
+			return err
 		}
 		loaded, err := config.Load(*settings)
 		if err != nil {
@@ -52,7 +48,7 @@ func Command() *cobra.Command {
 	return cmd
 }
 
-func serve(ctx context.Context, settings config.Config, dir string, simulated int, out io.Writer) error {
+func serve(ctx context.Context, settings config.Config, dir string, simulated simulation, out io.Writer) error {
 	limitMemory()
 	unlock, err := lockDataDir(dir)
 	if err != nil {
@@ -97,7 +93,7 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 	ctx, stop := context.WithCancel(ctx)
 	var demo sync.WaitGroup
 	var demoErr error
-	if simulated > 0 {
+	if simulated.count > 0 {
 		demo.Go(func() {
 			demoErr = simulate(ctx, process, simulated, out)
 			if demoErr != nil {

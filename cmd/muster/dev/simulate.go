@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"muster/api/client"
-	"muster/cmd/muster/cli"
 	"muster/cmd/muster/roles"
 	"muster/internal/inspection"
 	"muster/internal/node"
@@ -20,16 +19,15 @@ import (
 	"muster/internal/sim"
 )
 
-const maxSimulated = 10000
-
 // simulate enrols simulated servers, inspects those that have not been, and keeps their BMCs running until ctx ends.
-func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) error {
+func simulate(ctx context.Context, p *roles.Process, demo simulation, out io.Writer) error {
 	nodes, isBuiltIn := p.BuiltIn()
 	if !isBuiltIn || p.Config.API.CertFile != "" {
 		return errors.New("--simulate needs the built-in registry and plain HTTP; unset ironic.url and api.cert_file")
 	}
 	fleet, err := sim.Start(sim.Options{
-		Count:       count,
+		Count:       demo.count,
+		Delivery:    demo.delivery,
 		CallbackURL: p.IntrospectionURL + "/v1/continue",
 		BootTime:    time.Second,
 		BootSpread:  2 * time.Second,
@@ -40,8 +38,11 @@ func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) e
 		return err
 	}
 	defer fleet.Close()
-	fmt.Fprintf(out, "Inspecting %d simulated servers (not real hardware)...\n\n", count)
-	err = inspectAll(ctx, p, nodes, fleet.Servers(), out)
+	fmt.Fprintf(out, "Inspecting %d simulated servers (not real hardware)...\n\n", demo.count)
+	results, err := inspectAll(ctx, p, nodes, fleet.Servers())
+	if err == nil {
+		err = demo.printResults(ctx, p, results, out)
+	}
 	interrupted := ctx.Err() != nil
 	if err != nil && !interrupted {
 		return fmt.Errorf("simulation: %w", err)
@@ -50,34 +51,29 @@ func simulate(ctx context.Context, p *roles.Process, count int, out io.Writer) e
 	return nil
 }
 
-func inspectAll(ctx context.Context, p *roles.Process, nodes *builtin.Registry, servers []*sim.Server, out io.Writer) error {
+func inspectAll(ctx context.Context, p *roles.Process, nodes *builtin.Registry, servers []*sim.Server) (results []client.NodeSummary, err error) {
 	uuids := make([]string, len(servers))
 	for i, server := range servers {
 		n, err := enrol(ctx, p, nodes, server)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err := startUnlessDone(ctx, p, n); err != nil {
-			return err
+			return nil, err
 		}
 		uuids[i] = n.UUID
 	}
-	var results []client.NodeSummary
 	for _, uuid := range uuids {
 		result, err := awaitEnd(ctx, p, uuid)
 		if errors.Is(err, fault.NotFound) {
 			continue // the operator has deleted it meanwhile
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		results = append(results, result)
 	}
-	if err := cli.PrintResults(out, results); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(out, "\nStill serving. In another terminal, try `muster show %s` or `muster fleet outliers`.\n", servers[0].Node().Name)
-	return err
+	return results, nil
 }
 
 // enrol adds a server, or gives the node of an earlier start its BMC's new address.

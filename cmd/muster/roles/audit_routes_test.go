@@ -46,6 +46,8 @@ var routeCases = map[string]routeCase{
 	"POST /v1/introspection/:node/data/unprocessed": {prepare: inspected, body: aReport, says: "reapply started"},
 	"POST /v1/introspection/:node/tests":            {body: `{"tests": ["cpu"]}`, says: "inspection started"},
 	"POST /v1/introspection/:node/out-of-band":      {prepare: withRedfish, says: "inspection of the BMC started"},
+	"POST /v1/introspection/:node/accept":           {prepare: timedOut, body: `{"reason": "` + aReason + `"}`, says: "no_report of the server"},
+	"POST /v1/introspection/:node/withdraw":         {prepare: then(timedOut, "POST /v1/introspection/$NAME/accept", `{"reason": "known"}`), body: `{}`, says: "acceptance withdrawn"},
 	"POST /v1/import/ironic-inspector":              {body: `{"status": ` + anEndedStatus + `, "data": ` + aReport + `}`, says: "inspection imported"},
 
 	"POST /v1/rules":         {body: aRule, says: "rule $UUID added", nodes: noNodes},
@@ -115,6 +117,7 @@ var routeCases = map[string]routeCase{
 	},
 	"POST /v1/fleet/select":            {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
 	"POST /v1/fleet/export":            {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
+	"POST /v1/fleet/report":            {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
 	"POST /v1/fleet/find":              {body: `{"expression": "true", "nodes": ["$NAME"]}`, unrecorded: "it runs a query"},
 	"POST /v1/policies/plan":           {body: `{"files": {}, "nodes": ["$NAME"]}`, unrecorded: "it is a dry run"},
 	"POST /v1/fleet/nodes/:node/check": {unrecorded: "it only reads the BMC"},

@@ -49,7 +49,10 @@ func (r Record) AfterError(of run.Run) Record {
 	if of.UsedBMC() {
 		groups[BMCAccess] = Group{}
 	}
-	notInspected := Group{NotMeasured: []Gap{{Check: CheckInspection, Reason: short(of.Error)}}}
+	// addGap keeps an origin's findings, as this run has not disproved them.
+	addGap := func(origin Origin) {
+		groups[origin] = Group{Findings: r.Groups[origin].Findings, NotMeasured: []Gap{{Check: CheckInspection, Reason: short(of.Error)}}}
+	}
 	switch {
 	case of.FailedAtBMC():
 		groups[BMCAccess] = Group{Findings: []Finding{{
@@ -62,9 +65,9 @@ func (r Record) AfterError(of run.Run) Record {
 			Expected: "a report", Found: "none", Summary: "did not report: " + short(of.Error),
 		}}}
 	case of.Outcome == run.Failed:
-		groups[Reporting(of.Source())] = notInspected
-	case of.Outcome == run.Reported && !of.Applied && r.Groups[Processing(of.Source())].Empty():
-		groups[Processing(of.Source())] = notInspected
+		addGap(Reporting(of.Source()))
+	case of.Outcome == run.Reported && !of.Applied && len(r.Groups[Processing(of.Source())].Findings) == 0: // The hooks' refusal is its own finding.
+		addGap(Processing(of.Source()))
 	}
 	return r.With(groups)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/config"
+	"muster/internal/hardware/acceptance"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/platform/cputime"
@@ -120,8 +121,8 @@ func TestPlanReachesEveryPageInOrder(t *testing.T) {
 }
 
 func TestPlanForeseesANameThatIsTaken(t *testing.T) {
-	set, err := policies.Check(t.Context(), policies.Files{"p.rego": `package muster.p
-attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[input.node.name]`})
+	set, err := isolated.Check(t.Context(), isolated.Source{Files: policies.Files{"p.rego": `package muster.p
+attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[input.node.name]`}}, isolated.Options{})
 	must(t, err)
 	failures := map[string]string{}
 	totals, err := inspectedFleet(t, 4).Plan(t.Context(), set, func(p dryrun.NodePlan) error {
@@ -139,6 +140,8 @@ attributes["/name"] := {"n0": "free", "n1": "free", "n2": "n3", "n3": "n3"}[inpu
 
 // panicsOn is a judge that panics on the node of that name, and changes no other.
 type panicsOn string
+
+func (panicsOn) Expectations() *acceptance.Expectations { return nil }
 
 func (name panicsOn) Judge(_ context.Context, in policies.Input) (policies.Judgement, error) {
 	if in.Node.Name == string(name) {

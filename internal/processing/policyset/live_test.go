@@ -49,7 +49,11 @@ var machine = policies.Input{Node: node.Node{Driver: "ipmi"}, Legacy: func() jso
 
 func marks(t *testing.T, e *policyset.Engine, want any) policies.Judgement {
 	t.Helper()
-	v, err := e.Judge(t.Context(), machine)
+	set, err := e.InForce(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	v, err := set.Judge(t.Context(), machine)
 	if err != nil || v.Node.Extra["mark"] != want {
 		t.Fatalf("got %v, %v; want the mark %v", v.Node.Extra, err, want)
 	}
@@ -141,7 +145,7 @@ func TestWorkersWithDifferentFilesJudgeAlike(t *testing.T) {
 
 func TestNoNodePassesUnjudged(t *testing.T) {
 	e, _ := worker(t, storetest.SQLite(t), gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package"}))
-	if _, err := e.Judge(t.Context(), machine); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "p.rego:1") {
+	if _, err := e.InForce(t.Context()); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "p.rego:1") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -84,7 +84,7 @@ func readTree(ctx context.Context, repository, tree string) (policies.Files, err
 		if len(output) <= b.size {
 			return nil, fmt.Errorf("git cat-file cut %s short", b.name)
 		}
-		files[b.name] = output[:b.size]
+		files.Add(b.name, []byte(output[:b.size]))
 		output = output[b.size+1:]
 	}
 	return files, nil
