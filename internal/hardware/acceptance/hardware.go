@@ -1,8 +1,6 @@
 // Package acceptance judges a server against what was ordered and how it should be cabled.
 package acceptance
 
-import "muster/internal/hardware/inventory"
-
 // Hardware is what judging and exports need of a report. It is stored for each node, so that a change
 // of expectations decodes no reports. A value that was not measured is the zero value.
 type Hardware struct {
@@ -26,6 +24,7 @@ type CPU struct {
 	Model   string `json:"model,omitempty"`
 	Sockets int    `json:"sockets,omitempty"`
 	Threads int    `json:"threads,omitempty"`
+	FromBMC bool   `json:"from_bmc,omitempty"` // of Model, which a BMC may word differently
 }
 
 // List is the parts of one kind.
@@ -59,18 +58,25 @@ type Disk struct {
 	Name  string `json:"name,omitempty"` // the kernel's or the BMC's
 	Bytes int64  `json:"bytes,omitempty"`
 	Type  string `json:"type,omitempty"` // hdd, ssd or nvme
+	Bus   string `json:"bus,omitempty"`  // such as sata, sas or nvme
 }
 
 // NIC is a network port.
 type NIC struct {
 	Part
-	Name   string `json:"name,omitempty"`
-	MAC    string `json:"mac,omitempty"`
-	PCIID  string `json:"pci_id,omitempty"` // such as 8086:1572
-	Medium string `json:"medium,omitempty"` // infiniband or wireless; empty for Ethernet
-	Link   Link   `json:"link,omitempty"`
-	// SpeedMbps is what the link runs at, or else the most that the NIC can do.
-	SpeedMbps int       `json:"speed_mbps,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Aliases are other names that a cabling plan may use: the other source's, biosdevname's and the PCI address.
+	Aliases  []string `json:"aliases,omitempty"`
+	SlotPort int      `json:"slot_port,omitempty"` // its number among the ports in its slot, from 1
+	MAC      string   `json:"mac,omitempty"`
+	PCIID    string   `json:"pci_id,omitempty"` // such as 8086:1572
+	Medium   string   `json:"medium,omitempty"` // infiniband or wireless; empty for Ethernet
+	Link     Link     `json:"link,omitempty"`
+	// SpeedMbps is what the link runs at, or with SpeedIsLimit the most that the NIC can do.
+	SpeedMbps    int  `json:"speed_mbps,omitempty"`
+	SpeedIsLimit bool `json:"speed_is_limit,omitempty"`
+	// Silent says that it has a link and heard no switch, while another NIC did. So LLDP was collected.
+	Silent    bool      `json:"silent,omitempty"`
 	Neighbour Neighbour `json:"neighbour,omitzero"`
 }
 
@@ -88,19 +94,14 @@ type Neighbour struct {
 	Switch   string `json:"switch,omitempty"`    // its name, or else its chassis ID
 	SwitchID string `json:"switch_id,omitempty"` // its chassis ID
 	Port     string `json:"port,omitempty"`
+	// OtherPort is whichever of the port's ID and description is not in Port.
+	OtherPort string `json:"other_port,omitempty"`
 }
+
+func (n Neighbour) isHeard() bool { return n.Switch != "" }
 
 // GPU is a graphics or compute processor.
 type GPU struct {
 	Part
 	PCIID string `json:"pci_id,omitempty"` // such as 10de:20b5
 }
-
-// HardwareOf condenses a report.
-func HardwareOf(r *inventory.Report) Hardware { return Hardware{} }
-
-// FilledFrom returns the hardware with what its report did not measure as an earlier one had it.
-func (h Hardware) FilledFrom(earlier Hardware) Hardware { return h }
-
-// Combine joins what a node's two sources measured. Either may be nil.
-func Combine(ramdisk, bmc *Hardware, bmcIsNewer bool) Hardware { return Hardware{} }

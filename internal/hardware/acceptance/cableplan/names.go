@@ -85,3 +85,6 @@ func (p Port) Form() Form { return p.form }
 func (p Port) Is(other Port) bool {
 	return p.number != "" && p.number == other.number && (strings.HasPrefix(p.kind, other.kind) || strings.HasPrefix(other.kind, p.kind))
 }
+
+// IsPlainNumber reports whether the port is named by one number, as 7 is and 1/7 is not.
+func (p Port) IsPlainNumber() bool { return p.form == Number && !strings.Contains(p.number, "/") }
