@@ -18,7 +18,7 @@ import (
 // The limits of the files. They bound the time that judging one node takes.
 const (
 	maxOrderBytes = 1 << 20
-	maxPlanBytes  = 32 << 20
+	maxPlanBytes  = 16 << 20
 	maxOrders     = 1000
 )
 

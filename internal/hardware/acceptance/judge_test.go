@@ -139,8 +139,11 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		"warn extra_disk: disk was not ordered: 2 × 8 TB": func(h *hardware) {
 			h.Disks.Items = append(h.Disks.Items, acceptance.Disk{Bytes: 8e12}, acceptance.Disk{Bytes: 8e12})
 		},
-		"fail missing_nic: NIC 15b3:1017 is missing: the server has 1 of 2":      func(h *hardware) { h.NICs.Items = h.NICs.Items[:1] },
-		"fail different_nic: NIC eno2 is 25 Gb/s, 8086:159b":                     func(h *hardware) { h.NICs.Items[1].PCIID = "8086:159b" },
+		"fail missing_nic: NIC 15b3:1017 is missing: the server has 1 of 2": func(h *hardware) { h.NICs.Items = h.NICs.Items[:1] },
+		"fail different_nic: NIC eno2 is 25 Gb/s, 8086:159b": func(h *hardware) {
+			h.NICs.Items[1].PCIID = "8086:159b"
+			h.NICs.Items = append(h.NICs.Items, acceptance.NIC{MAC: "52:54:00:00:02:01"}, acceptance.NIC{MAC: "52:54:00:00:02:02"})
+		},
 		"fail slow_link: NIC eno2 runs at 10 Gb/s, and should run at 25G":        func(h *hardware) { h.NICs.Items[1].SpeedMbps = 10000 },
 		"fail no_link: NIC eno2 has no link, and belongs in tor-b1.example Ethe": func(h *hardware) { unplug(&h.NICs.Items[1]) },
 		"fail extra_gpu: GPU was not ordered: 10de:20b5":                         func(h *hardware) { h.GPUs.Items = []acceptance.GPU{{PCIID: "10de:20b5"}} },

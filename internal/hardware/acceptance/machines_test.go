@@ -242,7 +242,7 @@ func TestARealMachinePassesAPlanOfWhatItHears(t *testing.T) {
 		for _, nic := range s.Hardware.NICs.Items {
 			if heard := nic.Neighbour; heard.Switch != "" {
 				cables++
-				plan += fmt.Sprintf("golden-01,%s,%s,%s\n", nic.Name, heard.Switch, heard.Port)
+				plan += fmt.Sprintf("golden-01,%s,%s,%s\n", nic.Name, heard.SwitchID, heard.Port) // Two of the switches have one name.
 			}
 		}
 		result := parse(t, map[string]string{"a.cabling.csv": plan}).Judge(s)
@@ -270,7 +270,9 @@ func TestAFileFromOneSourceNeverFailsTheOther(t *testing.T) {
 			_, e := expectFrom(t, written)
 			for j, judged := range views {
 				result := e.Judge(judged)
-				if len(result.Findings) > 0 || len(result.Files) == 0 || (i == j || j > 1) && len(result.NotMeasured) > 0 {
+				// The two together tell all that the ramdisk does. They have its GPUs, without the BMC's slots.
+				tellsAll := i == j || j > 1 && i != 1
+				if len(result.Findings) > 0 || len(result.Files) == 0 || tellsAll && len(result.NotMeasured) > 0 {
 					t.Errorf("%s, view %d against view %d: %+v", server.Node().Name, j, i, result)
 				}
 			}
