@@ -66,12 +66,14 @@ func TestAMalformedPlanIsRefusedWithItsLine(t *testing.T) {
 		header + "a,eno1,tor,1\n\nA,ENO1,tor,2":                               "4: A ENO1 is planned twice: a.cabling.csv:2",
 		header + "a,52:54:00:00:00:01,tor,1\nb,5254.0000.0001,tor,2":          "3: b 5254.0000.0001 is planned twice",
 		"device a,port a,device b,port b\na,eno1,tor,Eth1\ntor,Eth2,a,eno1\n": "3: a eno1 is planned twice",
-		header + ",eno1,tor,1":         "2: the cable has no node",
-		header + "a,eno1,tor":          "2: the cable has no port",
-		header + "a;eno1;tor;1":        "2: the row has another delimiter",
-		header + "a,5.25401E+11,tor,1": "2: a spreadsheet has made the number",
-		header + "a,eno1,#REF!,1":      "2: a cell holds the spreadsheet's error",
-		header + "a,\"eno1,tor,1":      "2: a quote is out of place",
+		"Device A,Device B,Termination B\n":                                   "1: the header names two devices",
+		"device a,port a,device b,port b\na,,tor,Eth1":                        "2: the cable has no port on a",
+		header + ",eno1,tor,1":                                                "2: the cable has no node",
+		header + "a,eno1,tor":                                                 "2: the cable has no port",
+		header + "a;eno1;tor;1":                                               "2: the row has another delimiter",
+		header + "a,5.25401E+11,tor,1":                                        "2: a spreadsheet has made the number",
+		header + "a,eno1,#REF!,1":                                             "2: a cell holds the spreadsheet's error",
+		header + "a,\"eno1,tor,1":                                             "2: a quote is out of place",
 	} {
 		wantRefusal(t, "a.cabling.csv", text, want)
 	}

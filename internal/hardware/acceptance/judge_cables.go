@@ -227,9 +227,11 @@ func (j *cableJudge) nameOfNode(other, own string) string {
 		other = strings.ToUpper(other)
 	}
 	host, _, hasDomain := strings.Cut(other, ".")
-	if _, domain, hasOwnDomain := strings.Cut(name, "."); !hasOwnDomain {
+	_, domain, hasOwnDomain := strings.Cut(name, ".")
+	switch {
+	case !hasOwnDomain:
 		return host
-	} else if !hasDomain {
+	case !hasDomain:
 		return host + "." + domain
 	}
 	return other

@@ -100,6 +100,10 @@ func wantLines(t *testing.T, r acceptance.Result, want ...string) {
 	}
 }
 
+func onBoard(macEnd string) acceptance.NIC {
+	return acceptance.NIC{MAC: "52:54:00:00:02:" + macEnd, PCIID: "14e4:165f", Link: acceptance.Up, SpeedMbps: 1000}
+}
+
 func unplug(nic *acceptance.NIC) {
 	nic.Link = acceptance.Down
 	nic.SpeedMbps = 0
@@ -142,7 +146,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		"fail missing_nic: NIC 15b3:1017 is missing: the server has 1 of 2": func(h *hardware) { h.NICs.Items = h.NICs.Items[:1] },
 		"fail different_nic: NIC eno2 is 25 Gb/s, 8086:159b": func(h *hardware) {
 			h.NICs.Items[1].PCIID = "8086:159b"
-			h.NICs.Items = append(h.NICs.Items, acceptance.NIC{MAC: "52:54:00:00:02:01"}, acceptance.NIC{MAC: "52:54:00:00:02:02"})
+			h.NICs.Items = append(h.NICs.Items, onBoard("01"), onBoard("02"))
 		},
 		"fail slow_link: NIC eno2 runs at 10 Gb/s, and should run at 25G":        func(h *hardware) { h.NICs.Items[1].SpeedMbps = 10000 },
 		"fail no_link: NIC eno2 has no link, and belongs in tor-b1.example Ethe": func(h *hardware) { unplug(&h.NICs.Items[1]) },
@@ -311,6 +315,20 @@ func TestNilExpectsNothing(t *testing.T) {
 	}
 }
 
+func TestAnOrderIsReadAsItIsPasted(t *testing.T) {
+	text := documented(t, "yaml")[0]
+	for _, pasted := range []string{
+		"```yaml\n" + text + "```\n",
+		strings.ReplaceAll(text, " ", "\u00a0"),
+		strings.NewReplacer("\n    ", "\n\t\t", "\n  ", "\n\t").Replace(text),
+		"\ufeff---\r\n" + strings.ReplaceAll(text, "\n", "\r\n") + "---\r\n",
+	} {
+		s := server()
+		s.Hardware.Modules.Items[0].SpeedMTs = 2400
+		wantLines(t, parseOrder(t, pasted).Judge(s), "fail slow_memory")
+	}
+}
+
 func TestAMalformedOrderIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       "1: the file expects nothing",
@@ -334,7 +352,7 @@ func TestAMalformedOrderIsRefusedWithItsLine(t *testing.T) {
 		"disks:\n- slots: A1, A2":                `2: slots: "A1, A2" looks like several`,
 		"firmware:\n  bios: latest":              `2: bios: "latest" is not a version`,
 		"firmware:\n  bios: 2,10":                `2: bios: "2,10" is not a version`,
-		"gpus: []\ncpu:\n\tsockets: 2":           "3: found character that cannot start any token",
+		"gpus: []\ncpu:\n  model: @x":            "3: found character that cannot start any token",
 		"gpus: []\n# é\n# \xff":                  "3: a character here is damaged",
 		"gpus: []\n\x00":                         "2: the line has a NUL character",
 		"gpus: []" + strings.Repeat("\n", 1<<20): "1: the file is larger than the limit of 1 MiB",

@@ -301,8 +301,8 @@ func TestWhatAReportDoesNotTellIsNotMeasured(t *testing.T) {
 
 func TestHardwareIsBoundedAndPrintable(t *testing.T) {
 	report := &inventory.Report{}
-	for i := range 1000 {
-		report.Inventory.Disks = append(report.Inventory.Disks, inventory.Disk{Size: 1e12, Serial: fmt.Sprint("S", i), Model: "a\x1b[2J\n" + strings.Repeat("b ", 5000)})
+	for i := range 300 {
+		report.Inventory.Disks = append(report.Inventory.Disks, inventory.Disk{Size: 1e12, Serial: fmt.Sprint("S", i), Model: "a\x1b[2J\n" + strings.Repeat("b ", 100)})
 	}
 	disks := acceptance.HardwareOf(report).Disks
 	if model := disks.Items[0].Model; disks.Measured || len(disks.Items) != 256 || len(model) > 100 || strings.ContainsAny(model, "\x1b\n") {

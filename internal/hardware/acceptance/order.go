@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func readOrders(file, text string) (orders []*order, err error) {
 	if err := textfile.CheckUTF8(text, "line"); err != nil {
 		return nil, err
 	}
-	documents, err := yamldoc.Parse(text)
+	documents, err := yamldoc.Parse(asPasted(text))
 	if err != nil {
 		return nil, err
 	}
@@ -260,6 +261,8 @@ func (e entry) version() (*version.Version, error) {
 	}
 	return new(version.Parse(text)), nil
 }
+
+var decimalComma = regexp.MustCompile(`^\d+,\d+$`)
 
 // isVersion refuses what has no number to compare, and what looks like another test than "at least".
 func isVersion(text string) bool {

@@ -3,14 +3,11 @@ package acceptance
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"muster/internal/hardware/acceptance/amount"
 )
-
-var decimalComma = regexp.MustCompile(`^\d+,\d+$`)
 
 // readLines reads a list of parts. An empty list expects that there are none.
 func (o *order) readLines(kind *partKind, e entry) error {
@@ -80,7 +77,7 @@ func (l *line) addSlot(label string, named map[string]bool) error {
 	if named[key] {
 		return fmt.Errorf("%.60q is named twice", label)
 	}
-	if l.slots == nil && strings.Count(label, ", ") > 0 && !strings.Contains(label, "(") {
+	if l.slots == nil && strings.Contains(label, ", ") {
 		return fmt.Errorf("%.60q looks like several; write them as a list, such as [A1, A2]", label)
 	}
 	named[key] = true

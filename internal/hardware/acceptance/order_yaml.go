@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +20,18 @@ const (
 	maxValueBytes   = 300
 	maxAlternatives = 64
 )
+
+var (
+	codeFence   = regexp.MustCompile("(?m)^```.*$")
+	indentation = regexp.MustCompile(`(?m)^[ \t]+`)
+)
+
+// asPasted undoes what a web page, a chat or an editor adds to YAML, and keeps the numbers of the lines.
+// A tab that meant another depth cannot be misread, as each depth has keys or values of its own.
+func asPasted(text string) string {
+	text = codeFence.ReplaceAllString(strings.ReplaceAll(text, "\u00a0", " "), "")
+	return indentation.ReplaceAllStringFunc(text, func(spaces string) string { return strings.ReplaceAll(spaces, "\t", "  ") })
+}
 
 // entry is a key with its value.
 type entry struct {

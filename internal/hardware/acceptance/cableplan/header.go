@@ -126,6 +126,9 @@ func readHeader(cells []string) (columns, error) {
 	if c.has(portARole, portBRole) || c.has(typeARole, typeBRole) {
 		return nil, errors.New("this export from NetBox does not name the devices; export All Data, or add the columns Device A and Device B to the table")
 	}
+	if c.has(deviceARole, deviceBRole) {
+		return nil, errors.New("the header names two devices, but not the port of each; it needs Termination A and Termination B")
+	}
 	if err := c.assignEither(either, cells); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package cableplan
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -45,6 +46,11 @@ func (e end) carriesNetwork() bool {
 func (r row) bothDirections() ([]*Cable, error) {
 	a := r.end(deviceARole, portARole, typeARole)
 	b := r.end(deviceBRole, portBRole, typeBRole)
+	for _, e := range []end{a, b} {
+		if e.port == "" && a.device != "" && b.device != "" {
+			return nil, fmt.Errorf("the cable has no port on %.60s", e.device)
+		}
+	}
 	isLeftOut := strings.EqualFold(r.text(typeRole), "power") || strings.EqualFold(r.text(statusRole), "decommissioning")
 	if isLeftOut || !a.carriesNetwork() || !b.carriesNetwork() {
 		return nil, nil

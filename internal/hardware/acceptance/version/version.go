@@ -31,7 +31,7 @@ var (
 // Parse reads a version. Any text is one, but it may be comparable only with itself.
 func Parse(text string) Version {
 	v := Version{Text: text}
-	plain := strings.Join(strings.Fields(strings.ToLower(text)), " ")
+	plain := strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(text)), " "), "+ ")
 	undated := strings.Trim(date.ReplaceAllString(plain, ""), " ()")
 	if match := family.FindStringSubmatch(undated); match != nil {
 		v.family = strings.ReplaceAll(match[1], " ", "")
