@@ -106,7 +106,7 @@ func (w *orderWriter) measuredBy() string {
 
 func (w *orderWriter) cpu(cpu CPU) {
 	model := plainCPU(cpu.Model)
-	hasModel := len(wordsOf(model)) > 0 && parseModel(model).pciID == ""
+	hasModel := len(wordsOf(model)) > 0 && parseCPUModel(model).fit(cpuPart(cpu.Model)) == fits
 	if !w.begin(cpuSection, hasModel || cpu.Sockets > 0 || cpu.Threads > 0, "The threads are those of all sockets together.") {
 		return
 	}

@@ -49,6 +49,9 @@ func (j orderJudge) judgeVersion(f finding.Finding, text string, least version.V
 		j.gap(firmwareSection, f.Part, "its version was not measured")
 		return
 	}
+	if text == least.Text { // as it is for nearly every part, and parsing is slow
+		return
+	}
 	found := version.Parse(text)
 	reaches, isComparable := found.Reaches(least)
 	switch {

@@ -99,8 +99,7 @@ func (j orderJudge) judgeCPU() {
 func (j orderJudge) judgeCPUModel() (f finding.Finding, isDifferent bool) {
 	wanted := line{models: j.order.cpu.models}
 	name := j.hardware.CPU.Model
-	// Words such as "processor" were taken out of the wanted name, so they need not be out of this one.
-	switch fit := wanted.compare(&part{Part: Part{Model: name}, words: wordsOf(name)}).worst(); {
+	switch fit := wanted.compare(cpuPart(name)).worst(); {
 	case fit == untold:
 		j.gap(cpuSection, "CPU", "its model was not measured")
 	case fit == differs && j.isOtherSource(cpuSection, j.hardware.CPU.FromBMC):

@@ -38,6 +38,11 @@ func plainCPU(name string) string {
 	return strings.Join(strings.Fields(cpuDecoration.ReplaceAllString(name, " ")), " ")
 }
 
+func parseCPUModel(text string) modelName { return modelName{text: text, words: wordsOf(plainCPU(text))} }
+
+// cpuPart keeps words such as "processor", which do no harm once they are out of the wanted name.
+func cpuPart(model string) *part { return &part{Part: Part{Model: model}, words: wordsOf(model)} }
+
 func (m modelName) fit(p *part) fit {
 	if m.pciID != "" {
 		return fitIf(p.pciID != "", p.pciID == m.pciID)

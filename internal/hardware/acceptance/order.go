@@ -189,7 +189,7 @@ func (o *order) readCPU(e entry) (err error) {
 	default:
 		o.cpu.models, err = e.models()
 		for i, model := range o.cpu.models {
-			o.cpu.models[i].words = wordsOf(plainCPU(model.text))
+			o.cpu.models[i] = parseCPUModel(model.text)
 		}
 	}
 	return err
