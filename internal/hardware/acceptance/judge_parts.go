@@ -124,7 +124,7 @@ func (k *partKind) missingParts(m *matching) (findings []finding.Finding) {
 			findings = append(findings, k.missingOfLine(l, len(empty)))
 		default:
 			for _, at := range empty {
-				f := finding.Finding{Check: k.missing, Part: k.noun + " " + at.slot.label, Slot: at.slot.label, Expected: l.describe(k), Found: "none"}
+				f := finding.Finding{Check: k.missing, Part: k.named(at.slot.label), Slot: at.slot.label, Expected: l.describe(k), Found: "none"}
 				f.Summary = "is missing: " + f.Expected
 				findings = append(findings, f)
 			}
@@ -138,7 +138,7 @@ func (k *partKind) missingOfLine(l *line, missing int) finding.Finding {
 	found := l.count.Min - int64(missing)
 	return finding.Finding{
 		Check:    k.missing,
-		Part:     joinKnown(" ", k.noun, l.modelsText()),
+		Part:     k.named(l.modelsText()),
 		Expected: fmt.Sprintf("%d × %s", l.count.Min, wanted),
 		Found:    fmt.Sprint(found),
 		Summary:  fmt.Sprintf("is missing: the server has %d of %d (%s)", found, l.count.Min, strings.TrimPrefix(wanted, "any ")),

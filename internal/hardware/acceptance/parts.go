@@ -146,8 +146,14 @@ func (h Hardware) partLists(unplugged []string) map[*partKind]partList {
 const notNVMe = "not nvme"
 
 // label names a part for an operator.
-func (k *partKind) label(p *part) string {
-	return joinKnown(" ", k.noun, cmp.Or(p.name, p.Slot, p.Serial))
+func (k *partKind) label(p *part) string { return k.named(cmp.Or(p.name, p.Slot, p.Serial)) }
+
+// named puts the noun before a name, unless that has it already, as GPU3 does.
+func (k *partKind) named(name string) string {
+	if k == gpuKind && strings.HasPrefix(name, k.noun) {
+		return name
+	}
+	return joinKnown(" ", k.noun, name)
 }
 
 // describe says what a part is, without what tells it from others like it.
