@@ -38,7 +38,9 @@ func plainCPU(name string) string {
 	return strings.Join(strings.Fields(cpuDecoration.ReplaceAllString(name, " ")), " ")
 }
 
-func parseCPUModel(text string) modelName { return modelName{text: text, words: wordsOf(plainCPU(text))} }
+func parseCPUModel(text string) modelName {
+	return modelName{text: text, words: wordsOf(plainCPU(text))}
+}
 
 // cpuPart keeps words such as "processor", which do no harm once they are out of the wanted name.
 func cpuPart(model string) *part { return &part{Part: Part{Model: model}, words: wordsOf(model)} }
