@@ -14,9 +14,9 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/config"
+	"muster/internal/hardware/acceptance"
 	"muster/internal/node"
 	"muster/internal/node/plan"
-	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/secret"

@@ -143,7 +143,7 @@ func lldpFrame(at place, nic int) []inventory.TLV {
 	text := func(format string, args ...any) string { return hex.EncodeToString(fmt.Appendf(nil, format, args...)) }
 	return []inventory.TLV{
 		{Type: 1, Value: fmt.Sprintf("04"+"52545f%04x%02x", at.rack, nic+1)}, // chassis ID, a MAC
-		{Type: 2, Value: "05" + text("Ethernet1/%d", at.position)},                     // port ID, an interface name
+		{Type: 2, Value: "05" + text("Ethernet1/%d", at.position)},           // port ID, an interface name
 		{Type: 3, Value: "0078"}, // time to live
 		{Type: 5, Value: text("%s", at.switchOf(nic))},
 		{Type: 6, Value: text("Simulated switch")},

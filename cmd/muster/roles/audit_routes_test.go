@@ -143,6 +143,7 @@ func then(first preparation, request, body string) preparation {
 
 var (
 	inspecting = then(nil, "POST /v1/introspection/$NAME", "")
+	timedOut   = then(nil, "POST /v1/import/ironic-inspector", `{"status": `+strings.Replace(anEndedStatus, `"finished",`, `"error", "error": "Introspection timeout",`, 1)+`}`)
 	inspected  = then(nil, "POST /v1/import/ironic-inspector", `{"status": `+anEndedStatus+`}`)
 	withRule   = then(nil, "POST /v1/rules", aRule)
 	withTrait  = then(nil, "PUT /v1/nodes/$NAME/traits/CUSTOM_A", "")

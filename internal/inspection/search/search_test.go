@@ -14,7 +14,6 @@ import (
 	"muster/internal/inspection/search"
 	"muster/internal/node"
 	"muster/internal/node/selection"
-	"muster/internal/node/summary"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/registry/builtin"
 	"muster/internal/run"
