@@ -12,13 +12,16 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 
 	"muster/e2e/harness"
+	"muster/internal/hardware/acceptance"
 	"muster/internal/hardware/fleet"
 	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
+	"muster/internal/inspection/report"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
@@ -31,7 +34,8 @@ const fleetSize = 10_000
 
 // BenchmarkTenThousandNodes times each command from its start to its exit, against muster dev.
 func BenchmarkTenThousandNodes(b *testing.B) {
-	dev := harness.StartDev(b)
+	source := filepath.Dir(harness.WriteFile(b, "none.rego", "package lib\n"))
+	dev := harness.StartDev(b, "policies.source="+source, "policies.poll_period=1s")
 	servers := dev.Simulate(sim.Options{Count: fleetSize})
 	file := harness.WriteFile(b, "servers.csv", spreadsheet(servers))
 	measure := func(name, want string, args ...string) {
@@ -55,6 +59,11 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 	measure("history", "finished", "history", "sim-5000")
 	measure("diff", "nothing to compare", "diff", "sim-5000")
 
+	judgeAgain(b, dev, source, servers)
+	measure("report", "10000 nodes", "report")
+	measure("report as JSON", "sim-10000", "report", "-o", "json")
+	measure("report as HTML", "sim-10000", "report", "-o", "html")
+
 	// These are requests, as a command takes longer to start than they take.
 	request := func(name, want, method, path string, body any) {
 		b.Run(name, func(b *testing.B) {
@@ -70,6 +79,41 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 	request("find a MAC", "sim-5000", http.MethodGet, "/v1/fleet/search?text=5254.5E13.8802", nil)
 	request("find a disk", "sim-5000", http.MethodGet, "/v1/fleet/search?text=sim05000d2", nil)
 	request("find part of a name", "sim-5000", http.MethodGet, "/v1/fleet/search?text=m-500", nil)
+}
+
+// judgeAgain times a change of the order from the saving of its file, which is polled each second, to the last verdict.
+// Every other order fails every server. The last one does not, so that the reports which follow are of a usual fleet.
+func judgeAgain(b *testing.B, dev *harness.Dev, source string, servers []*sim.Server) {
+	write := func(name, text string) {
+		if err := os.WriteFile(filepath.Join(source, name), []byte(text), 0o600); err != nil {
+			b.Fatal(err)
+		}
+	}
+	plan := "node,nic,switch,port\n"
+	for i, server := range servers {
+		plan += fmt.Sprintf("%s,eno1,tor-a%d,Eth1/%d\n%[1]s,eno2,tor-b%[2]d,Eth1/%[3]d\n", server.Node().Name, i/12+1, i%12+1)
+	}
+	write("racks.cabling.csv", plan)
+	var models []string
+	for _, good := range []string{"sim-013", "sim-019", "sim-023"} {
+		models = append(models, dev.CLI("expect", "from", good).OK(b))
+	}
+	order := strings.Join(models, "---\n")
+	change := func(b *testing.B, text string, judged func(failed int) bool) {
+		write("order.expect.yaml", text)
+		harness.Eventually(b, "the verdicts to follow", func() bool {
+			time.Sleep(250 * time.Millisecond)
+			reply := dev.On(b).API(http.StatusOK, http.MethodGet, "/v1/fleet/report", nil)
+			totals := harness.Decode[report.Report](b, reply.Body).Totals
+			return judged(totals.Fail) && totals.Unknown == 0
+		})
+	}
+	b.Run("judge all again, twice", func(b *testing.B) {
+		for b.Loop() {
+			change(b, strings.ReplaceAll(order, `bios: "`, `bios: "9`), func(failed int) bool { return failed == fleetSize })
+			change(b, order, func(failed int) bool { return failed > 0 && failed < 10 })
+		}
+	})
 }
 
 // storeInspections writes what inspecting each server would leave, which is quicker than running the workflows.
@@ -94,7 +138,7 @@ func storeInspections(b *testing.B, dir string, servers []*sim.Server) {
 
 func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) error {
 	body := server.Report()
-	report, parseErr := inventory.Parse(body)
+	parsed, parseErr := inventory.Parse(body)
 	n, nodeErr := tx.UpdateNode(ctx, server.Node().Name, func(n *node.Node) error {
 		number, err := strconv.Atoi(strings.TrimPrefix(n.Name, "sim-"))
 		n.Extra["rack"] = fmt.Sprint("R", number/20)
@@ -111,7 +155,9 @@ func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) e
 		return err
 	}
 	_, runErr := tx.AddRun(ctx, r, run.Run{}, nil)
-	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{PluginData: report.Extras, Facts: fleet.FactsOf(report), Machine: identifier.Of(report)}, nil)
+	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{
+		PluginData: parsed.Extras, Facts: fleet.FactsOf(parsed), Machine: identifier.Of(parsed), Hardware: new(acceptance.Known{}.With(r, parsed)),
+	}, nil)
 	return errors.Join(runErr, resultErr, tx.MarkApplied(ctx, r.ID, true, nil))
 }
 

@@ -281,7 +281,7 @@ func TestAJudgesErrorIsPassedOn(t *testing.T) {
 	same(t, "result", result, store.Result{})
 }
 
-type panickingJudge struct{}
+type panickingJudge struct{ *fakeJudge }
 
 func (panickingJudge) Judge(context.Context, policies.Input) (policies.Judgement, error) {
 	panic("illegal value")

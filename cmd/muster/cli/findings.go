@@ -99,7 +99,7 @@ func (rows *labelledRows) addFindings(m machine) {
 
 func describeFinding(f finding.Finding) string {
 	part := f.Part
-	if f.Serial != "" {
+	if !strings.Contains(part, f.Serial) {
 		part += " (" + f.Serial + ")"
 	}
 	if a := f.Accepted; a != nil {

@@ -32,7 +32,7 @@ func (e *Expectations) Judge(s Subject) Result {
 	cables := judgeCables(&e.plan, s, &result)
 	var lists map[*partKind]partList
 	for _, o := range e.orders {
-		if !o.scope.selects(s.Row) {
+		if !o.scope.Matches(s.Row) {
 			continue
 		}
 		if lists == nil {

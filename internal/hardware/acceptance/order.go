@@ -13,7 +13,6 @@ import (
 	"muster/internal/hardware/acceptance/amount"
 	"muster/internal/hardware/acceptance/version"
 	"muster/internal/node/finding"
-	"muster/internal/node/selection"
 	"muster/internal/platform/textfile"
 	"muster/internal/platform/yamldoc"
 )
@@ -78,7 +77,7 @@ func readOrders(file, text string) (orders []*order, err error) {
 		if err := whole.each(orderKeys, o.read); err != nil {
 			return nil, err
 		}
-		if _, err := selection.Parse(o.scope.request); err != nil {
+		if err := o.scope.complete(); err != nil {
 			return nil, whole.errorf("%w", err)
 		}
 		if o.asksNothing() {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"muster/internal/hardware/acceptance/cableplan"
-	"muster/internal/node/selection"
 	"muster/internal/node/summary"
 )
 
@@ -39,11 +38,8 @@ func (e *Expectations) Unmatched(rows []summary.Row) (warnings []string) {
 
 // problem says that the scope selects nothing, or names something that no node has. Otherwise it is "".
 func (s *scope) problem(rows []summary.Row) string {
-	whole, err := selection.Parse(s.request)
-	if err == nil {
-		_, err = whole.Apply(rows)
-	}
-	selectsAny := slices.ContainsFunc(rows, s.selects)
+	selectsAny := slices.ContainsFunc(rows, s.Matches)
+	_, err := s.Apply(rows)
 	switch {
 	case !selectsAny && err != nil:
 		return "it selects no node: " + err.Error()

@@ -47,13 +47,15 @@ func (r Request) String() string {
 
 // Selection is a Request that has been checked.
 type Selection struct {
-	names []string // and UUIDs
-	globs []glob
-	tests []test
+	names  []string // and UUIDs
+	isName map[string]bool
+	globs  []glob
+	tests  []test
 }
 
 // Parse checks what can be checked without the nodes.
 func Parse(r Request) (s Selection, err error) {
+	s.isName = make(map[string]bool, len(r.Nodes))
 	for _, text := range r.Nodes {
 		if uuid, isUUID := node.ParseUUID(text); isUUID {
 			text = uuid
@@ -63,6 +65,7 @@ func Parse(r Request) (s Selection, err error) {
 		}
 		if !IsGlob(text) {
 			s.names = append(s.names, text)
+			s.isName[text] = true
 			continue
 		}
 		g, err := parseGlob(text)
@@ -105,7 +108,7 @@ func (s Selection) Apply(all []summary.Row) ([]summary.Row, error) {
 	}
 	var selected []summary.Row
 	for _, row := range named {
-		if !slices.ContainsFunc(s.tests, func(t test) bool { return !t.holds(row) }) {
+		if s.passesTests(row) {
 			selected = append(selected, row)
 		}
 	}
@@ -113,18 +116,26 @@ func (s Selection) Apply(all []summary.Row) ([]summary.Row, error) {
 	return selected, nil
 }
 
+// Matches reports whether one node is selected. Unlike Apply, it cannot tell a misspelt name or key.
+func (s Selection) Matches(row summary.Row) bool {
+	byGlob := func(g glob) bool { return row.Name != "" && g.matches(row.Name) }
+	isNamed := s.names == nil && s.globs == nil || s.isName[row.Name] || s.isName[row.UUID] || slices.ContainsFunc(s.globs, byGlob)
+	return isNamed && s.passesTests(row)
+}
+
+func (s Selection) passesTests(row summary.Row) bool {
+	return !slices.ContainsFunc(s.tests, func(t test) bool { return !t.holds(row) })
+}
+
 func (s Selection) named(all []summary.Row) (named []summary.Row, err error) {
 	if s.names == nil && s.globs == nil {
 		return all, nil
 	}
 	found := make(map[string]bool, len(s.names))
-	for _, name := range s.names {
-		found[name] = false
-	}
 	for _, row := range all {
 		isNamed := false
 		for _, ident := range []string{row.Name, row.UUID} {
-			if _, wanted := found[ident]; wanted {
+			if s.isName[ident] {
 				found[ident] = true
 				isNamed = true
 			}
