@@ -16,7 +16,7 @@ type Imported struct {
 	Report   *run.Report       // nil if no report was stored
 	Result   *Result           // nil if no processed data was
 	Document []byte            // the processed data
-	Parsed   *inventory.Report // of Report, if there is a Result
+	Parsed   *inventory.Report // Report, from which the node's hardware is kept; nil leaves that as it is
 }
 
 // ImportRun makes a run its node's latest. It reports false, and changes nothing, if the
@@ -74,7 +74,7 @@ func (s *Store) addImported(ctx context.Context, in Imported, last run.Run) erro
 		return s.Record(ctx, r.ID, in.Event)
 	}
 	result := *in.Result
-	if result.HooksPassed() {
+	if result.HooksPassed() && in.Parsed != nil {
 		_, known, err := s.JudgedNode(ctx, r.NodeUUID)
 		if err != nil {
 			return err

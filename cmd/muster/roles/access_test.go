@@ -19,6 +19,7 @@ var hardwareRoutes = []string{
 	"GET /v1/introspection/:node/data", "GET /v1/introspection/:node/data/unprocessed", "GET /v1/nodes/:node/inventory",
 	"GET /v1/introspection/:node/history", "GET /v1/introspection/:node/diff", "GET /v1/introspection/:node/findings",
 	"GET /v1/fleet/findings", "GET /v1/fleet/outliers", "GET /v1/fleet/cabling", "GET /v1/fleet/search",
+	"GET /v1/fleet/report", "POST /v1/fleet/report", "GET /v1/introspection/:node/verdict", "GET /v1/introspection/:node/expectation",
 }
 
 // adminsReadings are the GET routes that are for admins alone, whatever role a route may come to name.

@@ -10,7 +10,6 @@ import (
 	"muster/internal/node/finding"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
-	"muster/internal/platform/secret"
 	"muster/internal/run"
 	"muster/internal/store"
 )
@@ -48,7 +47,7 @@ func (s *Service) Accept(ctx context.Context, ident string, req Accept) (Decided
 		return Decided{}, fault.Invalid.Errorf("the reason may have %d characters, and the name %d", maxReason, maxName)
 	}
 	acceptance := finding.Acceptance{By: signer(ctx, req.By), Reason: reason, At: run.Now().Time()}
-	return s.decide(ctx, ident, fmt.Sprintf("accepted (%s)", secret.MaskText(reason)), func(r finding.Record) (finding.Record, []finding.Finding, error) {
+	return s.decide(ctx, ident, fmt.Sprintf("accepted (%s)", audit.Text(reason)), func(r finding.Record) (finding.Record, []finding.Finding, error) {
 		return r.Accept(req.Findings, acceptance)
 	})
 }
