@@ -93,7 +93,7 @@ func (r router) serve(route Route) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		began := time.Now()
 		if err := r.handle(c, route); err != nil {
-			r.fail(c, err)
+			r.fail(c, route, err)
 		}
 		status := strconv.Itoa(c.Writer.Status())
 		histogram := requestSeconds.WithLabelValues(r.dialect.Name(), route.Method, route.Path, status)
@@ -120,7 +120,7 @@ func (r router) handle(c *gin.Context, route Route) (err error) {
 }
 
 // fail turns an error into a reply. It is the one place where an error gets its HTTP status.
-func (r router) fail(c *gin.Context, err error) {
+func (r router) fail(c *gin.Context, route Route, err error) {
 	kind := fault.KindOf(err)
 	message := secret.MaskText(err.Error())
 	switch {
@@ -135,7 +135,11 @@ func (r router) fail(c *gin.Context, err error) {
 	if errors.As(err, new(unreadBody)) {
 		c.Header("Connection", "close") // Otherwise net/http reads the rest of the body before it answers.
 	}
-	if !c.Writer.Written() {
+	switch {
+	case c.Writer.Written():
+	case route.ShowError != nil:
+		route.ShowError(c, statuses[kind], message)
+	default:
 		c.JSON(statuses[kind], r.dialect.ErrorBody(statuses[kind], message))
 	}
 }

@@ -17,6 +17,8 @@ type Route struct {
 	Handle Handler
 	// NeedsUpgrade keeps a route shut while processes of the previous release may be running.
 	NeedsUpgrade bool
+	// ShowError writes a failure for a person, in place of the dialect's JSON. It is nil but for pages.
+	ShowError func(c *gin.Context, status int, message string)
 }
 
 // AfterUpgrade returns the route, shut until `muster migrate --finalize`. It is for a route

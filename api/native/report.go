@@ -39,7 +39,7 @@ func (h Report) ofQuery(c *gin.Context) error {
 		return err
 	}
 	among := selection.Request{Nodes: api.QueryList(c, "node"), Where: c.QueryArray("where")}
-	made, err := h.Service.Report(c.Request.Context(), report.Request{Request: among, ForVendor: forVendor})
+	made, err := h.Service.Report(c.Request.Context(), report.Request{Request: among, Cause: c.Query("cause"), ForVendor: forVendor})
 	return api.Reply(c, http.StatusOK, made, err)
 }
 

@@ -1109,6 +1109,7 @@ paths:
       parameters:
         - {name: node, in: query, schema: {type: string}, description: 'Names, UUIDs or globs, with commas between them.'}
         - {name: where, in: query, schema: {type: array, items: {type: string}}, description: 'KEY=VALUE or KEY!=VALUE; repeatable.'}
+        - {name: cause, in: query, schema: {type: string}, description: Only the nodes that are counted under it.}
         - {name: rma, in: query, schema: {type: boolean}, description: Only what is the vendor's to mend.}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/FleetReport'}}}}
@@ -1120,7 +1121,7 @@ paths:
         required: true
         content:
           application/json:
-            schema: {allOf: [{$ref: '#/components/schemas/Selection'}, {type: object, properties: {rma: {type: boolean}}}]}
+            schema: {allOf: [{$ref: '#/components/schemas/Selection'}, {type: object, properties: {cause: {type: string}, rma: {type: boolean}}}]}
       responses:
         '200': {description: OK, content: {application/json: {schema: {$ref: '#/components/schemas/FleetReport'}}}}
         default: {$ref: '#/components/responses/Error'}
@@ -1536,6 +1537,8 @@ components:
         model: {type: string}
         serial: {type: string, description: 'As found, or else as the sheet has it.'}
         state: {type: string, description: Of its latest run; empty if it has had none.}
+        provision_state: {type: string}
+        maintenance: {type: boolean}
         verdict: {$ref: '#/components/schemas/Verdict'}
         findings:
           type: array

@@ -62,12 +62,21 @@ func NewKeystone(settings config.Auth, log *slog.Logger) (*Keystone, error) {
 	}, nil
 }
 
+// A browser cannot send X-Auth-Token, so the console keeps the token in a cookie, which counts only for its pages.
+const (
+	TokenCookie     = "muster_token"
+	TokenCookiePath = "/ui"
+)
+
 var errToken = fault.Unauthorized.Errorf("a valid Keystone token is required in X-Auth-Token")
 
 // Authenticate implements Strategy. A token that cannot be checked is fault.Unavailable,
 // since a 401 would make the caller throw a good token away.
 func (k *Keystone) Authenticate(r *http.Request) (Caller, error) {
 	token := r.Header.Get("X-Auth-Token")
+	if cookie, err := r.Cookie(TokenCookie); token == "" && err == nil && strings.HasPrefix(r.URL.Path+"/", TokenCookiePath+"/") {
+		token = cookie.Value
+	}
 	if token == "" {
 		return Caller{}, errToken
 	}

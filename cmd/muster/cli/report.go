@@ -14,7 +14,8 @@ import (
 )
 
 func reportCommand() *cobra.Command {
-	var forVendor, strict bool
+	var req report.Request
+	var strict bool
 	cmd := clientCommand(&cobra.Command{
 		Use:     "report [NODE...]",
 		Short:   "Say which servers are as ordered, which cables to move, and what goes back",
@@ -24,7 +25,8 @@ func reportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		made, err := s.api.FleetReport(s.ctx, report.Request{Request: p.Request, ForVendor: forVendor})
+		req.Request = p.Request
+		made, err := s.api.FleetReport(s.ctx, req)
 		if err != nil {
 			return err
 		}
@@ -39,7 +41,8 @@ func reportCommand() *cobra.Command {
 		}
 		return nil
 	}, "csv", "html")
-	cmd.Flags().BoolVar(&forVendor, "rma", false, "list only what is the vendor's to mend")
+	cmd.Flags().StringVar(&req.Cause, "cause", "", "only the nodes that the report counts under this `CAUSE`")
+	cmd.Flags().BoolVar(&req.ForVendor, "rma", false, "list only what is the vendor's to mend")
 	cmd.Flags().BoolVar(&strict, "strict", false, "exit non-zero unless every node passes")
 	return withWhere(cmd)
 }

@@ -49,7 +49,7 @@ func TestAPlanIsReadAsPeopleSaveIt(t *testing.T) {
 			"r1-01,dcim.interface,eno2,tor-a1,dcim.interface,Eth1/2,decommissioning\ntor-a1,dcim.interface,Eth1/9,,circuits.circuittermination,Z,connected\n",
 	} {
 		e := parsePlan(t, text)
-		if c := e.PlannedCables(server().Row); len(c) != 1 || c[0].NIC != "eno1" || c[0].Switch != "tor-a1" || c[0].Port != "Eth1/1" {
+		if c := e.PlannedCables(server()); len(c) != 1 || c[0].NIC != "eno1" || c[0].Switch != "tor-a1" || c[0].Port != "Eth1/1" {
 			t.Errorf("%q gives %+v", text, c)
 		}
 		wantPass(t, e.Judge(server()))

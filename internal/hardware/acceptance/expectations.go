@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"muster/internal/hardware/acceptance/cableplan"
-	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/textfile"
 )
@@ -106,24 +105,4 @@ func (e *Expectations) Digest() string {
 		return ""
 	}
 	return e.digest
-}
-
-// PlannedCable is a cable of a node, as a plan has it.
-type PlannedCable struct {
-	NIC    string `json:"nic"` // a name, a MAC or a slot
-	Switch string `json:"switch"`
-	Port   string `json:"port"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-}
-
-// PlannedCables returns the cables that the plans give to a node.
-func (e *Expectations) PlannedCables(row summary.Row) (cables []PlannedCable) {
-	if e == nil {
-		return nil
-	}
-	for _, c := range e.plan.Of(row.Name, row.UUID) {
-		cables = append(cables, PlannedCable{NIC: c.NIC, Switch: c.Switch, Port: c.Port, File: c.File, Line: c.Line})
-	}
-	return cables
 }

@@ -306,7 +306,7 @@ func TestEveryFileThatSelectsANodeMustHold(t *testing.T) {
 func TestNilExpectsNothing(t *testing.T) {
 	for _, e := range []*acceptance.Expectations{nil, parse(t, map[string]string{"a.rego": "x"})} {
 		s := server()
-		if !e.Empty() || e.Digest() != "" || sentences(e.Judge(s)) != nil || e.Unmatched(nil) != nil || e.PlannedCables(s.Row) != nil {
+		if !e.Empty() || e.Digest() != "" || sentences(e.Judge(s)) != nil || e.Unmatched(nil) != nil || e.PlannedCables(s) != nil {
 			t.Errorf("%v expects something", e)
 		}
 	}

@@ -1,17 +1,23 @@
 package report
 
 import (
-	_ "embed"
+	"embed"
 	"html/template"
 	"io"
 	"slices"
 	"strings"
 )
 
-//go:embed page.html
-var pageText string
+//go:embed page.html body.html
+var files embed.FS
 
-var page = template.Must(template.New("report").Funcs(template.FuncMap{"join": strings.Join, "action": unknownAction}).Parse(pageText))
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join, "action": unknownAction}).ParseFS(files, "*.html"))
+
+// view is a report with the nodes whose findings are to be listed.
+type view struct {
+	Report
+	Shown []Node
+}
 
 func unknownAction(n Node) string {
 	_, action := n.WhyUnknown()
@@ -19,7 +25,16 @@ func unknownAction(n Node) string {
 }
 
 // WritePage writes the report as one HTML page that loads nothing, to print or to send.
-func (r Report) WritePage(w io.Writer) error { return page.Execute(w, r) }
+func (r Report) WritePage(w io.Writer) error {
+	return templates.ExecuteTemplate(w, "page.html", view{Report: r, Shown: r.ToAttend()})
+}
+
+// Body is what that page shows, for another page to hold. It lists the findings of the given nodes only.
+func (r Report) Body(shown []Node) (template.HTML, error) {
+	var body strings.Builder
+	err := templates.ExecuteTemplate(&body, "body.html", view{Report: r, Shown: shown})
+	return template.HTML(body.String()), err //nolint:gosec // html/template has escaped it
+}
 
 // ToAttend returns the nodes of which there is more to say than that they pass.
 func (r Report) ToAttend() []Node {

@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/hardware/acceptance"
 	"muster/internal/inspection/verdicts"
+	"muster/internal/node"
 	"muster/internal/node/finding"
 	"muster/internal/node/selection"
 	"muster/internal/node/summary"
@@ -71,6 +72,9 @@ type Node struct {
 	Serial  string          `json:"serial"` // as found, or else as the sheet has it
 	State   run.State       `json:"state"`  // of its latest run; empty if it has had none
 	Verdict summary.Verdict `json:"verdict"`
+
+	ProvisionState node.ProvisionState `json:"provision_state"`
+	Maintenance    bool                `json:"maintenance"`
 	// Findings has the accepted ones too.
 	Findings    []Finding     `json:"findings"`
 	NotMeasured []finding.Gap `json:"not_measured"`
@@ -94,7 +98,9 @@ type Finding struct {
 // Request asks for a report.
 type Request struct {
 	selection.Request
-	ForVendor bool `json:"rma,omitempty"`
+	// Cause keeps only the nodes that are counted under it.
+	Cause     string `json:"cause,omitempty"`
+	ForVendor bool   `json:"rma,omitempty"`
 }
 
 // Service makes reports.
@@ -102,46 +108,14 @@ type Service struct{ Verdicts *verdicts.Service }
 
 // Report judges the selected nodes by what is in force now.
 func (s Service) Report(ctx context.Context, req Request) (Report, error) {
-	selected, err := selection.Parse(req.Request)
+	if _, err := selection.Parse(req.Request); err != nil {
+		return Report{}, err
+	}
+	fleet, err := s.Fleet(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	fleet, err := s.Verdicts.Fleet(ctx)
-	if err != nil {
-		return Report{}, err
-	}
-	all := fleet.Rows()
-	rows, err := selected.Apply(all)
-	if err != nil {
-		return Report{}, err
-	}
-	r := Of(fleet, rows)
-	r.Selection = req.String()
-	r.Warnings = append(r.Warnings, fleet.Expectations.Unmatched(all)...)
-	if req.ForVendor {
-		return r.OnlyVendors(), nil
-	}
-	return r, nil
-}
-
-// Of returns the report of some of a fleet's nodes, in their order.
-func Of(fleet verdicts.Fleet, rows []summary.Row) Report {
-	records := make(map[string]finding.Record, len(fleet.Nodes)) // by UUID, and by label
-	for _, n := range fleet.Nodes {
-		if len(n.Record.Groups) > 0 {
-			records[n.UUID] = n.Record
-			records[n.Label()] = n.Record
-		}
-	}
-	findingsOf := func(label string) []finding.Finding { return records[label].Findings() }
-	r := Report{MadeAt: run.Now().Time(), Revision: fleet.Revision, Nodes: make([]Node, len(rows)), Warnings: []string{}}
-	for i, row := range rows {
-		r.Nodes[i] = nodeOf(row, records[row.UUID], findingsOf)
-		r.Totals.add(row.Verdict)
-	}
-	r.Racks = racksOf(r.Nodes)
-	r.Causes = causesOf(r.Nodes)
-	return r
+	return fleet.Report(req)
 }
 
 // Node returns one node as a report has it, and what it was judged on.
@@ -161,6 +135,7 @@ func (s Service) Node(ctx context.Context, ident string) (Node, verdicts.Detail,
 func nodeOf(row summary.Row, record finding.Record, findingsOf func(label string) []finding.Finding) Node {
 	n := Node{
 		UUID: row.UUID, Name: row.Name, Rack: row.Extra.Rack(), Maker: row.Maker, Model: row.Model, Serial: row.Serial,
+		ProvisionState: row.ProvisionState, Maintenance: row.Maintenance,
 		State: row.State, Verdict: row.Verdict, Findings: []Finding{}, NotMeasured: record.NotMeasured(),
 	}
 	if n.Serial == "" {
