@@ -70,7 +70,7 @@ func siteLimits(data jsondoc.Object) any {
 }
 
 // judgeHealth returns the findings of every check. One that goes wrong is an error, since half a judgement would clear findings.
-func (s *Set) judgeHealth(ctx context.Context, measured health.Measured) (findings []finding.Finding, err error) {
+func (s *Set) judgeHealth(ctx context.Context, measured health.Measured, output *sandbox.Output) (findings []finding.Finding, err error) {
 	if measured.Empty() {
 		return nil, nil
 	}
@@ -80,7 +80,7 @@ func (s *Set) judgeHealth(ctx context.Context, measured health.Measured) (findin
 	}
 	for _, c := range s.checks {
 		effect.Starting(ctx, effect.Origin{Policy: c.name()})
-		found, err := c.evaluate(ctx, jsondoc.Object{"health": document})
+		found, err := c.evaluate(ctx, jsondoc.Object{"health": document}, output)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name(), err)
 		}
@@ -96,7 +96,7 @@ func (s *Set) judgeHealth(ctx context.Context, measured health.Measured) (findin
 
 func (c check) name() string { return c.ref[:len(c.ref)-1].String()[len("data."):] }
 
-func (c check) evaluate(ctx context.Context, input jsondoc.Object) (findings []finding.Finding, err error) {
+func (c check) evaluate(ctx context.Context, input jsondoc.Object, output *sandbox.Output) (findings []finding.Finding, err error) {
 	program, err := c.program()
 	if err != nil {
 		return nil, err
@@ -106,6 +106,7 @@ func (c check) evaluate(ctx context.Context, input jsondoc.Object) (findings []f
 		return nil, err
 	}
 	defer evaluation.Close(ctx)
+	evaluation.Output = output
 	term, err := evaluation.Value(ctx, c.ref)
 	if err != nil || term == nil {
 		return nil, err

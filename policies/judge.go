@@ -10,8 +10,10 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/finding"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/secret"
 	"muster/policies/effect"
 	"muster/policies/rules"
+	"muster/policies/sandbox"
 )
 
 // Effect is one thing that a policy or rule did. It holds no secrets.
@@ -40,6 +42,7 @@ type Trace struct {
 	Steps     []Step       `json:"effects,omitempty"`
 	Undone    []Effect     `json:"undone,omitempty"`
 	Unmatched []rules.Miss `json:"unmatched,omitempty"`
+	sandbox.Output
 }
 
 // Step is a request and what came of it.
@@ -71,12 +74,7 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	maskedNode := draft.Masked()
 	j := unchanged(in, s.Revision())
 
-	j.Findings, err = s.judgeHealth(ctx, in.Health)
-	j.HealthJudged = err == nil
-	if err != nil {
-		j.Warnings = append(j.Warnings, "health was not judged: "+err.Error())
-	}
-	in.Findings = finding.Mark(slices.Concat(in.Findings, health.Record{}.With(j.Findings).Findings), in.Accepted)
+	in.Findings = s.addHealth(ctx, in, &j)
 
 	var requests []effect.Request
 	if s.options.Rules.Len() > 0 {
@@ -96,7 +94,7 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 			message := fmt.Sprintf("input.%s was read as null: it is %s", path, jsondoc.ExtremeNumber)
 			requests = append(requests, effect.Request{Kind: effect.Warn, Key: message, Origin: effect.Origin{Policy: "muster"}})
 		}
-		policyRequests, err := s.evaluatePolicies(ctx, input)
+		policyRequests, err := s.evaluatePolicies(ctx, input, &j.Trace.Output)
 		if err != nil {
 			return Judgement{}, err
 		}
@@ -115,6 +113,36 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 	}
 	j.record(draft, requests, in.KeepProperties)
 	return j, nil
+}
+
+// addHealth judges the node's health into j, and returns the input's findings with those.
+func (s *Set) addHealth(ctx context.Context, in Input, j *Judgement) []finding.Finding {
+	var err error
+	j.Findings, err = s.judgeHealth(ctx, in.Health, &j.Trace.Output)
+	j.HealthJudged = err == nil
+	if err != nil {
+		j.Warnings = append(j.Warnings, "health was not judged: "+err.Error())
+	}
+	return finding.Mark(slices.Concat(in.Findings, health.Record{}.With(j.Findings).Findings), in.Accepted)
+}
+
+// Input returns what Judge gives the policies as input. It evaluates none of them.
+func (s *Set) Input(ctx context.Context, in Input) (jsondoc.Object, error) {
+	secrets, err := listSecrets(s.options.SecretsDir)
+	if err != nil {
+		return nil, err
+	}
+	in.Findings = s.addHealth(ctx, in, &Judgement{})
+	input, err := in.document(in.draft().Masked(), secrets)
+	if err != nil {
+		return nil, err
+	}
+	input, _ = jsondoc.WithoutExtremeNumbers(input)
+	// The others are masked already, or hold only the names of secrets.
+	for _, key := range []string{"ports", "plugin_data"} {
+		input[key] = secret.Mask(input[key])
+	}
+	return input, nil
 }
 
 // Failed is the judgement of a node whose evaluation could not be finished, through the fault of origin.

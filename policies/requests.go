@@ -13,7 +13,7 @@ import (
 )
 
 // evaluatePolicies evaluates every output. An output that cannot be evaluated gives a request to fail the node.
-func (s *Set) evaluatePolicies(ctx context.Context, input jsondoc.Object) ([]effect.Request, error) {
+func (s *Set) evaluatePolicies(ctx context.Context, input jsondoc.Object, printed *sandbox.Output) ([]effect.Request, error) {
 	evaluation, err := s.program.Begin(ctx, input)
 	if err != nil {
 		return nil, err
@@ -21,6 +21,7 @@ func (s *Set) evaluatePolicies(ctx context.Context, input jsondoc.Object) ([]eff
 	defer evaluation.Close(ctx)
 	tracer := &originTracer{}
 	evaluation.Tracer = tracer
+	evaluation.Output = printed
 
 	var all []effect.Request
 	for _, out := range s.outputs {

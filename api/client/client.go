@@ -146,6 +146,16 @@ func (c *Client) do(ctx context.Context, method, path string) error {
 
 // send makes one request, and returns the body of a successful reply.
 func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	reply, err := c.open(ctx, method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Close()
+	return io.ReadAll(reply)
+}
+
+// open is send for a reply that is read as it arrives. The caller must close it.
+func (c *Client) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.base.String()+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -161,11 +171,11 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]
 	if err != nil {
 		return nil, c.noReplyError(ctx, err)
 	}
-	defer reply.Body.Close()
 	if reply.StatusCode >= http.StatusMultipleChoices {
+		defer reply.Body.Close()
 		return nil, c.replyError(reply)
 	}
-	return io.ReadAll(reply.Body)
+	return reply.Body, nil
 }
 
 func (c *Client) noReplyError(ctx context.Context, err error) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/internal/node/selection"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/processing/dryrun"
 	"muster/internal/processing/policyset"
 	"muster/internal/run"
@@ -32,4 +33,9 @@ func (c *Client) PolicyStatus(ctx context.Context) (policyset.Status, error) {
 // Explain says which policy or rule did what in a node's last run.
 func (c *Client) Explain(ctx context.Context, ident string, source run.Source) (policyset.Explanation, error) {
 	return get[policyset.Explanation](ctx, c, withSource(inspectionPath(ident)+"/explain", source))
+}
+
+// PolicyInput returns what the policies would get as input for a node's last processed report.
+func (c *Client) PolicyInput(ctx context.Context, ident string, source run.Source) (jsondoc.Object, error) {
+	return get[jsondoc.Object](ctx, c, withSource(inspectionPath(ident)+"/policy-input", source))
 }

@@ -31,6 +31,7 @@ func (h Policies) Routes() []api.Route {
 		api.Get("/v1/policies", auth.Reader, h.status),
 		api.Post("/v1/policies/plan", auth.Admin, h.plan),
 		api.Get("/v1/introspection/:node/explain", auth.Admin, h.explain),
+		api.Get("/v1/introspection/:node/policy-input", auth.Admin, h.input),
 		api.Post("/v1/fleet/find", auth.Admin, h.find),
 	}
 }
@@ -51,6 +52,19 @@ func (h Policies) explain(c *gin.Context) error {
 	}
 	explanation, err := h.Engine.Explain(c.Request.Context(), uuid, source)
 	return api.Reply(c, http.StatusOK, explanation, err)
+}
+
+func (h Policies) input(c *gin.Context) error {
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return err
+	}
+	set, err := h.Engine.Current(c.Request.Context())
+	if err != nil {
+		return err
+	}
+	input, err := h.Fleet.From(source).Input(c.Request.Context(), set, c.Param("node"))
+	return api.Reply(c, http.StatusOK, input, err)
 }
 
 func (h Policies) plan(c *gin.Context) error {

@@ -385,6 +385,22 @@ paths:
                   revision: {type: string}
                   effects: {type: array, items: {$ref: '#/components/schemas/Effect'}}
                   undone: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                  printed: {$ref: '#/components/schemas/Printed'}
+                  prints_dropped: {type: integer}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/introspection/{node}/policy-input:
+    parameters: [{$ref: '#/components/parameters/node'}, {$ref: '#/components/parameters/source'}]
+    get:
+      summary: The input that policies would get for the node's last processed report, without secrets
+      x-role: admin
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [node, ports, source, inventory, plugin_data, previous, changes, health, findings, secrets]
         default: {$ref: '#/components/responses/Error'}
   /v1/audit:
     get:
@@ -581,6 +597,8 @@ paths:
                         undone: {type: array, items: {$ref: '#/components/schemas/Effect'}}
                         failed: {type: array, items: {$ref: '#/components/schemas/Effect'}}
                         warned: {type: array, items: {$ref: '#/components/schemas/Effect'}}
+                        printed: {$ref: '#/components/schemas/Printed'}
+                        prints_dropped: {type: integer}
                         error: {type: string}
                   totals:
                     type: object
@@ -591,6 +609,17 @@ paths:
                       unchanged: {type: integer}
                       errors: {type: integer}
                       uninspected: {type: integer}
+                      unknown_paths:
+                        type: array
+                        description: Paths of the input that a rule reads and none of the nodes has.
+                        items:
+                          type: object
+                          required: [file, line, path]
+                          properties:
+                            file: {type: string}
+                            line: {type: integer}
+                            path: {type: string}
+                            nearest: {type: string}
                       effects:
                         type: array
                         items:
@@ -756,6 +785,72 @@ paths:
                 properties:
                   nodes: {type: array, items: {type: object}}
                   withheld: {type: array, items: {type: string}, description: The names of the values that were left out as secrets.}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/fleet/tables/{table}:
+    parameters:
+    - name: table
+      in: path
+      required: true
+      schema:
+        type: string
+        enum: [servers, parts, cables, netbox-manufacturers, netbox-device-types, netbox-devices, netbox-interfaces, netbox-mac-addresses,
+          netbox-inventory-items, netbox-module-types, netbox-module-bays, netbox-modules, netbox-cables]
+    post:
+      summary: One table of the selected nodes' servers, parts or cables
+      x-role: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              allOf: [{$ref: '#/components/schemas/Selection'}]
+              properties:
+                netbox:
+                  type: object
+                  description: What NetBox needs and no report tells. A node's extra wins over site, role, status and height.
+                  properties:
+                    site: {type: string}
+                    role: {type: string}
+                    status: {type: string}
+                    height: {type: string}
+                    interface_type: {type: string}
+                    short_switch_names: {type: boolean}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                description: Written as it is worked out. If error is set, the list is incomplete.
+                required: [nodes]
+                properties:
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [uuid, name, rows]
+                      properties:
+                        uuid: {type: string}
+                        name: {type: string}
+                        rows: {type: array, items: {type: object}, description: A row lacks the keys whose values are not known.}
+                  totals:
+                    type: object
+                    required: [nodes, rows, warnings]
+                    properties:
+                      nodes: {type: integer}
+                      rows: {type: integer}
+                      warnings:
+                        type: array
+                        items:
+                          type: object
+                          required: [reason, count, examples]
+                          properties:
+                            reason: {type: string}
+                            count: {type: integer}
+                            examples: {type: array, items: {type: string}}
+                  error: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/nodes/{node}/check:
     parameters: [{$ref: '#/components/parameters/node'}]
@@ -1750,6 +1845,16 @@ components:
       type: object
       required: [run, reported_at]
       properties: {run: {type: string}, reported_at: {type: string, format: date-time}}
+    Printed:
+      type: array
+      description: What the policies gave to print, without secrets.
+      items:
+        type: object
+        required: [file, line, text]
+        properties:
+          file: {type: string}
+          line: {type: integer}
+          text: {type: string}
     Effect:
       type: object
       required: [kind, key]

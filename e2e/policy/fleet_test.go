@@ -6,6 +6,7 @@ import (
 
 	"muster/api/client"
 	"muster/e2e/harness"
+	"muster/internal/hardware/inventory"
 	"muster/internal/node"
 	"muster/internal/run"
 	"muster/internal/sim"
@@ -15,7 +16,7 @@ import (
 type planReply = client.PlanResult
 
 func TestPlanForetellsARealRun(t *testing.T) {
-	site := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\ntraits contains \"CUSTOM_OLD\""})
+	site := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": "package muster.p\ntraits contains \"CUSTOM_OLD\" if print(\"judging\", input.node.name)"})
 	dev := harness.StartDev(t, "policies.source="+site, "policies.poll_period=1h")
 	large, small := enrol(dev.Service, 1), enrol(dev.Service, 2)
 	small.memoryMB, small.vendor = 8192, "=1+1"
@@ -33,6 +34,34 @@ func TestPlanForetellsARealRun(t *testing.T) {
 		failing := s.CLI("fleet", "find", `to_number(input.node.name)`)
 		equal(t, "exit status", failing.Status, 1)
 		harness.Contains(t, failing.Stderr, "2 nodes", "n1: to_number")
+	})
+
+	t.Run("help for authors", func(t *testing.T) {
+		s := dev.On(t)
+		harness.Contains(t, s.CLI("policy", "explain", "n1").OK(t), "p.rego:2  judging n1")
+		input := harness.Decode[struct {
+			Node      struct{ Traits []string }
+			Inventory inventory.Inventory
+		}](t, s.CLI("policy", "input", "n2").OK(t))
+		equal(t, "the input, with the policy's own trait undone", []any{input.Inventory.Memory.PhysicalMB, input.Node.Traits}, "[8192 []]")
+		harness.Contains(t, s.CLI("policy", "input", "n3").Stderr, "n3")
+		mistyped := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": `package muster.p
+warn contains "x" if { print(input.inventory.memory.physical_mb); input.inventory.cpu.cuont < 8 }`})
+		harness.Contains(t, s.CLI("policy", "plan", mistyped).OK(t), "n2    p.rego:2  8192",
+			"Warning: p.rego:2: no node has input.inventory.cpu.cuont; the nearest is input.inventory.cpu.count")
+	})
+
+	t.Run("export", func(t *testing.T) {
+		s := dev.On(t)
+		harness.Contains(t, s.CLI("fleet", "export", "servers").OK(t), "node,uuid,rack,verdict,maker", ",pass,Dell Inc.,", ",pass,'=1+1,", "\nn3,")
+		harness.Contains(t, s.CLI("fleet", "export", "parts", "n2", "-o", "jsonl").OK(t), `"kind":"disk","name":"/dev/sda"`)
+		refused := s.CLI("fleet", "export", "netbox-devices", "--role", "Server")
+		equal(t, "a refused export", []any{refused.Status, refused.Stdout}, "[1 ]")
+		harness.Contains(t, refused.Stderr, "NetBox needs a site for node n1; give --site")
+		s.CLI("node", "set", "n2", "--extra", "device_type=R1").OK(t)
+		harness.Contains(t, s.CLI("fleet", "export", "netbox-manufacturers").Stderr, "import -o json instead", "no inventory are left out: n3")
+		makers := harness.Decode[[]struct{ Name string }](t, s.CLI("fleet", "export", "netbox-manufacturers", "n2", "-o", "json").OK(t))
+		equal(t, "the maker in JSON", makers[0].Name, "=1+1")
 	})
 
 	candidate := map[string]string{"p.rego": `package muster.p

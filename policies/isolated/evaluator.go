@@ -119,8 +119,14 @@ func (e *evaluator) do(ctx context.Context, text []byte, allowed allowance) (rep
 	if i < 0 {
 		return reply{NeedsSource: true}, nil
 	}
-	if t.Operation == judge {
+	switch t.Operation {
+	case judge:
 		return e.sets[i].judge(ctx, t)
+	case showInput:
+		input, err := e.sets[i].set.With(policies.Options{SecretsDir: t.SecretsDir}).Input(ctx, t.Input)
+		return reply{Input: input}, err
+	case listPaths:
+		return reply{Paths: e.sets[i].set.InputPaths()}, nil
 	}
 	return e.sets[i].find(ctx, t)
 }

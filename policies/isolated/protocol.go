@@ -9,6 +9,7 @@ import (
 	"muster/policies"
 	"muster/policies/effect"
 	"muster/policies/rules"
+	"muster/policies/sandbox"
 )
 
 // A request is two lines of JSON on an evaluator's standard input: its allowance, then its task.
@@ -27,6 +28,8 @@ const (
 	compile   operation = "compile"
 	check     operation = "check"
 	judge     operation = "judge"
+	showInput operation = "show input"
+	listPaths operation = "list paths"
 	prepare   operation = "prepare"
 	match     operation = "match"
 	parseRule operation = "parse rule"
@@ -56,11 +59,13 @@ const (
 )
 
 type reply struct {
-	Summary   Summary            `json:",omitzero"`
-	Reads     map[string]bool    `json:",omitzero"` // the keys of the input that the policies or the search may read
-	Judgement policies.Judgement `json:",omitzero"`
-	Solutions []jsondoc.Object   `json:",omitzero"`
-	Rule      rules.Rule         `json:",omitzero"`
+	Summary   Summary             `json:",omitzero"`
+	Reads     map[string]bool     `json:",omitzero"` // the keys of the input that the policies or the search may read
+	Judgement policies.Judgement  `json:",omitzero"`
+	Input     jsondoc.Object      `json:",omitzero"`
+	Paths     []sandbox.InputPath `json:",omitzero"`
+	Solutions []jsondoc.Object    `json:",omitzero"`
+	Rule      rules.Rule          `json:",omitzero"`
 
 	NeedsSource bool          `json:",omitzero"` // the evaluator has not compiled the set
 	Exhausted   resource      `json:",omitzero"` // the evaluator has given up, and exits

@@ -20,6 +20,7 @@ import (
 	"muster/policies"
 	"muster/policies/effect"
 	"muster/policies/rules"
+	"muster/policies/sandbox"
 )
 
 // Source is what a Set is made from.
@@ -149,6 +150,21 @@ func (s *Set) Judge(ctx context.Context, in policies.Input) (policies.Judgement,
 	}
 	r.Judgement.Node = r.Judgement.Node.Clone() // JSON drops empty objects, which must be writable
 	return r.Judgement, nil
+}
+
+// Input is policies.Set.Input.
+func (s *Set) Input(ctx context.Context, in policies.Input) (jsondoc.Object, error) {
+	r, err := s.run(ctx, task{Operation: showInput, Input: in, SecretsDir: s.options.SecretsDir}, s.options.Timeout)
+	return r.Input, err
+}
+
+// InputPaths is policies.Set.InputPaths.
+func (s *Set) InputPaths(ctx context.Context) ([]sandbox.InputPath, error) {
+	if s.empty != nil {
+		return nil, nil
+	}
+	r, err := s.run(ctx, task{Operation: listPaths}, loadCPU)
+	return r.Paths, err
 }
 
 // Search is a policies.Search that lives in evaluators.

@@ -43,6 +43,8 @@ type Evaluation struct {
 	Tracer topdown.QueryTracer
 	// Unindexed turns off OPA's rule index, which only costs time if every rule must be evaluated anyway.
 	Unindexed bool
+	// Output, if set, gets what is printed.
+	Output *Output
 
 	program             *Program
 	input               *ast.Term
@@ -125,13 +127,14 @@ func (e *Evaluation) evaluate(ctx context.Context, q Query, each func(topdown.Qu
 			err = fault.Invalid.Errorf("evaluation crashed: %.200v", p)
 		}
 	}()
+	var failedBuiltins []topdown.Error
 	query := topdown.NewQuery(q.Body).
 		WithQueryCompiler(q.compiler).
 		WithCompiler(e.program.Compiler).
 		WithStore(e.program.store).
 		WithTransaction(e.txn).
 		WithBuiltins(e.program.functions).
-		WithStrictBuiltinErrors(true).
+		WithBuiltinErrorList(&failedBuiltins).
 		WithInput(e.input).
 		WithVirtualCache(e.cache).
 		WithCancel(e.cancel).
@@ -140,7 +143,17 @@ func (e *Evaluation) evaluate(ctx context.Context, q Query, each func(topdown.Qu
 	if e.Tracer != nil {
 		query = query.WithQueryTracer(e.Tracer)
 	}
+	if e.Output != nil {
+		query = query.WithPrintHook(printer{to: e.Output, secrets: e.program.secrets})
+	}
 	err = query.Iter(ctx, each)
+	// An argument of print that fails shows as undefined, so that printing changes no result.
+	for _, failure := range failedBuiltins {
+		if !e.program.isInPrint(failure.Location) {
+			err = &failure
+			break
+		}
+	}
 	var failed *topdown.Error
 	switch {
 	case topdown.IsCancel(err):

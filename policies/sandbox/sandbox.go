@@ -41,6 +41,8 @@ type Program struct {
 
 	store     storage.Store
 	functions map[string]*topdown.Builtin
+	prints    []*ast.Location   // of the calls of print
+	secrets   *strings.Replacer // masks the secrets of the data in what is printed
 }
 
 // Source is what a Program is made from.
@@ -57,6 +59,9 @@ func Compile(ctx context.Context, source Source) (*Program, error) {
 		return nil, err
 	}
 	p := newProgram(source)
+	for _, call := range printCalls(modules) {
+		p.prints = append(p.prints, call.Location)
+	}
 	txn, err := p.store.NewTransaction(ctx)
 	if err != nil {
 		return nil, err
@@ -79,9 +84,10 @@ func newProgram(source Source) *Program {
 		functions[function.Decl.Name] = function
 	}
 	return &Program{
-		Compiler:  ast.NewCompiler().WithCapabilities(&allowed),
+		Compiler:  ast.NewCompiler().WithCapabilities(&allowed).WithEnablePrintStatements(true),
 		store:     inmem.NewFromObjectWithOpts(jsondoc.CloneObject(source.Data), inmem.OptReturnASTValuesOnRead(true)),
 		functions: functions,
+		secrets:   secretsOf(source.Data),
 	}
 }
 

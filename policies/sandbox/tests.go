@@ -17,12 +17,13 @@ import (
 // testTimeout only replaces OPA's default. The real limit is on CPU time, so that load fails no test: see package isolated.
 const testTimeout = time.Hour
 
-// Test runs the modules' test_ rules, and returns how many passed. The error names each that did not.
+// Test runs the modules' test_ rules, and returns how many passed. The error names each that did not, with what it printed.
 func Test(ctx context.Context, modules map[string]*ast.Module, data jsondoc.Object) (passed int, err error) {
 	if len(modules) == 0 {
 		return 0, nil
 	}
 	p := newProgram(Source{Data: data})
+	prefixPrints(modules)
 	txn, err := p.store.NewTransaction(ctx)
 	if err != nil {
 		return 0, err
@@ -49,22 +50,24 @@ func Test(ctx context.Context, modules map[string]*ast.Module, data jsondoc.Obje
 	if ctx.Err() != nil {
 		return passed, ctx.Err()
 	}
-	return passed, errorForFailed(failed)
+	return passed, p.errorForFailed(failed)
 }
 
-func errorForFailed(failed []*tester.Result) error {
+func (p *Program) errorForFailed(failed []*tester.Result) error {
 	if failed == nil {
 		return nil
 	}
 	slices.SortFunc(failed, func(a, b *tester.Result) int {
 		return cmp.Or(cmp.Compare(a.Location.File, b.Location.File), cmp.Compare(a.Location.Row, b.Location.Row))
 	})
-	lines := make([]string, len(failed))
-	for i, result := range failed {
-		lines[i] = At(result.Location) + result.Name + " failed"
+	var lines []string
+	for _, result := range failed {
+		line := At(result.Location) + result.Name + " failed"
 		if result.Error != nil {
-			lines[i] += ": " + result.Error.Error()
+			line += ": " + result.Error.Error()
 		}
+		lines = append(lines, line)
+		lines = append(lines, p.testOutput(result.Output)...)
 	}
 	return fault.Invalid.Errorf("%s", strings.Join(lines, "\n"))
 }

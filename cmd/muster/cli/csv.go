@@ -20,19 +20,24 @@ func (o output) sheet(header []string, rows [][]string) error {
 	return o.table(header, rows)
 }
 
-// csv prints rows that a spreadsheet shows as text, whatever a report put in them.
+// csv prints rows that a spreadsheet shows as text, whatever a report put in them. The header may be nil.
 func (o output) csv(header []string, rows [][]string) error {
 	names := make([]string, len(header))
 	for i, name := range header {
 		names[i] = strings.ToLower(name)
 	}
-	lines := [][]string{names}
+	var lines [][]string
+	if header != nil {
+		lines = append(lines, names)
+	}
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = nodefile.EscapeFormula(plain(cell))
+			cells[i] = csvCell(cell)
 		}
 		lines = append(lines, cells)
 	}
 	return csv.NewWriter(o.out).WriteAll(lines)
 }
+
+func csvCell(text string) string { return nodefile.EscapeFormula(plain(text)) }

@@ -34,6 +34,16 @@ func formatFlag(cmd *cobra.Command, more ...string) *choice[string] {
 	return format
 }
 
+// onlyFormats replaces the choices of a client command's -o. The first is the default.
+func onlyFormats(cmd *cobra.Command, formats ...string) {
+	flag := cmd.Flags().Lookup("output")
+	format := flag.Value.(*choice[string])
+	format.allowed = formats
+	format.chosen = formats[0]
+	flag.DefValue = formats[0]
+	flag.Usage = "one of " + strings.Join(formats, ", ")
+}
+
 // sourceChoice is the value of --source or --method, which take the same words.
 func sourceChoice(chosen run.Source, noun string) *choice[run.Source] {
 	return &choice[run.Source]{chosen: chosen, allowed: []string{string(run.FromRamdisk), string(run.FromBMC)}, noun: noun}

@@ -12,5 +12,6 @@ func fleetCommand() *cobra.Command {
 		withWhere(withSource(bestSource, fleetCablingCommand())),
 		withWhere(withSource(bestSource, fleetFindCommand())),
 		withWhere(fleetHealthCommand()),
+		fleetExportCommand(),
 	)
 }

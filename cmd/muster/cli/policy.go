@@ -14,6 +14,7 @@ import (
 	"muster/internal/processing/policyset"
 	"muster/policies"
 	"muster/policies/isolated"
+	"muster/policies/sandbox"
 )
 
 func policyCommand() *cobra.Command {
@@ -22,6 +23,7 @@ func policyCommand() *cobra.Command {
 		policyTestCommand(),
 		withSource(bestSource, policyPlanCommand()),
 		withSource(newestSource, policyExplainCommand()),
+		withSource(bestSource, policyInputCommand()),
 		policyStatusCommand(),
 		policyHealthRulesCommand(),
 	)
@@ -178,6 +180,23 @@ func policyStatusRows(status policyset.Status) [][]string {
 	return rows
 }
 
+func policyInputCommand() *cobra.Command {
+	cmd := clientCommand(&cobra.Command{
+		Use:     "input NODE",
+		Short:   "Print the input that policies get for a node, without secrets",
+		Example: "  muster policy input r1-07 > input.json\n  opa eval -d site -i input.json data.muster",
+		Args:    cobra.ExactArgs(1),
+	}, func(s session, args []string) error {
+		input, err := s.api.PolicyInput(s.ctx, args[0], s.source)
+		if err != nil {
+			return err
+		}
+		return s.print(input, nil)
+	})
+	onlyFormats(cmd, "json")
+	return cmd
+}
+
 func policyExplainCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
 		Use:   "explain NODE",
@@ -210,6 +229,12 @@ func (s session) printExplanation(label string, x policyset.Explanation) error {
 	} else if err := s.table([]string{"RESULT", "BY", "EFFECT"}, effects); err != nil {
 		return err
 	}
+	if printed := printedRows(x.Output); printed != nil {
+		s.line("")
+		if err := s.table([]string{"AT", "PRINTED"}, printed); err != nil {
+			return err
+		}
+	}
 	for _, miss := range x.Unmatched {
 		saw := strings.Join(miss.Saw, ", ")
 		if len(miss.Saw) == 0 {
@@ -222,4 +247,15 @@ func (s session) printExplanation(label string, x policyset.Explanation) error {
 	}
 	s.line("")
 	return s.table([]string{"RULE THAT DID NOT MATCH", "DESCRIPTION", "FALSE CONDITION", "SAW"}, misses)
+}
+
+// printedRows has a row for each call of print, which begins with the leading cells.
+func printedRows(output sandbox.Output, leading ...string) (rows [][]string) {
+	for _, p := range output.Printed {
+		rows = append(rows, slices.Concat(leading, []string{fmt.Sprintf("%s:%d", p.File, p.Line), p.Text}))
+	}
+	if output.PrintsDropped > 0 {
+		rows = append(rows, slices.Concat(leading, []string{"-", fmt.Sprintf("and %d more, which are not kept", output.PrintsDropped)}))
+	}
+	return rows
 }

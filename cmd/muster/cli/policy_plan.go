@@ -42,15 +42,19 @@ func policyPlanCommand() *cobra.Command {
 }
 
 func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error {
-	var byNode [][]string
+	var byNode, printed [][]string
 	for _, n := range nodes {
 		label := cmp.Or(n.Name, n.UUID)
 		for action, effect := range n.Actions {
 			byNode = append(byNode, []string{label, action, effect.Place(), effect.String()})
 		}
+		printed = append(printed, printedRows(n.Output, label)...)
 		if n.Error != "" {
 			byNode = append(byNode, []string{label, "error", "-", n.Error})
 		}
+	}
+	if err := s.section([]string{"NODE", "AT", "PRINTED"}, printed); err != nil {
+		return err
 	}
 	if err := s.section([]string{"NODE", "WOULD BE", "BY", "EFFECT"}, byNode); err != nil {
 		return err
@@ -68,6 +72,9 @@ func (s session) printPlan(nodes []dryrun.NodePlan, totals dryrun.Totals) error 
 		return err
 	}
 
+	for _, unknown := range totals.UnknownPaths {
+		s.line("Warning: %s", unknown)
+	}
 	s.line("Nodes: %d would change, %d would fail, %d would stay as they are, %d could not be judged, %d have no inventory.",
 		totals.Changed, totals.Failed, totals.Unchanged, totals.Errors, totals.Uninspected)
 	return nil

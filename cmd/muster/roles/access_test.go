@@ -17,6 +17,7 @@ import (
 // hardwareRoutes are what a viewer may use and a reader may not.
 var hardwareRoutes = []string{
 	"GET /v1/introspection/:node/data", "GET /v1/introspection/:node/data/unprocessed", "GET /v1/nodes/:node/inventory",
+	"POST /v1/fleet/tables/:table",
 	"GET /v1/introspection/:node/history", "GET /v1/introspection/:node/diff", "GET /v1/introspection/:node/findings",
 	"GET /v1/fleet/findings", "GET /v1/fleet/outliers", "GET /v1/fleet/cabling", "GET /v1/fleet/search",
 }
@@ -24,6 +25,7 @@ var hardwareRoutes = []string{
 // adminsReadings are the GET routes that are for admins alone, whatever role a route may come to name.
 var adminsReadings = []string{
 	"GET /v1/audit", "GET /v1/introspection/:node/logs", "GET /v1/introspection/:node/explain",
+	"GET /v1/introspection/:node/policy-input",
 	"GET /v1/rules", "GET /v1/rules/:rule", "GET /v1/rules/:rule/rego",
 }
 

@@ -118,6 +118,7 @@ var routeCases = map[string]routeCase{
 	"POST /v1/fleet/select":            {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
 	"POST /v1/fleet/export":            {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
 	"POST /v1/fleet/report":            {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
+	"POST /v1/fleet/tables/:table":     {body: `{"nodes": ["$NAME"]}`, unrecorded: "it reads, and is a POST only for the size of its body"},
 	"POST /v1/fleet/find":              {body: `{"expression": "true", "nodes": ["$NAME"]}`, unrecorded: "it runs a query"},
 	"POST /v1/policies/plan":           {body: `{"files": {}, "nodes": ["$NAME"]}`, unrecorded: "it is a dry run"},
 	"POST /v1/fleet/nodes/:node/check": {unrecorded: "it only reads the BMC"},

@@ -24,6 +24,7 @@ import (
 	"muster/internal/testenv/storetest"
 	"muster/policies"
 	"muster/policies/isolated"
+	"muster/policies/sandbox"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }
@@ -149,6 +150,8 @@ func (name panicsOn) Judge(_ context.Context, in policies.Input) (policies.Judge
 	}
 	return policies.Judgement{Node: in.Node}, nil
 }
+
+func (panicsOn) InputPaths(context.Context) ([]sandbox.InputPath, error) { return nil, nil }
 
 func TestS23APanicIsOneNodesError(t *testing.T) {
 	totals, err := inspectedFleet(t, 3).Plan(t.Context(), panicsOn("n1"), func(dryrun.NodePlan) error { return nil })

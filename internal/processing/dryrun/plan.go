@@ -14,6 +14,7 @@ import (
 	"muster/internal/store"
 	"muster/policies"
 	"muster/policies/effect"
+	"muster/policies/sandbox"
 )
 
 // NodePlan is what candidate policies would do to one node.
@@ -27,6 +28,7 @@ type NodePlan struct {
 	Error  string            `json:"error,omitempty"` // why the policies could not be evaluated
 	// Verdict is set if the node's findings would change.
 	Verdict *VerdictChange `json:"verdict,omitempty"`
+	sandbox.Output
 }
 
 // Totals counts nodes. Each is in one of the first five counts.
@@ -40,6 +42,8 @@ type Totals struct {
 	Effects []EffectTotal `json:"effects"`
 	// Verdicts counts the nodes that would get another verdict.
 	Verdicts []VerdictTotal `json:"verdicts"`
+	// UnknownPaths are those that the policies read, and that none of the nodes has.
+	UnknownPaths []policies.UnknownPath `json:"unknown_paths,omitempty"`
 }
 
 // EffectTotal counts the nodes on which a policy or rule would do one thing.
@@ -51,16 +55,23 @@ type EffectTotal struct {
 	Nodes int `json:"nodes"`
 }
 
+// Candidate is policies that are not in force.
+type Candidate interface {
+	processing.Judge
+	InputPaths(ctx context.Context) ([]sandbox.InputPath, error)
+}
+
 // Plan takes each node's last processed report through the code of a real run, with the
-// candidate as its policies. It calls each for every node that would change, fail, get a warning or have other findings, or has an error.
-func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(NodePlan) error) (Totals, error) {
-	processor := processing.New(f.Store, f.Hooks, processing.Always(candidate), f.SlowPercent)
+// candidate as its policies. It calls each for every node that would change, fail, get a warning or have other findings,
+// and for every node that has an error or printed something.
+func (f Fleet) Plan(ctx context.Context, candidate Candidate, each func(NodePlan) error) (Totals, error) {
+	paths, err := candidate.InputPaths(ctx)
+	if err != nil {
+		return Totals{}, err
+	}
+	observer := pathObserver{Candidate: candidate, check: policies.NewPathCheck(paths)}
 	evaluate := func(ctx context.Context, n node.Node, r run.Run) (NodePlan, error) {
-		ports, err := f.Registry.Ports(ctx, n.UUID)
-		if err != nil {
-			return NodePlan{}, err
-		}
-		result, _, err := processor.Process(ctx, r, plan.Machine{Node: n, Ports: ports})
+		result, err := f.process(ctx, observer, n, r)
 		if err != nil {
 			return NodePlan{}, err
 		}
@@ -98,7 +109,7 @@ func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(N
 			totals.Changed++
 		default:
 			totals.Unchanged++
-			if p.Warned == nil && p.Verdict == nil {
+			if p.Warned == nil && p.Verdict == nil && p.Printed == nil {
 				return nil
 			}
 		}
@@ -106,12 +117,24 @@ func (f Fleet) Plan(ctx context.Context, candidate processing.Judge, each func(N
 	}
 	uninspected, err := forEachNode(ctx, f, evaluate, handle)
 	totals.Uninspected = uninspected
+	totals.UnknownPaths = observer.check.Unknown()
 	totals.Effects = []EffectTotal{}
 	for _, total := range slices.SortedFunc(maps.Keys(counts), compareTotals) {
 		total.Nodes = counts[total]
 		totals.Effects = append(totals.Effects, total)
 	}
 	return totals, err
+}
+
+// process takes a run's report through the code of a real run, and stores nothing.
+func (f Fleet) process(ctx context.Context, judge processing.Judge, n node.Node, r run.Run) (store.Result, error) {
+	ports, err := f.Registry.Ports(ctx, n.UUID)
+	if err != nil {
+		return store.Result{}, err
+	}
+	processor := processing.New(f.Store, f.Hooks, processing.Always(judge), f.SlowPercent)
+	result, _, err := processor.Process(ctx, r, plan.Machine{Node: n, Ports: ports})
+	return result, err
 }
 
 func planOf(result store.Result) (NodePlan, error) {
@@ -122,7 +145,7 @@ func planOf(result store.Result) (NodePlan, error) {
 	if err := json.Unmarshal(result.Trace, &trace); err != nil {
 		return NodePlan{}, err
 	}
-	p := NodePlan{Undone: trace.Undone}
+	p := NodePlan{Undone: trace.Undone, Output: trace.Output}
 	for _, step := range trace.Steps {
 		switch {
 		case step.Kind == effect.Fail:

@@ -86,7 +86,11 @@ func (p *Plan) At(switchName string, port Port) *Cable {
 	return nil
 }
 
-func (p *Plan) add(c *Cable) error {
+// Add refuses a cable that is malformed, or whose port or NIC has one already.
+func (p *Plan) Add(c *Cable) error {
+	if err := c.checkCells(); err != nil {
+		return err
+	}
 	if p.byNode == nil {
 		p.byNode = map[string][]*Cable{}
 		p.byPort = map[portKey][]*Cable{}

@@ -66,7 +66,7 @@ func (p *Plan) addRow(r row, file string, number int) error {
 	for _, c := range cables {
 		c.File = file
 		c.Line = number
-		if err := cmp.Or(c.checkCells(), p.add(c)); err != nil {
+		if err := p.Add(c); err != nil {
 			return err
 		}
 	}
