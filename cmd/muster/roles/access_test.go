@@ -20,6 +20,7 @@ var hardwareRoutes = []string{
 	"POST /v1/fleet/tables/:table",
 	"GET /v1/introspection/:node/history", "GET /v1/introspection/:node/diff", "GET /v1/introspection/:node/findings",
 	"GET /v1/fleet/findings", "GET /v1/fleet/outliers", "GET /v1/fleet/cabling", "GET /v1/fleet/search",
+	"GET /v1/fleet/report", "POST /v1/fleet/report", "GET /v1/introspection/:node/verdict", "GET /v1/introspection/:node/expectation",
 }
 
 // adminsReadings are the GET routes that are for admins alone, whatever role a route may come to name.
