@@ -173,3 +173,6 @@ func (c *Client) Network(ctx context.Context, ident string) (network.State, erro
 func (c *Client) ChangeNetwork(ctx context.Context, ident string, request network.Request) (network.Change, error) {
 	return post[network.Change](ctx, c, nodePath(ident)+"/network", request)
 }
+
+// MaxNodeFile is the largest file of nodes, in bytes. Encoded as base64, it still fits in a request.
+const MaxNodeFile = 10 << 20

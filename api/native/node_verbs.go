@@ -79,9 +79,6 @@ func (h NodeVerbs) checkNotInspected(ctx context.Context, ident, consequence str
 	return nil
 }
 
-// maxReason is Muster's limit on the other free texts of a node.
-const maxReason = 4096
-
 func (h NodeVerbs) maintenance(c *gin.Context) error {
 	var req client.MaintenanceRequest
 	if err := api.ReadJSON(c, &req); err != nil {
@@ -90,8 +87,8 @@ func (h NodeVerbs) maintenance(c *gin.Context) error {
 	if req.Maintenance == nil {
 		return fault.Invalid.Errorf("maintenance must be true or false")
 	}
-	if len(req.Reason) > maxReason {
-		return fault.Invalid.Errorf("the reason is longer than the limit of %d bytes", maxReason)
+	if len(req.Reason) > node.MaxReason {
+		return fault.Invalid.Errorf("the reason is longer than the limit of %d bytes", node.MaxReason)
 	}
 	kept := ""
 	if *req.Maintenance {

@@ -24,3 +24,6 @@ func WhyNotBooted(state ProvisionState, maintenance bool) string {
 	}
 	return reason
 }
+
+// MaxReason is the longest reason for maintenance, in bytes, as for the other free texts of a node.
+const MaxReason = 4096

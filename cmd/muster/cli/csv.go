@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"encoding/csv"
 	"strings"
 
-	"muster/internal/importers/nodefile"
+	"muster/internal/platform/csvdoc"
 )
 
 // sheet prints rows: aligned with a dash in empty cells, or as CSV if that was asked for.
@@ -26,18 +25,8 @@ func (o output) csv(header []string, rows [][]string) error {
 	for i, name := range header {
 		names[i] = strings.ToLower(name)
 	}
-	var lines [][]string
 	if header != nil {
-		lines = append(lines, names)
+		rows = append([][]string{names}, rows...)
 	}
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = csvCell(cell)
-		}
-		lines = append(lines, cells)
-	}
-	return csv.NewWriter(o.out).WriteAll(lines)
+	return csvdoc.Write(o.out, rows)
 }
-
-func csvCell(text string) string { return nodefile.EscapeFormula(plain(text)) }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/inspection/export"
+	"muster/internal/platform/csvdoc"
 	"muster/internal/platform/jsondoc"
 )
 
@@ -103,7 +104,7 @@ func (p *rowPrinter) addCSV(row json.RawMessage, withHeader bool) error {
 		if value, isKnown := values[column]; isKnown {
 			cells[i] = fmt.Sprint(value)
 		}
-		if csvCell(cells[i]) != plain(cells[i]) {
+		if text := plain(cells[i]); csvdoc.EscapeFormula(text) != text {
 			p.escaped++
 		}
 	}

@@ -35,12 +35,7 @@ func nodeImportCommand() *cobra.Command {
 	flags.StringArrayVar(&defaults, "default", nil, "give `COLUMN=VALUE` to the rows that have none; repeatable")
 	flags.StringVar(&req.Sheet, "sheet", "", "the `NAME` of the workbook's sheet, if several list nodes")
 	return clientCommand(cmd, func(s session, args []string) (err error) {
-		req.Columns, err = parsePairs(mappings, strings.LastIndex, "--map", "HEADING=COLUMN")
-		if err != nil {
-			return err
-		}
-		req.Defaults, err = parsePairs(defaults, strings.Index, "--default", "COLUMN=VALUE")
-		if err != nil {
+		if err := req.SetPairs(mappings, defaults); err != nil {
 			return err
 		}
 		req.Password, err = password.read(s, args)
@@ -49,23 +44,6 @@ func nodeImportCommand() *cobra.Command {
 		}
 		return s.importFile(args[0], req)
 	})
-}
-
-// parsePairs reads the values of a repeated flag. find picks the equals sign that parts a key from its value.
-func parsePairs(pairs []string, find func(text, sign string) int, flag, form string) (map[string]string, error) {
-	values := map[string]string{}
-	for _, pair := range pairs {
-		sign := find(pair, "=")
-		if sign < 1 {
-			return nil, fmt.Errorf("write %s as %s", flag, form)
-		}
-		key := pair[:sign]
-		if _, isRepeated := values[key]; isRepeated {
-			return nil, fmt.Errorf("%s has %s twice", flag, key)
-		}
-		values[key] = pair[sign+1:]
-	}
-	return values, nil
 }
 
 func (s session) importFile(path string, req client.NodeFile) (err error) {
@@ -86,7 +64,7 @@ func (s session) importFile(path string, req client.NodeFile) (err error) {
 
 // readNodeFile reads a file, or standard input if the path is "-".
 func readNodeFile(path string) ([]byte, error) {
-	const limit = 10 << 20 // Encoded as base64, this still fits in a request.
+	const limit = client.MaxNodeFile
 	input := os.Stdin
 	if path != "-" {
 		file, err := os.Open(path)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/api/client"
+	"muster/internal/importers/nodefile"
 	"muster/internal/platform/secret"
 )
 
@@ -52,7 +53,7 @@ func nodeSetCommand() *cobra.Command {
 }
 
 func parseExtra(pairs []string) (map[string]string, error) {
-	extra, err := parsePairs(pairs, strings.Index, "--extra", "KEY=VALUE")
+	extra, err := nodefile.ParsePairs(pairs, strings.Index, "--extra", "KEY=VALUE")
 	if len(extra) == 0 {
 		return nil, err
 	}

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
-	"unicode/utf16"
+
+	"muster/internal/platform/textfile"
 )
 
 // output prints for a person or for a program. It escapes control characters,
@@ -29,7 +29,7 @@ func (o output) print(value any, readable func() error) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(o.out, escape(text.String(), "\n"))
+	_, err := io.WriteString(o.out, textfile.Printable(text.String(), "\n"))
 	return err
 }
 
@@ -77,27 +77,10 @@ func (o output) section(header []string, rows [][]string) error {
 }
 
 // plain puts text on one line, and escapes its control characters.
-func plain(text string) string { return escape(oneLine.Replace(text), "") }
-
-var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
+func plain(text string) string { return textfile.OneLine(text) }
 
 // plainLines escapes control characters, but keeps newlines and tabs.
-func plainLines(text string) string { return escape(text, "\n\t") }
-
-// escape writes each unprintable character that is not in keep as \uXXXX, which is valid inside a JSON string too.
-func escape(text, keep string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) || strings.ContainsRune(keep, r) {
-			safe.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.Encode([]rune{r}) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
-		}
-	}
-	return safe.String()
-}
+func plainLines(text string) string { return textfile.Printable(text, "\n\t") }
 
 // orDash keeps an empty cell from shifting the columns for awk.
 func orDash[T ~string](text T) string {

@@ -88,6 +88,7 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated si
 	defer stopUI()
 
 	fmt.Fprintf(out, "Muster is running, with its state in %s. Ctrl-C stops it.\n", dir)
+	fmt.Fprintf(out, "  Console            %s/ui/\n", process.IntrospectionURL)
 	fmt.Fprintf(out, "  Introspection API  %s\n  Bare Metal API     %s\n  Temporal UI        %s\n  Temporal           %s\n\n",
 		process.IntrospectionURL, process.BaremetalURL, settings.Temporal.UIURL, settings.Temporal.Address)
 	ctx, stop := context.WithCancel(ctx)

@@ -14,7 +14,7 @@ import (
 )
 
 func batchFeature(p *Parts, _ Set) (feature, error) {
-	service := &batch.Service{Store: p.Store, Selector: p.search(), Registry: p.Registry, Starter: p.Service, Outbox: p.Outbox, Log: p.Log}
+	service := p.batches()
 	countPaused := func() (count float64) {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
@@ -31,4 +31,8 @@ func batchFeature(p *Parts, _ Set) (feature, error) {
 		introspection: slices.Concat(native.Batches{Service: service, Spool: p.Spool}.Routes(), native.Schedules{Service: service}.Routes()),
 		catalog:       worker.Batches(&activities.Batches{Service: service}),
 	}, nil
+}
+
+func (p *Parts) batches() *batch.Service {
+	return &batch.Service{Store: p.Store, Selector: p.search(), Registry: p.Registry, Starter: p.Service, Outbox: p.Outbox, Log: p.Log}
 }

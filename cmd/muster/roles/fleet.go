@@ -19,11 +19,15 @@ func fleetFeature(p *Parts, _ Set) (feature, error) {
 		native.History{Service: p.History, Store: p.Store}.Routes(),
 		native.Tables{Service: export.Service{Registry: p.Registry, Store: p.Store, CheckUpgraded: p.checkUpgraded}, Spool: p.Spool}.Routes(),
 		native.Hardware{Store: p.Store}.Routes(),
-		native.Health{Inspections: p.Service, Nodes: p.Registry, Findings: findings.Service{Store: p.Store, SlowPercent: p.Config.Inspection.SlowPercent}}.Routes(),
+		native.Health{Inspections: p.Service, Nodes: p.Registry, Findings: p.healthFindings()}.Routes(),
 		native.InspectorImport{Archive: archive, Spool: p.Spool}.Routes(),
 	)}, nil
 }
 
 func (p *Parts) search() search.Service {
 	return search.Service{Registry: p.Registry, Store: p.Store, CheckUpgraded: p.checkUpgraded}
+}
+
+func (p *Parts) healthFindings() findings.Service {
+	return findings.Service{Store: p.Store, SlowPercent: p.Config.Inspection.SlowPercent}
 }

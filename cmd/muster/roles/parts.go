@@ -59,7 +59,7 @@ type feature struct {
 type builder func(*Parts, Set) (feature, error)
 
 // features are all the parts of the product.
-var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, verdictFeature, fleetFeature, auditFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
+var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, verdictFeature, fleetFeature, auditFeature, consoleFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
 
 func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 

@@ -8,6 +8,7 @@ import (
 	"muster/activities"
 	"muster/api"
 	"muster/api/baremetal"
+	"muster/api/console"
 	"muster/api/native"
 	"muster/internal/bmc"
 	"muster/internal/boot/pxefilter"
@@ -38,6 +39,9 @@ type registryChoice struct {
 	remoteStates pxefilter.States
 	// activitySlots is how many activities a worker runs at once. Zero is the worker's default.
 	activitySlots int
+	// operator takes a person's changes to nodes, and importer their files of nodes, unless it is nil.
+	operator native.NodeOperator
+	importer console.Importer
 	// rejudgePeriod is how often workers look for verdicts that are out of date. Each look lists every node.
 	rejudgePeriod time.Duration
 }
@@ -71,6 +75,8 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
 		portsInStore:     true,
+		operator:         nodes,
+		importer:         nodes,
 		rejudgePeriod:    30 * time.Second,
 		feature: feature{
 			catalog: worker.Operations(nodes).
@@ -123,8 +129,10 @@ func (p *Parts) useIronic() (registryChoice, error) {
 	// A network workflow that began before ironic.url was set must still be able to end.
 	networks := &network.Service{Store: p.Store, Outbox: p.Outbox, Config: p.Config.Neutron, Log: p.Log}
 	missing := ironic.MissingNodes{Registry: nodes, Store: p.Store, Log: p.Log, ForgetAfter: p.Config.Ironic.ForgetAfter}
+	operator := native.AuditedIronic{Ironic: nodes, Store: p.Store}
 	return registryChoice{
 		registry:     nodes,
+		operator:     operator,
 		remoteStates: nodes,
 		revertRules:  false, // ironic-inspector never undid a rule's actions, and its users do not expect it
 		// A burst then waits for Ironic in Temporal's queue, where waiting is free. Hundreds of
@@ -139,7 +147,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
-				native.NodeVerbs{Registry: native.AuditedIronic{Ironic: nodes, Store: p.Store}, Store: p.Store}.Routes(),
+				native.NodeVerbs{Registry: operator, Store: p.Store}.Routes(),
 				p.exportRoutes(nodes),
 				native.Missing{Nodes: missing}.Routes(),
 			),

@@ -3,7 +3,6 @@ package nodefile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"muster/internal/platform/csvdoc"
@@ -51,9 +50,9 @@ func (c cell) valueFor(col column) (value, warning string, err error) {
 	case col.isSecret():
 		return c.text, "", nil
 	case col.section == documentSection:
-		return unescapeFormula(c.text), "", nil
+		return csvdoc.UnescapeFormula(c.text), "", nil
 	}
-	return textfile.Tidy(unescapeFormula(c.text)), "", nil
+	return textfile.Tidy(csvdoc.UnescapeFormula(c.text)), "", nil
 }
 
 func (c cell) numberFor(col column) (value, warning string, err error) {
@@ -73,26 +72,4 @@ func (c cell) numberFor(col column) (value, warning string, err error) {
 		return c.text, "holds a password as a number, so any zeros that it began with are lost", nil
 	}
 	return c.text, "", nil
-}
-
-// A spreadsheet may split a line at other delimiters than ours, so a formula can also start after one.
-const (
-	formulaPlace = `((?:^|[;,])[\s\p{Z}"]*)`
-	formulaStart = `('*[-=+@＝＋－＠])`
-)
-
-var (
-	formula        = regexp.MustCompile(formulaPlace + formulaStart)
-	escapedFormula = regexp.MustCompile(formulaPlace + `'` + formulaStart)
-)
-
-// EscapeFormula puts an apostrophe before whatever a spreadsheet could take for a formula.
-// What has apostrophes there already gets one more, so that an import can take exactly one away.
-func EscapeFormula(text string) string { return formula.ReplaceAllString(text, "$1'$2") }
-
-func unescapeFormula(text string) string {
-	if !strings.Contains(text, "'") {
-		return text
-	}
-	return escapedFormula.ReplaceAllString(text, "$1$2")
 }

@@ -28,7 +28,7 @@ func WriteCSV(out io.Writer, nodes []jsondoc.Object) error {
 	}
 	for _, row := range rows {
 		for i, text := range row {
-			row[i] = EscapeFormula(text)
+			row[i] = csvdoc.EscapeFormula(text)
 		}
 	}
 	return csv.NewWriter(out).WriteAll(rows)
@@ -57,8 +57,8 @@ func WriteWorkbook(out io.Writer, nodes []jsondoc.Object) error {
 	}
 	for i, row := range rows {
 		for j, text := range row {
-			if unescapeFormula(text) != text { // An import would take its apostrophe away.
-				row[j] = EscapeFormula(text)
+			if csvdoc.UnescapeFormula(text) != text { // An import would take its apostrophe away.
+				row[j] = csvdoc.EscapeFormula(text)
 			}
 		}
 		if err := file.SetSheetRow(sheet, fmt.Sprint("A", i+1), &row); err != nil {

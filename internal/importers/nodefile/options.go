@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/platform/fault"
 	"muster/internal/platform/secret"
 	"muster/internal/platform/textfile"
 )
@@ -22,6 +23,33 @@ type Options struct {
 	Sheet string `json:"sheet,omitempty"`
 	// Password is that of every BMC in the file.
 	Password string `json:"password,omitempty"`
+}
+
+// SetPairs fills in Columns from texts such as HEADING=COLUMN, and Defaults from COLUMN=VALUE.
+func (o *Options) SetPairs(mappings, defaults []string) (err error) {
+	o.Columns, err = ParsePairs(mappings, strings.LastIndex, "--map", "HEADING=COLUMN")
+	if err != nil {
+		return err
+	}
+	o.Defaults, err = ParsePairs(defaults, strings.Index, "--default", "COLUMN=VALUE")
+	return err
+}
+
+// ParsePairs reads the values of a repeated flag. find picks the equals sign that parts a key from its value.
+func ParsePairs(pairs []string, find func(text, sign string) int, flag, form string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		sign := find(pair, "=")
+		if sign < 1 {
+			return nil, fault.Invalid.Errorf("write %s as %s", flag, form)
+		}
+		key := pair[:sign]
+		if _, isRepeated := values[key]; isRepeated {
+			return nil, fault.Invalid.Errorf("%s has %s twice", flag, key)
+		}
+		values[key] = pair[sign+1:]
+	}
+	return values, nil
 }
 
 // Ignore is what Options.Columns maps an unwanted column to.

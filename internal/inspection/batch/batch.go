@@ -19,6 +19,7 @@ type Store interface {
 	AddBatch(ctx context.Context, b run.Batch, members []run.Member) error
 	Batch(ctx context.Context, id string) (run.Batch, error)
 	Batches(ctx context.Context, limit int) ([]run.Batch, error)
+	OpenBatches(ctx context.Context) ([]run.Batch, error)
 	ChangeBatch(ctx context.Context, id string, edit func(tx *store.Store, b *run.Batch) error) (run.Batch, error)
 	Members(ctx context.Context, batchID string, page store.MemberPage) ([]run.Member, error)
 	CountMembers(ctx context.Context, batchID string) (run.Counts, error)

@@ -67,7 +67,20 @@ func (s *Service) List(ctx context.Context, limit int) ([]Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	statuses := make([]Status, len(batches))
+	return s.statusesOf(ctx, batches)
+}
+
+// Open returns the batches that have yet to end.
+func (s *Service) Open(ctx context.Context) ([]Status, error) {
+	batches, err := s.Store.OpenBatches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.statusesOf(ctx, batches)
+}
+
+func (s *Service) statusesOf(ctx context.Context, batches []run.Batch) (statuses []Status, err error) {
+	statuses = make([]Status, len(batches))
 	for i, b := range batches {
 		statuses[i], err = s.statusOf(ctx, b)
 		if err != nil {

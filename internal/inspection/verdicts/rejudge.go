@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"muster/internal/hardware/acceptance"
+	"muster/internal/node"
 	"muster/internal/node/audit"
 	"muster/internal/node/finding"
 	"muster/internal/run"
@@ -52,6 +53,7 @@ func (s *Service) Fleet(ctx context.Context) (fleet Fleet, err error) {
 // Detail is one node with what it was judged on.
 type Detail struct {
 	Node
+	Stored       node.Node // as the registry has it
 	Hardware     acceptance.Known
 	Expectations *acceptance.Expectations
 }
@@ -73,6 +75,7 @@ func (s *Service) Node(ctx context.Context, ident string) (d Detail, err error) 
 	if err != nil {
 		return d, err
 	}
+	d.Stored = n
 	d.Row = rows[n.UUID].With(n)
 	d.Expectations, _, err = s.Policies.Expectations(ctx)
 	if err != nil {
