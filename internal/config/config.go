@@ -22,6 +22,7 @@ type Config struct {
 	BMC           BMC           `key:"bmc"`
 	Boot          Boot          `key:"boot"`
 	PXEFilter     PXEFilter     `key:"pxe_filter"`
+	Netboot       Netboot       `key:"netboot"`
 	Ironic        Ironic        `key:"ironic"`
 	Neutron       Neutron       `key:"neutron"`
 }

@@ -51,8 +51,8 @@ func (b Boot) check(*Config) error {
 
 // PXEFilter says how the inspection DHCP server is kept from answering other machines.
 type PXEFilter struct {
-	Driver           string        `key:"driver" default:"none" oneof:"none,iptables,dnsmasq" help:"How DHCP is filtered. Give every API and worker the same value."`
-	Interface        string        `key:"interface" help:"The interface that DHCP is served on. The iptables driver needs it. With either driver, a leader that loses its link makes way for a standby."`
+	Driver           string        `key:"driver" default:"none" oneof:"none,netboot,iptables,dnsmasq" help:"How DHCP is filtered: netboot is Muster's own DHCP server, and the other two stand in front of dnsmasq. Give every API and worker the same value."`
+	Interface        string        `key:"interface" help:"The interface that DHCP is served on. The netboot and iptables drivers need it. With any driver, a leader that loses its link makes way for a standby."`
 	Chain            string        `key:"chain" default:"muster" help:"The name of the iptables driver's chain, with which its other chains' names begin."`
 	IPVersions       []string      `key:"ip_versions" default:"4,6" help:"The IP versions whose DHCP the iptables driver filters."`
 	Hostsdir         string        `key:"hostsdir" help:"dnsmasq's dhcp-hostsdir, for the dnsmasq driver."`
@@ -65,6 +65,9 @@ type PXEFilter struct {
 // Enabled reports whether a filter is configured.
 func (f PXEFilter) Enabled() bool { return f.Driver != "none" }
 
+// IsNetboot reports whether Muster serves DHCP itself.
+func (f PXEFilter) IsNetboot() bool { return f.Driver == "netboot" }
+
 // iptables allows 28 characters, and the longest suffix takes 6.
 var chainName = regexp.MustCompile(`^[A-Za-z][\w-]{0,21}$`)
 
@@ -72,6 +75,8 @@ func (f PXEFilter) check(c *Config) error {
 	switch {
 	case f.DenyUnknownMACs && c.AutoDiscovery.Enabled:
 		return errors.New("pxe_filter.deny_unknown_macs keeps out the very machines that auto_discovery.enabled is for: turn one of them off")
+	case f.DenyUnknownMACs && c.Netboot.ServeUnknown:
+		return errors.New("pxe_filter.deny_unknown_macs and netboot.serve_unknown contradict each other: turn one of them off")
 	case !chainName.MatchString(f.Chain):
 		return fmt.Errorf("setting pxe_filter.chain: %q is not a name of up to 22 letters, digits and dashes", f.Chain)
 	case len(f.IPVersions) == 0 || slices.ContainsFunc(f.IPVersions, func(v string) bool { return v != "4" && v != "6" }):

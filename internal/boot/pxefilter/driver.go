@@ -29,6 +29,8 @@ func OpenDriver(ctx context.Context, settings config.PXEFilter) (driver Driver, 
 		driver, err = openIPTables(settings)
 	case "dnsmasq":
 		driver, err = openDnsmasq(settings)
+	case "netboot":
+		err = fault.Invalid.Errorf("with pxe_filter.driver=netboot there is no dnsmasq to filter: run muster netboot")
 	default:
 		err = fault.Invalid.Errorf("no PXE filter is configured: set pxe_filter.driver to iptables or dnsmasq")
 	}
