@@ -168,11 +168,15 @@ func (a *Runs) TimeOut(ctx context.Context, req run.Request) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	reason, err := history.ExplainTimeout(ctx, a.Store, r, a.ServesBootFiles)
+	reason, err := history.ExplainTimeout(ctx, a.Store, r, a.served())
 	if err != nil {
 		return Status{}, err
 	}
 	return a.Decide(ctx, req, run.TimedOut, reason)
+}
+
+func (a *Runs) served() history.Served {
+	return history.Served{BootFiles: a.ServesBootFiles, DHCP: a.Config.PXEFilter.IsNetboot()}
 }
 
 // CheckClear reports whether the node is free of what came before the run: the runs that it replaced, and any operation.

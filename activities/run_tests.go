@@ -37,7 +37,7 @@ func (a *Runs) explainTestTimeout(ctx context.Context, r run.Run) (string, error
 	case err != nil:
 		return "", err
 	case !t.Began():
-		return history.ExplainTimeout(ctx, a.Store, r, a.ServesBootFiles)
+		return history.ExplainTimeout(ctx, a.Store, r, a.served())
 	case r.Deadline >= t.LatestEnd():
 		return fmt.Sprintf("%s: the machine is stuck in %s; all its tests should have taken %s", run.TimeoutText, t.Where(), t.Duration()), nil
 	}

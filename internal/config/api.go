@@ -15,7 +15,7 @@ import (
 type API struct {
 	IntrospectionListen string        `key:"introspection_listen" default:"127.0.0.1:5050" help:"Address of the introspection API."`
 	BaremetalListen     string        `key:"baremetal_listen" default:"127.0.0.1:6385" help:"Address of the Bare Metal API."`
-	HealthListen        string        `key:"health_listen" help:"Where muster worker and muster pxe-filter serve /healthz, /readyz and /metrics. Unset, they serve nothing."`
+	HealthListen        string        `key:"health_listen" help:"Where muster worker, muster netboot and muster pxe-filter serve /healthz, /readyz and /metrics. Unset, they serve nothing."`
 	AllowedHosts        []string      `key:"allowed_hosts" help:"Host names that requests may use where there is no authentication, besides localhost and IP addresses. Other names are refused on a loopback address, and on any address once this is set."`
 	CertFile            string        `key:"cert_file" help:"A certificate chain in PEM. With it both APIs speak only TLS. The file is read again when it changes."`
 	KeyFile             string        `key:"key_file" help:"The certificate's private key."`

@@ -25,14 +25,16 @@ type Netboot struct {
 // IsProxy reports whether another server gives out the addresses.
 func (n Netboot) IsProxy() bool { return n.Mode == "proxy" }
 
-func (n Netboot) check(*Config) error {
+func (n Netboot) check(c *Config) error {
 	switch {
+	case n.UEFILoader == "grub" && c.Boot.Kernel != "":
+		return errors.New("netboot.uefi_loader=grub boots only the kernel in boot.dir, and never boot.kernel; unset one of them")
 	case n.IsProxy() && len(n.Pools) > 0:
 		return errors.New("netboot.mode=proxy gives out no addresses, so netboot.pools would do nothing; unset one of them")
 	case n.HTTPPort < 1 || n.HTTPPort > 65535:
 		return fmt.Errorf("setting netboot.http_port: %d is not a port from 1 to 65535", n.HTTPPort)
-	case n.TFTPBlockSize < 512 || n.TFTPBlockSize > 8968:
-		return fmt.Errorf("setting netboot.tftp_block_size: %d is not from 512 to 8968", n.TFTPBlockSize)
+	case n.TFTPBlockSize < 576 || n.TFTPBlockSize > 8968:
+		return fmt.Errorf("setting netboot.tftp_block_size: %d is not from 576 to 8968", n.TFTPBlockSize)
 	case n.LeaseTime > 24*time.Hour:
 		return fmt.Errorf("setting netboot.lease_time: %s is too long; give at most 24h", n.LeaseTime)
 	case n.Address != "" && !isIPv4(n.Address):

@@ -343,7 +343,7 @@ func TestTimeoutFollowsTheBootFiles(t *testing.T) {
 		{run.StepKernel, "never the ramdisk"}, {run.StepRamdisk, "fetched the ramdisk, never reported"},
 	} {
 		recorded := r.db.Record(t.Context(), r.status("a").ID, run.Event{Step: c[0]})
-		text, err := history.ExplainTimeout(t.Context(), r.db, r.status("a"), true)
+		text, err := history.ExplainTimeout(t.Context(), r.db, r.status("a"), history.Served{BootFiles: true})
 		if errors.Join(recorded, err) != nil || !strings.HasPrefix(text, "Introspection timeout") || !strings.Contains(text, c[1]) {
 			t.Errorf("after %s: %q, %v", c[0], text, err)
 		}

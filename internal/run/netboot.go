@@ -11,6 +11,8 @@ const (
 	StepBootLoader = "boot-loader"
 	// StepUnsignedLoader is a boot loader for UEFI that Secure Boot would refuse.
 	StepUnsignedLoader = "unsigned-loader"
+	// StepIPXE says that iPXE runs, whether from the NIC's ROM or from us.
+	StepIPXE = "ipxe"
 	// StepBootImage is an ISO that holds the boot loader, the kernel and the ramdisk.
 	StepBootImage = "boot-image"
 )

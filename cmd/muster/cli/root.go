@@ -31,6 +31,7 @@ var commands = map[string][]func() *cobra.Command{
 		migrateCommand,
 		keyCommand,
 		settingsCommand,
+		netbootCommand,
 		pxeFilterCommand,
 		ramdiskCommand,
 		importCommand,

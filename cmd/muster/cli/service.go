@@ -25,7 +25,10 @@ func SettingsFlags(cmd *cobra.Command) *config.Sources {
 
 // withParts makes a command that works on the database and Temporal directly.
 func withParts(cmd *cobra.Command, run func(*cobra.Command, *roles.Parts) error) *cobra.Command {
-	sources := SettingsFlags(cmd)
+	return withPartsFrom(cmd, SettingsFlags(cmd), run)
+}
+
+func withPartsFrom(cmd *cobra.Command, sources *config.Sources, run func(*cobra.Command, *roles.Parts) error) *cobra.Command {
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		settings, err := config.Load(*sources)
@@ -44,13 +47,17 @@ func withParts(cmd *cobra.Command, run func(*cobra.Command, *roles.Parts) error)
 
 // roleCommand makes a command that serves until SIGTERM.
 func roleCommand(use, short string, set roles.Set) *cobra.Command {
-	return withParts(&cobra.Command{Use: use, Short: short}, func(cmd *cobra.Command, parts *roles.Parts) error {
+	return withParts(&cobra.Command{Use: use, Short: short}, serveRoles(set))
+}
+
+func serveRoles(set roles.Set) func(*cobra.Command, *roles.Parts) error {
+	return func(cmd *cobra.Command, parts *roles.Parts) error {
 		process, err := parts.Prepare(set)
 		if err != nil {
 			return err
 		}
 		return process.Run(cmd.Context())
-	})
+	}
 }
 
 func apiCommand() *cobra.Command {

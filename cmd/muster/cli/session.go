@@ -65,16 +65,20 @@ func (s session) note(format string, args ...any) {
 	output{out: s.cmd.ErrOrStderr()}.line(format, args...)
 }
 
-// newClient makes a client with the credentials and authorities that the environment names.
+// newClient makes a client with the user's credentials, and the authorities that the environment names.
 func newClient(address string) (*client.Client, error) {
 	rootCAs, err := readCAFile(os.Getenv("MUSTER_CA_FILE"))
 	if err != nil {
 		return nil, err
 	}
+	login, err := findLogin(address)
+	if err != nil {
+		return nil, err
+	}
 	service, err := client.New(client.Options{
 		URL:              address,
-		User:             os.Getenv("MUSTER_USER"),
-		Password:         os.Getenv("MUSTER_PASSWORD"),
+		User:             login.User,
+		Password:         login.Password,
 		Token:            os.Getenv("MUSTER_TOKEN"),
 		RootCAs:          rootCAs,
 		UnreachableHint:  "start it, or give its address with --url or MUSTER_URL",

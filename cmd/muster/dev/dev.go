@@ -30,12 +30,14 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "dev",
 		Short:   "Run everything in one process, with its state in a directory",
-		Example: "  muster dev --simulate 12",
+		Example: "  muster dev --simulate 12\n  muster dev --interface eth1",
 		Args:    cobra.NoArgs,
 	}
 	settings := cli.SettingsFlags(cmd)
 	cmd.Flags().StringVar(&dir, "data", ".muster", "directory for the state")
 	cmd.Flags().IntVar(&simulated, "simulate", 0, "enrol and inspect `N` simulated servers")
+	cli.InterfaceFlag(cmd, settings)
+	cmd.MarkFlagsMutuallyExclusive("simulate", "interface")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if simulated < 0 || simulated > maxSimulated {
 			return fmt.Errorf("--simulate takes a number from 0 to %d", maxSimulated)
@@ -43,7 +45,7 @@ func Command() *cobra.Command {
 		if simulated > 0 {
 			settings.Defaults = demoDefaults
 		}
-		loaded, err := config.Load(*settings)
+		loaded, err := loadSettings(*settings, dir)
 		if err != nil {
 			return err
 		}
@@ -59,6 +61,15 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 		return err
 	}
 	defer unlock()
+	if settings.PXEFilter.IsNetboot() {
+		if err := prepareNetboot(ctx, settings, out); err != nil {
+			return err
+		}
+	}
+	admin, err := adminOf(settings.Auth, dir)
+	if err != nil {
+		return err
+	}
 	ui, err := completeSettings(&settings, dir)
 	if err != nil {
 		return err
@@ -76,7 +87,8 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 	if err := parts.Store.Finalize(ctx); err != nil {
 		return err
 	}
-	process, err := parts.Prepare(roles.Set{API: true, Worker: true, Filter: settings.PXEFilter.Enabled()})
+	filter := settings.PXEFilter
+	process, err := parts.Prepare(roles.Set{API: true, Worker: true, Filter: filter.Enabled() && !filter.IsNetboot(), Netboot: filter.IsNetboot()})
 	if err != nil {
 		return err
 	}
@@ -90,10 +102,15 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated in
 		return err
 	}
 	defer stopUI()
+	howToLogIn, removeLogin := shareLogin(admin, process.IntrospectionURL, dir)
+	defer removeLogin()
 
 	fmt.Fprintf(out, "Muster is running, with its state in %s. Ctrl-C stops it.\n", dir)
 	fmt.Fprintf(out, "  Introspection API  %s\n  Bare Metal API     %s\n  Temporal UI        %s\n  Temporal           %s\n\n",
 		process.IntrospectionURL, process.BaremetalURL, settings.Temporal.UIURL, settings.Temporal.Address)
+	if process.Netboot != nil {
+		fmt.Fprintf(out, "%s\n%s\n", process.Netboot.Describe(), howToLogIn)
+	}
 	ctx, stop := context.WithCancel(ctx)
 	var demo sync.WaitGroup
 	var demoErr error

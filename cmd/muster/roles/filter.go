@@ -8,6 +8,7 @@ import (
 
 	"muster/activities"
 	"muster/internal/boot/pxefilter"
+	"muster/internal/config"
 	"muster/internal/run"
 	"muster/worker"
 )
@@ -22,6 +23,11 @@ func filterFeature(p *Parts, roles Set) (feature, error) {
 	if err != nil {
 		return feature{}, err
 	}
+	return feature{background: p.filterOn(driver, settings)}, nil
+}
+
+// filterOn returns the function that runs the filter on a driver, and closes the driver at its end.
+func (p *Parts) filterOn(driver pxefilter.Driver, settings config.PXEFilter) func(context.Context) {
 	host, _ := os.Hostname() // It is only a label.
 	records := &pxefilter.Records{Store: p.Store, States: p.choice.remoteStates, Holder: host + "/" + rand.Text()}
 	if !p.choice.portsInStore || len(settings.EthoIBInterfaces) > 0 {
@@ -36,10 +42,10 @@ func filterFeature(p *Parts, roles Set) (feature, error) {
 			w.Run(ctx)
 		},
 	}
-	return feature{background: func(ctx context.Context) {
+	return func(ctx context.Context) {
 		defer driver.Close()
 		if err := filter.Run(ctx); err != nil {
 			p.Log.Error("DHCP could not be blocked on the way out", "error", err)
 		}
-	}}, nil
+	}
 }

@@ -112,12 +112,17 @@ func (p *Process) open(key, address string, dialect api.Dialect, routes []api.Ro
 		CheckHost:    p.Config.Auth.Strategy == "none" && p.Config.API.ChecksHost(listener.Addr().String()),
 		AllowedHosts: p.Config.API.AllowedHosts,
 	}
-	p.servers = append(p.servers, server{listener: listener, http: &http.Server{
-		Handler:           guard.Wrap(dialect, api.NewHandler(dialect, strategy, p.Log, routes)),
+	handler := guard.Wrap(dialect, api.NewHandler(dialect, strategy, p.Log, routes))
+	p.servers = append(p.servers, server{listener: listener, http: p.newHTTPServer(handler)})
+	return url, nil
+}
+
+func (p *Process) newHTTPServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
 		ReadHeaderTimeout: time.Minute, ReadTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(p.Log.Handler(), slog.LevelDebug),
-	}})
-	return url, nil
+	}
 }
 
 func (p *Process) tlsConfig() (*tls.Config, error) {

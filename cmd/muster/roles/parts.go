@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"muster/api"
+	"muster/internal/boot/netboot"
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/inspection/history"
@@ -49,6 +50,8 @@ type feature struct {
 	catalog       worker.Catalog
 	// metrics are read from the database, so only the APIs give them.
 	metrics prometheus.Collector
+	// netboot is set by the feature that has ports on the provisioning network.
+	netboot *netboot.Server
 	// background runs until its context ends, once the database is ready.
 	background func(context.Context)
 }
@@ -57,7 +60,7 @@ type feature struct {
 type builder func(*Parts, Set) (feature, error)
 
 // features are all the parts of the product.
-var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, auditFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
+var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, auditFeature, bootFeature, filterFeature, netbootFeature, webhookFeature, upgradeFeature}
 
 func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"muster/api"
+	"muster/internal/boot/netboot"
 	"muster/internal/outbox/cluster"
 	"muster/internal/platform/retry"
 	"muster/internal/run"
@@ -18,7 +19,10 @@ import (
 )
 
 // Set says which roles a process plays.
-type Set struct{ API, Worker, Filter bool }
+type Set struct{ API, Worker, Filter, Netboot bool }
+
+// changesRuns reports whether the process starts or ends runs, or takes their reports.
+func (s Set) changesRuns() bool { return s.API || s.Worker || s.Netboot }
 
 // drainLimit is how long requests and activities get to end after SIGTERM.
 const drainLimit = 25 * time.Second
@@ -28,6 +32,8 @@ type Process struct {
 	*Parts
 	// IntrospectionURL and BaremetalURL say where the APIs listen, if this process serves them.
 	IntrospectionURL, BaremetalURL string
+	// Netboot is set if this process boots machines.
+	Netboot *netboot.Server
 
 	roles    Set
 	features []feature
@@ -50,6 +56,7 @@ func (p *Parts) Prepare(roles Set) (*Process, error) {
 		}
 		process.features = append(process.features, built)
 	}
+	process.listenForMachines()
 	return process, process.listen()
 }
 
@@ -88,7 +95,7 @@ func (p *Process) Run(ctx context.Context) error {
 			work.Go(func() { f.background(ctx) })
 		}
 	}
-	if p.roles.API || p.roles.Worker {
+	if p.roles.changesRuns() {
 		work.Go(func() { p.Outbox.Run(working) })
 	}
 	if p.roles.Worker {

@@ -11,7 +11,7 @@ import (
 )
 
 func webhookFeature(p *Parts, roles Set) (feature, error) {
-	if !roles.API && !roles.Worker {
+	if !roles.changesRuns() {
 		return feature{}, nil // It ends no run, and need not have the secret.
 	}
 	receivers, subscribers, err := webhook.Receivers(p.Config.Webhooks)
