@@ -26,7 +26,8 @@ func (b BMC) check(*Config) error {
 
 // Boot says what is served to machines that boot from the network.
 type Boot struct {
-	Kernel       string `key:"kernel" help:"The kernel file to serve. With boot.ramdisk, it turns on the /boot routes of the introspection API."`
+	Dir          string `key:"dir" help:"The directory that muster ramdisk build wrote. It turns on the /boot routes of the introspection API, and holds the ISO for virtual media."`
+	Kernel       string `key:"kernel" help:"The kernel file to serve to iPXE, in place of boot.dir's. With boot.ramdisk, it too turns on the /boot routes."`
 	Ramdisk      string `key:"ramdisk" help:"The ramdisk file to serve: Muster's own, or ironic-python-agent's."`
 	KernelParams string `key:"kernel_params" help:"More kernel parameters, such as console=ttyS0. They come last, so they win."`
 	CallbackURL  string `key:"callback_url" help:"Where the ramdisk posts its report. By default, /v1/continue at the address that the boot script was fetched from."`

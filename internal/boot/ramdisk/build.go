@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"context"
 	"debug/elf"
 	"encoding/json"
 	"errors"
@@ -19,20 +20,23 @@ import (
 	"muster/internal/platform/spelling"
 )
 
-const (
-	caBundlePath   = "etc/ssl/certs/ca-certificates.crt"
-	buildAgentHint = "build it with: CGO_ENABLED=0 go build ./cmd/muster-agent"
-)
+const caBundlePath = "etc/ssl/certs/ca-certificates.crt"
 
 // Options say what to build from.
 type Options struct {
-	Agent         string   // a static muster-agent
-	KernelRoot    string   // holds boot/ and lib/modules/; by default /
+	Arch          Arch     // by default the agent's
+	Agent         string   // a static muster-agent; by default the installed one
+	KernelRoot    string   // holds boot/ and lib/modules/; by default the host's root, or else a downloaded package
 	KernelVersion string   // by default the newest
 	Modules       []string // loaded on every machine, besides the usual drivers
 	CAFile        string   // what the agent trusts for an https callback; by default the bundle under KernelRoot
+	HostRoot      string   // where packages are installed; by default /
+	Cache         string   // keeps downloaded packages; without it there are none
+	Offline       bool     // use the cache as it is
 	Output        string   // a directory
 }
+
+func (o Options) hostRoot() string { return cmp.Or(o.HostRoot, "/") }
 
 // Result describes what was built.
 type Result struct {
@@ -42,9 +46,16 @@ type Result struct {
 	Modules       []string `json:"modules"`
 	// LackFirmware lists the modules that name firmware of which none was found. Some cards need it.
 	LackFirmware []string `json:"lack_firmware"`
+
+	Arch    Arch            `json:"arch"`  // empty for one that Muster has no loaders for
+	Files   map[File]string `json:"files"` // the paths in the architecture's directory
+	Missing []MissingFile   `json:"missing"`
 }
 
 type builder struct {
+	arch     Arch
+	hostRoot string
+	packages *packages
 	kernel   *kernel
 	archive  cpio
 	machine  elf.Machine     // the agent's architecture, which the modules must share
@@ -53,68 +64,91 @@ type builder struct {
 	result   Result
 }
 
-// Build writes a kernel and a ramdisk to the output directory. It needs no privileges.
-func Build(options Options) (Result, error) {
-	k, err := findKernel(cmp.Or(options.KernelRoot, "/"), options.KernelVersion)
+// Build writes an architecture's boot files to its subdirectory of the output directory. Unless another
+// architecture than this machine's is asked for, the kernel and the ramdisk are in the output directory too.
+// A loader that cannot be had is no error. It needs no privileges.
+func Build(ctx context.Context, options Options) (Result, error) {
+	agent, err := readAgent(options.Agent, options.Arch)
 	if err != nil {
 		return Result{}, err
 	}
-	var ramdisk bytes.Buffer
-	zipped := gzip.NewWriter(&ramdisk)
+	arch := archOf(agent.machine)
 	b := builder{
-		kernel:   k,
-		archive:  cpio{out: bufio.NewWriter(zipped), dirs: map[string]bool{}},
+		arch:     arch,
+		hostRoot: options.hostRoot(),
+		packages: newPackages(options.Cache, arch, options.Offline),
+		machine:  agent.machine,
 		index:    modules.Index{},
 		firmware: map[string]bool{},
-		result: Result{
-			Kernel:        filepath.Join(options.Output, "kernel"),
-			Ramdisk:       filepath.Join(options.Output, "ramdisk"),
-			KernelVersion: k.version,
-			LackFirmware:  []string{},
-		},
+		result:   Result{LackFirmware: []string{}, Arch: arch, Files: map[File]string{}, Missing: []MissingFile{}},
 	}
-	if err := b.addAgent(options); err != nil {
+	if b.kernel, err = chooseKernel(ctx, options, b.packages); err != nil {
 		return Result{}, err
 	}
-	if err := b.addCertificates(options); err != nil {
-		return Result{}, err
-	}
-	if err := b.addDrivers(options); err != nil {
-		return Result{}, err
-	}
-	if err := errors.Join(b.archive.finish(), zipped.Close()); err != nil {
-		return Result{}, err
-	}
-	image, err := os.ReadFile(k.image)
+	b.result.KernelVersion = b.kernel.version
+	ramdisk, err := b.pack(agent, options)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := replaceFile(b.result.Kernel, image); err != nil {
+	kernel, err := os.ReadFile(b.kernel.image)
+	if err != nil {
 		return Result{}, err
 	}
-	return b.result, replaceFile(b.result.Ramdisk, ramdisk.Bytes())
+	if arch != "" {
+		if err := b.writeArchDir(ctx, Dir{path: cmp.Or(options.Output, ".")}, kernel, ramdisk); err != nil {
+			return Result{}, err
+		}
+	}
+	if options.Arch == "" || options.Arch == HostArch() {
+		err = b.writeImages(options.Output, kernel, ramdisk)
+	}
+	return b.result, err
 }
 
-func (b *builder) addAgent(options Options) error {
-	program, err := os.ReadFile(options.Agent)
-	if err != nil {
-		return fault.Invalid.Errorf("cannot read the agent (%w); %s", err, buildAgentHint)
+func (b *builder) writeArchDir(ctx context.Context, dir Dir, kernel, ramdisk []byte) error {
+	if err := b.writeImages(filepath.Join(dir.path, string(b.arch)), kernel, ramdisk); err != nil {
+		return err
 	}
-	file, err := elf.NewFile(bytes.NewReader(program))
-	if err != nil {
-		return fault.Invalid.Errorf("%s is not a Linux program; %s", options.Agent, buildAgentHint)
+	b.result.Files[Kernel] = b.result.Kernel
+	b.result.Files[Ramdisk] = b.result.Ramdisk
+	if err := b.addLoaders(ctx, dir); err != nil {
+		return err
 	}
-	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return fault.Invalid.Errorf("%s needs shared libraries, and the ramdisk has none; %s", options.Agent, buildAgentHint)
+	return b.addISO(dir, kernel, ramdisk)
+}
+
+func (b *builder) writeImages(dir string, kernel, ramdisk []byte) error {
+	b.result.Kernel = filepath.Join(dir, string(Kernel))
+	b.result.Ramdisk = filepath.Join(dir, string(Ramdisk))
+	if err := replaceFile(b.result.Kernel, kernel); err != nil {
+		return err
 	}
-	b.machine = file.Machine
-	b.archive.file("init", 0o755, program)
+	return replaceFile(b.result.Ramdisk, ramdisk)
+}
+
+// pack returns the ramdisk.
+func (b *builder) pack(agent agentProgram, options Options) ([]byte, error) {
+	var ramdisk bytes.Buffer
+	zipped := gzip.NewWriter(&ramdisk)
+	b.archive = cpio{out: bufio.NewWriter(zipped), dirs: map[string]bool{}}
+	b.addInit(agent)
+	if err := b.addCertificates(options); err != nil {
+		return nil, err
+	}
+	if err := b.addDrivers(options); err != nil {
+		return nil, err
+	}
+	err := errors.Join(b.archive.finish(), zipped.Close())
+	return ramdisk.Bytes(), err
+}
+
+func (b *builder) addInit(agent agentProgram) {
+	b.archive.file("init", 0o755, agent.code)
 	b.archive.link("sbin/modprobe", "/init")
 	b.archive.entry("dev/console", charDevice|0o600, nil, 5, 1)
 	for _, dir := range []string{"proc", "sys", "etc"} {
 		b.archive.dir(dir)
 	}
-	return nil
 }
 
 func (b *builder) addCertificates(options Options) error {

@@ -55,7 +55,7 @@ func unpackedKernel(t *testing.T) string {
 func TestBuild(t *testing.T) {
 	busybox := needs.Program(t, "busybox", "busybox")
 	options := ramdisk.Options{Agent: lab.BuildAgent(t), KernelRoot: unpackedKernel(t), Modules: []string{"dummy"}, Output: t.TempDir()}
-	result, err := ramdisk.Build(options)
+	result, err := ramdisk.Build(t.Context(), options)
 	must(t, err)
 	if result.KernelVersion != "6.12.0" || len(result.LackFirmware) > 0 ||
 		!slices.Equal(result.Modules, []string{"dummy", "failover", "net_failover", "tg3", "virtio_net"}) {
@@ -86,7 +86,7 @@ func TestBuild(t *testing.T) {
 	} {
 		bad := options
 		spoil(&bad)
-		if _, err := ramdisk.Build(bad); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ramdisk.Build(t.Context(), bad); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -2,7 +2,9 @@ package ramdisk
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"context"
 	"debug/elf"
 	"fmt"
 	"io"
@@ -27,11 +29,46 @@ var (
 
 // kernel is a distribution's kernel, installed or merely unpacked.
 type kernel struct {
-	root    string
+	root    string // under which firmware and certificates are looked for
 	version string
 	image   string            // the path of vmlinuz
 	dir     string            // of its modules
 	files   map[string]string // by module name
+}
+
+// chooseKernel takes the kernel that the options name. If they name none, it takes the installed one
+// where that suits the architecture and has the drivers of servers, and else downloads Debian's.
+func chooseKernel(ctx context.Context, options Options, from *packages) (*kernel, error) {
+	host := options.hostRoot()
+	root := filepath.Clean(cmp.Or(options.KernelRoot, host))
+	if root != filepath.Clean(host) || from.arch == "" {
+		return findKernel(root, options.KernelVersion)
+	}
+	var installed *kernel
+	if from.arch == HostArch() {
+		var err error
+		installed, err = findKernel(host, options.KernelVersion)
+		if options.KernelVersion != "" {
+			return installed, err
+		}
+	}
+	if installed != nil && !strings.Contains(installed.version, "-cloud-") {
+		return installed, nil
+	}
+	unpacked, err := from.unpacked(ctx, kernelPackage(from.arch))
+	if err != nil && installed != nil {
+		return installed, nil
+	}
+	if err != nil {
+		return nil, fault.NotFound.Errorf("there is no kernel for %s: the package %s is not installed, and %w; unpack a kernel package and give --kernel-root",
+			from.arch, kernelPackage(from.arch), err)
+	}
+	downloaded, err := findKernel(unpacked, options.KernelVersion)
+	if err != nil {
+		return nil, err
+	}
+	downloaded.root = host // Firmware and certificates suit any architecture.
+	return downloaded, nil
 }
 
 func findKernel(root, version string) (*kernel, error) {

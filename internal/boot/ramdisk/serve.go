@@ -13,11 +13,14 @@ import (
 	"muster/internal/platform/fault"
 )
 
-var errNotServed = fault.NotFound.Errorf("no boot files are served; set boot.kernel and boot.ramdisk")
+var errNotServed = fault.NotFound.Errorf("no boot files are served; set boot.dir, or boot.kernel and boot.ramdisk")
 
 // Server sends the files that a machine boots. The script expects them side by side, as
 // inspect.ipxe, kernel and ramdisk. They are opened for each request, so they can be replaced.
-type Server struct{ settings config.Boot }
+type Server struct {
+	settings config.Boot
+	dir      Dir
+}
 
 // NewServer checks that the files can be read, if any are set.
 func NewServer(settings config.Boot) (Server, error) {
@@ -27,8 +30,18 @@ func NewServer(settings config.Boot) (Server, error) {
 	if err := checkImage("boot.ramdisk", settings.Ramdisk); err != nil {
 		return Server{}, err
 	}
-	return Server{settings: settings}, nil
+	if settings.Dir == "" {
+		return Server{settings: settings}, nil
+	}
+	dir, err := Open(settings.Dir)
+	if err != nil {
+		return Server{}, fault.Invalid.Errorf("setting boot.dir: %w", err)
+	}
+	return Server{settings: settings, dir: dir}, nil
 }
+
+// Dir is the boot directory. Without boot.dir it has no files, and its errors say so.
+func (s Server) Dir() Dir { return s.dir }
 
 func checkImage(setting, path string) error {
 	if path == "" {
@@ -50,25 +63,31 @@ func Fetcher(r *http.Request) string {
 
 // Script sends the iPXE script.
 func (s Server) Script(w http.ResponseWriter, r *http.Request) error {
-	if s.settings.Kernel == "" {
+	if s.settings.Kernel == "" && s.settings.Dir == "" {
 		return errNotServed
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(script(s.settings, r)))
+	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(s.script(r)))
 	return nil
 }
 
 // Kernel sends the kernel.
 func (s Server) Kernel(w http.ResponseWriter, r *http.Request) error {
-	return sendImage(w, r, s.settings.Kernel)
+	return s.sendImage(w, r, Kernel, s.settings.Kernel)
 }
 
 // Ramdisk sends the ramdisk.
 func (s Server) Ramdisk(w http.ResponseWriter, r *http.Request) error {
-	return sendImage(w, r, s.settings.Ramdisk)
+	return s.sendImage(w, r, Ramdisk, s.settings.Ramdisk)
 }
 
-func sendImage(w http.ResponseWriter, r *http.Request, path string) error {
+// sendImage sends the file that a setting names, or else the boot directory's.
+func (s Server) sendImage(w http.ResponseWriter, r *http.Request, name File, path string) (err error) {
+	if path == "" && s.settings.Dir != "" {
+		if path, err = s.dir.Path(archAsked(r), name); err != nil {
+			return fault.NotFound.Errorf("there is no %s for %s; muster ramdisk build makes it", name, archAsked(r))
+		}
+	}
 	file, err := openImage(path)
 	if err != nil {
 		return err
@@ -89,42 +108,41 @@ func openImage(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-// In iPXE, netX is the NIC that was opened last, which is the one that got the lease.
-// URLs are relative to the script's own. MACs in them have dashes, since iPXE would read a colon as the end of a scheme.
-// A failed fetch is tried again, as the service may be restarting.
-const (
-	identifyScript = `#!ipxe
+// identifyScript asks again with the MAC of netX, the NIC that got the lease, and the architecture.
+// A MAC in a URL has dashes, since iPXE would read a colon as the end of a scheme.
+const identifyScript = `#!ipxe
 :again
-chain --replace inspect.ipxe?mac=${netX/mac:hexhyp} || sleep 5
+chain --replace inspect.ipxe?mac=${netX/mac:hexhyp}&arch=${buildarch} || sleep 5
 goto again
 `
-	bootScript = `#!ipxe
-:again
-imgfree
-kernel --name kernel --timeout 60000 kernel?mac=%[1]s initrd=ramdisk BOOTIF=%[2]s %[3]s || goto failed
-initrd --name ramdisk --timeout 60000 ramdisk?mac=%[1]s || goto failed
-boot ||
-:failed
-sleep 5
-goto again
-`
-)
 
-func script(settings config.Boot, r *http.Request) string {
+func (s Server) script(r *http.Request) string {
 	mac := Fetcher(r)
 	if mac == "" {
 		return identifyScript
 	}
+	query := "?mac=" + strings.ReplaceAll(mac, ":", "-")
+	if archAsked(r) == ARM64 {
+		query += "&arch=" + string(ARM64)
+	}
+	entry := s.Entry(r)
+	entry.Kernel = "kernel" + query
+	entry.Ramdisk = "ramdisk" + query
+	entry.BootMAC = mac
+	return entry.IPXEScript()
+}
+
+// Entry has the settings' callback URL and parameters. By default, the callback is at the address that r came to.
+func (s Server) Entry(r *http.Request) Entry {
 	scheme := "http"
 	if r.TLS != nil {
 		scheme = "https"
 	}
-	params := []string{
-		"ipa-inspection-callback-url=" + cmp.Or(settings.CallbackURL, scheme+"://"+r.Host+"/v1/continue"),
-		"ipa-inspection-collectors=default,logs,pci-devices",
-		"ipa-collect-lldp=1",
-	}
-	params = append(params, strings.Fields(settings.KernelParams)...)
-	dashedMAC := strings.ReplaceAll(mac, ":", "-")
-	return fmt.Sprintf(bootScript, dashedMAC, mac, strings.Join(params, " "))
+	return Entry{CallbackURL: cmp.Or(s.settings.CallbackURL, scheme+"://"+r.Host+"/v1/continue"), ExtraParams: s.settings.KernelParams}
+}
+
+// archAsked is x86-64 unless the request says arm64. iPXE for BIOS calls itself i386.
+func archAsked(r *http.Request) Arch {
+	arch, _ := ParseArch(r.URL.Query().Get("arch"))
+	return cmp.Or(arch, X86_64)
 }
