@@ -6,7 +6,7 @@ import (
 )
 
 func bootFeature(p *Parts, roles Set) (feature, error) {
-	if !roles.API { // Only the APIs' hosts need the files.
+	if !roles.API && !roles.Netboot { // Only their hosts need the files.
 		return feature{}, nil
 	}
 	files, err := ramdisk.NewServer(p.Config.Boot)

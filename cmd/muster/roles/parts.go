@@ -60,7 +60,7 @@ type feature struct {
 type builder func(*Parts, Set) (feature, error)
 
 // features are all the parts of the product.
-var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, auditFeature, bootFeature, filterFeature, netbootFeature, webhookFeature, upgradeFeature}
+var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, fleetFeature, auditFeature, netbootFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
 
 func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 

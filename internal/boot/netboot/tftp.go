@@ -56,6 +56,7 @@ func (s *tftpService) serve(ctx context.Context, conn *net.UDPConn, blockSize in
 		tftpRequests.WithLabelValues(result).Inc()
 		return err
 	}, nil)
+	server.SetBlockSizeNegotiation(false) // It would look the MTU up for each request, and forgets TFTP's own header.
 	server.SetBlockSize(blockSize)
 	server.SetTimeout(blockTimeout)
 	server.SetRetries(blockRetries)
