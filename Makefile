@@ -1,15 +1,18 @@
 # `make test` needs only Go. It names each suite that it skips for lack of a package.
 
 PACKAGES := $(shell cat e2e/packages/*.txt | sort -u)
+# Only `make e2e-boot` needs these, so CI does not install them.
+BOOT_PACKAGES := $(shell cat e2e/packages/boot/*.txt | sort -u)
 # Only packages with tests, so that the race detector never has to compile the Temporal server.
 UNIT = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -v /e2e)
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 LINT := $(or $(shell command -v golangci-lint),.tools/bin/golangci-lint)
 PLATFORM = $(shell go env GOOS)-$(shell go env GOARCH)
+OTHER_ARCH = $(if $(filter arm64,$(shell go env GOARCH)),x86_64,arm64)
 
 export SKIP_LIST := $(CURDIR)/bin/skipped.txt
 
-.PHONY: build test unit e2e e2e-boot chaos bench fuzz deps lint dist
+.PHONY: build test unit e2e e2e-boot chaos bench fuzz deps deps-boot lint dist
 
 build:
 	go build -o bin/ ./cmd/...
@@ -28,8 +31,8 @@ unit:
 e2e:
 	go test -count=1 -p 1 -timeout 30m ./e2e/...
 
-e2e-boot:
-	NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestBoot' ./e2e/metal
+e2e-boot: deps-boot
+	ALL_BOOTS=1 NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestBoot' ./e2e/metal
 
 # SEED=N repeats a run.
 chaos:
@@ -46,9 +49,16 @@ fuzz:
 		-test.fuzztime $(or $(TIME),10m) -test.fuzzminimizetime 10x -test.fuzzcachedir $(CURDIR)/bin/fuzz
 
 # Debian 12. The tests start their own servers, so none of these needs to run as a service.
+install-packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 $(1); }
+
 deps:
-	@dpkg -s $(PACKAGES) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
-	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 $(PACKAGES); }
+	@$(call install-packages,$(PACKAGES))
+
+# The signed loaders and arm64's kernel are not installed, but unpacked in the cache of `muster ramdisk build`.
+deps-boot: deps
+	@$(call install-packages,$(BOOT_PACKAGES))
+	go run ./internal/testenv/prefetch x86_64 arm64
 
 # The cache holds absolute paths, so a shared one gives false findings once another checkout has gone.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
@@ -61,11 +71,12 @@ lint: $(LINT)
 	if command -v micromamba >/dev/null; then micromamba create -y -q -p $(CURDIR)/.tools -c conda-forge golangci-lint=2.12.2; \
 	else GOBIN=$(CURDIR)/.tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2; fi
 
-# The agent is static, since it is also the ramdisk's init.
+# The agent is static, since it is also the ramdisk's init. The other architecture's has that in its name.
 dist:
 	rm -rf dist && mkdir -p dist/muster
 	go build -ldflags='-s -w' -o dist/muster/ ./cmd/muster
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o dist/muster/ ./cmd/muster-agent
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(subst x86_64,amd64,$(OTHER_ARCH)) go build -ldflags='-s -w' -o dist/muster/muster-agent-$(OTHER_ARCH) ./cmd/muster-agent
 	cp -R README.md docs deploy dist/muster/
 	cp -R policies/examples dist/muster/policies
 	tar -C dist -czf dist/muster-$(PLATFORM).tar.gz muster

@@ -171,15 +171,25 @@ func (n *Network) StartVM(number int, firmware Firmware) *Server {
 
 // StartVMWith is StartVM for a machine with more or faulty parts.
 func (n *Network) StartVMWith(number int, firmware Firmware, parts Parts) *Server {
+	n.t.Helper()
+	return n.StartMachine(number, Machine{Firmware: firmware, Parts: parts})
+}
+
+// Machine is a kind of virtual machine. SecureBoot, HTTPBoot, ARM64 and CD each need UEFI.
+type Machine struct {
+	Firmware   Firmware
+	SecureBoot bool // on, with Microsoft's keys
+	HTTPBoot   bool // in place of PXE
+	ARM64      bool // with 1 GiB of memory, the console ttyAMA0, and no way to reach its BMC from inside
+	CD         bool // has a drive for BootFromCD
+	Parts      Parts
+}
+
+// StartMachine is StartVM for any kind of machine.
+func (n *Network) StartMachine(number int, m Machine) *Server {
 	t := n.t
 	t.Helper()
-	qemu := needs.Program(t, "qemu-system-x86_64", "qemu-system-x86")
-	const ovmf = "/usr/share/OVMF/OVMF_CODE_4M.fd"
-	for file, debianPackage := range map[string]string{ovmf: "ovmf", "/usr/lib/ipxe/snponly.efi": "ipxe", "/usr/lib/ipxe/qemu": "ipxe-qemu"} {
-		if _, err := os.Stat(file); err != nil {
-			needs.Missing(t, "%s, from the package %s (make deps)", file, debianPackage)
-		}
-	}
+	qemu := m.qemu(t)
 	tap := fmt.Sprintf("tap%d", number)
 	n.self.Run("ip tuntap add %s mode tap", tap)
 	t.Cleanup(func() { n.self.Run("ip link delete %s", tap) })
@@ -187,27 +197,84 @@ func (n *Network) StartVMWith(number int, firmware Firmware, parts Parts) *Serve
 
 	s := StartBMC(t, number)
 	disk := "ide-hd,bus=ide.0"
-	var nic, flash string // more options for QEMU
-	if firmware == UEFI {
+	var nic string // more options for the NIC
+	if m.Firmware == UEFI {
 		disk = "nvme"
 		nic = ",romfile="
-		flash = "-drive if=pflash,format=raw,readonly=on,file=" + ovmf +
-			" -drive if=pflash,format=raw,snapshot=on,file=" + strings.Replace(ovmf, "CODE", "VARS", 1)
 	}
-	if parts.HalfDuplex {
+	if m.Parts.HalfDuplex {
 		nic += ",speed=100,duplex=half"
 	}
-	s.write("machine", strings.Join([]string{
-		"grep -qs pxe boot && network=,bootindex=1 || disk=,bootindex=1;",
-		"exec", qemu, "-accel tcg -M q35 -m 512 -nodefaults -display none -serial stdio -boot strict=on", flash,
+	command := []string{
+		`case $(cat boot 2>/dev/null) in pxe) network=,bootindex=1;; cdrom) cd=,bootindex=1;; *) disk=,bootindex=1;; esac;`,
+		`[ -s cd ] && image=,file=$(cat cd);`,
+		"exec", qemu, "-accel tcg -nodefaults -display none -serial stdio -boot strict=on",
 		"-smbios type=1,manufacturer=Lab,product=VM,serial=" + s.Serial,
 		"-netdev tap,id=nic,script=no,downscript=no,ifname=" + tap,
 		"-device virtio-net-pci,netdev=nic,mac=" + s.MAC + nic + "$network",
 		"-blockdev null-co,node-name=disk,size=21474836480,read-zeroes=on",
 		"-device " + disk + ",drive=disk,serial=" + s.DiskSerial + "$disk",
-		s.addParts(parts),
-		fmt.Sprintf("-chardev socket,id=bmc,host=127.0.0.1,port=%d,reconnect=1", serialPort(number)),
-		"-device ipmi-bmc-extern,id=bmc,chardev=bmc -device isa-ipmi-kcs,bmc=bmc",
-	}, " "))
+		s.addParts(m.Parts),
+	}
+	if m.CD {
+		command = append(command, "-drive if=none,id=cd,media=cdrom,readonly=on$image -device virtio-scsi-pci -device scsi-cd,drive=cd$cd")
+	}
+	if !m.ARM64 {
+		command = append(command,
+			fmt.Sprintf("-chardev socket,id=bmc,host=127.0.0.1,port=%d,reconnect=1", serialPort(number)),
+			"-device ipmi-bmc-extern,id=bmc,chardev=bmc -device isa-ipmi-kcs,bmc=bmc")
+	}
+	s.write("machine", strings.Join(command, " "))
 	return s
+}
+
+// qemu returns the program, with the options for the board and its firmware.
+func (m Machine) qemu(t testing.TB) string {
+	t.Helper()
+	if m.Firmware != UEFI && (m.SecureBoot || m.HTTPBoot || m.ARM64 || m.CD) {
+		t.Fatalf("%+v needs the firmware UEFI", m)
+	}
+	var command, code, firmwarePackage string
+	if m.ARM64 {
+		command = needs.Program(t, "qemu-system-aarch64", "qemu-system-arm") + " -M virt -cpu cortex-a57 -m 1024"
+		code, firmwarePackage = "/usr/share/AAVMF/AAVMF_CODE.fd", "qemu-efi-aarch64"
+	} else {
+		command = needs.Program(t, "qemu-system-x86_64", "qemu-system-x86") + " -M q35 -m 512"
+		code, firmwarePackage = "/usr/share/OVMF/OVMF_CODE_4M.fd", "ovmf"
+	}
+	for file, debianPackage := range map[string]string{code: firmwarePackage, "/usr/lib/ipxe/snponly.efi": "ipxe", "/usr/lib/ipxe/qemu": "ipxe-qemu"} {
+		if _, err := os.Stat(file); err != nil {
+			needs.Missing(t, "%s, from the package %s (make deps-boot)", file, debianPackage)
+		}
+	}
+	if m.Firmware == BIOS {
+		return command
+	}
+	if m.SecureBoot {
+		code = strings.TrimSuffix(code, ".fd") + ".ms.fd"
+	}
+	if m.SecureBoot && !m.ARM64 {
+		command += " -M smm=on -global driver=cfi.pflash01,property=secure,value=on"
+	}
+	if m.HTTPBoot {
+		command += " -fw_cfg name=opt/org.tianocore/IPv4PXESupport,string=n -fw_cfg name=opt/org.tianocore/IPv6PXESupport,string=n"
+	}
+	return command + " -drive if=pflash,format=raw,readonly=on,file=" + code +
+		" -drive if=pflash,format=raw,snapshot=on,file=" + strings.Replace(code, "CODE", "VARS", 1)
+}
+
+// BootFromCD starts a machine that has a drive. The image is a path, or an http URL, which QEMU reads by ranges.
+func (s *Server) BootFromCD(image string) {
+	s.write("cd", image)
+	s.chassis("set boot cdrom")
+	s.chassis("set power 1")
+}
+
+// PowerOff does what a person at the machine would, without the BMC.
+func (s *Server) PowerOff() { s.chassis("set power 0") }
+
+// Console is what the machine has written to its serial port.
+func (s *Server) Console() string {
+	text, _ := os.ReadFile(s.dir + "/machine.log") // There is none before the first power-on.
+	return string(text)
 }
