@@ -46,7 +46,7 @@ type cluster struct {
 	peers []string // the addresses of the database and of Temporal
 }
 
-func startCluster(t *testing.T) cluster {
+func startCluster(t testing.TB, settings ...string) cluster {
 	postgres := storetest.StartPostgres(t)
 	// Only its Temporal is used, in another Temporal namespace.
 	dev := harness.StartDev(t)
@@ -60,6 +60,7 @@ func startCluster(t *testing.T) cluster {
 			"api.introspection_listen="+introspection, "api.baremetal_listen="+baremetal,
 			"pxe_filter.driver=iptables", "pxe_filter.interface="+lab.Interface),
 	}
+	c.flags = append(c.flags, harness.Set(settings...)...)
 	harness.Run(t, nil, c.command("migrate")...).OK(t)
 	harness.Start(t, c.command("worker")...)
 	harness.AwaitReady(t, harness.Start(t, c.command("api")...), c.Introspection)

@@ -48,6 +48,18 @@ func (h *Host) StartDnsmasq() Dnsmasq {
 	return d
 }
 
+// StartSiteDHCP runs a dnsmasq that gives anyone an address from a range, written FIRST,LAST, and knows nothing of booting.
+func (h *Host) StartSiteDHCP(addresses string, options ...string) {
+	t := h.t
+	t.Helper()
+	dir := t.TempDir()
+	d := Dnsmasq{LogFile: dir + "/dnsmasq.log"}
+	command := words("%s --keep-in-foreground --log-facility=- --conf-file= --pid-file= --user=root --port=0 --no-ping "+
+		"--interface=%s --bind-interfaces --dhcp-range=%s,10m --dhcp-leasefile=%s/leases", needs.Program(t, "dnsmasq", "dnsmasq-base"), Interface, addresses, dir)
+	start(t, h.Command(append(command, options...)...), d.LogFile)
+	Eventually(t, "dnsmasq has started", func() bool { return strings.Contains(d.Log(), "IP range") })
+}
+
 // Log is what dnsmasq has said so far.
 func (d Dnsmasq) Log() string {
 	text, _ := os.ReadFile(d.LogFile)
