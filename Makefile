@@ -12,7 +12,7 @@ OTHER_ARCH = $(if $(filter arm64,$(shell go env GOARCH)),x86_64,arm64)
 
 export SKIP_LIST := $(CURDIR)/bin/skipped.txt
 
-.PHONY: build test unit e2e e2e-boot chaos bench fuzz deps deps-boot lint dist
+.PHONY: build test unit e2e e2e-boot chaos bench fuzz fuzz-report fuzz-dhcp fuzz-tftp deps deps-boot lint dist
 
 build:
 	go build -o bin/ ./cmd/...
@@ -32,7 +32,7 @@ e2e:
 	go test -count=1 -p 1 -timeout 30m ./e2e/...
 
 e2e-boot: deps-boot
-	ALL_BOOTS=1 NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestBoot' ./e2e/metal
+	ALL_BOOTS=1 NO_SKIP=1 go test -count=1 -timeout 60m -v -run '^TestBoot' ./e2e/metal
 
 # SEED=N repeats a run.
 chaos:
@@ -41,12 +41,23 @@ chaos:
 bench:
 	NO_SKIP=1 go test -timeout 60m -run '^$$' -bench '$(or $(BENCH),AgainstInspector)' -benchtime 1x -v ./e2e/bench
 
-# Only our own packages are instrumented: `go test -fuzz` would scan the counters of all of OPA after each input.
+# Only our own packages and the two that parse packets are instrumented: `go test -fuzz` would scan the counters of all of OPA after each input.
 # Unless told otherwise, Go also spends up to a minute on shrinking each input that reaches new code.
-fuzz:
-	go test -c -gcflags='muster/...=-d=libfuzzer' -o bin/hooks.test ./internal/processing/hooks
-	cd internal/processing/hooks && $(CURDIR)/bin/hooks.test -test.run '^$$' -test.fuzz FuzzReport \
+FUZZED := muster/... github.com/insomniacslk/dhcp/... github.com/pin/tftp/...
+run-fuzzer = go test -c $(foreach p,$(FUZZED),-gcflags='$(p)=-d=libfuzzer') -o bin/fuzz.test ./$(1) && \
+	cd $(1) && $(CURDIR)/bin/fuzz.test -test.run '^$$' -test.fuzz $(2) $(if $(WORKERS),-test.parallel $(WORKERS)) \
 		-test.fuzztime $(or $(TIME),10m) -test.fuzzminimizetime 10x -test.fuzzcachedir $(CURDIR)/bin/fuzz
+
+fuzz: fuzz-report fuzz-dhcp fuzz-tftp
+
+fuzz-report:
+	$(call run-fuzzer,internal/processing/hooks,FuzzReport)
+
+fuzz-dhcp:
+	$(call run-fuzzer,internal/boot/netboot,FuzzDHCP)
+
+fuzz-tftp:
+	$(call run-fuzzer,internal/boot/netboot,FuzzTFTP)
 
 # Debian 12. The tests start their own servers, so none of these needs to run as a service.
 install-packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \

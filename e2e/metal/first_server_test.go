@@ -66,8 +66,8 @@ func TestTheFirstServerPage(t *testing.T) {
 	operator.run(commands[1], "lab-secret\n").OK(t)
 	t.Log(dev.Output(), operator.run(commands[2], "").OK(t))
 
-	list := operator.run("muster node list", "").OK(t)
-	if !regexp.MustCompile(`(?m)^r1-01 .* (pass|warn|fail)\b`).MatchString(list) {
+	list := operator.run("muster node list --columns name,verdict", "").OK(t)
+	if !regexp.MustCompile(`(?m)^r1-01 +(pass|warn|fail)\b`).MatchString(list) {
 		t.Errorf("there is no verdict in:\n%s", list)
 	}
 	harness.Contains(t, operator.run("muster show r1-01", "").OK(t), vm.DiskSerial, "Ethernet1/7")

@@ -121,7 +121,7 @@ func (s *dhcpServer) offer(a *answer, p *pool, now time.Time) {
 		a.warn(run.StepNoLoader, "%s", err)
 		return
 	}
-	address, found := p.choose(r.mac, now)
+	address, found := p.choose(r, now)
 	if !found {
 		a.warn(run.StepNoAddress, "the pool %s is empty; widen it in netboot.pools, or inspect fewer machines at once", p)
 		return
@@ -148,7 +148,7 @@ func (s *dhcpServer) confirm(a *answer, p *pool, now time.Time) {
 		}
 		return
 	}
-	if !p.mayHave(address, r.mac, now) {
+	if !p.mayHave(address, r, now) {
 		// An address that was never ours is for its own server to judge.
 		if chosen.IsValid() || p.Contains(address) {
 			a.reply = newReply(r, dhcpv4.MessageTypeNak, s.address)

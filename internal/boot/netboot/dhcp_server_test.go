@@ -186,6 +186,9 @@ func TestRelays(t *testing.T) {
 			through("0.0.0.0", subOption(dhcpv4.AgentCircuitIDSubOption, []byte{0, 4, 0, 1}), subOption(dhcpv4.LinkSelectionSubOption, address("203.0.113.0"))),
 			"OFFER 192.0.2.10 to 255.255.255.255:68, router [], server 192.0.2.1", "through a switch, circuit 0x00040001",
 		},
+		"a relay in the pool": {
+			through("198.51.100.20"), "OFFER 198.51.100.21 to 198.51.100.20:67, router [198.51.100.20], server 192.0.2.1", "through the relay",
+		},
 		"a rack without a pool": {through("10.0.0.1"), "silence", "no-address: no pool is in the subnet of 10.0.0.1"},
 		"a relay on loopback":   {through("127.0.0.1", subOption(dhcpv4.LinkSelectionSubOption, address("203.0.113.0"))), "silence", ""},
 	} {
@@ -194,7 +197,7 @@ func TestRelays(t *testing.T) {
 		got := reply.summary()
 		if reply.DHCPv4 != nil {
 			got += fmt.Sprintf(" to %s, router %v, server %s", reply.to, reply.Router(), reply.ServerIdentifier())
-			expect(t, name+": option 82 is echoed", reply.RelayAgentInfo() != nil, true)
+			expect(t, name+": option 82 is echoed", reply.RelayAgentInfo() != nil, name != "a relay in the pool")
 		}
 		expect(t, name, got, c.reply)
 		expectText(t, h.steps(), c.step)

@@ -77,24 +77,25 @@ func (p *pool) set(address netip.Addr, l lease) {
 }
 
 // isFree reports whether an address can be given to a machine that has none.
-func (p *pool) isFree(address netip.Addr, mac string, now time.Time) bool {
-	neighbour, isTaken := p.neighbours[address]
-	return p.Contains(address) && (!isTaken || neighbour == mac) && !now.Before(p.leases[address].expires)
+func (p *pool) isFree(address netip.Addr, r request, now time.Time) bool {
+	neighbour, hasNeighbour := p.neighbours[address]
+	isTaken := (hasNeighbour && neighbour != r.mac) || address == r.relay.address || address == p.Router
+	return p.Contains(address) && !isTaken && !now.Before(p.leases[address].expires)
 }
 
 // mayHave reports whether a machine can get the address that it asks for. It gets only one in each pool.
-func (p *pool) mayHave(address netip.Addr, mac string, now time.Time) bool {
-	own, hasOne := p.byMAC[mac]
+func (p *pool) mayHave(address netip.Addr, r request, now time.Time) bool {
+	own, hasOne := p.byMAC[r.mac]
 	if hasOne {
 		return own == address
 	}
-	return p.isFree(address, mac, now)
+	return p.isFree(address, r, now)
 }
 
 // choose returns the machine's own address, or else a free one. The firmware, the boot
 // loader and the ramdisk each send another client ID, so only the MAC counts.
-func (p *pool) choose(mac string, now time.Time) (address netip.Addr, found bool) {
-	if own, hasOne := p.byMAC[mac]; hasOne {
+func (p *pool) choose(r request, now time.Time) (address netip.Addr, found bool) {
+	if own, hasOne := p.byMAC[r.mac]; hasOne {
 		return own, true
 	}
 	if now.Before(p.emptyUntil) {
@@ -106,7 +107,7 @@ func (p *pool) choose(mac string, now time.Time) (address netip.Addr, found bool
 		if address == p.Last {
 			p.next = p.First
 		}
-		if p.isFree(address, mac, now) {
+		if p.isFree(address, r, now) {
 			return address, true
 		}
 	}

@@ -1,7 +1,9 @@
 package netboot
 
 import (
+	"context"
 	"errors"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -22,6 +24,30 @@ const (
 
 // arpRequest begins a request for an IPv4 address on Ethernet. The sender's MAC and address follow, then the target's.
 var arpRequest = []byte{0, 1, 8, 0, 6, 4, 0, 1}
+
+// neighbours returns the addresses that are not ours to give out, with the MAC that has each.
+// Only a pool that nobody chose is searched for other hosts.
+func (s *Server) neighbours(ctx context.Context) map[netip.Addr]string {
+	neighbours := map[netip.Addr]string{}
+	if !s.settings.IsProxy() && len(s.settings.Pools) == 0 {
+		found, err := findNeighbours(s.link, s.pools[0])
+		if err != nil {
+			s.log.Warn("cannot check that the pool's addresses are unused; set netboot.pools to a range that is", "error", err)
+		}
+		maps.Copy(neighbours, found)
+		// A machine that has its address from us will give it back. If this fails, the pool is only smaller.
+		leases, _ := s.store.DHCPLeases(ctx)
+		for _, lease := range leases {
+			if address, _ := netip.ParseAddr(lease.Address); neighbours[address] == lease.MAC {
+				delete(neighbours, address)
+			}
+		}
+	}
+	for _, own := range ipv4Prefixes(s.link.Interface) {
+		neighbours[own.Addr()] = ""
+	}
+	return neighbours
+}
 
 // findNeighbours asks by ARP which addresses of a pool are in use, and returns the MAC that has each.
 func findNeighbours(l link, pool config.Pool) (map[netip.Addr]string, error) {

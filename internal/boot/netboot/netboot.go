@@ -7,7 +7,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
+	"net"
 	"net/netip"
 	"strings"
 	"sync"
@@ -73,6 +73,9 @@ func (s *Server) Run(ctx context.Context) {
 	for _, gap := range gaps {
 		s.log.Warn(gap)
 	}
+	if s.link.Flags&net.FlagRunning == 0 {
+		s.log.Warn("the interface has no link; check its cable and its switch port", "interface", s.link.Name)
+	}
 
 	var work sync.WaitGroup
 	defer work.Wait()
@@ -84,7 +87,7 @@ func (s *Server) Run(ctx context.Context) {
 	if !s.settings.IsProxy() {
 		work.Go(func() { s.warnOfOtherServer(ctx) })
 	}
-	dhcp := s.newDHCP(s.neighboursInPool())
+	dhcp := s.newDHCP(s.neighbours(ctx))
 	for port, conn := range s.ports.dhcp {
 		work.Go(func() { dhcp.read(conn, port) })
 	}
@@ -106,31 +109,4 @@ func (s *Server) newDHCP(neighbours map[netip.Addr]string) *dhcpService {
 		address: address, ranges: s.pools, neighbours: neighbours, settings: s.settings, loaders: s.loaders, gate: s.Gate, store: s.store, now: time.Now,
 	}
 	return dhcp
-}
-
-// neighboursInPool returns the addresses that are not ours to give out, with the MAC that has each.
-// Only a pool that nobody chose is searched for other hosts.
-func (s *Server) neighboursInPool() map[netip.Addr]string {
-	neighbours := map[netip.Addr]string{}
-	if !s.settings.IsProxy() && len(s.settings.Pools) == 0 {
-		found, err := findNeighbours(s.link, s.pools[0])
-		if err != nil {
-			s.log.Warn("cannot check that the pool's addresses are unused; set netboot.pools to a range that is", "error", err)
-		}
-		maps.Copy(neighbours, found)
-	}
-	for _, own := range ipv4Prefixes(s.link.Interface) {
-		neighbours[own.Addr()] = ""
-	}
-	return neighbours
-}
-
-func (s *Server) warnOfOtherServer(ctx context.Context) {
-	other, err := findOtherServer(ctx, s.link)
-	switch {
-	case err != nil:
-		s.log.Warn("cannot check for another DHCP server", "error", err)
-	case other.IsValid():
-		s.log.Warn("another DHCP server answers on this network, and machines may take its offer; stop it, or set netboot.mode=proxy", "server", other)
-	}
 }

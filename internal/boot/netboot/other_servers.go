@@ -17,6 +17,16 @@ const (
 	probeWait = 5 * time.Second
 )
 
+func (s *Server) warnOfOtherServer(ctx context.Context) {
+	other, err := findOtherServer(ctx, s.link)
+	switch {
+	case err != nil:
+		s.log.Warn("cannot check for another DHCP server", "error", err)
+	case other.IsValid():
+		s.log.Warn("another DHCP server answers on this network, and machines may take its offer; stop it, or set netboot.mode=proxy", "server", other)
+	}
+}
+
 // findOtherServer asks for an address, as a machine would, and returns the server that offers one, if any. It takes no lease.
 func findOtherServer(ctx context.Context, l link) (netip.Addr, error) {
 	client, err := nclient4.New(l.Name, nclient4.WithTimeout(probeWait), nclient4.WithRetry(1))
