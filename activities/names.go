@@ -25,6 +25,7 @@ const (
 	Enroll        = "enroll"
 	Process       = "process"
 	PowerOff      = "power-off"
+	EjectMedia    = "eject-media"
 	Operate       = "operate"
 	Repair        = "repair"
 	Prune         = "prune"

@@ -19,6 +19,8 @@ type Machines interface {
 	NodeSource
 	CheckNotInUse(n node.Node) error
 	PrepareBoot(ctx context.Context, n node.Node) error
+	PrepareMediaBoot(ctx context.Context, n node.Node, url string) (slot string, err error)
+	EjectMedia(ctx context.Context, n node.Node, files []string) (held bool, err error)
 	Boot(ctx context.Context, n node.Node) error
 	PowerOff(ctx context.Context, n node.Node) error
 }
@@ -27,6 +29,7 @@ type Machines interface {
 type PowerStore interface {
 	Timelines
 	Operations
+	MediaStore
 	Run(ctx context.Context, id string) (run.Run, error)
 	MarkBooted(ctx context.Context, id string) (bool, error)
 	MarkWaiting(ctx context.Context, id string, timeout time.Duration, event run.Event) (run.Run, error)
@@ -58,8 +61,8 @@ var (
 	errOtherAttempt = fault.Locked.Errorf("another attempt is powering the machine on")
 )
 
-// Boot network-boots the machine and moves the run to waiting. It returns a run that is still
-// starting, and undecided, if the power-on slot stayed taken or the node has an operation.
+// Boot boots the machine from the network or its ISO, and moves the run to waiting. It returns a run that
+// is still starting, and undecided, if the power-on slot stayed taken or the node has an operation.
 func (a *Power) Boot(ctx context.Context, req run.Request) (Status, error) {
 	status, err := a.boot(ctx, req)
 	if errors.Is(err, errNotDue) || errors.Is(err, errNotYet) {
@@ -72,7 +75,11 @@ func (a *Power) boot(ctx context.Context, req run.Request) (Status, error) {
 	if err := a.awaitOperation(ctx, req.Node); err != nil {
 		return Status{}, err
 	}
-	b := &bootAttempt{Power: a, runID: req.Run, reading: nodeReading{source: a.Machines, uuid: req.Node}}
+	media, err := a.Store.Media(ctx, req.Run)
+	if err != nil {
+		return Status{}, err
+	}
+	b := &bootAttempt{Power: a, runID: req.Run, media: media, reading: nodeReading{source: a.Machines, uuid: req.Node}}
 	if err := b.prepare(ctx); err != nil {
 		return Status{}, err
 	}
@@ -89,6 +96,7 @@ func (a *Power) boot(ctx context.Context, req run.Request) (Status, error) {
 type bootAttempt struct {
 	*Power
 	runID   string
+	media   run.Media // the zero Media for a boot from the network
 	reading nodeReading
 	booted  bool // some attempt had committed the marker, at the last check
 }
@@ -109,23 +117,29 @@ func (b *bootAttempt) check(ctx context.Context) error {
 	return b.checkFree(b.reading.node)
 }
 
-// prepare leaves the machine off and set to boot from the network.
+// prepare leaves the machine off and set to boot the ramdisk.
 func (b *bootAttempt) prepare(ctx context.Context) error {
 	preparing := false
 	check := func(ctx context.Context) error {
 		if err := b.check(ctx); err != nil {
 			return err
 		}
-		if preparing && b.booted {
+		if !preparing {
+			return nil
+		}
+		if b.booted {
 			return errOtherAttempt
 		}
-		return nil
+		return b.oweEject(ctx)
 	}
 	return fence.Guard(ctx, check, func(ctx context.Context) error {
 		if b.booted {
 			return nil // The machine may be booting, and must not be switched off again.
 		}
 		preparing = true
+		if b.media.Exists() {
+			return b.insertMedia(ctx)
+		}
 		return b.Machines.PrepareBoot(ctx, b.reading.node)
 	})
 }
@@ -133,9 +147,13 @@ func (b *bootAttempt) prepare(ctx context.Context) error {
 // powerOn commits the marker, a time in the run's row that tells later attempts not to prepare again, and switches on.
 func (b *bootAttempt) powerOn(ctx context.Context) (Status, error) {
 	began := time.Now()
+	source := "the network"
+	if b.media.Exists() {
+		source = "the ISO"
+	}
 	poweredOn := run.Event{
 		Step:    "power-on",
-		Message: fmt.Sprintf("set to boot from the network and powered on; waiting up to %s for the ramdisk", b.Config.Timeout),
+		Message: fmt.Sprintf("set to boot from %s and powered on; waiting up to %s for the ramdisk", source, b.Config.Timeout),
 	}
 	err := fence.Guard(ctx, b.check, func(ctx context.Context) error {
 		stillWanted, err := b.Store.MarkBooted(ctx, b.runID)
@@ -209,15 +227,15 @@ func (a *Power) claimSlot(ctx context.Context) error {
 	}
 }
 
-// leftOn is the reason that a machine is not powered off.
-type leftOn struct{ reason string }
+// leftAlone is the reason that a run does not touch its machine at its end.
+type leftAlone struct{ reason string }
 
-func (l leftOn) Error() string { return "not powered off: " + l.reason }
+func (l leftAlone) Error() string { return l.reason }
 
 // PowerOff switches off a machine that this run booted, unless the node has gone into service or has a later run.
 func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	reading := nodeReading{source: a.Machines, uuid: req.Node}
-	check := func(ctx context.Context) error { return a.checkPowerOff(ctx, req.Run, &reading) }
+	check := func(ctx context.Context) error { return a.checkSettling(ctx, req.Run, &reading, run.Run.OwesPowerOff) }
 	// An operation that takes long is not waited out, as the run must end.
 	if err := a.awaitOperation(ctx, req.Node); err != nil && !errors.Is(err, errNotYet) {
 		return err
@@ -226,8 +244,8 @@ func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	if errors.Is(err, errNotDue) {
 		return nil
 	}
-	if left, ok := errors.AsType[leftOn](err); ok {
-		return a.Store.Record(ctx, req.Run, run.Event{Level: run.Warning, Step: PowerOff, Message: left.Error()})
+	if left, ok := errors.AsType[leftAlone](err); ok {
+		return a.Store.Record(ctx, req.Run, run.Event{Level: run.Warning, Step: PowerOff, Message: "not powered off: " + left.reason})
 	}
 	if err != nil {
 		return err
@@ -235,24 +253,24 @@ func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	return a.Store.Record(ctx, req.Run, run.Event{Step: PowerOff, Message: "powered off"})
 }
 
-// checkPowerOff returns nil while the run may still switch its machine off.
-func (a *Power) checkPowerOff(ctx context.Context, runID string, reading *nodeReading) error {
+// checkSettling returns nil while the run owes a step of its end, and may still touch its machine.
+func (a *Power) checkSettling(ctx context.Context, runID string, reading *nodeReading, owes func(run.Run) bool) error {
 	r, err := a.Store.Run(ctx, runID)
 	if err != nil {
 		return err
 	}
-	if !r.Latest || !r.Open() || !r.OwesPowerOff() {
+	if !r.Latest || !r.Open() || !owes(r) {
 		return errNotDue
 	}
 	err = reading.refresh(ctx)
 	if errors.Is(err, fault.NotFound) {
-		return leftOn{reason: "the node has been deleted"}
+		return leftAlone{reason: "the node has been deleted"}
 	}
 	if err != nil {
 		return err
 	}
 	if problem := a.checkFree(reading.node); problem != nil {
-		return leftOn{reason: problem.Error()}
+		return leftAlone{reason: problem.Error()}
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 type RunStore interface {
 	Timelines
 	Operations
+	MediaStore
 	UpgradeComplete(ctx context.Context) (bool, error)
 	history.TimeoutEvidence
 	Run(ctx context.Context, id string) (run.Run, error)
@@ -87,6 +88,8 @@ type Steps struct {
 	ReadBMC bool `json:"read_bmc,omitempty"`
 	// TestGrace is set for a run with tests, whose deadline moves. It is how long to wait past a deadline.
 	TestGrace time.Duration `json:"test_grace,omitempty"`
+	// Eject is for a run that boots by virtual media, and for one that follows a run whose ISO is still inserted.
+	Eject bool `json:"eject,omitempty"`
 }
 
 // Begun is what a workflow starts from.
@@ -122,10 +125,18 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 	if err != nil {
 		return Begun{}, err
 	}
+	media, err := a.Store.Media(ctx, r.ID)
+	if err != nil {
+		return Begun{}, err
+	}
+	inserted, err := a.Store.MediaToEject(ctx, r.NodeUUID)
+	if err != nil {
+		return Begun{}, err
+	}
 	return Begun{Status: status, Steps: Steps{
 		AwaitEarlier: !isClear,
 		Network:      usesNetwork,
-		Filter:       a.Config.PXEFilter.Enabled(),
+		Filter:       a.Config.PXEFilter.Enabled() && !media.Exists(),
 		Boot:         r.ManageBoot,
 		Throttle:     a.Config.Inspection.PowerOnDelay > 0,
 		KeepOn:       !a.Config.Inspection.PowerOff,
@@ -133,6 +144,7 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 		PowerOff:       upgraded && r.LeftOn,
 		OutlastOutages: upgraded,
 		TestGrace:      testGrace,
+		Eject:          media.Exists() || len(inserted) > 0, // No run has an ISO until the upgrade is complete.
 	}}, nil
 }
 

@@ -63,6 +63,7 @@ func Inspections(runs *activities.Runs, power *activities.Power, reports *activi
 			activities.Finish:       runs.Finish,
 			activities.Boot:         power.Boot,
 			activities.PowerOff:     power.PowerOff,
+			activities.EjectMedia:   power.EjectMedia,
 			activities.Enroll:       reports.Enroll,
 			activities.Process:      reports.Process,
 		},

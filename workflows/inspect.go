@@ -77,8 +77,8 @@ func (in *inspection) process() error {
 func (in *inspection) settle(failure error) error {
 	succeeded := failure == nil && in.status.Outcome == run.Reported
 	switchesOff := in.steps.Boot || in.steps.PowerOff
-	if in.steps.AwaitEarlier && switchesOff {
-		// The earlier run's power-on may still be on its way, and only this run will power off.
+	if in.steps.AwaitEarlier && (switchesOff || in.steps.Eject) {
+		// The earlier run's power-on or insert may still be on its way, and only this run will undo it.
 		err := in.awaitEarlierRun(in.ctx)
 		in.warn(activities.CheckClear, err)
 	}
@@ -103,6 +103,14 @@ func (in *inspection) settle(failure error) error {
 			return errOutage
 		}
 		in.warn(activities.PowerOff, powerErr)
+	}
+	if in.steps.Eject {
+		// This fails no run: the ISO is no longer served, and the node's next run ejects it.
+		err := couldNot("eject the ISO", call.EjectMedia(in.ctx, in.req))
+		if in.isOutage(err) {
+			return errOutage
+		}
+		in.warn(run.StepEjectMedia, err)
 	}
 	if succeeded {
 		failure = cmp.Or(powerErr, detachErr)

@@ -78,6 +78,11 @@ func PowerOff(ctx workflow.Context, req run.Request) error {
 	return onBMC(ctx, bmcOptions, activities.PowerOff, req).Get(ctx, nil)
 }
 
+// EjectMedia takes the ISO out of the BMC of a run's machine.
+func EjectMedia(ctx workflow.Context, req run.Request) error {
+	return onBMC(ctx, bmcOptions, activities.EjectMedia, req).Get(ctx, nil)
+}
+
 // Enroll adds the node of a discovered machine.
 func Enroll(ctx workflow.Context, req run.Request) error {
 	return regular(ctx, registryOptions, activities.Enroll, req).Get(ctx, nil)

@@ -16,6 +16,22 @@ type NodeEdit struct {
 	AddTraits    []string          `json:"add_traits,omitempty"`
 	RemoveTraits []string          `json:"remove_traits,omitempty"`
 	BMC          BMCEdit           `json:"bmc,omitzero"`
+	Boot         BootEdit          `json:"boot,omitzero"`
+}
+
+// The values of BootEdit.By, and the BootEdit.IP that removes a static address.
+const (
+	BootByPXE   = "pxe"
+	BootByMedia = "virtual-media"
+	DHCP        = "dhcp"
+)
+
+// BootEdit changes how a node boots the ramdisk. BootByPXE also removes a static address.
+type BootEdit struct {
+	By      string `json:"by,omitempty"`
+	IP      string `json:"ip,omitempty"` // with its prefix length
+	Gateway string `json:"gateway,omitempty"`
+	DNS     string `json:"dns,omitempty"` // separated by commas
 }
 
 // BMCEdit changes how a node's BMC is reached.

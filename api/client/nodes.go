@@ -62,6 +62,7 @@ type NewNode struct {
 	Driver     string         `json:"driver"`
 	DriverInfo jsondoc.Object `json:"driver_info"`
 	MACs       []string       `json:"macs"`
+	Boot       BootEdit       `json:"boot,omitzero"`
 }
 
 // Summarise joins a node and its latest run, which is the zero Run if there is none.

@@ -10,6 +10,7 @@ import (
 
 	"muster/api"
 	"muster/internal/auth"
+	"muster/internal/boot/media"
 	"muster/internal/boot/ramdisk"
 	"muster/internal/run"
 )
@@ -17,6 +18,7 @@ import (
 // Boot serves what a machine fetches to boot. The routes are open, as firmware has no credentials.
 type Boot struct {
 	Files ramdisk.Server
+	Media media.Server
 	Store BootStepRecorder
 	Log   *slog.Logger
 }
@@ -32,7 +34,13 @@ func (b Boot) Routes() []api.Route {
 		api.Get("/boot/inspect.ipxe", auth.Anyone, b.serve(b.Files.Script, run.StepBootScript, "the boot script")),
 		api.Get("/boot/kernel", auth.Anyone, b.serve(b.Files.Kernel, run.StepKernel, "the kernel")),
 		api.Get("/boot/ramdisk", auth.Anyone, b.serve(b.Files.Ramdisk, run.StepRamdisk, "the ramdisk")),
+		api.Get(run.MediaPath+":file", auth.Anyone, b.iso),
+		{Method: http.MethodHead, Path: run.MediaPath + ":file", Needs: auth.Anyone, Handle: b.iso},
 	}
+}
+
+func (b Boot) iso(c *gin.Context) error {
+	return b.Media.Send(c.Writer, c.Request, c.Param("file"), c.RemoteIP())
 }
 
 // serve sends a file, and records the download in the machine's timeline.

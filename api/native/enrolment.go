@@ -20,6 +20,7 @@ type Enrolment struct {
 	Registry NodeWriter
 	Store    RunReader
 	Spool    *api.Spool
+	Media    MediaGate
 }
 
 // NodeWriter is a registry whose nodes Muster may add and delete.
@@ -65,7 +66,13 @@ func (h Enrolment) add(c *gin.Context) error {
 		}
 		ports[i] = node.Port{Address: mac, PXEEnabled: true}
 	}
-	n := node.Node{Name: req.Name, Driver: req.Driver, DriverInfo: req.DriverInfo}
+	n := node.Node{Name: req.Name, Driver: req.Driver, DriverInfo: req.DriverInfo}.Clone()
+	if err := h.Media.check(c.Request.Context(), req.Boot); err != nil {
+		return err
+	}
+	if err := applyBootEdit(req.Boot, &n); err != nil {
+		return err
+	}
 	if err := h.Registry.CheckPower(c.Request.Context(), n); err != nil {
 		return err
 	}

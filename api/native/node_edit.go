@@ -67,6 +67,9 @@ func applyEdit(edit client.NodeEdit, n *node.Node) error {
 			n.Traits = append(n.Traits, trait)
 		}
 	}
+	if err := applyBootEdit(edit.Boot, n); err != nil {
+		return err
+	}
 	if edit.BMC == (client.BMCEdit{}) {
 		return nil
 	}

@@ -20,6 +20,7 @@ import (
 type NodeVerbs struct {
 	Registry NodeOperator
 	Store    RunReader
+	Media    MediaGate
 }
 
 // NodeOperator is a registry that takes an operator's changes. It calls edit and check on the node as it is just before the change.
@@ -51,6 +52,9 @@ func (h NodeVerbs) edit(c *gin.Context) error {
 		return err
 	}
 	ctx := c.Request.Context()
+	if err := h.Media.check(ctx, edit.Boot); err != nil {
+		return err
+	}
 	if edit.BMC.Address != "" {
 		// The run would power off the machine at the new address, and leave on the one that it booted.
 		if err := h.checkNotInspected(ctx, c.Param("node"), "its BMC's address stays"); err != nil {

@@ -646,6 +646,7 @@ paths:
                 driver: {type: string}
                 driver_info: {type: object}
                 macs: {type: array, items: {type: string}}
+                boot: {$ref: '#/components/schemas/BootEdit'}
       responses:
         '201':
           description: Created
@@ -784,7 +785,7 @@ paths:
                       properties:
                         cause:
                           type: string
-                          enum: [settings, no_route, certificate, password, privilege, licence, several_systems, no_boot_override, secure_boot, other]
+                          enum: [settings, no_route, certificate, password, privilege, licence, several_systems, no_boot_override, no_virtual_media, secure_boot, other]
                         message: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/nodes/{node}/network:
@@ -1237,6 +1238,28 @@ paths:
       responses:
         '200': {description: OK, content: {application/octet-stream: {}}}
         default: {$ref: '#/components/responses/Error'}
+  /boot/media/{file}:
+    parameters:
+    - name: file
+      in: path
+      required: true
+      description: The name that the BMC was given. It works until the run ends.
+      schema: {type: string}
+    get:
+      summary: The ISO of a run that boots by virtual media
+      x-role: anyone
+      security: []
+      responses:
+        '200': {description: OK, content: {application/vnd.efi-iso: {}}}
+        '206': {description: A range, content: {application/vnd.efi-iso: {}}}
+        default: {$ref: '#/components/responses/Error'}
+    head:
+      summary: The size of that ISO
+      x-role: anyone
+      security: []
+      responses:
+        '200': {description: OK}
+        default: {$ref: '#/components/responses/Error'}
   /healthz:
     get:
       summary: The process is alive
@@ -1434,9 +1457,18 @@ components:
     BySelection:
       type: boolean
       description: Refuse with 409 a node that is in maintenance, in service or being inspected.
+    BootEdit:
+      type: object
+      description: How the node boots the ramdisk. Refused with ironic.url, and until an upgrade is finalized.
+      properties:
+        by: {type: string, enum: [pxe, virtual-media]}
+        ip: {type: string, description: 'A static address with its prefix length, or dhcp to remove it.'}
+        gateway: {type: string}
+        dns: {type: string, description: Up to three addresses with commas between them.}
     NodeEdit:
       type: object
       properties:
+        boot: {$ref: '#/components/schemas/BootEdit'}
         name: {type: string}
         set_extra: {type: object, additionalProperties: {type: string}}
         remove_extra: {type: array, items: {type: string}}

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -31,6 +32,43 @@ type Boot struct {
 	Ramdisk      string `key:"ramdisk" help:"The ramdisk file to serve: Muster's own, or ironic-python-agent's."`
 	KernelParams string `key:"kernel_params" help:"More kernel parameters, such as console=ttyS0. They come last, so they win."`
 	CallbackURL  string `key:"callback_url" help:"Where the ramdisk posts its report. By default, /v1/continue at the address that the boot script was fetched from."`
+	MediaURL     string `key:"media_url" help:"Where BMCs reach the introspection API to read an ISO, such as http://192.0.2.1:5050. With boot.dir it is by default the address of muster dev --interface, else the host of boot.callback_url, else api.introspection_listen."`
+}
+
+// MediaURL is boot.media_url or its default, without a final slash. It is "" if there is no telling.
+func (c Config) MediaURL() string {
+	if c.Boot.MediaURL != "" || c.Boot.Dir == "" {
+		return strings.TrimRight(c.Boot.MediaURL, "/")
+	}
+	firstCallback, _, _ := strings.Cut(c.Boot.CallbackURL, ",")
+	if u, err := url.Parse(firstCallback); err == nil && u.Host != "" {
+		return u.Scheme + "://" + u.Host
+	}
+	listen, err := netip.ParseAddrPort(c.API.IntrospectionListen)
+	switch {
+	case err != nil || listen.Addr().IsUnspecified() || listen.Port() == 0:
+		return ""
+	case c.API.CertFile != "":
+		return "https://" + listen.String()
+	}
+	return "http://" + listen.String()
+}
+
+// SignedNetboot reports whether a UEFI machine that boots by PXE is given shim and GRUB, rather than iPXE.
+func (c Config) SignedNetboot() bool {
+	byDefault := c.Netboot.UEFILoader == "auto" && !c.Netboot.IsProxy() && c.Boot.Kernel == ""
+	return c.PXEFilter.IsNetboot() && (byDefault || c.Netboot.UEFILoader == "grub")
+}
+
+func (b Boot) checkMediaURL() error {
+	if b.MediaURL == "" {
+		return nil
+	}
+	u, err := url.Parse(b.MediaURL)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(b.MediaURL, " @?#") {
+		return fmt.Errorf("setting boot.media_url: %q is not an http(s) URL without a user or a query; write it like http://192.0.2.1:5050", secret.MaskAddress(b.MediaURL))
+	}
+	return nil
 }
 
 func (b Boot) check(*Config) error {
@@ -39,6 +77,9 @@ func (b Boot) check(*Config) error {
 	}
 	if strings.ContainsAny(strings.TrimSpace(b.KernelParams), "\r\n") {
 		return errors.New("setting boot.kernel_params: write it on one line")
+	}
+	if err := b.checkMediaURL(); err != nil {
+		return err
 	}
 	if b.CallbackURL == "" {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"muster/internal/boot/media"
 	"muster/internal/config"
 	"muster/internal/inspection/lookup"
 	"muster/internal/node"
@@ -21,6 +22,7 @@ import (
 type Store interface {
 	lookup.Store
 	discoveryStore
+	Upgrades
 	Atomically(ctx context.Context, work func(tx *store.Store) error) error
 
 	Run(ctx context.Context, id string) (run.Run, error)
@@ -54,6 +56,7 @@ type Service struct {
 	Resolver lookup.Resolver
 	Config   config.Config
 	Log      *slog.Logger
+	Media    media.Planner
 	// PreparesNetwork says that a workflow may have to open a PXE filter or attach a network before a machine can boot.
 	PreparesNetwork bool
 }

@@ -42,6 +42,7 @@ type newRun struct {
 	keys   []run.LookupKey
 	events []run.Event
 	tests  run.Testing
+	media  run.Media
 	claim  Claim
 }
 
@@ -129,9 +130,12 @@ func (s *Service) prepareRun(ctx context.Context, n node.Node, req Start) (newRu
 	if onlyListens(n, req) {
 		wanted.Kind = run.InService // The PXE filter stays closed for this kind.
 	}
+	if err := s.planMedia(ctx, n, &wanted); err != nil {
+		return newRun{}, err
+	}
 
 	// A BMC whose name does not resolve gives a warning in place of a key, and does not fail the run.
-	recognisable := len(keys) > 0 || len(warnings) > 0 || req.ByVerb || s.Config.AutoDiscovery.Enabled
+	recognisable := len(keys) > 0 || len(warnings) > 0 || req.ByVerb || wanted.media.Exists() || s.Config.AutoDiscovery.Enabled
 	if recognisable {
 		return wanted, nil
 	}
@@ -246,6 +250,12 @@ func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, 
 	if wanted.tests.Tests != "" {
 		wanted.tests.RunID = added.ID
 		if err := tx.AddTests(ctx, wanted.tests); err != nil {
+			return added, err
+		}
+	}
+	if wanted.media.Exists() {
+		wanted.media.RunID = added.ID
+		if err := tx.AddMedia(ctx, wanted.media); err != nil {
 			return added, err
 		}
 	}

@@ -52,6 +52,10 @@ type Machines interface {
 	CheckPower(ctx context.Context, n node.Node) error
 	// PrepareBoot leaves the machine off, and set to boot from the network.
 	PrepareBoot(ctx context.Context, n node.Node) error
+	// PrepareMediaBoot leaves the machine off, and set to boot the ISO at a URL. It returns the name of the BMC's slot.
+	PrepareMediaBoot(ctx context.Context, n node.Node, url string) (slot string, err error)
+	// EjectMedia ejects the ISOs with these file names, and no other. It reports whether the BMC held any.
+	EjectMedia(ctx context.Context, n node.Node, files []string) (held bool, err error)
 	// Boot starts a prepared machine. A repeat does not restart it.
 	Boot(ctx context.Context, n node.Node) error
 	// PowerOff succeeds if the machine is already off.
@@ -78,6 +82,8 @@ type Starts interface {
 	PendingStart(ctx context.Context, uuid string) (run.Time, error)
 	// NeedsInspectionNetwork reports whether Muster must attach the node to the inspection network.
 	NeedsInspectionNetwork(n node.Node, manageBoot bool) bool
+	// BootsByMedia reports whether the node asks for virtual media, and the registry can give it Muster's ISO.
+	BootsByMedia(n node.Node) bool
 }
 
 // NodeFinder finds a node by UUID or name. There being none is fault.NotFound.

@@ -9,7 +9,7 @@ import (
 // Write is a request by which a client changed a server, or tried to.
 type Write struct {
 	At   time.Time // when it arrived
-	What string    // a reset type, or "boot " and a boot target
+	What string    // a reset type; "boot " and a boot target; or "insert " or "eject " and a slot
 }
 
 // Writes returns every write that the server's BMC has taken, oldest first.

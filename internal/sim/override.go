@@ -37,6 +37,13 @@ func (s *Server) BootMode() (mode string) {
 // SetBootMode changes the boot mode, as a person could in the firmware setup.
 func (s *Server) SetBootMode(mode string) { s.locked(func() { s.bootMode = mode }) }
 
+func (s *Server) bootTargets() []string {
+	if s.quirks.Media.OffersUsbCd {
+		return append(slices.Clone(bootTargets), "UsbCd")
+	}
+	return bootTargets
+}
+
 func (s *Server) enabledValues() []string {
 	if s.quirks.OnlyOnce {
 		return []string{"Disabled", "Once"}
@@ -50,7 +57,7 @@ func (s *Server) bootObject() jsondoc.Object {
 	}
 	boot := jsondoc.Object{
 		"BootSourceOverrideTarget":                          s.override.Target,
-		"BootSourceOverrideTarget@Redfish.AllowableValues":  bootTargets,
+		"BootSourceOverrideTarget@Redfish.AllowableValues":  s.bootTargets(),
 		"BootSourceOverrideEnabled":                         s.override.Enabled,
 		"BootSourceOverrideEnabled@Redfish.AllowableValues": s.enabledValues(),
 	}
@@ -131,7 +138,7 @@ func (s *Server) judgePatch(patch bootPatch) Refusal {
 		return badRequest("Base.1.8.PropertyUnknown", "There is no BootSourceOverrideTarget.")
 	case q.RefusesOverrideWhileOn && s.on:
 		return badRequest("iLO.2.14.UnableToModifyDuringSystemPOST", "")
-	case !isAllowed(patch.Target, bootTargets), !isAllowed(patch.Enabled, s.enabledValues()), !isAllowed(patch.Mode, bootModes):
+	case !isAllowed(patch.Target, s.bootTargets()), !isAllowed(patch.Enabled, s.enabledValues()), !isAllowed(patch.Mode, bootModes):
 		return badRequest("Base.1.8.PropertyValueNotInList", "No such boot target, mode or duration.")
 	case q.Mode == NeedsMode && (patch.Target == "" || patch.Enabled == "" || patch.Mode == ""):
 		return badRequest("Base.1.8.PropertyMissing", "Target, enabled and mode go together.")

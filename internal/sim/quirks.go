@@ -15,6 +15,7 @@ type Quirks struct {
 	Settings SettingsQuirk
 	Mode     ModeQuirk
 	ETag     ETagQuirk
+	Media    MediaQuirks
 
 	NoOverride              bool // there is only a boot order, which begins with the network (Cray EX)
 	OnlyOnce                bool // an override cannot be Continuous (Lenovo XCC)

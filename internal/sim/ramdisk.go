@@ -20,29 +20,29 @@ const (
 	longestRetryInterval = 2 * time.Second
 )
 
-// runRamdisk is one network boot. Its context ends at power-off.
-func (s *Server) runRamdisk(ctx context.Context) {
+// runRamdisk is one boot of the ramdisk. Its context ends at power-off.
+func (s *Server) runRamdisk(ctx context.Context, callbackURL string) {
 	if sleep(ctx, s.bootTime()) != nil {
 		return
 	}
 	// Like a real ramdisk, it has nobody to tell if it gives up.
-	status, _ := s.deliver(ctx)
+	status, _ := s.deliver(ctx, callbackURL)
 	if status != http.StatusOK {
 		return
 	}
 	// That is an order for tests. The agent's own code asks for it again, and follows it.
 	var machine tester
 	s.locked(func() { machine = tester{threads: s.hardware.CPU.Count, defects: s.hardware.Defects} })
-	callback := agent.Callback{URLs: []string{s.fleet.options.CallbackURL}, Log: slog.New(slog.DiscardHandler)}
+	callback := agent.Callback{URLs: []string{callbackURL}, Log: slog.New(slog.DiscardHandler)}
 	_, _ = callback.DeliverAndTest(ctx, s.report(), machine)
 }
 
 // deliver retries sooner than the agent does, which keeps tests of outages short.
-func (s *Server) deliver(ctx context.Context) (status int, err error) {
+func (s *Server) deliver(ctx context.Context, callbackURL string) (status int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, retryFor)
 	defer cancel()
 	post := func() (int, error) {
-		status, err := s.Post(ctx)
+		status, err := s.postTo(ctx, callbackURL)
 		if err != nil {
 			return 0, err
 		}
@@ -66,7 +66,11 @@ func (s *Server) bootTime() time.Duration {
 
 // Post sends the report once, whatever the power state, and returns the reply's status.
 func (s *Server) Post(ctx context.Context) (status int, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.fleet.options.CallbackURL, bytes.NewReader(s.Report()))
+	return s.postTo(ctx, s.fleet.options.CallbackURL)
+}
+
+func (s *Server) postTo(ctx context.Context, callbackURL string) (status int, err error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, callbackURL, bytes.NewReader(s.Report()))
 	if err != nil {
 		return 0, err
 	}

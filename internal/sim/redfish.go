@@ -33,6 +33,7 @@ func (f *Fleet) redfish() http.Handler {
 	}
 	f.routeSessions(mux)
 	f.routeControls(mux)
+	f.routeMedia(mux)
 	return mux
 }
 

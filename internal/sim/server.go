@@ -33,6 +33,11 @@ type Server struct {
 	revision    int       // counts those writes, for ETags
 	task        *task     // the latest
 
+	discs           map[string]disc // by slot
+	bootedDiscs     []string
+	firstBootDevice string // for the next boot, as an iDRAC's attribute
+	machine         Machine
+
 	quirks           Quirks
 	neverReport      bool
 	ramdiskError     string
@@ -45,7 +50,7 @@ type Server struct {
 }
 
 func newServer(f *Fleet, number int) *Server {
-	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI"}
+	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI", discs: map[string]disc{}}
 }
 
 func serverName(number int) string { return fmt.Sprintf("sim-%03d", number) }
@@ -166,19 +171,33 @@ func (s *Server) switchPower(on bool) {
 func (s *Server) boot() {
 	s.powerOns = append(s.powerOns, time.Now())
 	fromNetwork := s.quirks.NoOverride || s.override.Target == "Pxe" && s.override.Enabled != "Disabled"
+	image := s.discToBoot()
+	s.firstBootDevice = ""
 	if s.override.Enabled == "Once" {
 		s.override = noOverride
 	}
-	if !fromNetwork {
-		return
+	switch {
+	case image != "":
+		s.bootedDiscs = append(s.bootedDiscs, image)
+		if s.machine != nil {
+			s.machine.BootFromCD(image)
+			s.stopRamdisk = s.machine.PowerOff
+			return
+		}
+		s.startRamdisk(func(ctx context.Context) { s.runDisc(ctx, image) })
+	case fromNetwork:
+		s.boots++
+		s.startRamdisk(func(ctx context.Context) { s.runRamdisk(ctx, s.fleet.options.CallbackURL) })
 	}
-	s.boots++
-	if s.boots == 2 && s.number == losesDisk && s.fleet.options.LoseDisk {
+}
+
+func (s *Server) startRamdisk(run func(context.Context)) {
+	if s.boots+len(s.bootedDiscs) == 2 && s.number == losesDisk && s.fleet.options.LoseDisk {
 		removeLastDisk(&s.hardware)
 	}
 	if !s.neverReport {
 		ctx, stop := context.WithCancel(s.fleet.ctx)
 		s.stopRamdisk = stop
-		s.fleet.ramdisks.Go(func() { s.runRamdisk(ctx) })
+		s.fleet.ramdisks.Go(func() { run(ctx) })
 	}
 }

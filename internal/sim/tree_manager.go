@@ -21,14 +21,22 @@ func (s *Server) managerTree() tree {
 		"LinkStatus":    "LinkUp",
 		"IPv4Addresses": []any{jsondoc.Object{"Address": h.BMCAddress}},
 	})
+	managed := []any{link(s.path())}
+	if s.quirks.Media.Shared {
+		managed = nil
+		for _, server := range s.fleet.servers {
+			managed = append(managed, link(server.path()))
+		}
+	}
 	t.add(at, "Manager.v1_10_0", jsondoc.Object{
 		"ManagerType":        "BMC",
 		"Model":              "Simulated BMC",
-		"FirmwareVersion":    bmcVersion,
+		"FirmwareVersion":    cmp.Or(s.quirks.Media.Firmware, bmcVersion),
 		"Status":             h.status("BMC"),
 		"EthernetInterfaces": t.collect(at+"/EthernetInterfaces", "EthernetInterface", []any{port}),
-		"Links":              jsondoc.Object{"ManagerForServers": []any{link(s.path())}, "ManagerForChassis": []any{link(s.chassisPath())}},
+		"Links":              jsondoc.Object{"ManagerForServers": managed, "ManagerForChassis": []any{link(s.chassisPath())}},
 	})
+	s.addMedia(t)
 	return t
 }
 

@@ -34,6 +34,7 @@ func (s *Server) systemTree() tree {
 		"SecureBoot":         t.add(at+"/SecureBoot", "SecureBoot.v1_1_0", jsondoc.Object{"SecureBootEnable": h.SecureBoot}),
 		"Links":              jsondoc.Object{"Chassis": []any{link(s.chassisPath())}, "ManagedBy": []any{link(s.managerPath())}},
 	})
+	s.addMedia(t)
 	return t
 }
 

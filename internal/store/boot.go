@@ -41,11 +41,12 @@ type Booting struct {
 	State node.ProvisionState `db:"provision_state"`
 }
 
-// Booting returns a row for each MAC of the machines that are expected to boot.
+// Booting returns a row for each MAC of the machines that are expected to boot. One with a static address needs no DHCP, and is left out.
 func (s *Store) Booting(ctx context.Context) (all []Booting, err error) {
 	err = s.list(ctx, &all, `SELECT r.id, r.node_uuid, COALESCE(k.value, '') AS mac, COALESCE(n.provision_state, '') AS provision_state FROM runs r
 		LEFT JOIN lookup_keys k ON k.run_id = r.id AND k.kind <> ?
-		LEFT JOIN nodes n ON n.uuid = r.node_uuid WHERE `+awaitingBoot, run.BMC)
+		LEFT JOIN nodes n ON n.uuid = r.node_uuid WHERE `+awaitingBoot+`
+		AND NOT EXISTS (SELECT 1 FROM run_media m WHERE m.run_id = r.id AND m.address_params <> '')`, run.BMC)
 	return all, err
 }
 

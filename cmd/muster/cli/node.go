@@ -82,6 +82,7 @@ func nodeAddCommand() *cobra.Command {
 	flags.StringVar(&password, "password", "", "the BMC's password; other users of this machine can see it")
 	source = passwordFlags(cmd, "the BMC's password")
 	flags.StringSliceVar(&req.MACs, "mac", nil, "a `MAC` that the node boots from; repeatable")
+	bootFlags(cmd, &req.Boot)
 	flags.StringArrayVar(&info, "driver-info", nil, "any driver_info entry, as `key=value`; repeatable")
 	return cmd
 }

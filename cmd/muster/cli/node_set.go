@@ -18,8 +18,8 @@ func nodeSetCommand() *cobra.Command {
 	var extra []string
 	cmd := &cobra.Command{
 		Use:   "set NODE...|--where KEY=VALUE",
-		Short: "Change a node's name, extra, traits or BMC settings",
-		Long:  "Change a node's name, extra, traits or BMC settings.\nThis changes what Muster knows. It does not change the BMC's own address or password.",
+		Short: "Change a node's name, extra, traits, BMC settings or way to boot",
+		Long:  "Change a node's name, extra, traits, BMC settings or way to boot.\nThis changes what Muster knows. It does not change the BMC's own address or password.",
 		Example: "  muster node set r1-01 --name r2-07 --extra rack=R2 --add-trait CUSTOM_GPU\n" +
 			"  muster node set --where rack=R1 --ask-password",
 	}
@@ -33,8 +33,9 @@ func nodeSetCommand() *cobra.Command {
 	flags.StringVar(&edit.BMC.Address, "address", "", "the BMC's address, for one node")
 	flags.StringVar(&edit.BMC.Username, "username", "", "the BMC's user")
 	flags.StringVar(&edit.BMC.Protocol, "protocol", "", "ipmi or redfish: which BMC settings to change, of a node that has both or none")
+	bootFlags(cmd, &edit.Boot)
 	return withGuard(withWhere(clientCommand(cmd, func(s session, args []string) (err error) {
-		for _, name := range []string{"name", "address", "username"} {
+		for _, name := range []string{"name", "address", "username", "boot", "ramdisk-ip", "ramdisk-gateway", "ramdisk-dns"} {
 			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
 				return fmt.Errorf("--%s is empty", name)
 			}
@@ -76,6 +77,8 @@ func (s session) editNodes(args []string, edit client.NodeEdit) error {
 		return fmt.Errorf("one name cannot be given to %d nodes", len(nodes))
 	case len(nodes) > 1 && edit.BMC.Address != "":
 		return fmt.Errorf("one BMC address cannot be given to %d nodes; for an address each, use muster node import --update", len(nodes))
+	case len(nodes) > 1 && edit.Boot.IP != "" && edit.Boot.IP != client.DHCP:
+		return fmt.Errorf("one ramdisk address cannot be given to %d nodes; for an address each, use muster node import --update", len(nodes))
 	}
 	nodes, err = s.guard(action{verb: "change", harmless: true}, nodes, p)
 	if len(nodes) == 0 {

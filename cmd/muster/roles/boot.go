@@ -2,6 +2,7 @@ package roles
 
 import (
 	"muster/api/native"
+	"muster/internal/boot/media"
 	"muster/internal/boot/ramdisk"
 )
 
@@ -10,5 +11,6 @@ func bootFeature(p *Parts, roles Set) (feature, error) {
 		return feature{}, nil
 	}
 	files, err := ramdisk.NewServer(p.Config.Boot)
-	return feature{introspection: native.Boot{Files: files, Store: p.Store, Log: p.Log}.Routes()}, err
+	isos := media.Server{Files: files, Store: p.Store, Log: p.Log}
+	return feature{introspection: native.Boot{Files: files, Media: isos, Store: p.Store, Log: p.Log}.Routes()}, err
 }

@@ -53,7 +53,11 @@ func (p *Process) listenForMachines() {
 	machines.ReadHeaderTimeout = netboot.HeaderTimeout
 	machines.IdleTimeout = netboot.HeaderTimeout
 	machines.WriteTimeout = netboot.TransferTimeout
-	p.servers = append(p.servers, server{listener: p.Netboot.Listener(), http: machines})
+	listener := p.Netboot.Listener()
+	p.servers = append(p.servers, server{listener: listener, http: machines})
+	if p.Config.Boot.MediaURL == "" {
+		p.Service.Media.BaseURL = "http://" + listener.Addr().String()
+	}
 }
 
 // isForMachines picks the boot files, and the callback, which also takes the progress of tests.

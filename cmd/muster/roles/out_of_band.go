@@ -13,7 +13,13 @@ const readingsAtOnce = 500
 
 // outOfBandFeature is all that only reads BMCs: the bmc method, and the check of a node.
 func outOfBandFeature(p *Parts, roles Set) (feature, error) {
-	reader := outofband.Reader{Settings: p.Config.BMC, Limit: p.Config.Inspection.BMCTimeout, SecretsDir: p.Config.Policies.SecretsDir}
+	reader := outofband.Reader{
+		Settings:      p.Config.BMC,
+		Limit:         p.Config.Inspection.BMCTimeout,
+		SecretsDir:    p.Config.Policies.SecretsDir,
+		ServesMedia:   p.choice.insertsMedia && !p.Service.Media.IsOff(),
+		SignedNetboot: p.Config.SignedNetboot(),
+	}
 	built := feature{introspection: native.OutOfBand{Service: p.Service, Nodes: p.Registry, Checker: reader}.Routes()}
 	if roles.Worker {
 		catalog := worker.OutOfBand(&activities.OutOfBand{Store: p.Store, Nodes: p.Registry, Reader: reader, Process: p.reports().Process})

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"muster/api"
+	"muster/internal/boot/media"
 	"muster/internal/boot/netboot"
 	"muster/internal/config"
 	"muster/internal/inspection"
@@ -83,6 +84,7 @@ func Assemble(settings config.Config) (p *Parts, err error) {
 
 	// The services and the registry refer to each other, so the services are completed afterwards.
 	p.Service = &inspection.Service{Store: p.Store, Outbox: p.Outbox, Resolver: net.DefaultResolver, Config: settings, Log: p.Log}
+	p.Service.Media = media.Planner{BaseURL: settings.MediaURL(), BootDir: settings.Boot.Dir}
 	p.History = &history.Service{Store: p.Store, Temporal: settings.Temporal}
 	p.choice, err = p.chooseRegistry()
 	if err != nil {

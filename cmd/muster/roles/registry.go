@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"muster/api/native"
 	"muster/internal/bmc"
 	"muster/internal/boot/pxefilter"
+	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
@@ -32,6 +34,8 @@ type registryChoice struct {
 	revertRules bool
 	// attachesNetworks says that a run may have to attach its node to the inspection network.
 	attachesNetworks bool
+	// insertsMedia says that Muster boots its own ISO on the nodes that ask for virtual media.
+	insertsMedia bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
 	// remoteStates tells the PXE filter of provision states that are not in our database.
@@ -64,7 +68,9 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 	if err != nil {
 		return registryChoice{}, err
 	}
+	allowMedia := func(ctx context.Context) error { return inspection.CheckMediaAllowed(ctx, p.Store) }
 	return registryChoice{
+		insertsMedia:     true,
 		registry:         nodes,
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
@@ -74,8 +80,8 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				With(worker.Networks(networks, repairPeriod)).
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
-				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
-				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: allowMedia}.Routes(),
+				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: allowMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Networks{Service: networks}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
@@ -112,6 +118,10 @@ var (
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
 
+func refuseMedia(context.Context) error {
+	return fault.Invalid.Errorf("ironic.url is set, so Ironic boots virtual media: set the node's boot_interface with the baremetal command")
+}
+
 func (p *Parts) useIronic() (registryChoice, error) {
 	nodes, err := ironic.New(p.Config.Ironic, p.Store)
 	if err != nil {
@@ -135,7 +145,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
-				native.NodeVerbs{Registry: native.AuditedIronic{Ironic: nodes, Store: p.Store}, Store: p.Store}.Routes(),
+				native.NodeVerbs{Registry: native.AuditedIronic{Ironic: nodes, Store: p.Store}, Store: p.Store, Media: refuseMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Missing{Nodes: missing}.Routes(),
 			),

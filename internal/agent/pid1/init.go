@@ -69,7 +69,13 @@ func inspect(ctx context.Context, log *logBuffer) error {
 	pollMachineChecksOften()
 
 	linksUp := time.Now()
-	links := &network{bootMAC: params.bootMAC(), needs: familiesOf(params.callback.URLs), resolvers: newResolvers("/etc/resolv.conf")}
+	links := &network{
+		bootMAC:      params.bootMAC(),
+		needs:        familiesOf(params.callback.URLs),
+		resolvers:    newResolvers("/etc/resolv.conf"),
+		static:       params.static,
+		callbackURLs: params.callback.URLs,
+	}
 	hasAddress := closesWithin(params.dhcpWait, links.start(ctx))
 	if !hasAddress {
 		slog.Warn("no address yet; going on, and still asking")

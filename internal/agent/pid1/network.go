@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/vishvananda/netlink"
+
+	"muster/internal/node"
 )
 
 const (
@@ -44,6 +46,9 @@ type network struct {
 	bootMAC   string // empty if the boot NIC is not known
 	needs     families
 	resolvers *resolvers
+	// static, if set, takes the place of DHCP. The callback URLs show which NIC it belongs on.
+	static       node.StaticAddress
+	callbackURLs []string
 
 	started   map[int]bool  // by link index
 	ready     chan struct{} // closes at the first address that may reach the service
@@ -64,6 +69,9 @@ func (n *network) start(ctx context.Context) <-chan struct{} {
 		if err := n.resolvers.followRouters(ctx); err != nil {
 			slog.Warn("name servers are not taken from router advertisements", "error", err)
 		}
+	}
+	if n.static.IsSet() {
+		go n.keepStatic(ctx)
 	}
 	go func() {
 		for {
@@ -91,7 +99,7 @@ func (n *network) startNewLinks(ctx context.Context) {
 			slog.Warn("a NIC did not come up", "interface", nic.Name, "error", err)
 			continue
 		}
-		if nic.EncapType == "ether" {
+		if nic.EncapType == "ether" && !n.static.IsSet() {
 			go n.configure(ctx, link)
 		}
 	}
@@ -99,8 +107,7 @@ func (n *network) startNewLinks(ctx context.Context) {
 
 // configure keeps a link's leases. A NIC other than the boot NIC asks only if no address comes in time.
 func (n *network) configure(ctx context.Context, link netlink.Link) {
-	isOtherNIC := n.bootMAC != "" && link.Attrs().HardwareAddr.String() != n.bootMAC
-	if isOtherNIC && closesWithin(otherNICsAfter, n.ready) {
+	if n.isOtherNIC(link) && closesWithin(otherNICsAfter, n.ready) {
 		return
 	}
 	n.resolvers.trust(link.Attrs().Index)
@@ -109,6 +116,11 @@ func (n *network) configure(ctx context.Context, link netlink.Link) {
 		go n.awaitIPv6(ctx, link)
 	}
 	n.keepLease4(ctx, link)
+}
+
+// isOtherNIC is false of every NIC if the one that booted is not known.
+func (n *network) isOtherNIC(link netlink.Link) bool {
+	return n.bootMAC != "" && link.Attrs().HardwareAddr.String() != n.bootMAC
 }
 
 // replaceAddress gives a link an address in place of the one held so far, which may be nil.

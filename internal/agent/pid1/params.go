@@ -19,6 +19,7 @@ type params struct {
 	callback agent.Callback
 	collect  hardware.Options
 	dhcpWait time.Duration
+	static   node.StaticAddress
 }
 
 func parseParams(cmdline string) params {
@@ -59,6 +60,10 @@ func parseParams(cmdline string) params {
 		for _, root := range list("ipa-api-url") {
 			p.callback.URLs = append(p.callback.URLs, strings.TrimRight(root, "/")+"/v1/continue_inspection")
 		}
+	}
+	var err error
+	if p.static, err = node.ParseStaticAddress(values[node.IPParam], values[node.GatewayParam], values[node.DNSParam]); err != nil {
+		slog.Warn("the static address in the kernel parameters is wrong; using DHCP", "error", err)
 	}
 	p.callback.Insecure, _ = jsondoc.ParseBool(values["ipa-insecure"])
 	if collect, given := jsondoc.ParseBool(values["ipa-collect-lldp"]); given && !collect {

@@ -23,7 +23,8 @@ import (
 type resolverSource int
 
 const (
-	fromDHCP4 resolverSource = iota
+	fromKernelParams resolverSource = iota
+	fromDHCP4
 	fromDHCP6
 	fromRouter
 )
@@ -64,7 +65,7 @@ func (r *resolvers) set(source resolverSource, link int, servers []net.IP) {
 
 func (r *resolvers) write() {
 	var lines []string
-	for source := fromDHCP4; source <= fromRouter; source++ {
+	for source := fromKernelParams; source <= fromRouter; source++ {
 		for _, link := range slices.Sorted(maps.Keys(r.trusted)) {
 			for _, server := range r.servers[link][source] {
 				line := fmt.Sprintf("nameserver %s\n", server)

@@ -15,6 +15,7 @@ const (
 	Licence        Cause = "licence"          // the BMC wants one
 	SeveralSystems Cause = "several_systems"  // and none is chosen
 	NoBootOverride Cause = "no_boot_override" // the machine cannot be told to boot from the network
+	NoVirtualMedia Cause = "no_virtual_media" // the node is to boot an ISO, and cannot
 	SecureBoot     Cause = "secure_boot"      // it is on, so an unsigned boot loader will not start
 	OtherCause     Cause = "other"
 )
@@ -28,6 +29,9 @@ type Problem struct {
 
 // Mark returns err with this cause attached. Its text and its kind stay as they are.
 func (c Cause) Mark(err error) error { return causedError{error: err, cause: c} }
+
+// Marks reports whether err has this cause attached.
+func (c Cause) Marks(err error) bool { return err != nil && ProblemOf(err).Cause == c }
 
 type causedError struct {
 	error

@@ -45,6 +45,16 @@ type Session interface {
 	Logout(ctx context.Context)
 }
 
+// MediaSession is a Session whose BMC may have virtual CD drives. Its writes pass the fence too.
+type MediaSession interface {
+	// InsertMedia empties the drives, puts the ISO at a URL into one, and waits until it shows.
+	InsertMedia(ctx context.Context, url string) (slot string, err error)
+	// BootFromMedia sets the virtual drive as the device of the next boot.
+	BootFromMedia(ctx context.Context) error
+	// EjectMedia ejects the ISOs with these file names, and reports whether there was any.
+	EjectMedia(ctx context.Context, files []string) (held bool, err error)
+}
+
 // PowerReading is what a BMC says about a machine's power.
 type PowerReading struct {
 	State node.PowerState

@@ -66,25 +66,30 @@ func (s *session) BootDevice(ctx context.Context) (string, bool, error) {
 	return "", false, nil
 }
 
-// SetBootDevice tries each body on each resource, until one is accepted and reads back right.
-// If none is, the first failure is the one to tell, as that was the likeliest to work.
 func (s *session) SetBootDevice(ctx context.Context, device string, persistent bool) error {
 	resources, err := s.readBootResources(ctx)
 	if err != nil {
 		return err
 	}
+	return s.setOverride(ctx, resources, bootChange{device: device, persistent: persistent})
+}
+
+// modeFor returns the mode of the next boot: the node's, else the present one, else "".
+func (s *session) modeFor(resources bootResources) string {
+	return cmp.Or(s.bootMode, resources.inOrder()[0].Boot.Mode.value, resources.system.Boot.Mode.value)
+}
+
+// setOverride tries each body on each resource, until one is accepted and reads back right.
+// If none is, the first failure is the one to tell, as that was the likeliest to work.
+func (s *session) setOverride(ctx context.Context, resources bootResources, change bootChange) error {
 	places := resources.inOrder()
 	if !places[0].Boot.exists() {
 		return s.noBootOverride("has no boot override")
 	}
 	current := resources.system.Boot
-	change := bootChange{
-		device:         device,
-		persistent:     persistent,
-		mode:           cmp.Or(s.bootMode, places[0].Boot.Mode.value, current.Mode.value),
-		alwaysSendMode: needsMode(s.service, resources.system),
-	}
-	action := "set the boot device to " + device
+	change.mode = s.modeFor(resources)
+	change.alwaysSendMode = needsMode(s.service, resources.system)
+	action := "set the boot device to " + change.device
 	var firstFailure error
 	for _, place := range places {
 		for _, patch := range change.patches(place.Boot, current) {
@@ -141,7 +146,7 @@ func (s *session) tryPatch(ctx context.Context, place *system, patch bootPatch, 
 	shown, err := pauses.Poll(ctx, func() (bool, error) {
 		shown, err := isShown()
 		// With the device right and the mode wrong, the write has landed, and waiting is of no use.
-		if err == nil && !shown && place.Boot.device() == change.device {
+		if err == nil && !shown && change.hasDeviceIn(place.Boot) {
 			return false, s.notShown(place.Boot)
 		}
 		return shown, err

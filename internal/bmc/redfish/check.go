@@ -20,11 +20,13 @@ func (s *session) Check(ctx context.Context) (model string, problems []protocol.
 	if err != nil {
 		return "", []protocol.Problem{protocol.ProblemOf(err)}
 	}
-	for _, err := range []error{
-		s.checkRole(ctx),
-		s.checkOverride(resources.inOrder()[0].Boot),
-		s.checkSecureBoot(ctx, resources.system.SecureBoot.Path),
-	} {
+	findings := []error{s.checkRole(ctx), s.checkOverride(resources.inOrder()[0].Boot)}
+	if s.bootsMedia { // The ISO starts with Secure Boot on.
+		findings = append(findings, s.checkMedia(ctx, resources))
+	} else {
+		findings = append(findings, s.checkSecureBoot(ctx, resources.system.SecureBoot.Path))
+	}
+	for _, err := range findings {
 		if err != nil {
 			problems = append(problems, protocol.ProblemOf(err))
 		}
@@ -33,12 +35,16 @@ func (s *session) Check(ctx context.Context) (model string, problems []protocol.
 }
 
 func (s *session) checkOverride(boot bootOverride) error {
-	_, allowsPXE := boot.targetFor(protocol.PXE)
+	device, source := protocol.PXE, "the network"
+	if s.bootsMedia {
+		device, source = protocol.CDROM, "a CD"
+	}
+	_, allowed := boot.targetFor(device)
 	switch {
 	case !boot.exists():
 		return s.noBootOverride("has no boot override")
-	case !allowsPXE:
-		return s.noBootOverride("cannot be told to boot from the network, only from " + s.client.quote(strings.Join(boot.AllowedTargets, ", ")))
+	case !allowed:
+		return s.noBootOverride("cannot be told to boot from " + source + ", only from " + s.client.quote(strings.Join(boot.AllowedTargets, ", ")))
 	}
 	return nil
 }
@@ -50,7 +56,7 @@ func (s *session) checkSecureBoot(ctx context.Context, path string) error {
 		return nil
 	}
 	return protocol.SecureBoot.Mark(fmt.Errorf(
-		"the system at %s has Secure Boot on, so an unsigned iPXE or kernel will not start; turn it off, or serve signed ones", s.root.Host))
+		"the system at %s has Secure Boot on, so an unsigned iPXE or kernel will not start; turn it off, or serve signed ones, as muster netboot and virtual media do", s.root.Host))
 }
 
 // checkRole tells what only a write would otherwise show: that the account may only read.

@@ -14,14 +14,18 @@ const systemsPath = "/redfish/v1/Systems"
 
 // Properties describes the keys of driver_info that this driver reads.
 var Properties = map[string]string{
-	"redfish_address":             "The URL of the BMC, such as https://192.0.2.10. Without a scheme, https is used. Required.",
-	"redfish_system_id":           "The path of the system, such as /redfish/v1/Systems/1. Required if the BMC manages several hosts.",
-	"redfish_username":            "A BMC account that may change the power and the boot device.",
-	"redfish_password":            "That account's password.",
-	"redfish_verify_ca":           "true (the default) to trust the host's certificate authorities, false to skip the check, or the absolute path of a PEM file or a directory of them.",
-	"redfish_auth_type":           "session, basic, or auto (the default): a session if the BMC offers one.",
-	"redfish_tls_minimum_version": "The oldest TLS version to accept: 1.0, 1.1, 1.2 (the default) or 1.3.",
-	"redfish_tls_ciphers":         "The cipher suites to offer below TLS 1.3, separated by colons. ALL includes the old ones with RSA key exchange.",
+	"redfish_address":              "The URL of the BMC, such as https://192.0.2.10. Without a scheme, https is used. Required.",
+	"redfish_system_id":            "The path of the system, such as /redfish/v1/Systems/1. Required if the BMC manages several hosts.",
+	"redfish_username":             "A BMC account that may change the power and the boot device.",
+	"redfish_password":             "That account's password.",
+	"redfish_verify_ca":            "true (the default) to trust the host's certificate authorities, false to skip the check, or the absolute path of a PEM file or a directory of them.",
+	"redfish_auth_type":            "session, basic, or auto (the default): a session if the BMC offers one.",
+	"redfish_tls_minimum_version":  "The oldest TLS version to accept: 1.0, 1.1, 1.2 (the default) or 1.3.",
+	"redfish_tls_ciphers":          "The cipher suites to offer below TLS 1.3, separated by colons. ALL includes the old ones with RSA key exchange.",
+	"redfish_virtual_media_target": "The boot target of the virtual CD drive: Cd, UsbCd, or auto (the default).",
+	node.RamdiskIPKey:              "With virtual media and no DHCP, the ramdisk's address and prefix length, such as 192.0.2.50/24.",
+	node.RamdiskGatewayKey:         "The gateway that goes with ramdisk_ip.",
+	node.RamdiskDNSKey:             "Up to three name servers that go with ramdisk_ip, separated by commas.",
 }
 
 // endpoint implements protocol.Endpoint.
@@ -33,6 +37,9 @@ type endpoint struct {
 	authType   string // auto, session or basic
 	tls        tlsChoices
 	bootMode   string // UEFI or Legacy; empty if the node has no boot_mode capability
+
+	bootsMedia  bool
+	mediaTarget string
 }
 
 // Locate reads the BMC's address and credentials from driver_info. It contacts nothing.
@@ -45,6 +52,9 @@ func Locate(n node.Node) (protocol.Endpoint, error) {
 		authType: info.OneOf("redfish_auth_type", "auto", "session", "basic"),
 		tls:      readTLSChoices(info),
 		bootMode: bootModes[protocol.BootMode(n)],
+
+		bootsMedia:  n.UsesVirtualMedia(),
+		mediaTarget: info.OneOf("redfish_virtual_media_target", autoTarget, "Cd", usbCD),
 	}
 
 	// The address is not quoted in errors: it may hold a password.

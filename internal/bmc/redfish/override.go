@@ -15,11 +15,18 @@ const (
 	continuous = "Continuous"
 )
 
+const (
+	// usbCD is Supermicro's boot target for a virtual drive.
+	usbCD = "UsbCd"
+	// autoTarget leaves the choice of that target to the driver.
+	autoTarget = "auto"
+)
+
 // bootTargets lists the names of each boot device, the standard's first.
 var bootTargets = map[string][]string{
 	protocol.PXE:   {"Pxe"},
 	protocol.Disk:  {"Hdd"},
-	protocol.CDROM: {"Cd", "CD/DVD"}, // The second is Supermicro X10's.
+	protocol.CDROM: {"Cd", "CD/DVD", usbCD}, // The second is Supermicro X10's.
 	protocol.BIOS:  {"BiosSetup"},
 }
 
@@ -82,6 +89,7 @@ type bootPatch struct {
 // bootChange is the override that a machine is to get.
 type bootChange struct {
 	device     string
+	target     string // the BMC's name for the device, if not the usual one
 	persistent bool
 	mode       string // the node's, else the current one, else ""
 	// alwaysSendMode is for the BMCs that go wrong when a PATCH omits the mode.
@@ -91,7 +99,8 @@ type bootChange struct {
 // patches lists the bodies to try on a resource, in order. shown is the resource's
 // present override, and current is that of the system, which may be the same.
 func (c bootChange) patches(shown, current bootOverride) []bootPatch {
-	target, _ := shown.targetFor(c.device)
+	usual, _ := shown.targetFor(c.device)
+	target := cmp.Or(c.target, usual)
 	var patches []bootPatch
 	for _, enabled := range c.enabledValues(shown, current) {
 		for _, mode := range c.modeValues(shown, current) {
@@ -144,7 +153,11 @@ func (c bootChange) modeValues(shown, current bootOverride) []string {
 // isShownBy reports whether an override is the wanted one. A pending change of the mode need not show yet.
 func (c bootChange) isShownBy(shown bootOverride, pending bool) bool {
 	wrongMode := c.mode != "" && shown.Mode.value != "" && shown.Mode.value != c.mode
-	return shown.device() == c.device && (!wrongMode || pending)
+	return c.hasDeviceIn(shown) && (!wrongMode || pending)
+}
+
+func (c bootChange) hasDeviceIn(shown bootOverride) bool {
+	return shown.device() == c.device && (c.target == "" || shown.Target.value == c.target)
 }
 
 // needsMode reports whether the firmware is Supermicro's, which falls back to Legacy when the

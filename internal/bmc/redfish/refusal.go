@@ -12,10 +12,12 @@ import (
 
 // message is a Redfish message. Either the ID or the text may be missing.
 type message struct {
-	ID              string `json:"MessageId"` // such as Base.1.8.PropertyNotWritable
-	Text            string `json:"Message"`
-	MessageSeverity string
-	Severity        string // the older name of MessageSeverity
+	ID                string   `json:"MessageId"` // such as Base.1.8.PropertyNotWritable
+	Text              string   `json:"Message"`
+	Args              []string `json:"MessageArgs"`
+	RelatedProperties []string
+	MessageSeverity   string
+	Severity          string // the older name of MessageSeverity
 }
 
 // is reports whether the ID ends in one of the names. The registry and its version come before the name.
@@ -101,6 +103,15 @@ func (r reply) errorInSuccess() *refusal {
 // says reports whether any message has one of these names.
 func (r *refusal) says(names ...string) bool {
 	return slices.ContainsFunc(r.messages, func(m message) bool { return m.is(names...) })
+}
+
+// names reports whether the refusal mentions a parameter anywhere.
+func (r *refusal) names(parameter string) bool {
+	texts := []string{r.page}
+	for _, m := range r.messages {
+		texts = slices.Concat(texts, []string{m.Text}, m.Args, m.RelatedProperties)
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, parameter) })
 }
 
 // isBusy reports whether the BMC will take the same request later. The status does not tell: iLO uses 400.

@@ -29,6 +29,8 @@ type system struct {
 	PowerState   string
 	Boot         bootOverride
 	SecureBoot   link
+	VirtualMedia link
+	Links        struct{ ManagedBy []link }
 	Settings     struct{ SettingsObject link } `json:"@Redfish.Settings"`
 	Actions      struct {
 		Reset resetAction `json:"#ComputerSystem.Reset"`

@@ -67,6 +67,9 @@ var namedColumns = func() map[string]column {
 	add(column{section: anyBMC, key: "username"}, "user", "username", "user_name", "bmc_username")
 	add(column{section: anyBMC, key: "password"}, "password", "bmc_password")
 	add(column{section: anyBMC, key: "system_id"}, "system_id")
+	for _, key := range []string{node.RamdiskIPKey, node.RamdiskGatewayKey, node.RamdiskDNSKey} {
+		add(column{section: "driver_info", key: key}, key)
+	}
 	for _, property := range []string{"cpus", "cpu_arch", "memory_mb", "local_gb", "capabilities"} {
 		add(column{section: "properties", key: property}, property)
 	}

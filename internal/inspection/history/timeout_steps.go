@@ -18,6 +18,14 @@ type bootStep struct {
 // bootSteps has the latest first. No machine takes them all.
 var bootSteps = []bootStep{
 	{
+		step: run.StepFetchMedia, stopped: "its BMC read the ISO, never reported",
+		guess: "check on the console that it booted the virtual CD, and then the ramdisk's address and its route to the callback URL",
+	},
+	{
+		step: run.StepInsertMedia, stopped: "its BMC took the ISO, never read it",
+		guess: "check that the BMC can reach boot.media_url, and that the machine booted the virtual CD",
+	},
+	{
 		step: run.StepRamdisk, stopped: "fetched the ramdisk, never reported",
 		guess: "check the console, the ramdisk's NIC drivers and its route to the callback URL",
 	},

@@ -4,6 +4,7 @@ package outofband
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"muster/internal/bmc"
@@ -21,6 +22,10 @@ type Reader struct {
 	Limit time.Duration
 	// SecretsDir has the passwords that the registry does not show. It may be empty.
 	SecretsDir string
+	// ServesMedia is false if a node that asks for virtual media would boot from the network all the same.
+	ServesMedia bool
+	// SignedNetboot says that a boot from the network goes through the signed loaders.
+	SignedNetboot bool
 }
 
 // CheckReadable returns fault.Invalid unless the node names a Redfish BMC. It contacts nothing.
@@ -71,7 +76,15 @@ func (r Reader) Check(ctx context.Context, n node.Node) bmc.Checked {
 	if err != nil {
 		return bmc.Checked{Problems: []protocol.Problem{protocol.ProblemOf(err)}}
 	}
-	return driver.Check(ctx, r.Settings, n)
+	if !r.ServesMedia {
+		n = n.Clone()
+		delete(n.Other, "boot_interface")
+	}
+	checked := driver.Check(ctx, r.Settings, n)
+	if r.SignedNetboot {
+		checked.Problems = slices.DeleteFunc(checked.Problems, func(p protocol.Problem) bool { return p.Cause == protocol.SecureBoot })
+	}
+	return checked
 }
 
 // powerDriver returns the node's driver. For one that only Ironic has, it returns ours that speaks the same protocol.

@@ -32,6 +32,11 @@ func (r *Registry) setBootDevice(ctx context.Context, conn *bmc.Conn, n node.Nod
 			toKeep = device
 		}
 	}
+	return r.keepBootDevice(ctx, n, toKeep)
+}
+
+// keepBootDevice stores the device to set before each power-on, or "" for none.
+func (r *Registry) keepBootDevice(ctx context.Context, n node.Node, toKeep string) error {
 	if toKeep == keptBootDevice(n) {
 		return nil
 	}

@@ -18,20 +18,25 @@ import (
 // PrepareBoot ensures that the machine is off, and sets it to boot from the network.
 func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
-		// Power comes first, as some BMCs refuse to change the boot device while the machine is starting.
-		if err := conn.EnsurePower(ctx, node.PowerOff); err != nil {
+		if err := r.ensureOff(ctx, conn, n); err != nil {
 			return err
-		}
-		if n.PowerState == node.PowerOn {
-			if err := r.notePower(ctx, n, node.PowerOff); err != nil {
-				return err
-			}
 		}
 		if err := r.setBootDevice(ctx, conn, n, bmc.PXE, wantsPersistentBoot(n)); err != nil {
 			return fmt.Errorf("setting the boot device: %w", err)
 		}
 		return nil
 	})
+}
+
+// ensureOff comes first in a boot, as some BMCs refuse to change the boot device while the machine is starting.
+func (r *Registry) ensureOff(ctx context.Context, conn *bmc.Conn, n node.Node) error {
+	if err := conn.EnsurePower(ctx, node.PowerOff); err != nil {
+		return err
+	}
+	if n.PowerState != node.PowerOn {
+		return nil
+	}
+	return r.notePower(ctx, n, node.PowerOff)
 }
 
 func wantsPersistentBoot(n node.Node) bool {
@@ -47,9 +52,13 @@ func (r *Registry) Boot(ctx context.Context, n node.Node) error {
 
 // PowerOff ensures that the machine is off.
 func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
-	err := r.switchPower(ctx, n, node.PowerOff)
+	return retryingNonsense(r.switchPower(ctx, n, node.PowerOff))
+}
+
+// retryingNonsense is for the end of a run. The BMC has booted the machine, so its
+// address is right, and giving up would leave the machine as it is.
+func retryingNonsense(err error) error {
 	if errors.Is(err, protocol.ErrNonsense) {
-		// This BMC has booted the machine, so its address is right, and giving up would leave the machine on.
 		return fault.Unavailable.Wrap(err)
 	}
 	return err

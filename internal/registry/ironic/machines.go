@@ -161,3 +161,19 @@ func (r *Registry) whenFree(ctx context.Context, seen node.Node, retries retry.P
 		return change(n)
 	}, isBusy)
 }
+
+// BootsByMedia is false, as Ironic has no call that inserts another service's ISO. It boots its own when it manages the boot.
+func (r *Registry) BootsByMedia(node.Node) bool { return false }
+
+// errNoMedia is for a run that began before ironic.url was set.
+var errNoMedia = fault.Invalid.Errorf("ironic.url is set, so only Ironic inserts and ejects virtual media")
+
+// PrepareMediaBoot always fails.
+func (r *Registry) PrepareMediaBoot(context.Context, node.Node, string) (string, error) {
+	return "", errNoMedia
+}
+
+// EjectMedia always fails.
+func (r *Registry) EjectMedia(context.Context, node.Node, []string) (bool, error) {
+	return false, errNoMedia
+}
