@@ -96,7 +96,7 @@ func networkBoot(t *testing.T, n node.Node) error {
 	return conn.EnsurePower(t.Context(), node.PowerOn)
 }
 
-// writableRecording is a recording on which a reset and a boot override show, as the standard says they do.
+// writableRecording is a recording on which a reset, an insert and a boot override show, as the standard says they do.
 type writableRecording struct {
 	t        *testing.T
 	recorded *redfishtest.BMC
@@ -122,6 +122,7 @@ func (r *writableRecording) ServeHTTP(w http.ResponseWriter, request *http.Reque
 	var write struct {
 		ResetType string
 		Boot      jsondoc.Object
+		Image string
 	}
 	_ = json.Unmarshal(body, &write) // A read has no body.
 
@@ -131,6 +132,8 @@ func (r *writableRecording) ServeHTTP(w http.ResponseWriter, request *http.Reque
 		r.setPower(system, "On")
 	case write.ResetType == "ForceOff":
 		r.setPower(system, "Off")
+	case write.Image != "":
+		r.edit(system, func(slot jsondoc.Object) { maps.Copy(slot, jsondoc.Object{"Image": write.Image, "Inserted": true}) })
 	case write.Boot != nil:
 		r.edit(request.URL.Path, func(resource jsondoc.Object) {
 			etag, _ := resource["@odata.etag"].(string)

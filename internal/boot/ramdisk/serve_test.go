@@ -12,6 +12,7 @@ import (
 	"muster/internal/boot/ramdisk"
 	"muster/internal/config"
 	"muster/internal/platform/fault"
+	"muster/internal/testenv/boottest"
 )
 
 func must(t *testing.T, err error) {
@@ -58,6 +59,28 @@ func TestNothingIsServedByDefault(t *testing.T) {
 	for _, send := range []func(http.ResponseWriter, *http.Request) error{server.Script, server.Kernel, server.Ramdisk} {
 		if err := send(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)); !errors.Is(err, fault.NotFound) {
 			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestADirectoryServesEachArchitecture(t *testing.T) {
+	if _, err := ramdisk.NewServer(config.Boot{Dir: t.TempDir()}); err == nil || !strings.Contains(err.Error(), "muster ramdisk build --dir") {
+		t.Errorf("with an empty directory: %v", err)
+	}
+	server, err := ramdisk.NewServer(config.Boot{Dir: boottest.Dir(t, ramdisk.X86_64, ramdisk.ARM64)})
+	must(t, err)
+	for _, c := range []struct {
+		send       func(http.ResponseWriter, *http.Request) error
+		arch, text string
+	}{
+		{server.Kernel, "i386", "x86_64 kernel"},
+		{server.Ramdisk, "arm64", "arm64 ramdisk"},
+		{server.Script, "arm64", "kernel?mac=52-54-00-00-01-0a&arch=arm64 "},
+	} {
+		reply := httptest.NewRecorder()
+		must(t, c.send(reply, httptest.NewRequest(http.MethodGet, "/?mac=52-54-00-00-01-0a&arch="+c.arch, nil)))
+		if !strings.Contains(reply.Body.String(), c.text) {
+			t.Errorf("no %q in %q", c.text, reply.Body)
 		}
 	}
 }

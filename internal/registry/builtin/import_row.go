@@ -48,6 +48,9 @@ func (m *importer) add(ctx context.Context, entry nodefile.Entry) (Imported, err
 	if err := m.CheckPower(ctx, n); err != nil {
 		result.Warnings = append(result.Warnings, err.Error())
 	}
+	if _, err := n.StaticAddress(); err != nil {
+		result.Warnings = append(result.Warnings, err.Error())
+	}
 	return result, nil
 }
 
