@@ -12,8 +12,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"muster/internal/hardware/acceptance"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/platform/textfile"
 	"muster/policies/datafile"
 )
 
@@ -29,13 +31,13 @@ func Examples() fs.FS {
 	return dir
 }
 
-// Files is the text of policies, tests and data, by slash-separated path.
+// Files is the text of policies, tests, data and expectations, by slash-separated path.
 type Files map[string]string
 
-// Wanted reports whether a path names a Rego, JSON or YAML file that is not hidden.
+// Wanted reports whether a path names a Rego, JSON or YAML file or a cabling plan, that is not hidden.
 func Wanted(name string) bool {
 	hidden := strings.Contains("/"+name, "/.")
-	return !hidden && slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name))
+	return !hidden && (acceptance.IsFile(name) || slices.Contains([]string{".rego", ".json", ".yaml", ".yml"}, path.Ext(name)))
 }
 
 // ReadFiles collects the wanted files of a directory tree.
@@ -74,13 +76,25 @@ func (f Files) read(dir fs.FS, folder string, totalSize *int64) error {
 			}
 			var text []byte
 			text, err = fs.ReadFile(dir, name)
-			f[name] = string(text)
+			f.Add(name, text)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Add adds a file as it was saved. Files travel as JSON, so an expectation in a spreadsheet's
+// encoding becomes UTF-8 here. One that cannot is kept as it is, for its parser to name the line.
+func (f Files) Add(name string, saved []byte) {
+	f[name] = string(saved)
+	if !acceptance.IsFile(name) {
+		return
+	}
+	if text, err := textfile.Decode(saved); err == nil && utf8.ValidString(text) {
+		f[name] = text
+	}
 }
 
 // Digest identifies the files' names and content. It is empty for no files.
@@ -169,14 +183,26 @@ func merge(into, from jsondoc.Object) (conflict string) {
 	return ""
 }
 
-// HasRego reports whether any of the files is a policy or a library.
-func (f Files) HasRego() bool { return len(f.modules(false)) > 0 }
+// Expectations names the orders and cabling plans.
+func (f Files) Expectations() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(name string) bool { return !acceptance.IsFile(name) })
+}
+
+// WithoutExpectations returns the files that the evaluators need.
+func (f Files) WithoutExpectations() Files {
+	rest := maps.Clone(f)
+	maps.DeleteFunc(rest, func(name, _ string) bool { return acceptance.IsFile(name) })
+	return rest
+}
+
+// Judges reports whether any of the files is a policy, a library or an expectation.
+func (f Files) Judges() bool { return len(f.modules(false)) > 0 || len(f.Expectations()) > 0 }
 
 // Validate checks files that did not come from ReadFiles.
 func (f Files) Validate() error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if !fs.ValidPath(name) || !Wanted(name) {
-			return fault.Invalid.Errorf("%q is not the relative path of a Rego, JSON or YAML file", name)
+			return fault.Invalid.Errorf("%q is not the relative path of a Rego, JSON or YAML file, or of a cabling plan", name)
 		}
 	}
 	return nil

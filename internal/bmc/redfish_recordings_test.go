@@ -122,7 +122,7 @@ func (r *writableRecording) ServeHTTP(w http.ResponseWriter, request *http.Reque
 	var write struct {
 		ResetType string
 		Boot      jsondoc.Object
-		Image string
+		Image     string
 	}
 	_ = json.Unmarshal(body, &write) // A read has no body.
 
