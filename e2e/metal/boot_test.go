@@ -82,10 +82,15 @@ func startBootService(t *testing.T, network *lab.Network, settings ...string) ha
 	network.Self().StartDnsmasq()
 	built := harness.Decode[ramdisk.Result](t,
 		harness.Run(t, nil, harness.Muster(t), "ramdisk", "build", "--agent", lab.BuildAgent(t), "--dir", t.TempDir(), "-o", "json").OK(t))
+	return startOnNetwork(t, append(settings, "boot.kernel="+built.Kernel, "boot.ramdisk="+built.Ramdisk)...)
+}
+
+// startOnNetwork starts Muster at 192.0.2.1.
+func startOnNetwork(t *testing.T, settings ...string) harness.Service {
 	baremetal := harness.FreeAddress(t)
 	service := harness.Service{T: t, Introspection: "http://192.0.2.1:5050", Baremetal: "http://" + baremetal}
 	settings = append(settings, "api.introspection_listen=192.0.2.1:5050", "api.baremetal_listen="+baremetal, "auth.allow_unauthenticated=true",
-		"boot.kernel="+built.Kernel, "boot.ramdisk="+built.Ramdisk, "inspection.timeout="+bootTime.String())
+		"inspection.timeout="+bootTime.String())
 	dev := harness.Start(t, append([]string{harness.Muster(t), "dev", "--data", t.TempDir()}, harness.Set(settings...)...)...)
 	harness.AwaitReady(t, dev, service.Introspection)
 	return service

@@ -30,7 +30,7 @@ func TestVirtualMediaOnTheRecordedServers(t *testing.T) {
 		"lenovo-sr670v2-xcc":       {"PATCH " + systems + "1/VirtualMedia/", "Cd"},
 		"supermicro-sys-821ge":     {"POST " + managers + "1/VirtualMedia/VirtualMedia1" + insert, "UsbCd"},
 		"gigabyte-h262-z63-ami":    {"POST " + managers + "Self/VirtualMedia/CD1" + insert, "Cd"},
-		"nvidia-gb200-openbmc":     {"POST " + managers + "BMC_0/VirtualMedia/USB1" + insert, "Cd"},
+		"nvidia-gb200-openbmc":     {"POST " + managers + "BMC_0/VirtualMedia/USB2" + insert, "Cd"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			recording := serveRecording(t, name)

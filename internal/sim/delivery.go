@@ -3,7 +3,6 @@ package sim
 import (
 	_ "embed"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"

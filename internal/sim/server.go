@@ -1,9 +1,10 @@
 package sim
 
 import (
-"cmp"
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -18,7 +19,7 @@ type Server struct {
 	number int // from 1
 	name   string
 	// What an operator would enrol it with, besides the usual.
-	extra jsondoc.Object
+	extra            jsondoc.Object
 	enrolledPassword string
 
 	mu          sync.Mutex

@@ -75,6 +75,7 @@ func inspect(ctx context.Context, log *logBuffer) error {
 		resolvers:    newResolvers("/etc/resolv.conf"),
 		static:       params.static,
 		callbackURLs: params.callback.URLs,
+		probeTimeout: probeTimeout,
 	}
 	hasAddress := closesWithin(params.dhcpWait, links.start(ctx))
 	if !hasAddress {

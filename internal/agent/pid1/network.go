@@ -49,6 +49,7 @@ type network struct {
 	// static, if set, takes the place of DHCP. The callback URLs show which NIC it belongs on.
 	static       node.StaticAddress
 	callbackURLs []string
+	probeTimeout time.Duration
 
 	started   map[int]bool  // by link index
 	ready     chan struct{} // closes at the first address that may reach the service

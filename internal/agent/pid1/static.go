@@ -31,7 +31,7 @@ func (n *network) keepStatic(ctx context.Context) {
 			holder = link
 			err := n.applyStatic(link)
 			if err == nil {
-				err = probe(ctx, n.callbackURLs)
+				err = n.probe(ctx)
 			}
 			if err == nil {
 				slog.Info("the static address reaches the service", "interface", link.Attrs().Name, "address", n.static.IP.String())
@@ -95,10 +95,10 @@ func (n *network) dropStatic(link netlink.Link) {
 	_ = netlink.AddrDel(link, n.staticAddr())
 }
 
-// probe returns nil if any of the URLs takes a connection.
-func probe(ctx context.Context, urls []string) (err error) {
-	dialer := net.Dialer{Timeout: probeTimeout}
-	for _, text := range urls {
+// probe returns nil if any callback URL takes a connection.
+func (n *network) probe(ctx context.Context) (err error) {
+	dialer := net.Dialer{Timeout: n.probeTimeout}
+	for _, text := range n.callbackURLs {
 		target, parseErr := url.Parse(text)
 		if parseErr != nil {
 			return parseErr

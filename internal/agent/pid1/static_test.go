@@ -37,7 +37,10 @@ func TestAStaticAddressFindsItsNIC(t *testing.T) {
 			file := t.TempDir() + "/resolv.conf"
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			links := &network{bootMAC: p.bootMAC(), resolvers: newResolvers(file), static: p.static, callbackURLs: []string{"http://" + service.Addr().String()}}
+			links := &network{
+				bootMAC: p.bootMAC(), resolvers: newResolvers(file),
+				static: p.static, callbackURLs: []string{"http://" + service.Addr().String()}, probeTimeout: 100 * time.Millisecond,
+			}
 			if !closesWithin(time.Minute, links.start(ctx)) {
 				t.Fatal("the service was not reached")
 			}

@@ -64,11 +64,15 @@ func Build(contents Contents) ([]byte, error) {
 		KernelPath:            contents.Kernel,
 		RamdiskPath:           contents.Ramdisk,
 		"/boot/grub/grub.cfg": config,
-		"/.disk/info":         []byte("Muster\n"), // Debian's GRUB finds its disc by this file.
+		"/_disk/info":         []byte("Muster\n"),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("make the ISO: %w", err)
 	}
+	// Debian's GRUB finds its disc by /.disk/info. The library would give that directory an empty
+	// ISO 9660 name, which is not valid. So only its Rock Ridge name gets the dot.
+	const rockRidgeName = "NM\x0a\x01\x00"
+	image = bytes.Replace(image, []byte(rockRidgeName+"_disk"), []byte(rockRidgeName+".disk"), 1)
 	if bytes.Count(image, config) != 1 {
 		return nil, errors.New("make the ISO: grub.cfg is not in one piece")
 	}
