@@ -77,8 +77,8 @@ func (in *inspection) process() error {
 func (in *inspection) settle(failure error) error {
 	succeeded := failure == nil && in.status.Outcome == run.Reported
 	switchesOff := in.steps.Boot || in.steps.PowerOff
-	if in.steps.AwaitEarlier && switchesOff {
-		// The earlier run's power-on may still be on its way, and only this run will power off.
+	if in.steps.AwaitEarlier && (switchesOff || in.steps.Eject) {
+		// The earlier run's power-on or insert may still be on its way, and only this run will undo it.
 		err := in.awaitEarlierRun(in.ctx)
 		in.warn(activities.CheckClear, err)
 	}
@@ -98,11 +98,19 @@ func (in *inspection) settle(failure error) error {
 	// A caller that boots the machine decides its power after a success.
 	leaveOn := succeeded && (in.steps.KeepOn || !in.steps.Boot)
 	if switchesOff && !leaveOn {
-		powerErr = couldNot("power the node off", call.PowerOff(in.ctx, in.req))
+		powerErr = couldNot(run.ActionPowerOff, call.PowerOff(in.ctx, in.req))
 		if in.isOutage(powerErr) {
 			return errOutage
 		}
 		in.warn(activities.PowerOff, powerErr)
+	}
+	if in.steps.Eject {
+		// This fails no run: the ISO is no longer served, and the node's next run ejects it.
+		err := couldNot("eject the ISO", call.EjectMedia(in.ctx, in.req))
+		if in.isOutage(err) {
+			return errOutage
+		}
+		in.warn(run.StepEjectMedia, err)
 	}
 	if succeeded {
 		failure = cmp.Or(powerErr, detachErr)

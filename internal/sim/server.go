@@ -1,8 +1,10 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +18,9 @@ type Server struct {
 	fleet  *Fleet
 	number int // from 1
 	name   string
+	// What an operator would enrol it with, besides the usual.
+	extra            jsondoc.Object
+	enrolledPassword string
 
 	mu          sync.Mutex
 	hardware    Hardware
@@ -33,6 +38,11 @@ type Server struct {
 	revision    int       // counts those writes, for ETags
 	task        *task     // the latest
 
+	discs           map[string]disc // by slot
+	bootedDiscs     []string
+	firstBootDevice string // for the next boot, as an iDRAC's attribute
+	machine         Machine
+
 	quirks           Quirks
 	neverReport      bool
 	ramdiskError     string
@@ -45,7 +55,11 @@ type Server struct {
 }
 
 func newServer(f *Fleet, number int) *Server {
-	return &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI"}
+	s := &Server{fleet: f, number: number, name: serverName(number), hardware: buildHardware(number), override: noOverride, bootMode: "UEFI", discs: map[string]disc{}}
+	if f.options.Delivery != nil {
+		f.options.Delivery.deliver(s)
+	}
+	return s
 }
 
 func serverName(number int) string { return fmt.Sprintf("sim-%03d", number) }
@@ -58,6 +72,8 @@ func (s *Server) locked(do func()) {
 
 // Node is the server as an operator would enrol it. It has no UUID yet.
 func (s *Server) Node() node.Node {
+	extra := jsondoc.Object{"simulated": true}
+	maps.Copy(extra, s.extra)
 	return node.Node{
 		Name:   s.name,
 		Driver: "redfish",
@@ -65,9 +81,9 @@ func (s *Server) Node() node.Node {
 			"redfish_address":   s.bmcURL(),
 			"redfish_system_id": s.path(),
 			"redfish_username":  Username,
-			"redfish_password":  Password,
+			"redfish_password":  cmp.Or(s.enrolledPassword, Password),
 		},
-		Extra: jsondoc.Object{"simulated": true},
+		Extra: extra,
 	}
 }
 
@@ -166,19 +182,33 @@ func (s *Server) switchPower(on bool) {
 func (s *Server) boot() {
 	s.powerOns = append(s.powerOns, time.Now())
 	fromNetwork := s.quirks.NoOverride || s.override.Target == "Pxe" && s.override.Enabled != "Disabled"
+	image := s.discToBoot()
+	s.firstBootDevice = ""
 	if s.override.Enabled == "Once" {
 		s.override = noOverride
 	}
-	if !fromNetwork {
-		return
+	switch {
+	case image != "":
+		s.bootedDiscs = append(s.bootedDiscs, image)
+		if s.machine != nil {
+			s.machine.BootFromCD(image)
+			s.stopRamdisk = s.machine.PowerOff
+			return
+		}
+		s.startRamdisk(func(ctx context.Context) { s.runDisc(ctx, image) })
+	case fromNetwork:
+		s.boots++
+		s.startRamdisk(func(ctx context.Context) { s.runRamdisk(ctx, s.fleet.options.CallbackURL) })
 	}
-	s.boots++
-	if s.boots == 2 && s.number == losesDisk && s.fleet.options.LoseDisk {
+}
+
+func (s *Server) startRamdisk(run func(context.Context)) {
+	if s.boots+len(s.bootedDiscs) == 2 && s.number == losesDisk && s.fleet.options.LoseDisk {
 		removeLastDisk(&s.hardware)
 	}
 	if !s.neverReport {
 		ctx, stop := context.WithCancel(s.fleet.ctx)
 		s.stopRamdisk = stop
-		s.fleet.ramdisks.Go(func() { s.runRamdisk(ctx) })
+		s.fleet.ramdisks.Go(func() { run(ctx) })
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/secret"
 	"muster/internal/platform/spelling"
+	"muster/internal/platform/textfile"
 )
 
 // column says where the values of a sheet's column go.
@@ -67,6 +68,9 @@ var namedColumns = func() map[string]column {
 	add(column{section: anyBMC, key: "username"}, "user", "username", "user_name", "bmc_username")
 	add(column{section: anyBMC, key: "password"}, "password", "bmc_password")
 	add(column{section: anyBMC, key: "system_id"}, "system_id")
+	for _, key := range []string{node.RamdiskIPKey, node.RamdiskGatewayKey, node.RamdiskDNSKey} {
+		add(column{section: "driver_info", key: key}, key)
+	}
 	for _, property := range []string{"cpus", "cpu_arch", "memory_mb", "local_gb", "capabilities"} {
 		add(column{section: "properties", key: property}, property)
 	}
@@ -191,7 +195,7 @@ func (l layout) columnOf(heading string) (column, error) {
 
 // columnOf returns the column that a heading names. An unknown heading, such as Rack, goes to the node's extra.
 func columnOf(heading string) (column, error) {
-	heading = tidy(heading)
+	heading = textfile.Tidy(heading)
 	if c, known := knownColumn(heading); known {
 		return c, nil
 	}
