@@ -29,9 +29,10 @@ func (r Route) AfterUpgrade() Route {
 // Handler serves a request. It returns its error, which is mapped to a status in one place.
 type Handler func(*gin.Context) error
 
-// Get, Post, Put, Patch and Delete make a route with that method.
+// Get, Head, Post, Put, Patch and Delete make a route with that method.
 var (
 	Get    = withMethod(http.MethodGet)
+	Head   = withMethod(http.MethodHead)
 	Post   = withMethod(http.MethodPost)
 	Put    = withMethod(http.MethodPut)
 	Patch  = withMethod(http.MethodPatch)

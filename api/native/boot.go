@@ -35,7 +35,7 @@ func (b Boot) Routes() []api.Route {
 		api.Get("/boot/kernel", auth.Anyone, b.serve(b.Files.Kernel, run.StepKernel, "the kernel")),
 		api.Get("/boot/ramdisk", auth.Anyone, b.serve(b.Files.Ramdisk, run.StepRamdisk, "the ramdisk")),
 		api.Get(run.MediaPath+":file", auth.Anyone, b.iso),
-		{Method: http.MethodHead, Path: run.MediaPath + ":file", Needs: auth.Anyone, Handle: b.iso},
+		api.Head(run.MediaPath+":file", auth.Anyone, b.iso),
 	}
 }
 

@@ -36,7 +36,7 @@ func TestVirtualMedia(t *testing.T) {
 				steps = append(steps, event.Step)
 			}
 		}
-		equal(t, "steps", steps, want)
+		equal(t, "steps", strings.Join(steps, " "), strings.Join(want, " "))
 
 		s.CLI("node", "set", "sim-001", "--boot", "pxe").OK(t)
 		n := s.Node("sim-001")

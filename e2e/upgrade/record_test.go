@@ -19,10 +19,12 @@ import (
 	"go.temporal.io/sdk/client"
 
 	. "muster/e2e/harness"
+	"muster/internal/boot/ramdisk"
 	"muster/internal/node"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 	"muster/internal/sim"
+	"muster/internal/testenv/boottest"
 	"muster/internal/testenv/needs"
 	"muster/internal/testenv/storetest"
 )
@@ -66,7 +68,8 @@ func populate(t *testing.T, d *Dev, repliesFile string) {
 // recordInspections takes workflows down each of their paths.
 func recordInspections(t *testing.T, dir string) {
 	d := StartDev(t, "inspection.timeout=6s", "inspection.power_on_delay=1s", "inspection.repair_period=5s",
-		"pxe_filter.driver=dnsmasq", "pxe_filter.hostsdir="+t.TempDir(), "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware")
+		"pxe_filter.driver=dnsmasq", "pxe_filter.hostsdir="+t.TempDir(), "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
+		"boot.dir="+boottest.Dir(t, ramdisk.X86_64))
 	temporal, servers, workflows := Temporal(t, d.Temporal), d.Simulate(sim.Options{Count: 7}), map[string]string{}
 	note := func(name, ident string) { workflows[name] = d.Timeline(ident).WorkflowID }
 	hang := func(name string, server *sim.Server) string {
@@ -100,6 +103,9 @@ func recordInspections(t *testing.T, dir string) {
 	note("bmc-read", last)
 	d.CLI("inspect", last, "--tests", "cpu", "--test-duration", "1s", "--wait").OK(t)
 	note("tested", last)
+	d.CLI("node", "set", last, "--boot", "virtual-media").OK(t)
+	d.CLI("inspect", last, "--wait").OK(t)
+	note("virtual-media", last)
 	note("discovered", d.Report(report(doneMAC, 65536)))
 	d.Provision(last, "manage", node.Manageable)
 	d.Metal(http.StatusAccepted, http.MethodPut, "/v1/nodes/"+last+"/states/power", `{"target": "power off"}`)

@@ -106,7 +106,7 @@ func (w *walk) walkRoutes(t *testing.T) {
 		name := route.Method + " " + route.Path
 		c, isCovered := routeCases[name]
 		switch {
-		case route.Method == http.MethodGet:
+		case route.Method == http.MethodGet, route.Method == http.MethodHead:
 		case !isCovered:
 			t.Errorf("%s is not in routeCases; add a request for it, or the reason why it changes nothing", name)
 		default:

@@ -74,7 +74,7 @@ func TestOpenAPIDescribesEveryRouteAndItsRole(t *testing.T) {
 func TestOnlyWhatMachinesAndProbesNeedIsOpen(t *testing.T) {
 	open := []string{
 		"/", "/v1", "/v1/continue", "/v1/continue_inspection", "/v1/lookup", "/v1/heartbeat/:node",
-		"/boot/inspect.ipxe", "/boot/kernel", "/boot/ramdisk", "/healthz", "/healthcheck", "/readyz",
+		"/boot/inspect.ipxe", "/boot/kernel", "/boot/ramdisk", "/boot/media/:file", "/healthz", "/healthcheck", "/readyz",
 	}
 	for _, routes := range allRoutes(t) {
 		for _, route := range routes {

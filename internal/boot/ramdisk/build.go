@@ -176,7 +176,7 @@ func (b *builder) addDrivers(options Options) error {
 		}
 		always = append(always, name)
 	}
-	for _, name := range slices.Concat(always, serverDrivers) {
+	for _, name := range slices.Concat(always, serverDrivers, archDrivers[b.arch]) {
 		if err := b.addModule(name, always); err != nil {
 			return err
 		}

@@ -21,5 +21,16 @@ var serverDrivers = strings.Fields(
 		// Checksums, which other drivers ask for by name
 		`crc32c_generic crct10dif_generic crc64_rocksoft_generic`)
 
+// archDrivers are more of them, for what only one architecture's servers have.
+var archDrivers = map[Arch][]string{
+	ARM64: strings.Fields(
+		// NICs and disk controllers on the chip
+		`hns3 hclge nicpf nicvf thunder_bgx hisi_sas_v3_hw ahci_platform virtio_mmio ` +
+			// The I2C controllers that the BMC is behind
+			`i2c_designware_platform i2c_tegra i2c_thunderx i2c_xlp9xx ` +
+			// Temperatures
+			`xgene_hwmon`),
+}
+
 // alwaysLoaded are the modules that no device asks for.
 var alwaysLoaded = []string{"ipmi_si", "ipmi_devintf"}

@@ -124,3 +124,10 @@ func TestS13ABadByteInMarkedUTF8IsRefusedWithItsRow(t *testing.T) {
 		})
 	}
 }
+
+func TestTheColumnsOfVirtualMedia(t *testing.T) {
+	n := onlyNode(t, "name,driver,Boot interface,Ramdisk IP,Ramdisk gateway\na,redfish,redfish-virtual-media,192.0.2.50/24,192.0.2.1\n")
+	if address, err := n.StaticAddress(); err != nil || address.KernelParams() != "muster-ip=192.0.2.50/24 muster-gateway=192.0.2.1" {
+		t.Errorf("got %+v, %v", n, err)
+	}
+}

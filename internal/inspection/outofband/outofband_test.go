@@ -97,3 +97,30 @@ func TestOnlyARedfishBMCCanBeRead(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestSecureBootIsAProblemOnlyForAnUnsignedLoader(t *testing.T) {
+	fleet, err := sim.Start(sim.Options{Count: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer fleet.Close()
+	server := fleet.Servers()[0]
+	server.EditHardware(func(h *sim.Hardware) { h.SecureBoot = true })
+	for _, c := range []struct {
+		bootInterface              string
+		servesMedia, signedNetboot bool
+		problems                   int
+	}{
+		{servesMedia: true, problems: 1},
+		{signedNetboot: true},
+		{bootInterface: node.VirtualMedia, servesMedia: true},
+		{bootInterface: node.VirtualMedia, problems: 1},
+	} {
+		n := server.Node()
+		n.Other = jsondoc.Object{"boot_interface": c.bootInterface}
+		reader := outofband.Reader{Settings: config.Default().BMC, ServesMedia: c.servesMedia, SignedNetboot: c.signedNetboot}
+		if got := reader.Check(t.Context(), n).Problems; len(got) != c.problems {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
