@@ -9,8 +9,8 @@ import (
 	"muster/internal/platform/fault"
 )
 
-// MediaGate returns the reason, if there is one, that the way in which nodes boot cannot be changed now.
-type MediaGate func(context.Context) error
+// MediaGate returns the reason, if there is one, that no node can be given this edit now.
+type MediaGate func(context.Context, client.BootEdit) error
 
 // check refuses an edit that is wrong for any node.
 func (gate MediaGate) check(ctx context.Context, edit client.BootEdit) error {
@@ -20,7 +20,7 @@ func (gate MediaGate) check(ctx context.Context, edit client.BootEdit) error {
 	if edit.By != "" && edit.By != client.BootByPXE && edit.By != client.BootByMedia {
 		return fault.Invalid.Errorf("a node cannot boot by %.64q; use %s or %s", edit.By, client.BootByPXE, client.BootByMedia)
 	}
-	return gate(ctx)
+	return gate(ctx, edit)
 }
 
 // applyBootEdit needs a node whose objects are writable.

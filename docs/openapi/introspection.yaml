@@ -1609,7 +1609,7 @@ components:
       description: Refuse with 409 a node that is in maintenance, in service or being inspected.
     BootEdit:
       type: object
-      description: How the node boots the ramdisk. Refused with ironic.url, and until an upgrade is finalized.
+      description: How the node boots the ramdisk. Refused with ironic.url. Until an upgrade is finalized, only pxe is taken.
       properties:
         by: {type: string, enum: [pxe, virtual-media]}
         ip: {type: string, description: 'A static address with its prefix length, or dhcp to remove it.'}

@@ -18,11 +18,10 @@ import (
 func TestVirtualMedia(t *testing.T) {
 	d := StartDevIn(t, t.TempDir(), "--simulate", "1", "--set", "boot.dir="+boottest.Dir(t, ramdisk.X86_64))
 	servers := d.Simulate(sim.Options{Count: 3})
-	// add enrols a server without a port, so that only its ISO can tell who reports.
-	add := func(s Service, name string, server *sim.Server) {
+	add := func(s Service, name string, server *sim.Server, mac string) {
 		info := server.Node().DriverInfo
 		s.CLI("node", "add", name, "--address", info["redfish_address"].(string), "--username", sim.Username, "--password", sim.Password,
-			"--driver-info", "redfish_system_id="+info["redfish_system_id"].(string), "--boot", "virtual-media").OK(s.T)
+			"--driver-info", "redfish_system_id="+info["redfish_system_id"].(string), "--boot", "virtual-media", "--mac", mac).OK(s.T)
 	}
 
 	parallel(t, d, "a server of the demonstration", func(t *testing.T, s Service) {
@@ -54,7 +53,7 @@ func TestVirtualMedia(t *testing.T) {
 
 	parallel(t, d, "a node without ports", func(t *testing.T, s Service) {
 		server := servers[1]
-		add(s, "portless", server)
+		add(s, "portless", server, "")
 		s.CLI("node", "check", "portless").OK(t)
 		s.CLI("inspect", "portless")
 		s.Await("portless", run.Finished)
@@ -72,7 +71,7 @@ func TestVirtualMedia(t *testing.T) {
 
 	parallel(t, d, "superseded and then deleted", func(t *testing.T, s Service) {
 		server := servers[2]
-		add(s, "hung", server)
+		add(s, "hung", server, server.Ports()[0].Address)
 		waiting(s, server, "hung")
 		first := slices.Collect(maps.Values(server.Discs()))
 		equal(t, "discs", len(first), 1)

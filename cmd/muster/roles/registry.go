@@ -9,6 +9,7 @@ import (
 	"muster/activities"
 	"muster/api"
 	"muster/api/baremetal"
+	"muster/api/client"
 	"muster/api/native"
 	"muster/internal/bmc"
 	"muster/internal/boot/pxefilter"
@@ -70,7 +71,6 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 	if err != nil {
 		return registryChoice{}, err
 	}
-	allowMedia := func(ctx context.Context) error { return inspection.CheckMediaAllowed(ctx, p.Store) }
 	return registryChoice{
 		insertsMedia:     true,
 		registry:         nodes,
@@ -83,8 +83,8 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				With(worker.Networks(networks, repairPeriod)).
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
-				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: allowMedia}.Routes(),
-				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: allowMedia}.Routes(),
+				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: p.allowMedia}.Routes(),
+				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Networks{Service: networks}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
@@ -96,6 +96,14 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			),
 		},
 	}, nil
+}
+
+// allowMedia lets a node go back to the network at any time.
+func (p *Parts) allowMedia(ctx context.Context, edit client.BootEdit) error {
+	if edit.By == client.BootByPXE {
+		return nil
+	}
+	return inspection.CheckMediaAllowed(ctx, p.Store)
 }
 
 func (p *Parts) exportRoutes(nodes registry.Registry) []api.Route {
@@ -121,7 +129,7 @@ var (
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
 
-func refuseMedia(context.Context) error {
+func refuseMedia(context.Context, client.BootEdit) error {
 	return fault.Invalid.Errorf("ironic.url is set, so Ironic boots virtual media: set the node's boot_interface with the baremetal command")
 }
 
