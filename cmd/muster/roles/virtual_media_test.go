@@ -29,7 +29,7 @@ func TestNoNodeGetsVirtualMediaDuringAnUpgrade(t *testing.T) {
 	_, err = db.Exec("DELETE FROM goose_db_version WHERE version_id > 6")
 	noError(t, err)
 
-	s := newSite(t, store.SQLiteURL(file))
+	s := newSite(t, store.SQLiteURL(file), "database.key_file="+earlier.Config.Database.KeyFile)
 	s.wantRefusal(t, http.MethodPost, "/v1/fleet/nodes", toVirtualMedia, http.StatusConflict, "--finalize")
 	s.wantRefusal(t, http.MethodPatch, "/v1/fleet/nodes/n1", toVirtualMedia, http.StatusConflict, "--finalize")
 	s.succeed(t, http.MethodPatch, "/v1/fleet/nodes/n1", `{"boot": {"by": "pxe"}}`)

@@ -22,6 +22,7 @@ APT::Architecture "%[2]s";
 #clear APT::Architectures;
 APT::Architectures { "%[2]s"; };
 #clear APT::Update;
+APT::Update::Error-Mode "any";
 Acquire::Languages "none";
 Acquire::IndexTargets::deb::DEP-11::DefaultEnabled "false";
 Acquire::Retries "0";
@@ -120,7 +121,7 @@ func (p *packages) update(ctx context.Context) error {
 	if err := replaceFile(p.configPath(), fmt.Appendf(nil, aptConfig, state, architectures[p.arch].debian)); err != nil {
 		return err
 	}
-	_, err := p.apt(ctx, p.dir, "apt-get", "update", "--error-on=any")
+	_, err := p.apt(ctx, p.dir, "apt-get", "update")
 	return err
 }
 

@@ -136,6 +136,10 @@ func TestTheOtherArchitectureIsDownloaded(t *testing.T) {
 	if result := build(); len(result.Missing) > 0 {
 		t.Errorf("from the cache alone: %+v", result)
 	}
+	options.Cache = t.TempDir()
+	if _, err := ramdisk.Build(t.Context(), options); err == nil || !strings.Contains(err.Error(), "apt-get update: Failed to fetch") {
+		t.Errorf("without the repository or a cache: %v", err)
+	}
 }
 
 func TestAMissingLoaderFailsNoBuild(t *testing.T) {
