@@ -27,7 +27,8 @@ const (
 type netbootCase struct {
 	name     string
 	machine  lab.Machine
-	siteDHCP []string // options of a dnsmasq that Muster is a proxy for
+	alter    func(*lab.Server) // may be nil
+	siteDHCP []string          // options of a dnsmasq that Muster is a proxy for
 	relayed  bool
 	settings []string
 	steps    string
@@ -44,11 +45,14 @@ func TestBootByNetboot(t *testing.T) {
 	secureHTTP := lab.Machine{Firmware: lab.UEFI, SecureBoot: true, HTTPBoot: true}
 	for _, c := range []netbootCase{
 		{name: "BIOS PXE", steps: byIPXE},
+		{name: "BIOS through undionly", alter: chainToUndionly, steps: "ipxe boot-loader boot-script kernel ramdisk"},
 		{name: "UEFI PXE", machine: uefi, steps: byGRUB},
 		{name: "UEFI PXE with iPXE", machine: uefi, settings: []string{"netboot.uefi_loader=ipxe"}, steps: "unsigned-loader " + byIPXE},
 		{name: "UEFI HTTP boot", machine: lab.Machine{Firmware: lab.UEFI, HTTPBoot: true}, steps: byISO},
 		{name: "Secure Boot by PXE", machine: secure, steps: byGRUB},
 		{name: "Secure Boot by HTTP", machine: secureHTTP, steps: byISO},
+		{name: "iPXE ROM for UEFI", machine: uefi, alter: (*lab.Server).UseIPXEROM, steps: byIPXE},
+		{name: "iPXE ROM with Secure Boot", machine: secure, alter: (*lab.Server).UseIPXEROM, steps: "ipxe " + byISO},
 		{name: "arm64 PXE", machine: lab.Machine{Firmware: lab.UEFI, ARM64: true}, steps: byGRUB},
 		{name: "arm64 HTTP boot", machine: lab.Machine{Firmware: lab.UEFI, ARM64: true, HTTPBoot: true}, steps: byISO},
 		{name: "relay", machine: secure, relayed: true, steps: byGRUB},
@@ -68,10 +72,17 @@ func TestBootByNetboot(t *testing.T) {
 	}
 }
 
+func chainToUndionly(vm *lab.Server) {
+	vm.ChainTo("tftp://192.0.2.1/x86_64/" + strings.ReplaceAll(vm.MAC, ":", "-") + "/" + string(ramdisk.IPXEBIOS))
+}
+
 func (c netbootCase) start(t *testing.T, bootDir string, settings ...string) (harness.Service, *lab.Server) {
 	network := lab.NewNetwork(t)
 	self := network.Self()
 	vm := network.StartMachine(1, c.machine)
+	if c.alter != nil {
+		c.alter(vm)
+	}
 	console := "ttyS0"
 	if c.machine.ARM64 {
 		console = "ttyAMA0"

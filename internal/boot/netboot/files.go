@@ -2,6 +2,7 @@ package netboot
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -19,6 +20,11 @@ const (
 	// The signed GRUB asks for this one name on every machine. The reply sends it on to the machine's own.
 	firstGRUBConfigName = "grub/" + grubConfigName
 	firstGRUBConfig     = "configfile /${grub_cpu}/${net_default_mac}/" + grubConfigName + "\n"
+
+	// With Secure Boot on, iPXE can start the kernel only through shim, and shim cannot fetch GRUB through Debian's iPXE.
+	// So if the firmware refuses the kernel, this script boots the ISO. It takes the architecture, the usual script and the ISO.
+	romScriptName = "rom.ipxe"
+	romScript     = "#!ipxe\nkernel /boot/kernel?arch=%s && chain --replace %s ||\nsanboot --no-describe %s\n"
 )
 
 // errNoSuchFile is all that a client learns, whatever the reason.
@@ -84,6 +90,8 @@ func (f files) openFor(arch ramdisk.Arch, mac, name string) (download, error) {
 		d.step = run.StepBootScript
 		d.what = "GRUB's configuration"
 		return d, nil
+	case romScriptName:
+		return textDownload(fmt.Sprintf(romScript, arch, scriptPath(arch, mac), ramdisk.ISO)), nil
 	case string(ramdisk.ISO):
 		image, err := f.dir.OpenISO(arch, entry)
 		if err != nil {

@@ -115,7 +115,7 @@ func checkTFTPReply(t *testing.T, reply []byte) {
 		}
 	case data:
 		block := string(reply[4:])
-		isBootFile := slices.ContainsFunc([]string{string(ramdisk.X86_64) + "/", string(ramdisk.ARM64) + "/", "grub.cfg"}, func(mark string) bool { return strings.Contains(block, mark) })
+		isBootFile := slices.ContainsFunc([]string{string(ramdisk.X86_64) + "/", string(ramdisk.ARM64) + "/", "grub.cfg", "#!ipxe"}, func(mark string) bool { return strings.Contains(block, mark) })
 		isEnd := len(block) < 512 && binary.BigEndian.Uint16(reply[2:]) > 1
 		if len(reply) > maxPacket || (!isBootFile && !isEnd) || strings.Contains(block, string(ramdisk.CDGRUB)) {
 			t.Errorf("a block of %d bytes was sent: %.100q", len(block), block)

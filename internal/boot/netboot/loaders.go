@@ -31,16 +31,18 @@ func (l loaders) bootFile(r request) (string, error) {
 	if err := l.require(c.arch, ramdisk.Kernel, ramdisk.Ramdisk); err != nil {
 		return "", err
 	}
-	dashedMAC := strings.ReplaceAll(r.mac, ":", "-")
-	// This comes first, or iPXE would load itself for ever.
-	if c.runsScripts {
-		return l.url("/boot/inspect.ipxe?mac=" + dashedMAC + "&arch=" + string(c.arch)), nil
-	}
+	dir := string(c.arch) + "/" + dashed(r.mac) + "/"
 	file, err := l.firstFile(c.arch, c.firmware)
-	if err != nil {
+	switch {
+	case c.runsScripts && file == ramdisk.Shim && l.dir.Has(c.arch, ramdisk.ISO):
+		// We gave this machine no iPXE, so it is the NIC's own, which can run with Secure Boot on.
+		return l.url(httpPrefix + dir + romScriptName), nil
+	case c.runsScripts: // Given a loader, iPXE would load itself for ever.
+		return l.url(scriptPath(c.arch, r.mac)), nil
+	case err != nil:
 		return "", err
 	}
-	path := string(c.arch) + "/" + dashedMAC + "/" + string(file)
+	path := dir + string(file)
 	switch {
 	case c.firmware == uefiHTTP:
 		return l.url(httpPrefix + path), nil
@@ -48,6 +50,13 @@ func (l loaders) bootFile(r request) (string, error) {
 		return "tftp://" + l.address.String() + "/" + path, nil
 	}
 	return path, nil
+}
+
+// dashed is for names and URLs, in which iPXE would read a colon as the end of a scheme.
+func dashed(mac string) string { return strings.ReplaceAll(mac, ":", "-") }
+
+func scriptPath(arch ramdisk.Arch, mac string) string {
+	return "/boot/inspect.ipxe?mac=" + dashed(mac) + "&arch=" + string(arch)
 }
 
 func (l loaders) url(path string) string {

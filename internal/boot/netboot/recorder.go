@@ -42,6 +42,9 @@ func newRecorder(gate *Gate, timelines Timelines, warnings *warnings) *recorder 
 
 // addStep also logs a warning, as a machine that is being discovered has no timeline.
 func (r *recorder) addStep(mac string, event run.Event) {
+	if event.Step == "" {
+		return // It is of a file that only leads to another.
+	}
 	if event.Level == run.Warning {
 		r.warnings.log("a machine may not boot: "+event.Step, "mac", mac, "reason", event.Message)
 	}
