@@ -3,9 +3,13 @@
 package metal
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -29,10 +33,10 @@ func widen(host *lab.Host, number int) *lab.Host {
 	return host
 }
 
-// inspectAll starts muster netboot on PostgreSQL, and an inspection for each MAC.
-func inspectAll(b *testing.B, host *lab.Host, macs []string, settings ...string) *harness.Process {
+// inspectAll starts muster netboot on PostgreSQL, in the test's own namespace, and an inspection for each MAC.
+func inspectAll(b *testing.B, macs []string, settings ...string) *harness.Process {
 	c := startCluster(b, "pxe_filter.driver=netboot", "inspection.timeout=1h")
-	netboot := startNetbootHost(c, host, settings...)
+	netboot := harness.Start(b, append(c.command("netboot"), harness.Set(settings...)...)...)
 	for i, mac := range macs {
 		c.Begin(c.Enrol(node.Node{Name: fmt.Sprint("n", i)}, mac))
 	}
@@ -45,7 +49,8 @@ func inspectAll(b *testing.B, host *lab.Host, macs []string, settings ...string)
 // BenchmarkLeasesAgainstDnsmasq has 1,000 machines ask at once: first dnsmasq, then Muster, which is inspecting them all.
 func BenchmarkLeasesAgainstDnsmasq(b *testing.B) {
 	network := lab.NewNetwork(b)
-	client := lab.Client{Host: widen(network.Self(), 1)}
+	widen(network.Self(), 2)
+	client := lab.Client{Host: widen(network.Host(4), 4)}
 	crowd := lab.Crowd{MACs: numberedMACs(0x10, 1000), Resend: firmwareResend}
 	measure := func(server string) (distinct, naks int) {
 		outcome := client.Ask(crowd)
@@ -65,7 +70,7 @@ func BenchmarkLeasesAgainstDnsmasq(b *testing.B) {
 	measure("dnsmasq")
 	peer.Plug(false)
 
-	inspectAll(b, widen(network.Host(2), 2), crowd.MACs, "boot.dir="+textBootFiles(b), "netboot.pools=10.77.32.0-10.77.47.255/16")
+	inspectAll(b, crowd.MACs, "boot.dir="+textBootFiles(b), "netboot.pools=10.77.32.0-10.77.47.255/16")
 	if distinct, naks := measure("muster"); distinct != len(crowd.MACs) || naks > 0 {
 		b.Errorf("%d machines got %d addresses and %d NAKs", len(crowd.MACs), distinct, naks)
 	}
@@ -76,15 +81,16 @@ func BenchmarkLeasesAgainstDnsmasq(b *testing.B) {
 func BenchmarkFetchesOfTheRamdisk(b *testing.B) {
 	const server = "10.77.0.2"
 	network := lab.NewNetwork(b)
-	self := widen(network.Self(), 1)
+	machines := widen(network.Host(4), 4)
+	widen(network.Self(), 2)
 	macs := numberedMACs(0x10, 300)
 	addressOf := func(i int) string { return fmt.Sprintf("10.77.%d.%d", 1+i/200, 1+i%200) }
 	for i := range macs {
-		self.Run("ip address add %s/16 dev %s", addressOf(i), lab.Interface)
+		machines.Run("ip address add %s/16 dev %s", addressOf(i), lab.Interface)
 	}
 	dir := b.TempDir()
 	lab.BuildBootFiles(b, dir, ramdisk.X86_64)
-	netboot := inspectAll(b, widen(network.Host(2), 2), macs, "boot.dir="+dir)
+	netboot := inspectAll(b, macs, "boot.dir="+dir)
 	b.ReportMetric(harness.PeakMB(b, netboot.PID()), "MB-before")
 
 	own := func(i int, file ramdisk.File) string {
@@ -94,9 +100,9 @@ func BenchmarkFetchesOfTheRamdisk(b *testing.B) {
 		name  string
 		fetch func(i int) error
 	}{
-		{"HTTP", func(i int) error { return fetchByHTTP("http://" + server + ":5051/boot/ramdisk?mac=" + macs[i]) }},
-		{"ISO", func(i int) error { return fetchByHTTP("http://" + server + ":5051/netboot/" + own(i, ramdisk.ISO)) }},
-		{"TFTP", func(i int) error { return fetchByTFTP(server, addressOf(i), own(i, ramdisk.Ramdisk)) }},
+		{"HTTP", func(i int) error { return fetchByHTTP(machines, "http://" + server + ":5051/boot/ramdisk?mac=" + macs[i]) }},
+		{"ISO", func(i int) error { return fetchByHTTP(machines, "http://" + server + ":5051/netboot/" + own(i, ramdisk.ISO)) }},
+		{"TFTP", func(i int) error { return fetchByTFTP(machines, addressOf(i), server, own(i, ramdisk.Ramdisk)) }},
 	} {
 		began := time.Now()
 		var fetches errgroup.Group
@@ -109,14 +115,30 @@ func BenchmarkFetchesOfTheRamdisk(b *testing.B) {
 		b.ReportMetric(time.Since(began).Seconds(), way.name+"-s")
 		b.ReportMetric(harness.PeakMB(b, netboot.PID()), "MB-after-"+way.name)
 	}
+	if strings.Contains(netboot.Output(), "this host blocks DHCP") {
+		b.Error("the downloads cost it the filter's lease")
+	}
+	for _, file := range []ramdisk.File{ramdisk.Ramdisk, ramdisk.ISO} {
+		if stat, err := os.Stat(filepath.Join(dir, string(ramdisk.X86_64), string(file))); err == nil {
+			b.ReportMetric(float64(stat.Size())/1e6, string(file)+"-MB")
+		}
+	}
 	if peak := harness.PeakMB(b, netboot.PID()); peak >= 200 {
 		b.Errorf("muster netboot took %.0f MB", peak)
 	}
 	b.ReportMetric(0, "ns/op")
 }
 
-func fetchByHTTP(url string) error {
-	reply, err := http.Get(url)
+func fetchByHTTP(host *lab.Host, url string) error {
+	dial := func(_ context.Context, network, address string) (conn net.Conn, err error) {
+		host.Within(func() error {
+			conn, err = net.Dial(network, address)
+			return nil
+		})
+		return conn, err
+	}
+	client := http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+	reply, err := client.Get(url)
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,9 @@ func TestNetbootAnswersOnlyInspectionsAndExplainsTimeouts(t *testing.T) {
 	if lease.Address != "192.0.2.129" {
 		t.Errorf("the first lease is %+v", lease)
 	}
-	client.Within(func() error { return fetchByTFTP("192.0.2.1", "", lease.BootFile) })
+	if err := fetchByTFTP(client.Host, "192.0.2.250", "192.0.2.1", lease.BootFile); err != nil {
+		t.Error(err)
+	}
 	begin("crowd")
 	ask(crowd)
 	begin("late")
@@ -114,19 +116,21 @@ func TestNetbootAnswersOnlyInspectionsAndExplainsTimeouts(t *testing.T) {
 	ask(crowd[:1], inspected)
 }
 
-// fetchByTFTP may be given the address to fetch from.
-func fetchByTFTP(server, from, name string) error {
+// fetchByTFTP fetches a file from one of a host's addresses.
+func fetchByTFTP(host *lab.Host, from, server, name string) error {
 	client, err := tftp.NewClient(server + ":69")
 	if err != nil {
 		return err
 	}
-	if from != "" {
-		if err := client.SetLocalAddr(from + ":0"); err != nil {
-			return err
-		}
+	if err := client.SetLocalAddr(from + ":0"); err != nil {
+		return err
 	}
 	client.SetBlockSize(1468)
-	transfer, err := client.Receive(name, "octet")
+	var transfer io.WriterTo
+	host.Within(func() error {
+		transfer, err = client.Receive(name, "octet")
+		return nil
+	})
 	if err != nil {
 		return err
 	}

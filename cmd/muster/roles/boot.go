@@ -12,5 +12,5 @@ func bootFeature(p *Parts, roles Set) (feature, error) {
 	}
 	files, err := ramdisk.NewServer(p.Config.Boot)
 	isos := media.Server{Files: files, Store: p.Store, Log: p.Log}
-	return feature{introspection: native.Boot{Files: files, Media: isos, Store: p.Store, Log: p.Log}.Routes()}, err
+	return feature{introspection: native.Boot{Files: files, Media: isos, Store: p.bootSteps(), Log: p.Log}.Routes()}, err
 }

@@ -10,11 +10,13 @@ import (
 
 	"muster/api"
 	"muster/api/introspection"
+	"muster/api/native"
 	"muster/internal/auth"
 	"muster/internal/boot/netboot"
 )
 
 // netbootFeature opens the ports on the provisioning network. They answer nobody until this host holds the filter's lease.
+// It comes before bootFeature, which uses its server.
 func netbootFeature(p *Parts, roles Set) (feature, error) {
 	if !roles.Netboot {
 		return feature{}, nil
@@ -27,9 +29,10 @@ func netbootFeature(p *Parts, roles Set) (feature, error) {
 	if err != nil {
 		return feature{}, err
 	}
+	p.Netboot = server
 	settings.DenyUnknownMACs = !p.Config.AutoDiscovery.Enabled && !p.Config.Netboot.ServeUnknown
 	runFilter := p.filterOn(server.Gate, settings)
-	return feature{netboot: server, background: func(ctx context.Context) {
+	return feature{background: func(ctx context.Context) {
 		var work sync.WaitGroup
 		work.Go(func() { server.Run(ctx) })
 		runFilter(ctx)
@@ -37,13 +40,20 @@ func netbootFeature(p *Parts, roles Set) (feature, error) {
 	}}, nil
 }
 
+// bootSteps is where fetches of boot files are recorded. Netboot batches them, as hundreds at once
+// would take every connection to the database, and so cost it the filter's lease.
+func (p *Parts) bootSteps() native.BootStepRecorder {
+	if p.Netboot != nil {
+		return p.Netboot
+	}
+	return p.Store
+}
+
 // listenForMachines serves the boot files and the callback on the provisioning network, if this process boots machines.
 func (p *Process) listenForMachines() {
-	i := slices.IndexFunc(p.features, func(f feature) bool { return f.netboot != nil })
-	if i < 0 {
+	if p.Netboot == nil {
 		return
 	}
-	p.Netboot = p.features[i].netboot
 	routes, _ := p.Routes()
 	routes = slices.DeleteFunc(routes, func(route api.Route) bool { return !isForMachines(route) })
 	dialect := introspection.Dialect{}

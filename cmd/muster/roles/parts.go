@@ -42,6 +42,8 @@ type Parts struct {
 	Policies *policyset.Engine
 	Verdicts *verdicts.Service
 	Spool    *api.Spool
+	// Netboot is set by Prepare, if the process boots machines.
+	Netboot *netboot.Server
 
 	choice registryChoice
 }
@@ -53,8 +55,6 @@ type feature struct {
 	catalog       worker.Catalog
 	// metrics are read from the database, so only the APIs give them.
 	metrics prometheus.Collector
-	// netboot is set by the feature that has ports on the provisioning network.
-	netboot *netboot.Server
 	// background runs until its context ends, once the database is ready.
 	background func(context.Context)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"muster/api"
-	"muster/internal/boot/netboot"
 	"muster/internal/outbox/cluster"
 	"muster/internal/platform/retry"
 	"muster/internal/run"
@@ -32,8 +31,6 @@ type Process struct {
 	*Parts
 	// IntrospectionURL and BaremetalURL say where the APIs listen, if this process serves them.
 	IntrospectionURL, BaremetalURL string
-	// Netboot is set if this process boots machines.
-	Netboot *netboot.Server
 
 	roles    Set
 	features []feature

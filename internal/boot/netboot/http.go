@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"time"
 
@@ -19,7 +20,28 @@ const (
 )
 
 // Listener is the HTTP port on the provisioning network.
-func (s *Server) Listener() net.Listener { return netutil.LimitListener(s.ports.http, maxConnections) }
+func (s *Server) Listener() net.Listener {
+	return yieldingListener{netutil.LimitListener(s.ports.http, maxConnections)}
+}
+
+// yieldingListener's connections let other goroutines run after each write. On a fast network hundreds of downloads
+// would otherwise each keep the CPU for milliseconds, and DHCP and the renewal of the lease would wait behind them all.
+type yieldingListener struct{ net.Listener }
+
+func (l yieldingListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return yieldingConn{conn}, nil
+}
+
+type yieldingConn struct{ net.Conn }
+
+func (c yieldingConn) Write(p []byte) (int, error) {
+	defer runtime.Gosched()
+	return c.Conn.Write(p)
+}
 
 // Handler serves what firmware fetches by UEFI HTTP boot, and passes other requests on.
 func (s *Server) Handler(others http.Handler) http.Handler {

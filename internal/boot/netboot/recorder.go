@@ -40,6 +40,12 @@ func newRecorder(gate *Gate, timelines Timelines, warnings *warnings) *recorder 
 	}
 }
 
+// RecordBootStep adds an event to the timeline of the run that expects this MAC to boot, a moment from now.
+func (s *Server) RecordBootStep(_ context.Context, mac string, event run.Event) error {
+	s.recorder.addStep(mac, event)
+	return nil
+}
+
 // addStep also logs a warning, as a machine that is being discovered has no timeline.
 func (r *recorder) addStep(mac string, event run.Event) {
 	if event.Step == "" {
@@ -48,7 +54,8 @@ func (r *recorder) addStep(mac string, event run.Event) {
 	if event.Level == run.Warning {
 		r.warnings.log("a machine may not boot: "+event.Step, "mac", mac, "reason", event.Message)
 	}
-	if r.gate.admit(mac) == inspected {
+	// A standby does not know who is being inspected, and leaves that to the database.
+	if admitted := r.gate.admit(mac); admitted == inspected || admitted == closed {
 		addIfRoom(r.steps, store.BootStep{MAC: mac, Event: event})
 	}
 }
