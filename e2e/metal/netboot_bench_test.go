@@ -100,8 +100,8 @@ func BenchmarkFetchesOfTheRamdisk(b *testing.B) {
 		name  string
 		fetch func(i int) error
 	}{
-		{"HTTP", func(i int) error { return fetchByHTTP(machines, "http://" + server + ":5051/boot/ramdisk?mac=" + macs[i]) }},
-		{"ISO", func(i int) error { return fetchByHTTP(machines, "http://" + server + ":5051/netboot/" + own(i, ramdisk.ISO)) }},
+		{"HTTP", func(i int) error { return fetchByHTTP(machines, "http://"+server+":5051/boot/ramdisk?mac="+macs[i]) }},
+		{"ISO", func(i int) error { return fetchByHTTP(machines, "http://"+server+":5051/netboot/"+own(i, ramdisk.ISO)) }},
 		{"TFTP", func(i int) error { return fetchByTFTP(machines, addressOf(i), server, own(i, ramdisk.Ramdisk)) }},
 	} {
 		began := time.Now()

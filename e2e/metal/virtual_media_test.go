@@ -29,14 +29,8 @@ func TestBootByVirtualMedia(t *testing.T) {
 			dir := t.TempDir()
 			lab.BuildBootFiles(t, dir, arch)
 			service := startOnNetwork(t, "boot.dir="+dir, "boot.kernel_params=quiet ipa-collect-lldp=0 console="+c.console)
-			bmc := service.Simulate(sim.Options{Count: 1})[0]
-			bmc.SetMachine(vm)
+			inspectByMedia(service, vm, "--ramdisk-ip", "192.0.2.77/24")
 
-			service.CLI("node", "add", "vm", "--address", bmc.Node().DriverInfo["redfish_address"].(string), "--username", sim.Username, "--password", sim.Password,
-				"--boot", "virtual-media", "--ramdisk-ip", "192.0.2.77/24").OK(t)
-			service.CLI("inspect", "vm", "--wait").OK(t)
-
-			service.Await("vm", run.Finished)
 			reply := service.Metal(http.StatusOK, http.MethodGet, "/v1/nodes/vm/inventory", nil)
 			found := harness.Decode[struct{ Inventory inventory.Inventory }](t, reply.Body).Inventory
 			if found.SystemVendor.SerialNumber != vm.Serial || found.CPU.Architecture != c.cpu || found.Boot.SecureBoot == nil || !*found.Boot.SecureBoot {
@@ -46,11 +40,35 @@ func TestBootByVirtualMedia(t *testing.T) {
 				t.Errorf("the disks are %+v", found.Disks)
 			}
 			harness.Contains(t, string(reply.Body), `"192.0.2.77"`)
-			if vm.IsOn() || service.Node("vm").PowerState != node.PowerOff || len(bmc.Discs()) > 0 {
-				t.Errorf("the machine was left on, or with %v", bmc.Discs())
-			}
-			t.Log(service.CLI("timeline", "vm").OK(t))
-			t.Log(service.CLI("show", "vm").OK(t))
 		})
+	}
+}
+
+// TestBootByVirtualMediaWithOurDHCP has no setting for the ISO's URL, and no step that opens the filter.
+func TestBootByVirtualMediaWithOurDHCP(t *testing.T) {
+	lab.OnlyInE2EBoot(t)
+	network := lab.NewNetwork(t)
+	network.Self()
+	vm := network.StartMachine(1, lab.Machine{Firmware: lab.UEFI, CD: true})
+	dir := t.TempDir()
+	lab.BuildBootFiles(t, dir, ramdisk.X86_64)
+	dev := startNetbootDev(t, "boot.dir="+dir, "boot.kernel_params=quiet ipa-collect-lldp=0 console=ttyS0", "inspection.timeout="+bootTime.String())
+	inspectByMedia(dev.Service, vm, "--mac", vm.MAC)
+	harness.Contains(t, dev.CLI("timeline", "vm").OK(t), "inserted the ISO from http://192.0.2.1:5051", run.StepDHCPLease)
+}
+
+// inspectByMedia adds the machine as the node vm, behind a simulated Redfish BMC, and inspects it.
+func inspectByMedia(service harness.Service, vm *lab.Server, flags ...string) {
+	t := service.T
+	t.Helper()
+	bmc := service.Simulate(sim.Options{Count: 1})[0]
+	bmc.SetMachine(vm)
+	address := bmc.Node().DriverInfo["redfish_address"].(string)
+	add := []string{"node", "add", "vm", "--address", address, "--username", sim.Username, "--password", sim.Password, "--boot", "virtual-media"}
+	service.CLI(append(add, flags...)...).OK(t)
+	service.CLI("inspect", "vm", "--wait").OK(t)
+	service.Await("vm", run.Finished)
+	if vm.IsOn() || service.Node("vm").PowerState != node.PowerOff || len(bmc.Discs()) > 0 {
+		t.Errorf("the machine was left on, or with %v", bmc.Discs())
 	}
 }

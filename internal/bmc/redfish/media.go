@@ -52,7 +52,7 @@ func (i insertion) completedFor(refused *refusal) insertion {
 	return i
 }
 
-// InsertMedia implements protocol.MediaSession. If every slot refuses, the first refusal is the one to tell.
+// InsertMedia implements protocol.MediaSession.
 func (s *session) InsertMedia(ctx context.Context, url string) (string, error) {
 	s.hide(path.Base(url))
 	all, err := s.cdSlots(ctx)
@@ -69,6 +69,16 @@ func (s *session) InsertMedia(ctx context.Context, url string) (string, error) {
 			return "", err
 		}
 	}
+	if err := ctx.Err(); err != nil {
+		return "", fault.Unavailable.Errorf("stopped before the insert: %w", err)
+	}
+	// A BMC takes a while to mount an image. If an abort cut that wait short, the eject
+	// that follows could find the slot still empty, and leave the ISO to land after it.
+	return s.insertIntoAny(context.WithoutCancel(ctx), usable, url)
+}
+
+// insertIntoAny tries each slot. If every one refuses, the first refusal is the one to tell.
+func (s *session) insertIntoAny(ctx context.Context, usable []*slot, url string) (string, error) {
 	var firstRefusal error
 	for _, drive := range usable {
 		err := s.insert(ctx, drive, url)
@@ -80,7 +90,7 @@ func (s *session) InsertMedia(ctx context.Context, url string) (string, error) {
 		}
 		firstRefusal = cmp.Or(firstRefusal, err)
 	}
-	err = s.client.explain("insert the ISO", firstRefusal)
+	err := s.client.explain("insert the ISO", firstRefusal)
 	if errors.Is(err, fault.Invalid) {
 		err = fmt.Errorf("%w; %s", err, checkMediaURL)
 	}
@@ -115,11 +125,7 @@ func (s *session) insert(ctx context.Context, drive *slot, url string) error {
 		if refused.status != http.StatusInternalServerError || failures == insertAttempts {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(min(insertPause, s.settings.BusyTimeout)):
-		}
+		time.Sleep(min(insertPause, s.settings.BusyTimeout))
 	}
 }
 
@@ -153,8 +159,6 @@ func (s *session) awaitInserted(ctx context.Context, drive *slot, url string) er
 	switch {
 	case shown:
 		return nil
-	case ctx.Err() != nil:
-		return fault.Unavailable.Errorf("stopped waiting for the ISO to show: %w", ctx.Err())
 	case err != nil:
 		return err
 	}

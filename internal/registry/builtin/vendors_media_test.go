@@ -2,6 +2,7 @@ package builtin_test
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -141,7 +142,7 @@ func TestVirtualMediaOfEachVendor(t *testing.T) {
 		"iDRAC9 7":              {vendorCase: withMedia(sim.MediaQuirks{Firmware: "7.00"}).of("Dell"), writes: []string{"insert CD", "boot Cd"}},
 		"Cisco UCS":             {vendorCase: withMedia(sim.MediaQuirks{Slots: cisco}), slot: "3"},
 		"every slot refuses":    {vendorCase: withMedia(sim.MediaQuirks{Slots: cisco[:1]}).failing("The slot is for the console")},
-		"an eject that whines":  {vendorCase: withMedia(sim.MediaQuirks{EjectComplains: true}).holding("CD", oldISO)},
+		"an eject gets a 500":   {vendorCase: withMedia(sim.MediaQuirks{EjectComplains: true}).holding("CD", oldISO)},
 		"a disc that is stuck":  {vendorCase: withMedia(sim.MediaQuirks{RefusesEject: true}).holding("CD", oldISO).failing("refused to eject the disc in slot CD")},
 		"no route to the ISO":   {vendorCase: withMedia(sim.MediaQuirks{CannotConnect: true}).failing("can reach boot.media_url")},
 		"an insert never shows": {vendorCase: unshown},
@@ -181,4 +182,21 @@ func TestSomebodyElsesDiscIsNotEjected(t *testing.T) {
 	must(t, err)
 	equal(t, "held", held, false)
 	equal(t, "discs", r.server.Discs(), map[string]string{"CD": oldISO})
+}
+
+func TestAnAbortWaitsForAnInsertThatIsUnderWay(t *testing.T) {
+	t.Parallel()
+	r := newMediaRig(t, vendorCase{quirks: sim.Quirks{TaskTime: 300 * time.Millisecond}})
+	ctx, abort := context.WithCancel(t.Context())
+	go func() {
+		defer abort()
+		for ctx.Err() == nil && r.countWrites("insert") == 0 {
+			time.Sleep(time.Millisecond)
+		}
+	}()
+	_, _ = r.registry.PrepareMediaBoot(ctx, r.current(t), isoURL) // It fails unless the abort came late.
+	held, err := r.ejectISO(t)
+	must(t, err)
+	equal(t, "held", held, true)
+	equal(t, "discs", len(r.server.Discs()), 0)
 }
