@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -33,6 +34,14 @@ func widen(host *lab.Host, number int) *lab.Host {
 	return host
 }
 
+// randomMACs are the same in each run. dnsmasq picks addresses by a hash, and does far worse with consecutive MACs.
+func randomMACs(count int) (macs []string) {
+	for _, n := range rand.New(rand.NewPCG(1, 1)).Perm(1 << 24)[:count] {
+		macs = append(macs, fmt.Sprintf("52:54:00:%02x:%02x:%02x", n>>16, n>>8&0xff, n&0xff))
+	}
+	return macs
+}
+
 // inspectAll starts muster netboot on PostgreSQL, in the test's own namespace, and an inspection for each MAC.
 func inspectAll(b *testing.B, macs []string, settings ...string) *harness.Process {
 	c := startCluster(b, "pxe_filter.driver=netboot", "inspection.timeout=1h")
@@ -51,7 +60,7 @@ func BenchmarkLeasesAgainstDnsmasq(b *testing.B) {
 	network := lab.NewNetwork(b)
 	widen(network.Self(), 2)
 	client := lab.Client{Host: widen(network.Host(4), 4)}
-	crowd := lab.Crowd{MACs: numberedMACs(0x10, 1000), Resend: firmwareResend}
+	crowd := lab.Crowd{MACs: randomMACs(1000), Resend: firmwareResend, MayFail: true}
 	measure := func(server string) (distinct, naks int) {
 		outcome := client.Ask(crowd)
 		addresses := map[string]bool{}
@@ -100,8 +109,8 @@ func BenchmarkFetchesOfTheRamdisk(b *testing.B) {
 		name  string
 		fetch func(i int) error
 	}{
-		{"HTTP", func(i int) error { return fetchByHTTP(machines, "http://" + server + ":5051/boot/ramdisk?mac=" + macs[i]) }},
-		{"ISO", func(i int) error { return fetchByHTTP(machines, "http://" + server + ":5051/netboot/" + own(i, ramdisk.ISO)) }},
+		{"HTTP", func(i int) error { return fetchByHTTP(machines, "http://"+server+":5051/boot/ramdisk?mac="+macs[i]) }},
+		{"ISO", func(i int) error { return fetchByHTTP(machines, "http://"+server+":5051/netboot/"+own(i, ramdisk.ISO)) }},
 		{"TFTP", func(i int) error { return fetchByTFTP(machines, addressOf(i), server, own(i, ramdisk.Ramdisk)) }},
 	} {
 		began := time.Now()

@@ -122,7 +122,7 @@ func fetchByTFTP(host *lab.Host, from, server, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := client.SetLocalAddr(from + ":0"); err != nil {
+	if err := client.SetLocalAddr(from); err != nil {
 		return err
 	}
 	client.SetBlockSize(1468)

@@ -21,6 +21,8 @@ type Crowd struct {
 	Others []string
 	// Resend is the pause before those without a lease ask again.
 	Resend time.Duration
+	// MayFail lets Ask return when some have no lease after two minutes. Otherwise that fails the test.
+	MayFail bool
 }
 
 // Lease is what a machine was given.
@@ -49,6 +51,9 @@ func (c Client) Ask(crowd Crowd) Outcome {
 	a := asking{Client: c, conn: conn, asked: map[dhcpv4.TransactionID]bool{}, outcome: Outcome{Leases: map[string]Lease{}}}
 	for len(a.lacking(crowd.MACs)) > 0 {
 		if time.Since(began) > 2*time.Minute {
+			if crowd.MayFail {
+				break
+			}
 			c.t.Fatalf("%d machines got no lease, such as %s", len(a.lacking(crowd.MACs)), a.lacking(crowd.MACs)[0])
 		}
 		a.outcome.Rounds++
