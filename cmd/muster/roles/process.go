@@ -18,7 +18,10 @@ import (
 )
 
 // Set says which roles a process plays.
-type Set struct{ API, Worker, Filter bool }
+type Set struct{ API, Worker, Filter, Netboot bool }
+
+// changesRuns reports whether the process starts or ends runs, or takes their reports.
+func (s Set) changesRuns() bool { return s.API || s.Worker || s.Netboot }
 
 // drainLimit is how long requests and activities get to end after SIGTERM.
 const drainLimit = 25 * time.Second
@@ -50,6 +53,7 @@ func (p *Parts) Prepare(roles Set) (*Process, error) {
 		}
 		process.features = append(process.features, built)
 	}
+	process.listenForMachines()
 	return process, process.listen()
 }
 
@@ -88,7 +92,7 @@ func (p *Process) Run(ctx context.Context) error {
 			work.Go(func() { f.background(ctx) })
 		}
 	}
-	if p.roles.API || p.roles.Worker {
+	if p.roles.changesRuns() {
 		work.Go(func() { p.Outbox.Run(working) })
 	}
 	if p.roles.Worker {

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -8,10 +9,12 @@ import (
 	"muster/activities"
 	"muster/api"
 	"muster/api/baremetal"
+	"muster/api/client"
 	"muster/api/console"
 	"muster/api/native"
 	"muster/internal/bmc"
 	"muster/internal/boot/pxefilter"
+	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
@@ -33,6 +36,8 @@ type registryChoice struct {
 	revertRules bool
 	// attachesNetworks says that a run may have to attach its node to the inspection network.
 	attachesNetworks bool
+	// insertsMedia says that Muster boots its own ISO on the nodes that ask for virtual media.
+	insertsMedia bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
 	// remoteStates tells the PXE filter of provision states that are not in our database.
@@ -71,6 +76,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		return registryChoice{}, err
 	}
 	return registryChoice{
+		insertsMedia:     true,
 		registry:         nodes,
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
@@ -83,8 +89,8 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				With(worker.Networks(networks, repairPeriod)).
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
-				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
-				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: p.allowMedia}.Routes(),
+				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Networks{Service: networks}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
@@ -96,6 +102,14 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			),
 		},
 	}, nil
+}
+
+// allowMedia lets a node go back to the network at any time.
+func (p *Parts) allowMedia(ctx context.Context, edit client.BootEdit) error {
+	if edit.By == client.BootByPXE {
+		return nil
+	}
+	return inspection.CheckMediaAllowed(ctx, p.Store)
 }
 
 func (p *Parts) exportRoutes(nodes registry.Registry) []api.Route {
@@ -120,6 +134,10 @@ var (
 	errNodesInIronic    = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
+
+func refuseMedia(context.Context, client.BootEdit) error {
+	return fault.Invalid.Errorf("ironic.url is set, so Ironic boots virtual media: set the node's boot_interface with the baremetal command")
+}
 
 func (p *Parts) useIronic() (registryChoice, error) {
 	nodes, err := ironic.New(p.Config.Ironic, p.Store)
@@ -147,7 +165,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
-				native.NodeVerbs{Registry: operator, Store: p.Store}.Routes(),
+				native.NodeVerbs{Registry: operator, Store: p.Store, Media: refuseMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Missing{Nodes: missing}.Routes(),
 			),
