@@ -12,7 +12,7 @@ OTHER_ARCH = $(if $(filter arm64,$(shell go env GOARCH)),x86_64,arm64)
 
 export SKIP_LIST := $(CURDIR)/bin/skipped.txt
 
-.PHONY: build test unit e2e e2e-boot chaos bench fuzz fuzz-report fuzz-dhcp fuzz-tftp deps deps-boot lint dist
+.PHONY: build test unit e2e e2e-boot chaos bench fuzz fuzz-report fuzz-dhcp fuzz-tftp deps deps-boot lint dist screenshot
 
 build:
 	go build -o bin/ ./cmd/...
@@ -63,8 +63,15 @@ fuzz-tftp:
 install-packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=600 $(1); }
 
-deps:
+deps: bin/axe-core/axe.min.js
 	@$(call install-packages,$(PACKAGES))
+
+# The console's tests check accessibility with it. It is under the MPL, and is not shipped.
+bin/axe-core/axe.min.js:
+	mkdir -p $(@D) && cd $(@D) && tar -xzf "$$(npm pack --silent axe-core@4.14.1)" --strip-components 1 package/axe.min.js
+
+screenshot:
+	NO_SKIP=1 go test -count=1 -tags screenshot -run TestScreenshot ./e2e/console
 
 # The signed loaders and arm64's kernel are not installed, but unpacked in the cache of `muster ramdisk build`.
 deps-boot: deps

@@ -21,6 +21,8 @@ var hardwareRoutes = []string{
 	"GET /v1/introspection/:node/history", "GET /v1/introspection/:node/diff", "GET /v1/introspection/:node/findings",
 	"GET /v1/fleet/findings", "GET /v1/fleet/outliers", "GET /v1/fleet/cabling", "GET /v1/fleet/search",
 	"GET /v1/fleet/report", "POST /v1/fleet/report", "GET /v1/introspection/:node/verdict", "GET /v1/introspection/:node/expectation",
+	"GET /ui", "GET /ui/nodes", "GET /ui/nodes.csv", "GET /ui/find", "GET /ui/nodes/:node", "GET /ui/nodes/:node/history", "GET /ui/policies", "GET /ui/refused",
+	"GET /ui/report", "GET /ui/report.html", "GET /ui/report.csv", "GET /ui/batches", "GET /ui/batches/:batch",
 }
 
 // adminsReadings are the GET routes that are for admins alone, whatever role a route may come to name.
@@ -28,6 +30,7 @@ var adminsReadings = []string{
 	"GET /v1/audit", "GET /v1/introspection/:node/logs", "GET /v1/introspection/:node/explain",
 	"GET /v1/introspection/:node/policy-input",
 	"GET /v1/rules", "GET /v1/rules/:rule", "GET /v1/rules/:rule/rego",
+	"GET /ui/audit", "GET /ui/nodes/:node/logs", "GET /ui/nodes/:node/policies",
 }
 
 func usersOf(route api.Route) []string {

@@ -16,8 +16,9 @@ import (
 
 // routeCase is a request that succeeds. Its texts may use $NAME, $UUID, $MAC, $PORT and $ID of a subject.
 type routeCase struct {
-	prepare func(*testing.T, *walk, *subject)
-	body    string
+	prepare     func(*testing.T, *walk, *subject)
+	body        string
+	contentType string
 	// says is part of the entry.
 	says string
 	// nodes is how many the entry has, if not just the subject. It is -1 for none.
@@ -35,7 +36,9 @@ const (
 	aRule         = `{"uuid": "$UUID", "description": "hunter2", "actions": [{"action": "set-attribute", "path": "/driver_info/ipmi_password", "value": "hunter2"}]}`
 	aLogin        = `{"ipmi_address": "192.0.2.7", "ipmi_username": "root", "ipmi_password": "hunter2"}`
 	aReason       = `see https://me:hunter2@tickets.example/7?key=hunter2 with password=hunter2`
-	noNodes       = -1
+	anUpload      = "--B\r\nContent-Disposition: form-data; name=step\r\n\r\nimport\r\n--B\r\nContent-Disposition: form-data; name=update\r\n\r\non\r\n" +
+		"--B\r\nContent-Disposition: form-data; name=file; filename=a.csv\r\n\r\nname,driver,rack\n$NAME,fake-hardware,R9\r\n--B--\r\n"
+	noNodes = -1
 )
 
 var routeCases = map[string]routeCase{
@@ -49,6 +52,12 @@ var routeCases = map[string]routeCase{
 	"POST /v1/introspection/:node/accept":           {prepare: timedOut, body: `{"reason": "` + aReason + `"}`, says: "no_report of the server"},
 	"POST /v1/introspection/:node/withdraw":         {prepare: then(timedOut, "POST /v1/introspection/$NAME/accept", `{"reason": "known"}`), body: `{}`, says: "acceptance withdrawn"},
 	"POST /v1/import/ironic-inspector":              {body: `{"status": ` + anEndedStatus + `, "data": ` + aReport + `}`, says: "inspection imported"},
+
+	"POST /ui/act":                  {prepare: previewed, body: "do=maintenance-on&node=$NAME&digest=$ID", says: "maintenance: false -> true"},
+	"POST /ui/batches/:batch/:verb": {prepare: inBatch, says: "batch $ID: running -> paused"},
+	"POST /ui/import":               {body: anUpload, contentType: "multipart/form-data; boundary=B", onlyWith: builtIn, says: "extra.rack"},
+	"POST /ui/login":                {body: "token=hunter2", onlyWith: inIronic, unrecorded: "it only sets a cookie"},
+	"POST /ui/logout":               {unrecorded: "it only removes a cookie"},
 
 	"POST /v1/rules":         {body: aRule, says: "rule $UUID added", nodes: noNodes},
 	"PUT /v1/rules/:rule":    {prepare: withRule, body: strings.Replace(aRule, "ipmi", "redfish", 1), says: "rule $UUID replaced", nodes: noNodes},
@@ -216,4 +225,14 @@ func awaitingNeutron(t *testing.T, w *walk, n *subject) {
 	port.InternalInfo["cleaning_vif_port_id"] = n.uuid
 	_, err = w.nodes.SavePort(ctx, port)
 	noError(t, err)
+}
+
+// previewed reads the digest from the page that shows an action.
+func previewed(t *testing.T, w *walk, n *subject) {
+	page := w.send(newRequest("admin", http.MethodGet, n.fill("/ui/act?do=maintenance-on&node=$NAME"), "")).Body.String()
+	_, rest, found := strings.Cut(page, `name="digest" value="`)
+	if !found {
+		t.Fatalf("the page is %s", page)
+	}
+	n.id, _, _ = strings.Cut(rest, `"`)
 }

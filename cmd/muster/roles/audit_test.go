@@ -63,7 +63,7 @@ func (n subject) fill(text string) string {
 	return strings.NewReplacer(
 		"$NAME", n.name, "$UUID", n.uuid, "$MAC", n.mac, "$PORT", n.port, "$ID", n.id,
 		"/:node", "/"+n.name, "/:port", "/"+n.port, "/:batch", "/"+n.id, "/:schedule", "/"+n.name, "/:rule", "/"+n.uuid, "/:trait", "/CUSTOM_A",
-		"/:table", "/servers",
+		"/:table", "/servers", "/:verb", "/pause",
 	).Replace(text)
 }
 
@@ -132,8 +132,11 @@ func (w *walk) walkRoute(t *testing.T, route api.Route, c routeCase) {
 	}
 	req := newRequest("admin", route.Method, path, n.fill(c.body))
 	req.Header.Set("X-Forwarded-For", "198.51.100.4")
+	if c.contentType != "" {
+		req.Header.Set("Content-Type", c.contentType)
+	}
 	reply, entries := w.entriesOf(t, req)
-	if isServed && reply.Code >= http.StatusMultipleChoices {
+	if isServed && reply.Code >= http.StatusMultipleChoices && reply.Code != http.StatusSeeOther { // A page's form succeeds with that.
 		t.Fatalf("got %d %s", reply.Code, reply.Body)
 	}
 	if !isServed || c.unrecorded != "" {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -58,6 +59,9 @@ func TestOpenAPIDescribesEveryRouteAndItsRole(t *testing.T) {
 		check(t, doc.Validate(t.Context()))
 		served, described := map[string]any{}, map[string]any{}
 		for _, route := range routes {
+			if strings.HasPrefix(route.Path, "/ui") {
+				continue // Pages are for people, and docs/console.md describes them.
+			}
 			served[route.Method+" "+parameter.ReplaceAllString(route.Path, "{$1}")] = roleNames[route.Needs]
 		}
 		for path, item := range doc.Paths.Map() {
@@ -74,6 +78,7 @@ func TestOpenAPIDescribesEveryRouteAndItsRole(t *testing.T) {
 func TestOnlyWhatMachinesAndProbesNeedIsOpen(t *testing.T) {
 	open := []string{
 		"/", "/v1", "/v1/continue", "/v1/continue_inspection", "/v1/lookup", "/v1/heartbeat/:node",
+		"/ui/static/:file", "/ui/login", "/ui/logout",
 		"/boot/inspect.ipxe", "/boot/kernel", "/boot/ramdisk", "/boot/media/:file", "/healthz", "/healthcheck", "/readyz",
 	}
 	for _, routes := range allRoutes(t) {
