@@ -106,7 +106,7 @@ func TestPathsThatNoNodeHas(t *testing.T) {
 		"big contains d if some d in input.inventory.disks\nwarn contains \"x\" if big[_].sise":        "3: no node has " + size,
 		"all_ := [d | some d in input.inventory.disks]\nwarn contains d.sise if some d in all_":        "3: no node has " + size,
 		`warn contains "x" if input.inventory.disks.size`:                                              "2: no node has input.inventory.disks.size; the nearest is input.inventory.disks[_].size",
-		"c := input.inventory.cpus\nwarn contains \"x\" if c.count":                                    "2: no node has input.inventory.cpus; the nearest is input.inventory.gpus",
+		"c := input.inventory.cpus\nwarn contains \"x\" if c.count":                                    "2: no node has input.inventory.cpus; the nearest is input.inventory.cpu",
 		`warn contains "x" if { some c in input.changes; c.lots }`:                                     "2: no node has input.changes[_].lots; the nearest is input.changes[_].lost",
 		`warn contains "x" if input.plugin_data.vendor.by_nic[_].prot`:                                 "2: no node has input.plugin_data.vendor.by_nic[_].prot; the nearest is input.plugin_data.vendor.by_nic[_].port",
 		`warn contains "x" if input.node.extra["rack-unit"]`:                                           `2: no node has input.node.extra["rack-unit"]`,

@@ -44,7 +44,7 @@ func TestPlanForetellsARealRun(t *testing.T) {
 			Inventory inventory.Inventory
 		}](t, s.CLI("policy", "input", "n2").OK(t))
 		equal(t, "the input, with the policy's own trait undone", []any{input.Inventory.Memory.PhysicalMB, input.Node.Traits}, "[8192 []]")
-		harness.Contains(t, s.CLI("policy", "input", "n3").Stderr, "n3")
+		harness.Contains(t, s.CLI("policy", "input", "n3").Stderr, "no inspection data is stored")
 		mistyped := gittest.Write(t, t.TempDir(), map[string]string{"p.rego": `package muster.p
 warn contains "x" if { print(input.inventory.memory.physical_mb); input.inventory.cpu.cuont < 8 }`})
 		harness.Contains(t, s.CLI("policy", "plan", mistyped).OK(t), "n2    p.rego:2  8192",
