@@ -213,6 +213,8 @@ func (t target) page() page {
 	switch {
 	case t.Filter.Get("cause") != "": // Only the report selects by cause.
 		p.Command = t.Filter.command("report")
+	case t.Filter.Empty() && t.IsBatch():
+		p.Command = command(append(words, "--all")...)
 	case t.Filter.Empty():
 		p.Command = command(append(words, "*")...)
 	default:

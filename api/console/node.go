@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"muster/api"
 	"muster/internal/hardware/acceptance"
 	"muster/internal/inspection/findings"
 	"muster/internal/inspection/history"
@@ -171,11 +172,19 @@ type explainData struct {
 }
 
 func (ui *Console) nodePolicies(c *gin.Context) (page, error) {
-	h, p, err := ui.nodePage(c, "explain", "policy", "explain")
+	source, err := api.QuerySource(c)
+	if err != nil {
+		return page{}, err
+	}
+	words := []string{"policy", "explain"}
+	if source != run.BestSource {
+		words = append(words, "--source", string(source))
+	}
+	h, p, err := ui.nodePage(c, "explain", words...)
 	if err != nil {
 		return p, err
 	}
-	explanation, err := ui.Policies.Explain(c.Request.Context(), h.UUID, run.BestSource)
+	explanation, err := ui.Policies.Explain(c.Request.Context(), h.UUID, source)
 	p.Data = explainData{nodeHeader: h, Explanation: explanation}
 	p.Refresh = slowly
 	return p, orNothing(err)

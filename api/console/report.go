@@ -44,7 +44,6 @@ func (ui *Console) report(c *gin.Context) (page, error) {
 		p.Title = "Faults to mend"
 		p.Command += " --rma"
 	}
-	made.Racks = racksThatFit(made.Racks)
 	var shown []report.Node
 	shown, d.Pager = pageOf(c, made.ToAttend(), serversOnAPage)
 	d.Body, err = made.Body(shown)

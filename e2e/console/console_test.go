@@ -70,6 +70,7 @@ func TestTheConsole(t *testing.T) {
 	} {
 		passed := t.Run(step.name, func(t *testing.T) {
 			s.t = t
+			s.dev.T = t
 			step.run()
 			s.noErrors("")
 		})
@@ -146,6 +147,7 @@ func (s *site) steerABatch() {
 	s.do(chromedp.SetValue(chromedp.CSS("[name=at_once]"), "1"))
 	s.follow("Reboot and inspect 11 nodes")
 	s.await("#members", "sim-001 R1 running")
+	s.dev.Await("sim-001", run.Waiting)
 	steer := func(verb, touched, state string) {
 		s.t.Helper()
 		s.follow(verb)
@@ -173,7 +175,7 @@ func (s *site) steerABatch() {
 	s.follow("Reboot and inspect 10 nodes")
 	s.await("h1", "finished")
 	for i, server := range s.servers {
-		if want := map[int]int{0: 2, 11: 0}; server.Boots() != 1 && server.Boots() != want[i] || i == 11 && server.Boots() != 0 {
+		if want := []int{2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0}; server.Boots() != want[i] {
 			s.t.Errorf("%s booted %d times", server.Node().Name, server.Boots())
 		}
 	}
@@ -380,7 +382,7 @@ func (s *site) comeBackAsAViewer() {
 	}
 	s.open("/ui/act?do=inspect")
 	s.shows("main", "your role does not allow this")
-	harness.Expect(s.t, http.StatusUnauthorized, http.MethodGet, s.base+"/v1/fleet/report", nil, "Cookie", "muster_token=a-token")
+	harness.Expect(s.t, http.StatusUnauthorized, http.MethodGet, s.base+"/v1/fleet/report", nil, "Cookie: muster_token=a-token")
 	s.follow("Log out")
 	s.shows("h1", "Log in")
 	s.noErrors("401|403")

@@ -56,7 +56,7 @@ func (s *site) markupStaysText() {
 	s.dev.CLI("accept", name, "--finding", "hooks", "--reason", markup).OK(s.t)
 	s.dev.CLI("node", "maintenance", "on", name, "--reason", markup).OK(s.t)
 	stranger := jsondoc.Object{"system_vendor": jsondoc.Object{"serial_number": markup}, "interfaces": []any{jsondoc.Object{"mac_address": "52:54:00:ff:ff:01"}}}
-	s.dev.API(http.StatusNotFound, http.MethodPost, "/v1/continue", jsondoc.Object{"inventory": stranger})
+	s.dev.API(http.StatusBadRequest, http.MethodPost, "/v1/continue", jsondoc.Object{"inventory": stranger})
 
 	node := "/ui/nodes/" + name
 	for _, path := range []string{

@@ -1,33 +1,17 @@
 package fleet_test
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
-
 	"muster/e2e/harness"
-	"muster/internal/hardware/acceptance"
-	"muster/internal/hardware/fleet"
-	"muster/internal/hardware/identifier"
-	"muster/internal/hardware/inventory"
 	"muster/internal/inspection/report"
-	"muster/internal/node"
-	"muster/internal/platform/jsondoc"
-	"muster/internal/run"
 	"muster/internal/sim"
-	"muster/internal/store"
-	"muster/internal/testenv/storetest"
 )
 
 const fleetSize = 10_000
@@ -51,7 +35,7 @@ func BenchmarkTenThousandNodes(b *testing.B) {
 	dev.CLI("node", "import", file).OK(b)
 	measure("import again", "10000 unchanged", "node", "import", file)
 
-	storeInspections(b, dev.Dir, servers)
+	dev.StoreInspections(servers)
 	measure("outliers", "among 10000 servers", "fleet", "outliers")
 	measure("cabling", "sim-10000", "fleet", "cabling")
 	measure("cabling as CSV", "sim-10000", "fleet", "cabling", "-o", "csv")
@@ -89,11 +73,7 @@ func judgeAgain(b *testing.B, dev *harness.Dev, source string, servers []*sim.Se
 			b.Fatal(err)
 		}
 	}
-	plan := "node,nic,switch,port\n"
-	for i, server := range servers {
-		plan += fmt.Sprintf("%s,eno1,tor-a%d,Eth1/%d\n%[1]s,eno2,tor-b%[2]d,Eth1/%[3]d\n", server.Node().Name, i/12+1, i%12+1)
-	}
-	write("racks.cabling.csv", plan)
+	write("racks.cabling.csv", harness.CablingPlan(servers))
 	var models []string
 	for _, good := range []string{"sim-013", "sim-019", "sim-023"} {
 		models = append(models, dev.CLI("expect", "from", good).OK(b))
@@ -114,51 +94,6 @@ func judgeAgain(b *testing.B, dev *harness.Dev, source string, servers []*sim.Se
 			change(b, order, func(failed int) bool { return failed > 0 && failed < 10 })
 		}
 	})
-}
-
-// storeInspections writes what inspecting each server would leave, which is quicker than running the workflows.
-func storeInspections(b *testing.B, dir string, servers []*sim.Server) {
-	keys, err := os.ReadFile(filepath.Join(dir, "keys"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	db := storetest.Open(b, store.SQLiteURL(filepath.Join(dir, "muster.db")), string(keys))
-	for batch := range slices.Chunk(servers, 200) {
-		err := db.Atomically(b.Context(), func(tx *store.Store) (err error) {
-			for _, server := range batch {
-				err = errors.Join(err, storeInspection(b.Context(), tx, server))
-			}
-			return err
-		})
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-}
-
-func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) error {
-	body := server.Report()
-	parsed, parseErr := inventory.Parse(body)
-	n, nodeErr := tx.UpdateNode(ctx, server.Node().Name, func(n *node.Node) error {
-		number, err := strconv.Atoi(strings.TrimPrefix(n.Name, "sim-"))
-		n.Extra["rack"] = fmt.Sprint("R", number/20)
-		n.Extra["slot"] = jsondoc.Int(number % 20)
-		return err
-	})
-	r := run.Run{
-		ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: run.Inspection, State: run.Finished,
-		StartedAt: run.Now(), FinishedAt: run.Now(),
-	}
-	stored := run.Report{Digest: r.ID, Body: body}
-	r.SetReport(stored)
-	if err := errors.Join(parseErr, nodeErr, tx.AddReport(ctx, r, stored)); err != nil {
-		return err
-	}
-	_, runErr := tx.AddRun(ctx, r, run.Run{}, nil)
-	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{
-		PluginData: parsed.Extras, Facts: fleet.FactsOf(parsed), Machine: identifier.Of(parsed), Hardware: new(acceptance.Known{}.With(r, parsed)),
-	}, nil)
-	return errors.Join(runErr, resultErr, tx.MarkApplied(ctx, r.ID, true, nil))
 }
 
 // cpuSeconds adds the service's CPU time to that of the commands that have ended.

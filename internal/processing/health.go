@@ -77,7 +77,7 @@ func (in healthInputs) groupsBefore() finding.Groups {
 // groupsAfter returns the findings of health. If the checks went wrong, the earlier ones stand.
 func (in healthInputs) groupsAfter(judgement policies.Judgement, source run.Source) finding.Groups {
 	if !judgement.HealthJudged {
-		gap := finding.Gap{Check: "health", Reason: "the checks of health could not be evaluated; `muster timeline` says why"}
+		gap := finding.Gap{Check: "health", Reason: "the checks of health could not be evaluated; the node's timeline says why"}
 		return finding.Groups{finding.Tests(source): {NotMeasured: []finding.Gap{gap}}}
 	}
 	return finding.Groups{

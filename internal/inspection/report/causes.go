@@ -26,8 +26,8 @@ type wording struct{ cause, action string }
 const replaceDrive = "Have the drive replaced."
 
 var wordings = map[finding.Check]wording{
-	finding.CheckBMCAccess: {"BMC cannot be used", "Run `muster node check` on it, mend what that names, and inspect it again."},
-	finding.CheckNoReport:  {"never reported", "See how far it got with `muster timeline`, look at its console and its boot cable, and inspect it again."},
+	finding.CheckBMCAccess: {"BMC cannot be used", "Mend what the message names, such as the password or the address, and inspect it again."},
+	finding.CheckNoReport:  {"never reported", "See in its timeline how far it got, look at its console and its boot cable, and inspect it again."},
 	finding.CheckHooks:     {"report refused by the hooks", "Mend what the message names, then reapply or inspect it again."},
 
 	acceptance.CheckSheetSerial:  {"serial differs from the sheet", "Compare the label with the sheet: the server is in another's place, or is not the one that was listed."},
@@ -49,7 +49,7 @@ var wordings = map[finding.Check]wording{
 }
 
 var (
-	neverInspected = wording{"not inspected", "Inspect it. If that fails, `muster timeline` says why."}
+	neverInspected = wording{"not inspected", "Inspect it. If that fails, its timeline says why."}
 	notMeasured    = wording{"not measured", "Inspect it by a method that measures this, or stop asking for it."}
 )
 

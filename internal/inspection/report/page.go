@@ -19,6 +19,12 @@ type view struct {
 	Shown []Node
 }
 
+// RacksShown leaves out the racks without trouble, if there are many.
+func (v view) RacksShown() []Rack {
+	const many = 25
+	return slices.DeleteFunc(slices.Clone(v.Racks), func(rack Rack) bool { return len(v.Racks) > many && rack.Pass == rack.Nodes })
+}
+
 func unknownAction(n Node) string {
 	_, action := n.WhyUnknown()
 	return action
