@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"muster/cmd/muster/roles"
@@ -16,7 +19,14 @@ func netbootCommand() *cobra.Command {
 	sources := SettingsFlags(cmd)
 	sources.Defaults = []string{"pxe_filter.driver=netboot"}
 	InterfaceFlag(cmd, sources)
-	return withPartsFrom(cmd, sources, serveRoles(roles.Set{Netboot: true}))
+	serve := serveRoles(roles.Set{Netboot: true})
+	return withPartsFrom(cmd, sources, func(cmd *cobra.Command, parts *roles.Parts) error {
+		// It often runs on a small host, and its heap is mostly the garbage of packets, which is cheap to collect.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(40)
+		}
+		return serve(cmd, parts)
+	})
 }
 
 // InterfaceFlag adds --interface, which stands for the two settings that make a process boot machines.
