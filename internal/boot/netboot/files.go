@@ -32,12 +32,11 @@ var errNoSuchFile = errors.New("no such file")
 
 // download is an open file, and what it means for a machine to have fetched it.
 type download struct {
-	io.ReadSeeker
-	close func() error
-	size  int64
-	mac   string // empty if it is for no machine in particular
-	step  string
-	what  string
+	io.ReadSeekCloser
+	size int64
+	mac  string // empty if it is for no machine in particular
+	step string
+	what string
 }
 
 func (d download) fetched(how string) run.Event {
@@ -47,7 +46,8 @@ func (d download) fetched(how string) run.Event {
 // files opens the boot files for the machines that the gate admits.
 type files struct {
 	loaders
-	gate *Gate
+	gate     *Gate
+	warnings *warnings
 }
 
 // stored are the files that are sent as they are in the boot directory.
@@ -60,6 +60,7 @@ var stored = map[ramdisk.File]struct{ step, what string }{
 	ramdisk.Ramdisk:  {run.StepRamdisk, "the ramdisk"},
 }
 
+// open fails only with errNoSuchFile. Loaders look for many files that they can do without, so that alone is not logged.
 func (f files) open(name string) (download, error) {
 	// Firmware writes backslashes and doubled slashes, and some ends a name with the byte 255.
 	parts := strings.FieldsFunc(strings.TrimSuffix(name, "\xff"), func(r rune) bool { return r == '/' || r == '\\' })
@@ -75,8 +76,14 @@ func (f files) open(name string) (download, error) {
 		return download{}, errNoSuchFile
 	}
 	d, err := f.openFor(arch, mac, parts[2])
+	if err != nil {
+		if !errors.Is(err, errNoSuchFile) {
+			f.warnings.log("a boot file cannot be sent", "error", err)
+		}
+		return download{}, errNoSuchFile
+	}
 	d.mac = mac
-	return d, err
+	return d, nil
 }
 
 func (f files) openFor(arch ramdisk.Arch, mac, name string) (download, error) {
@@ -97,7 +104,7 @@ func (f files) openFor(arch ramdisk.Arch, mac, name string) (download, error) {
 		if err != nil {
 			return download{}, err
 		}
-		return download{ReadSeeker: image, close: image.Close, size: image.Size(), step: run.StepBootImage, what: "the ISO"}, nil
+		return download{ReadSeekCloser: image, size: image.Size(), step: run.StepBootImage, what: "the ISO"}, nil
 	case arch.GRUBName():
 		return f.openStored(arch, ramdisk.NetGRUB)
 	}
@@ -122,9 +129,13 @@ func (f files) openStored(arch ramdisk.Arch, name ramdisk.File) (download, error
 		file.Close()
 		return download{}, err
 	}
-	return download{ReadSeeker: file, close: file.Close, size: stat.Size(), step: meaning.step, what: meaning.what}, nil
+	return download{ReadSeekCloser: file, size: stat.Size(), step: meaning.step, what: meaning.what}, nil
 }
 
 func textDownload(text string) download {
-	return download{ReadSeeker: strings.NewReader(text), close: func() error { return nil }, size: int64(len(text))}
+	return download{ReadSeekCloser: textFile{strings.NewReader(text)}, size: int64(len(text))}
 }
+
+type textFile struct{ *strings.Reader }
+
+func (textFile) Close() error { return nil }

@@ -1,7 +1,6 @@
 package netboot
 
 import (
-	"errors"
 	"net"
 	"net/http"
 	"runtime"
@@ -58,19 +57,16 @@ func (s *Server) Handler(others http.Handler) http.Handler {
 func (s *Server) sendByHTTP(w http.ResponseWriter, r *http.Request, name string) {
 	file, err := s.files.open(name)
 	if err != nil {
-		if !errors.Is(err, errNoSuchFile) {
-			s.warnings.log("a boot file cannot be sent", "error", err)
-		}
 		http.NotFound(w, r)
 		return
 	}
-	defer file.close()
+	defer file.Close()
 	// Firmware goes by the type to tell a program from a disc.
 	w.Header().Set("Content-Type", "application/efi")
 	if strings.HasSuffix(name, ".iso") {
 		w.Header().Set("Content-Type", "application/vnd.efi-iso")
 	}
-	http.ServeContent(w, r, "", time.Time{}, file.ReadSeeker)
+	http.ServeContent(w, r, "", time.Time{}, file)
 	if r.Method == http.MethodGet {
 		s.recorder.addStep(file.mac, file.fetched("HTTP"))
 	}

@@ -47,7 +47,7 @@ func Open(settings config.Config, store Store, log *slog.Logger) (*Server, error
 func newServer(prepared setup, store Store, log *slog.Logger) *Server {
 	s := &Server{Gate: &Gate{}, setup: prepared, store: store, log: log, warnings: newWarnings(log)}
 	s.recorder = newRecorder(s.Gate, store, s.warnings)
-	s.files = files{loaders: s.loaders, gate: s.Gate}
+	s.files = files{loaders: s.loaders, gate: s.Gate, warnings: s.warnings}
 	return s
 }
 

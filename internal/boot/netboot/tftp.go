@@ -79,13 +79,9 @@ func (s *tftpService) send(ctx context.Context, name string, transfer io.ReaderF
 	defer s.end(client)
 	file, err := s.files.open(name)
 	if err != nil {
-		// Loaders look for many files that they can do without.
-		if !errors.Is(err, errNoSuchFile) {
-			s.warnings.log("a boot file cannot be sent", "error", err)
-		}
-		return "not_found", errNoSuchFile
+		return "not_found", err
 	}
-	defer file.close()
+	defer file.Close()
 
 	ctx, cancel := context.WithTimeout(ctx, TransferTimeout)
 	defer cancel()

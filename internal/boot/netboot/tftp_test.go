@@ -3,9 +3,11 @@ package netboot
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -112,6 +114,25 @@ func TestTFTPIsBounded(t *testing.T) {
 	}
 	_, _, refusal := firstReply(t, server, readRequest(ownFiles+"kernel"))
 	expectText(t, refusal, errBusy.Error())
+}
+
+// stallingTransfer takes one block, and then fails as the library does when its retries are used up.
+type stallingTransfer struct{}
+
+func (stallingTransfer) SetSize(int64) {}
+
+func (stallingTransfer) RemoteAddr() net.UDPAddr { return *net.UDPAddrFromAddrPort(fromClient) }
+
+func (stallingTransfer) ReadFrom(r io.Reader) (int64, error) {
+	n, _ := io.CopyN(io.Discard, r, 512)
+	return n, &net.OpError{Op: "read", Err: os.ErrDeadlineExceeded}
+}
+
+func TestAStalledTransferIsOnTheTimeline(t *testing.T) {
+	h := newHostOn(t, &memoryStore{})
+	_, err := h.newTFTP().send(t.Context(), ownFiles+"kernel", stallingTransfer{})
+	must(t, err)
+	expectText(t, h.steps(), "tftp-failed: the TFTP transfer of the kernel stalled after 512 of 2800 bytes")
 }
 
 func TestHTTPBoot(t *testing.T) {
