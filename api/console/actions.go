@@ -189,7 +189,7 @@ func digestOf(touched []string) string {
 
 // Shown returns the nodes that the page has room for.
 func (t target) Shown() []report.Node {
-	const mostListed = 200
+	const mostListed = 100
 	return t.Nodes[:min(len(t.Nodes), mostListed)]
 }
 

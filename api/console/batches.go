@@ -67,10 +67,19 @@ type steering struct {
 
 func (ui *Console) steeringOf(ctx context.Context, id, verb string) (s steering, err error) {
 	s = steering{ID: id, Verb: verb}
+	status, err := ui.Batches.Show(ctx, id)
+	if err != nil {
+		return s, err
+	}
+	counts := map[run.MemberState]int{run.MemberPending: status.Pending, run.MemberRunning: status.Running}
 	add := func(state run.MemberState, fate string) error {
-		members, err := ui.Batches.Members(ctx, id, state, 0, 0)
+		members, err := ui.Batches.Members(ctx, id, state, 0, namesOfAGroup)
+		touched := group{Reason: fate, Count: counts[state]}
 		for _, m := range members {
-			s.Touched.add(fate, m.Node)
+			touched.Names = append(touched.Names, m.Node)
+		}
+		if touched.Count > 0 {
+			s.Touched = append(s.Touched, touched)
 		}
 		return err
 	}

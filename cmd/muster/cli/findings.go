@@ -48,7 +48,7 @@ func lacksVerdicts(err error) bool {
 	return errors.Is(err, fault.NotFound) || errors.Is(err, fault.Conflict)
 }
 
-// printFindingsAmong prints what is wrong with the nodes' hardware and cables, if anything is. Their runs' errors show the rest.
+// printFindingsAmong prints what is wrong with the nodes' hardware and cables, and their verdicts. Their runs' errors show the rest.
 func (s session) printFindingsAmong(nodes []client.NodeSummary) error {
 	judged, err := s.verdictsOf(nodes)
 	if lacksVerdicts(err) {
@@ -58,18 +58,25 @@ func (s session) printFindingsAmong(nodes []client.NodeSummary) error {
 		return err
 	}
 	var rows [][]string
+	var totals report.Totals
 	for _, n := range judged {
+		totals.Add(n.Verdict)
 		for _, f := range n.Findings {
 			if f.Accepted == nil && !slices.Contains([]finding.Kind{finding.Policy, finding.BMC, finding.NoReport}, f.Kind) {
-				rows = append(rows, findingRow(n.Label(), f.Finding))
+				rows = append(rows, describe(findingRow(n.Label(), f.Finding), orDash))
 			}
 		}
 	}
-	if rows == nil {
-		return nil
-	}
 	s.line("")
-	return s.sheet(findingHeader, rows)
+	if err := s.section(findingHeader, rows); err != nil {
+		return err
+	}
+	if len(judged) == 1 {
+		s.line("Verdict: %s", judged[0].Verdict)
+	} else {
+		s.line("Verdicts: %s", describeTotals(totals))
+	}
+	return nil
 }
 
 var findingHeader = []string{"NODE", "SEVERITY", "PART", "SERIAL", "FINDING"}

@@ -69,7 +69,7 @@ func (f *Fleet) Report(req Request) (Report, error) {
 	for _, row := range rows {
 		if n := f.nodes[row.UUID]; req.Cause == "" || slices.ContainsFunc(n.Causes(), isAsked) {
 			r.Nodes = append(r.Nodes, *n)
-			r.Totals.add(n.Verdict)
+			r.Totals.Add(n.Verdict)
 		}
 	}
 	r.Racks = racksOf(r.Nodes)

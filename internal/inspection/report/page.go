@@ -17,12 +17,22 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{"join": st
 type view struct {
 	Report
 	Shown []Node
+	// IsExcerpt says that there is room for only a few racks.
+	IsExcerpt bool
 }
 
-// RacksShown leaves out the racks without trouble, if there are many.
+// RacksShown leaves out the racks without trouble, if there are many. An excerpt has only the worst.
 func (v view) RacksShown() []Rack {
 	const many = 25
-	return slices.DeleteFunc(slices.Clone(v.Racks), func(rack Rack) bool { return len(v.Racks) > many && rack.Pass == rack.Nodes })
+	if len(v.Racks) <= many {
+		return v.Racks
+	}
+	troubled := slices.DeleteFunc(slices.Clone(v.Racks), func(rack Rack) bool { return rack.Pass == rack.Nodes })
+	if !v.IsExcerpt {
+		return troubled
+	}
+	slices.SortStableFunc(troubled, func(a, b Rack) int { return b.Fail - a.Fail })
+	return troubled[:min(len(troubled), many)]
 }
 
 func unknownAction(n Node) string {
@@ -38,7 +48,7 @@ func (r Report) WritePage(w io.Writer) error {
 // Body is what that page shows, for another page to hold. It lists the findings of the given nodes only.
 func (r Report) Body(shown []Node) (template.HTML, error) {
 	var body strings.Builder
-	err := templates.ExecuteTemplate(&body, "body.html", view{Report: r, Shown: shown})
+	err := templates.ExecuteTemplate(&body, "body.html", view{Report: r, Shown: shown, IsExcerpt: true})
 	return template.HTML(body.String()), err //nolint:gosec // html/template has escaped it
 }
 

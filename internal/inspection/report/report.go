@@ -42,7 +42,8 @@ type Totals struct {
 	Unknown int `json:"unknown"`
 }
 
-func (t *Totals) add(verdict summary.Verdict) {
+// Add counts one more node.
+func (t *Totals) Add(verdict summary.Verdict) {
 	t.Nodes++
 	switch verdict {
 	case summary.Pass:
@@ -160,7 +161,7 @@ func racksOf(nodes []Node) []Rack {
 			places[n.Rack] = place
 			racks = append(racks, Rack{Rack: n.Rack})
 		}
-		racks[place].add(n.Verdict)
+		racks[place].Add(n.Verdict)
 	}
 	slices.SortFunc(racks, func(a, b Rack) int { return natural.Compare(a.Rack, b.Rack) })
 	return racks
