@@ -32,6 +32,9 @@ func SQLite(dir, namespace string) (config.Persistence, error) {
 		// restores them from Muster's own database, which is synced on every commit.
 		attributes := map[string]string{"mode": "rwc", "journal_mode": "wal", "synchronous": "normal", "busy_timeout": "10000"}
 		state.DataStores[name] = config.DataStore{SQL: sqliteConfig(path, attributes)}
+		if err := cacheStatements(state.DataStores[name].SQL); err != nil {
+			return state, fmt.Errorf("opening %s: %w", path, err)
+		}
 	}
 	described, err := schema.NewNamespaceConfig(clusterName, namespace, false, cluster.SearchAttributes)
 	if err == nil {
