@@ -41,6 +41,11 @@ func TestEachActivityHasATypedCallWithTheSameArgumentsAndResults(t *testing.T) {
 	for name := range catalog.Schedules {
 		calls[name] = func(ctx workflow.Context) (int, error) { return call.Scheduled(ctx, name) }
 	}
+	for name := range catalog.Activities {
+		if call.Summary(name) == "" {
+			t.Errorf("%s has no summary for the Temporal UI", name)
+		}
+	}
 	if diff := cmp.Diff(signatures(catalog.Activities), signatures(calls)); diff != "" {
 		t.Errorf("(-activities +calls):\n%s", diff)
 	}

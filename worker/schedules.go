@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"muster/activities/call"
 	"muster/internal/platform/retry"
 	"muster/internal/run"
 )
@@ -88,6 +89,7 @@ func (s *schedule) ensure(ctx context.Context) error {
 		CatchupWindow: 10 * time.Second, // periods missed in an outage need no making up
 		Action: &client.ScheduleWorkflowAction{
 			ID: s.activity, Workflow: run.UpkeepWorkflow, Args: []any{s.activity}, TaskQueue: s.Queue,
+			StaticSummary: call.Summary(s.activity),
 		},
 	})
 	switch {

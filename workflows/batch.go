@@ -52,7 +52,7 @@ func Batch(ctx workflow.Context, id string) error {
 		}
 		showBatch(ctx, progress, err)
 		pause = nextBatchPause(pause, progress)
-		if _, err := workflow.AwaitWithTimeout(ctx, pause, func() bool { return signals.Len() > 0 || mustAbort() }); err != nil {
+		if _, err := await(ctx, "Wait for inspections to end, or for the operator", pause, func() bool { return signals.Len() > 0 || mustAbort() }); err != nil {
 			return err
 		}
 	}
@@ -72,7 +72,7 @@ func nextBatchPause(last time.Duration, progress activities.BatchProgress) time.
 // showBatch tells the Temporal UI how far the batch is. Our own trouble ends no batch: it tries again.
 func showBatch(ctx workflow.Context, progress activities.BatchProgress, err error) {
 	if err != nil {
-		workflow.SetCurrentDetails(ctx, "The batch cannot go on for now: "+err.Error())
+		workflow.SetCurrentDetails(ctx, "The batch cannot go on for now: "+run.Quote(err.Error()))
 		return
 	}
 	c := progress.Counts

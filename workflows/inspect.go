@@ -50,7 +50,7 @@ func (in *inspection) waitForRamdisk() error {
 	}
 	in.show(run.Waiting, "Waiting for the ramdisk's report until "+in.status.Deadline.Format(time.RFC3339)+".")
 	remaining := max(time.Millisecond, in.status.Deadline.Sub(workflow.Now(in.ctx)))
-	decided, err := workflow.AwaitWithTimeout(in.ctx, remaining, func() bool { return in.status.Decided() })
+	decided, err := await(in.ctx, "Wait for the ramdisk's report", remaining, func() bool { return in.status.Decided() })
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (in *inspection) finish(failure error) error {
 	if err != nil {
 		return err
 	}
-	in.show(end.State, end.Error)
+	in.show(end.State, describeEnd(end))
 	switch {
 	case end.Error == "":
 		return nil
@@ -132,4 +132,11 @@ func (in *inspection) finish(failure error) error {
 		return temporal.NewCanceledError()
 	}
 	return temporal.NewNonRetryableApplicationError(end.Error, string(end.Outcome), nil)
+}
+
+func describeEnd(end activities.Status) string {
+	if end.Error == "" {
+		return "The inspection has finished."
+	}
+	return "The inspection ended with: " + run.Quote(end.Error)
 }

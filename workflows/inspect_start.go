@@ -71,7 +71,7 @@ func (in *inspection) awaitEarlierRun(ctx workflow.Context) error {
 			in.steps.AwaitEarlier = false
 			return nil
 		}
-		if err := workflow.Sleep(ctx, pause); err != nil {
+		if err := sleep(ctx, "Wait for earlier work on the node to end", pause); err != nil {
 			return err
 		}
 		pause = min(pause*5/4, 30*time.Second)
@@ -134,5 +134,5 @@ func (in *inspection) awaitTurn(ctx workflow.Context) error {
 		return err
 	}
 	in.show(run.Starting, "Queued to power on. The timeout has not begun.")
-	return workflow.Sleep(ctx, wait)
+	return sleep(ctx, "Wait for the turn to power on", wait)
 }

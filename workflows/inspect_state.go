@@ -72,7 +72,7 @@ func (in *inspection) handleSignals(ctx workflow.Context, cancellation workflow.
 			if err := in.actOnSignal(ctx, abort); err == nil {
 				break
 			}
-			_ = workflow.Sleep(ctx, signalRetryPause) // ctx is never cancelled
+			_ = sleep(ctx, "Wait for the database to answer again", signalRetryPause) // ctx is never cancelled
 		}
 	}
 }

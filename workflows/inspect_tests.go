@@ -25,14 +25,14 @@ func (in *inspection) waitForTests() error {
 func (in *inspection) waitOutDeadline(deadline time.Time) error {
 	changed := func() bool { return in.status.Decided() || !in.status.Deadline.Equal(deadline) }
 	remaining := max(time.Millisecond, deadline.Sub(workflow.Now(in.ctx)))
-	if ended, err := workflow.AwaitWithTimeout(in.ctx, remaining, changed); ended || err != nil {
+	if ended, err := await(in.ctx, "Wait for the tests and the ramdisk's report", remaining, changed); ended || err != nil {
 		return err
 	}
 	if err := in.updateStatus(call.Check(in.ctx, in.req)); err != nil {
 		return err
 	}
 	// The silence may have been ours. Now that a worker and the database answer, the ramdisk gets time to try again.
-	if ended, err := workflow.AwaitWithTimeout(in.ctx, in.steps.TestGrace, changed); ended || err != nil {
+	if ended, err := await(in.ctx, "Give the silent ramdisk time to try again", in.steps.TestGrace, changed); ended || err != nil {
 		return err
 	}
 	return in.updateStatus(call.TimeOutTests(in.ctx, in.req, deadline))

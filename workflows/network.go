@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -55,8 +56,8 @@ func awaitNeutron(ctx workflow.Context, op run.Operation) error {
 		if remaining <= 0 {
 			return fmt.Errorf("timed out after %s (neutron.timeout): %s", progress.Timeout, progress.Detail)
 		}
-		workflow.SetCurrentDetails(ctx, progress.Detail)
-		if _, err := workflow.AwaitWithTimeout(ctx, min(remaining, progress.PollPeriod), hasEvent); err != nil {
+		workflow.SetCurrentDetails(ctx, "Waiting for Neutron: "+run.Quote(progress.Detail))
+		if _, err := await(ctx, "Wait for Neutron", min(remaining, progress.PollPeriod), hasEvent); err != nil {
 			return err
 		}
 	}
@@ -82,11 +83,32 @@ func (in *inspection) changeNetwork(ctx workflow.Context, action string) error {
 	if op.ID == "" {
 		return nil // There is nothing to change.
 	}
-	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{WorkflowID: op.WorkflowID(), WaitForCancellation: true})
+	inherited := workflow.GetTypedSearchAttributes(ctx)
+	label, _ := inherited.GetKeyword(nodeAttribute)
+	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:            op.WorkflowID(),
+		WaitForCancellation:   true,
+		StaticSummary:         op.Summary(cmp.Or(label, op.NodeUUID)),
+		TypedSearchAttributes: childAttributes(inherited),
+	})
 	failure := workflow.ExecuteChildWorkflow(ctx, run.NetworkWorkflow, op).Get(in.ctx, nil)
 	if failure == nil {
 		return nil
 	}
 	// A child that was terminated, or never began, has not shown its end.
 	return errors.Join(failure, call.EndNetwork(in.ctx, op, reason(failure)))
+}
+
+var nodeAttribute = temporal.NewSearchAttributeKeyKeyword(run.NodeAttribute)
+
+// childAttributes let a child be found by its inspection's node, rack and batch.
+func childAttributes(parent temporal.SearchAttributes) temporal.SearchAttributes {
+	var values []temporal.SearchAttributeUpdate
+	for _, name := range []string{run.NodeAttribute, run.RackAttribute, run.BatchAttribute} {
+		key := temporal.NewSearchAttributeKeyKeyword(name)
+		if value, ok := parent.GetKeyword(key); ok {
+			values = append(values, key.ValueSet(value))
+		}
+	}
+	return temporal.NewSearchAttributes(values...)
 }

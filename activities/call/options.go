@@ -89,11 +89,14 @@ func filterOptions(limit time.Duration) workflow.ActivityOptions {
 
 // local starts a local activity, which runs in the workflow's own worker and costs Temporal almost nothing.
 func local(ctx workflow.Context, name string, args ...any) workflow.Future {
-	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, localOptions), name, args...)
+	options := localOptions
+	options.Summary = Summary(name)
+	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, options), name, args...)
 }
 
 // regular starts an activity that goes through a task queue, heartbeats, and shows in the Temporal UI.
 func regular(ctx workflow.Context, options workflow.ActivityOptions, name string, args ...any) workflow.Future {
+	options.Summary = Summary(name)
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), name, args...)
 }
 

@@ -42,6 +42,7 @@ func TestTheBMCMethod(t *testing.T) {
 	each("node check", func(t *testing.T, s Service) { checkNodes(t, s, servers[3], servers[4]) })
 	each("recordings", readRecordings)
 	each("a drive that cannot be read", readWithoutADrive)
+	each("a namespace without the attributes for rack and batch", func(t *testing.T, s Service) { startWithoutAttributes(t, s, Temporal(t, d.Temporal)) })
 }
 
 func inventoryOf(t *testing.T, s Service, ident, query string) inventory.Inventory {

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"go.temporal.io/api/workflowservice/v1"
-
 	. "muster/e2e/harness"
 	"muster/internal/node"
 	"muster/internal/run"
@@ -175,13 +173,11 @@ capabilities["site"] := "ours"`))
 		equal(t, "power", server.Power(), node.PowerOn)
 	})
 	parallel(t, d, "Temporal finds a run by node name and state", func(t *testing.T, s Service) {
-		server, _ := hung(s)
+		server, uuid := hung(s)
 		query := fmt.Sprintf(`MusterNode = %q AND MusterState = "waiting"`, server.Node().Name)
-		Eventually(t, query, func() bool {
-			found, err := temporal.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: query})
-			return err == nil && len(found.Executions) == 1
-		})
+		AwaitListed(t, temporal, query, s.Timeline(uuid).WorkflowID)
 	})
+	parallel(t, d, "Temporal finds a run by rack and batch, and a rename breaks nothing", func(t *testing.T, s Service) { findInTemporal(t, s, temporal) })
 }
 
 func TestTimeoutSaysHowFarTheNodeGot(t *testing.T) {

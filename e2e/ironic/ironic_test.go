@@ -52,6 +52,8 @@ type site struct {
 	Service
 	ironic peer.Ironic
 	relay  *relay
+	// temporal is its address, in a site that Ironic drives.
+	temporal string
 }
 
 func startSite(t *testing.T, ironic peer.Ironic, settings ...string) site {
@@ -77,8 +79,9 @@ func TestBesideIronic(t *testing.T) {
 	// Ironic knows one introspection API, so the sites that it drives take turns at that address.
 	driven := func(t *testing.T, settings ...string) site {
 		s := site{ironic: ironic, relay: startRelay(t, ironic.URL), Service: Service{T: t, Introspection: "http://" + address, Baremetal: ironic.URL}}
+		s.temporal = FreeAddress(t)
 		settings = append(settings, "ironic.url="+s.relay.URL, "ironic.forget_period=0", "api.introspection_listen="+address,
-			"api.baremetal_listen=127.0.0.1:0", "temporal.address="+FreeAddress(t), "temporal.ui_listen="+FreeAddress(t))
+			"api.baremetal_listen=127.0.0.1:0", "temporal.address="+s.temporal, "temporal.ui_listen="+FreeAddress(t))
 		AwaitReady(t, Start(t, append([]string{Muster(t), "dev", "--data", t.TempDir()}, Set(settings...)...)...), s.Introspection)
 		return s
 	}

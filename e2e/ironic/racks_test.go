@@ -19,6 +19,7 @@ func testRacks(t *testing.T, s site) {
 		s.Report(m.report(nil))
 		s.CLI("batch", "watch", id).OK(t)
 		equal(t, "counts", s.Batch(id).Counts, run.Counts{Total: 2, Finished: 1, Skipped: 1})
+		AwaitListed(t, Temporal(t, s.temporal), `MusterRack = "beside-ironic" AND MusterBatch = "`+id+`"`, s.Timeline(m.uuid).WorkflowID)
 		Contains(t, s.CLI("node", "list", "--where", "serial="+m.name, "--where", "state=finished").OK(t), m.uuid)
 		Contains(t, s.CLI("find", spared.macs[0]).OK(t), spared.name, "beside-ironic")
 	})

@@ -9,9 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/api/workflowservice/v1"
+
 	"muster/api/client"
 	. "muster/e2e/harness"
 	"muster/internal/node"
+	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 	"muster/internal/sim"
 )
@@ -42,12 +45,15 @@ func TestRollingUpgrade(t *testing.T) {
 	}
 	metrics := func() string { return string(top.API(http.StatusOK, http.MethodGet, "/metrics", nil).Body) }
 	Contains(t, metrics(), "muster_upgrade_incomplete 1")
+	first := work.servers[0].Node().Name
+	Contains(t, top.Timeline(first).WorkflowID, "inspect/"+top.Node(first).UUID+"/")
 	// The new examples read input that the previous release would refuse.
 	Contains(t, string(top.API(http.StatusOK, http.MethodGet, "/v1/policies", nil).Body), "comes into force after")
 	Contains(t, top.Muster("migrate", "--finalize").OK(t), "The upgrade is complete")
 	Contains(t, metrics(), "muster_upgrade_incomplete 0")
 	Eventually(t, "the new policies to come into force", func() bool { return top.CLI("policy", "status").Status == 0 })
 	work.await("after finalizing")
+	Eventually(t, "workflows to be named after their nodes", func() bool { return strings.HasPrefix(top.Timeline(first).WorkflowID, "inspect/"+first+"/") })
 	work.stopAndVerify()
 
 	for _, member := range top.Workers {
@@ -145,6 +151,7 @@ func TestThePreviousReleasesDirectoryAndCLI(t *testing.T) {
 	}
 	d.Begin(waiting)
 	d.Await(waiting, run.Waiting)
+	inFlight := d.Timeline(waiting).WorkflowID
 	d.Terminate()
 
 	d.Argv[0] = Muster(t)
@@ -154,12 +161,24 @@ func TestThePreviousReleasesDirectoryAndCLI(t *testing.T) {
 	if servers[0].Boots() != 1 || servers[0].Power() != node.PowerOff {
 		t.Errorf("it booted %d times and is in %s", servers[0].Boots(), servers[0].Power())
 	}
+	if id := d.Timeline(waiting).WorkflowID; id != inFlight {
+		t.Errorf("the workflow %s is now given as %s", inFlight, id)
+	}
+	temporal := Temporal(t, d.Temporal)
+	Eventually(t, "the directory to gain the attribute for racks", func() bool {
+		_, err := temporal.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: `MusterRack = "r1"`})
+		return err == nil
+	})
+	d.Metal(http.StatusOK, http.MethodPatch, "/v1/nodes/"+fresh, []jsondoc.Object{{"op": "add", "path": "/extra/rack", "value": "r1"}})
 
 	oldCLI := func(args ...string) string {
 		return Run(t, []string{"MUSTER_URL=" + d.Introspection}, append([]string{old}, args...)...).OK(t)
 	}
 	Contains(t, oldCLI("inspect", fresh, "--wait"), "finished")
+	named := []string{d.Timeline(fresh).WorkflowID}
 	Contains(t, oldCLI("reapply", fresh, "--wait"), "finished")
+	named = append(named, d.Timeline(fresh).WorkflowID)
+	AwaitListed(t, temporal, `MusterRack = "r1"`, named...)
 	oldCLI("abort", fresh)
 	oldCLI("node", "import", WriteFile(t, "nodes.csv", "name,driver\nimported,fake-hardware\n"))
 	oldCLI("node", "delete", "imported")

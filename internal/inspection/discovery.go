@@ -38,11 +38,12 @@ func (s *Service) discover(ctx context.Context, in incoming) (run.Run, error) {
 	for i, mac := range in.ids.MACs {
 		ports[i] = node.Port{Address: mac, PXEEnabled: mac == in.parsed.PXEMAC()}
 	}
-	wanted := newRun{
-		Run:    run.New(n.UUID, n.Name, run.Discovery, run.Enrolling),
-		keys:   lookup.PortKeys(ports),
-		events: []run.Event{in.event()},
+	wanted, err := s.runOn(ctx, n, run.Discovery, run.Enrolling)
+	if err != nil {
+		return run.Run{}, err
 	}
+	wanted.keys = lookup.PortKeys(ports)
+	wanted.events = []run.Event{in.event()}
 	wanted.DiscoveryKey = discoveryKey(in.ids.MACs)
 	if err := s.releaseIfDeleted(ctx, wanted.DiscoveryKey); err != nil {
 		return run.Run{}, err

@@ -28,9 +28,11 @@ func (s *Service) StartOutOfBandOn(ctx context.Context, n node.Node, claim Claim
 	if err := outofband.CheckReadable(n); err != nil {
 		return run.Run{}, err
 	}
-	return s.commitStart(ctx, newRun{
-		Run:    run.New(n.UUID, n.Name, run.OutOfBand, run.Starting),
-		events: []run.Event{{Step: "start", Message: "inspection started; the BMC is read, and the machine is not touched"}},
-		claim:  claim,
-	})
+	wanted, err := s.runOn(ctx, n, run.OutOfBand, run.Starting)
+	if err != nil {
+		return run.Run{}, err
+	}
+	wanted.events = []run.Event{{Step: "start", Message: "inspection started; the BMC is read, and the machine is not touched"}}
+	wanted.claim = claim
+	return s.commitStart(ctx, wanted)
 }

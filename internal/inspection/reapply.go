@@ -31,10 +31,11 @@ func (s *Service) Reapply(ctx context.Context, ident string, source run.Source, 
 		message = "processing a report that the operator supplied"
 		attach = attachNew(ctx, *given)
 	}
-	wanted := newRun{
-		Run:    run.New(n.UUID, n.Name, run.Reapply, run.Reapplying),
-		events: []run.Event{{Step: "start", Message: message}},
+	wanted, err := s.runOn(ctx, n, run.Reapply, run.Reapplying)
+	if err != nil {
+		return run.Run{}, err
 	}
+	wanted.events = []run.Event{{Step: "start", Message: message}}
 	return s.addWithReport(ctx, wanted, attach)
 }
 

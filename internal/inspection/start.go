@@ -8,6 +8,7 @@ import (
 	"muster/internal/hardware/health"
 	"muster/internal/inspection/lookup"
 	"muster/internal/node"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
 	"muster/internal/store"
@@ -39,11 +40,22 @@ var ErrBusy = fault.Conflict.Errorf("the node is being inspected")
 // newRun is a run that has yet to be committed, with what is stored beside it.
 type newRun struct {
 	run.Run
+	rack   string
 	keys   []run.LookupKey
 	events []run.Event
 	tests  run.Testing
 	media  run.Media
 	claim  Claim
+}
+
+// runOn returns a run that begins now. Its workflow is named after the node once no old process can be looking for it.
+func (s *Service) runOn(ctx context.Context, n node.Node, kind run.Kind, state run.State) (newRun, error) {
+	wanted := newRun{Run: run.New(n.UUID, n.Name, kind, state), rack: summary.ExtraOf(n.Extra).Rack()}
+	upgraded, err := s.Store.UpgradeComplete(ctx)
+	if upgraded {
+		wanted.ID = run.NewNamedID()
+	}
+	return wanted, err
 }
 
 // Start begins an inspection, or joins one that has just begun. It writes nothing to
@@ -112,11 +124,12 @@ func (s *Service) prepareRun(ctx context.Context, n node.Node, req Start) (newRu
 		return newRun{}, err
 	}
 	started := run.Event{Step: "start", Message: "inspection started; a report is recognised by " + lookup.DescribeKeys(keys)}
-	wanted := newRun{
-		Run:    run.New(n.UUID, n.Name, run.Inspection, run.Starting),
-		keys:   keys,
-		events: append([]run.Event{started}, warnings...),
+	wanted, err := s.runOn(ctx, n, run.Inspection, run.Starting)
+	if err != nil {
+		return newRun{}, err
 	}
+	wanted.keys = keys
+	wanted.events = append([]run.Event{started}, warnings...)
 	wanted.tests, err = testingOf(n, req)
 	if err != nil {
 		return newRun{}, err
@@ -242,6 +255,9 @@ func (s *Service) addAfter(ctx context.Context, tx *store.Store, wanted newRun, 
 	}
 	added, err := tx.AddRun(ctx, wanted.Run, last, wanted.keys)
 	if err != nil {
+		return added, err
+	}
+	if err := tx.SetRunRack(ctx, added.ID, wanted.rack); err != nil {
 		return added, err
 	}
 	if err := tx.Record(ctx, added.ID, wanted.events...); err != nil {

@@ -50,6 +50,9 @@ func (s *Service) addWithReport(ctx context.Context, wanted newRun, attach attac
 		if err != nil {
 			return err
 		}
+		if err := tx.SetRunRack(ctx, added.ID, wanted.rack); err != nil {
+			return err
+		}
 		return tx.Record(ctx, added.ID, wanted.events...)
 	})
 	if err != nil {
@@ -86,7 +89,11 @@ func (s *Service) acceptUnasked(ctx context.Context, in incoming, match lookup.M
 	if recent >= maxUnaskedPerHour {
 		return run.Run{}, refuseFor(match, "node %s has sent %d reports within the hour", match.Label, recent)
 	}
-	wanted := newRun{Run: run.New(n.UUID, n.Name, run.InService, run.Processing), events: []run.Event{in.event()}}
+	wanted, err := s.runOn(ctx, n, run.InService, run.Processing)
+	if err != nil {
+		return run.Run{}, err
+	}
+	wanted.events = []run.Event{in.event()}
 	added, err := s.addWithReport(ctx, wanted, attachNew(ctx, in.stored))
 	if errors.Is(err, fault.Conflict) {
 		return run.Run{}, refuseFor(match, "%s", err)

@@ -5,6 +5,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 
 	"muster/internal/run"
 	"muster/internal/store"
@@ -42,8 +43,12 @@ func (o *Outbox) deliverBatch(ctx context.Context, id string) error {
 }
 
 func (o *Outbox) wakeBatch(ctx context.Context, b run.Batch) error {
-	options := client.StartWorkflowOptions{TaskQueue: run.TaskQueue, StaticSummary: "batch " + b.ID}
-	if _, err := o.temporal.SignalWithStartWorkflow(ctx, b.WorkflowID(), run.SignalContinue, nil, options, run.BatchWorkflow, b.ID); err != nil {
+	err := o.withKeywords(keywords{run.BatchAttribute: b.ID}, func(attributes temporal.SearchAttributes) error {
+		options := client.StartWorkflowOptions{TaskQueue: run.TaskQueue, StaticSummary: b.Summary(), TypedSearchAttributes: attributes}
+		_, err := o.temporal.SignalWithStartWorkflow(ctx, b.WorkflowID(), run.SignalContinue, nil, options, run.BatchWorkflow, b.ID)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return o.store.MarkBatchDelivered(ctx, b)

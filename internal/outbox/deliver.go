@@ -1,13 +1,12 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
 
 	"muster/internal/run"
 )
@@ -64,13 +63,16 @@ func (o *Outbox) startOrSignal(ctx context.Context, r run.Run) error {
 }
 
 func (o *Outbox) startRun(ctx context.Context, r run.Run) (started bool, err error) {
-	return o.startWorkflow(ctx, run.InspectWorkflow, r.Request(), client.StartWorkflowOptions{
-		ID:            r.WorkflowID(),
-		StaticSummary: fmt.Sprintf("%s of %s", r.Kind, r.Label()),
-		TypedSearchAttributes: temporal.NewSearchAttributes(
-			temporal.NewSearchAttributeKeyKeyword(run.NodeAttribute).ValueSet(r.Label()),
-			temporal.NewSearchAttributeKeyKeyword(run.StateAttribute).ValueSet(string(r.State)),
-		),
+	labels, err := o.store.RunLabels(ctx, r.ID)
+	if err != nil {
+		return false, err
+	}
+	options := client.StartWorkflowOptions{ID: r.WorkflowID(), StaticSummary: r.Summary()}
+	return o.startWorkflow(ctx, run.InspectWorkflow, r.Request(), options, keywords{
+		run.NodeAttribute:  r.Label(),
+		run.StateAttribute: string(r.State),
+		run.RackAttribute:  labels.Rack,
+		run.BatchAttribute: labels.BatchID,
 	})
 }
 
@@ -86,22 +88,18 @@ func (o *Outbox) deliverOperation(ctx context.Context, nodeUUID string) error {
 }
 
 func (o *Outbox) startOperation(ctx context.Context, op run.Operation) error {
-	if _, err := o.startWorkflow(ctx, op.Workflow, op, client.StartWorkflowOptions{ID: op.WorkflowID()}); err != nil {
+	rows, err := o.store.SummariesOf(ctx, []string{op.NodeUUID})
+	if err != nil {
+		return err
+	}
+	row := rows[op.NodeUUID]
+	label := cmp.Or(row.Name, op.NodeUUID)
+	options := client.StartWorkflowOptions{ID: op.WorkflowID(), StaticSummary: op.Summary(label)}
+	wanted := keywords{run.NodeAttribute: label, run.RackAttribute: row.Extra.Rack()}
+	if _, err := o.startWorkflow(ctx, op.Workflow, op, options, wanted); err != nil {
 		return err
 	}
 	return o.store.MarkOperationDelivered(ctx, op.ID)
-}
-
-// startWorkflow reports false if the workflow is running already.
-func (o *Outbox) startWorkflow(ctx context.Context, workflow string, input any, options client.StartWorkflowOptions) (started bool, err error) {
-	options.TaskQueue = run.TaskQueue
-	options.EnableEagerStart = true
-	options.WorkflowExecutionErrorWhenAlreadyStarted = true
-	_, err = o.temporal.ExecuteWorkflow(ctx, options, workflow, input)
-	if temporal.IsWorkflowExecutionAlreadyStartedError(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // TrySignal signals a workflow without waiting and without trying again, so it suits only a workflow that also polls.

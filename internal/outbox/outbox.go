@@ -13,6 +13,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"muster/internal/node/summary"
 	"muster/internal/outbox/webhook"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
@@ -29,6 +30,7 @@ const (
 // Store holds the rows that are delivered.
 type Store interface {
 	Run(ctx context.Context, id string) (run.Run, error)
+	RunLabels(ctx context.Context, runID string) (run.Labels, error)
 	OpenRuns(ctx context.Context) ([]run.Run, error)
 	UndeliveredRuns(ctx context.Context) (ids []string, err error)
 	Record(ctx context.Context, runID string, events ...run.Event) error
@@ -38,6 +40,7 @@ type Store interface {
 	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)
 	Operations(ctx context.Context) ([]run.Operation, error)
 	MarkOperationDelivered(ctx context.Context, id string) error
+	SummariesOf(ctx context.Context, uuids []string) (map[string]summary.Row, error)
 
 	batchStore
 	scheduleStore
@@ -53,6 +56,8 @@ type Outbox struct {
 	store    Store
 	temporal client.Client
 	log      *slog.Logger
+
+	warnOfAttributes sync.Once
 
 	queue chan message
 	mu    sync.Mutex

@@ -72,6 +72,7 @@ func (o *Outbox) createSchedule(ctx context.Context, schedule run.Schedule) erro
 		CatchupWindow: catchupWindow,
 		Action: &client.ScheduleWorkflowAction{
 			ID: run.ScheduledBatchWorkflow + "/" + schedule.Name, Workflow: run.ScheduledBatchWorkflow, Args: []any{schedule.Name}, TaskQueue: run.TaskQueue,
+			StaticSummary:            "Start the schedule's batch",
 			WorkflowExecutionTimeout: catchupWindow, // The same goes for an outage of the workers.
 		},
 	})

@@ -31,7 +31,15 @@ const (
 const (
 	NodeAttribute  = "MusterNode"
 	StateAttribute = "MusterState"
+	RackAttribute  = "MusterRack"
+	BatchAttribute = "MusterBatch"
 )
+
+// Labels are the values of those attributes that a run's row lacks, as they were at its start.
+type Labels struct {
+	Rack    string `db:"rack"`
+	BatchID string `db:"batch_id"`
+}
 
 // Request is the input of the inspect workflow and of its activities. It carries IDs only.
 type Request struct {
@@ -41,11 +49,3 @@ type Request struct {
 
 // Request returns the input of the run's workflow.
 func (r Run) Request() Request { return Request{Run: r.ID, Node: r.NodeUUID} }
-
-// WorkflowID names the run's workflow.
-func (r Run) WorkflowID() string { return workflowID(InspectWorkflow, r.NodeUUID, r.ID) }
-
-// WorkflowID names the operation's workflow.
-func (op Operation) WorkflowID() string { return workflowID(op.Workflow, op.NodeUUID, op.ID) }
-
-func workflowID(workflow, nodeUUID, id string) string { return workflow + "/" + nodeUUID + "/" + id }

@@ -123,6 +123,7 @@ func prepareNamespace(cmd *cobra.Command, parts *roles.Parts) error {
 	if err := policy.Do(cmd.Context(), attempt, retry.Always); err != nil {
 		return fmt.Errorf("cannot prepare the namespace %s at %s: %w; check temporal.address, or pass --database-only", settings.Namespace, settings.Address, err)
 	}
+	cluster.AddOptionalAttributes(cmd.Context(), parts.Temporal, settings.Namespace, parts.Log)
 	fmt.Fprintf(cmd.OutOrStdout(), "The Temporal namespace %s is ready.\n", settings.Namespace)
 	return nil
 }

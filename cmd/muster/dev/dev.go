@@ -16,6 +16,7 @@ import (
 	"muster/cmd/muster/cli"
 	"muster/cmd/muster/roles"
 	"muster/internal/config"
+	"muster/internal/outbox/cluster"
 	"muster/internal/store"
 	temporaldev "muster/temporal-dev"
 )
@@ -93,6 +94,8 @@ func serve(ctx context.Context, settings config.Config, dir string, simulated si
 		return err
 	}
 	defer func() { _ = temporal.Stop() }() // its state is on disk, whatever this returns
+	// The directory may be from a release that had fewer.
+	cluster.AddOptionalAttributes(ctx, parts.Temporal, settings.Temporal.Namespace, parts.Log)
 	stopUI, err := serveUI(ui, settings)
 	if err != nil {
 		return err

@@ -205,6 +205,9 @@ func claimPlace(ctx context.Context, tx *store.Store, m run.Member, added run.Ru
 		if err := leavePending(ctx, tx, m); err != nil {
 			return err
 		}
+		if err := tx.SetRunBatch(ctx, added.ID, b.ID); err != nil {
+			return err
+		}
 		return tx.Record(ctx, added.ID, run.Event{Step: "start", Message: "started by batch " + b.ID})
 	})
 	return err

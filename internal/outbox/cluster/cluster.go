@@ -28,10 +28,16 @@ import (
 // own tables hold all that matters for longer.
 const Retention = 72 * time.Hour
 
-// SearchAttributes are those that the namespace must have.
-var SearchAttributes = map[string]enums.IndexedValueType{
+// RequiredAttributes are the search attributes without which no inspection can start.
+var RequiredAttributes = map[string]enums.IndexedValueType{
 	run.NodeAttribute:  enums.INDEXED_VALUE_TYPE_KEYWORD,
 	run.StateAttribute: enums.INDEXED_VALUE_TYPE_KEYWORD,
+}
+
+// OptionalAttributes are those that a namespace prepared for the first release lacks. Workflows then start without them.
+var OptionalAttributes = map[string]enums.IndexedValueType{
+	run.RackAttribute:  enums.INDEXED_VALUE_TYPE_KEYWORD,
+	run.BatchAttribute: enums.INDEXED_VALUE_TYPE_KEYWORD,
 }
 
 // Client returns a client that connects when it is first used, so that a process can start while Temporal is down.
@@ -87,7 +93,7 @@ func Ping(ctx context.Context, temporal client.Client, namespace string) error {
 	return err
 }
 
-// Prepare creates the namespace and our search attributes, where they are missing.
+// Prepare creates the namespace and the required search attributes, where they are missing.
 func Prepare(ctx context.Context, temporal client.Client, namespace string) error {
 	err := Ping(ctx, temporal, namespace)
 	if absent := new(serviceerror.NamespaceNotFound); errors.As(err, &absent) {
@@ -98,11 +104,25 @@ func Prepare(ctx context.Context, temporal client.Client, namespace string) erro
 	if err != nil {
 		return err
 	}
+	return addAttributes(ctx, temporal, namespace, RequiredAttributes)
+}
+
+// AddOptionalAttributes only warns if it cannot, as in a namespace that others manage.
+func AddOptionalAttributes(ctx context.Context, temporal client.Client, namespace string, log *slog.Logger) {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	if err := addAttributes(ctx, temporal, namespace, OptionalAttributes); err != nil {
+		log.Warn("workflows cannot be filtered by rack and batch in the Temporal UI", "namespace", namespace, "error", err)
+	}
+}
+
+// addAttributes gives the namespace those of the search attributes that it lacks.
+func addAttributes(ctx context.Context, temporal client.Client, namespace string, attributes map[string]enums.IndexedValueType) error {
 	have, err := temporal.OperatorService().ListSearchAttributes(ctx, &operatorservice.ListSearchAttributesRequest{Namespace: namespace})
 	if err != nil {
 		return err
 	}
-	for name, kind := range SearchAttributes {
+	for name, kind := range attributes {
 		if _, ok := have.GetCustomAttributes()[name]; ok {
 			continue
 		}
