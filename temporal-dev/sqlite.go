@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -32,11 +33,17 @@ func SQLite(dir, namespace string) (config.Persistence, error) {
 		// restores them from Muster's own database, which is synced on every commit.
 		attributes := map[string]string{"mode": "rwc", "journal_mode": "wal", "synchronous": "normal", "busy_timeout": "10000"}
 		state.DataStores[name] = config.DataStore{SQL: sqliteConfig(path, attributes)}
-		if err := cacheStatements(state.DataStores[name].SQL); err != nil {
+		pool, err := cacheStatements(state.DataStores[name].SQL)
+		if err == nil && name == state.VisibilityStore {
+			err = dropUnusedIndexes(pool)
+		}
+		if err != nil {
 			return state, fmt.Errorf("opening %s: %w", path, err)
 		}
 	}
-	described, err := schema.NewNamespaceConfig(clusterName, namespace, false, cluster.SearchAttributes)
+	searchable := maps.Clone(cluster.RequiredAttributes)
+	maps.Copy(searchable, cluster.OptionalAttributes)
+	described, err := schema.NewNamespaceConfig(clusterName, namespace, false, searchable)
 	if err == nil {
 		described.Detail.Config.Retention.Seconds = int64(cluster.Retention.Seconds())
 		err = schema.CreateNamespaces(state.DataStores[state.DefaultStore].SQL, described)

@@ -16,27 +16,28 @@ import (
 	"muster/internal/platform/stmtcache"
 )
 
-// cacheStatements keeps the server from parsing each of its statements anew every time. It must come before Start.
+// cacheStatements keeps the server from parsing each of its statements anew every time, and returns
+// the pool that the server will use. It must come before Start.
 //
 // Temporal's SQLite plugin offers no choice of driver. But it keeps one pool for each file for as long as
 // the process lives, so we have it open that pool, and replace the connections in it.
-func cacheStatements(file *config.SQL) error {
+func cacheStatements(file *config.SQL) (*sqlx.DB, error) {
 	db, err := sql.NewSQLDB(sqlplugin.DbKindUnknown, file, resolver.NewNoopResolver(), log.NewNoopLogger(), metrics.NoopMetricsHandler)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer db.Close()
 	field := reflect.ValueOf(db).Elem().FieldByName("db")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[*sqlx.DB]() {
-		return errors.New("this version of Temporal's SQLite plugin keeps its pool elsewhere; adapt cacheStatements")
+		return nil, errors.New("this version of Temporal's SQLite plugin keeps its pool elsewhere; adapt cacheStatements")
 	}
 	pool := (*sqlx.DB)(field.UnsafePointer())
 	if err := pool.Close(); err != nil {
-		return err
+		return nil, err
 	}
 	pool.DB = stmtcache.Open(dsnOf(file))
 	pool.SetMaxOpenConns(1) // as in the plugin: more would only meet "database is locked"
-	return nil
+	return pool, nil
 }
 
 // dsnOf opens a file as the plugin does.
