@@ -81,6 +81,8 @@ var tuning = dynamicconfig.StaticClient{
 	// The search index takes 100 changes a second. In a burst it falls behind, and then skips those of
 	// workflows that have closed since. Only the Web UI's list reads it.
 	dynamicconfig.VisibilityProcessorMaxPollRPS.Key(): 1,
+	// No payload of ours is stored outside Temporal, so it need not search every event for one.
+	dynamicconfig.ExternalPayloadsEnabled.Key(): false,
 	// The defaults are sized for a cluster. Here more workers would only queue for the database.
 	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():                        4096,
 	dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  64,
