@@ -38,6 +38,7 @@ var statuses = map[fault.Kind]int{
 	fault.Unauthorized: http.StatusUnauthorized,
 	fault.Forbidden:    http.StatusForbidden,
 	fault.NotFound:     http.StatusNotFound,
+	fault.NotAllowed:   http.StatusMethodNotAllowed,
 	fault.Unsupported:  http.StatusNotAcceptable,
 	fault.Conflict:     http.StatusConflict,
 	fault.Locked:       http.StatusConflict,

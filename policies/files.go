@@ -17,6 +17,7 @@ import (
 	"muster/internal/platform/jsondoc"
 	"muster/internal/platform/textfile"
 	"muster/policies/datafile"
+	"muster/policies/rules"
 )
 
 // MaxBytes is the most that the files of one revision may hold.
@@ -139,7 +140,7 @@ func (f Files) data() (jsondoc.Object, error) {
 	}
 	data := jsondoc.Object{}
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if path.Ext(name) == ".rego" {
+		if path.Ext(name) == ".rego" || rules.IsIronicFile(name) {
 			continue
 		}
 		value, err := datafile.Decode(name, []byte(f[name]))
@@ -195,8 +196,10 @@ func (f Files) WithoutExpectations() Files {
 	return rest
 }
 
-// Judges reports whether any of the files is a policy, a library or an expectation.
-func (f Files) Judges() bool { return len(f.modules(false)) > 0 || len(f.Expectations()) > 0 }
+// Judges reports whether any of the files is a policy, a library, an expectation or a list of rules.
+func (f Files) Judges() bool {
+	return len(f.modules(false))+len(f.Expectations())+len(f.IronicRuleFiles()) > 0
+}
 
 // Validate checks files that did not come from ReadFiles.
 func (f Files) Validate() error {

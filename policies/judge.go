@@ -27,6 +27,9 @@ type Judgement struct {
 	Failures []string
 	Warnings []string
 	Owned    []Effect // the effects that may be undone later; pass them to the node's next run
+	// Ports and PluginData are nil unless rules have edited them.
+	Ports      []node.Port
+	PluginData jsondoc.Object
 	// KeepInterfaces says that a change of driver is not to reset the node's interfaces.
 	KeepInterfaces bool
 	// Findings are what the checks made of this run's measurements, if HealthJudged.
@@ -60,7 +63,7 @@ const (
 	Unchanged  Result = "unchanged"  // the node already had that value
 	Overridden Result = "overridden" // a later rule or a policy set the same key
 	Withheld   Result = "withheld"   // not applied, because the node failed, or is in service
-	Reported   Result = "reported"   // a failure or a warning
+	Reported   Result = "reported"   // a failure, a warning, or plugin data
 )
 
 // Judge evaluates the rules and policies. It changes nothing, the input included.
@@ -83,6 +86,7 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 			return Judgement{}, err
 		}
 	}
+	requests = s.runIronicRules(ctx, in, requests, &j)
 	// The policies' requests come last, and so win.
 	if len(s.outputs) > 0 {
 		input, err := in.document(maskedNode, secrets)
@@ -112,6 +116,10 @@ func (s *Set) Judge(ctx context.Context, in Input) (Judgement, error) {
 		requests = append(requests, failures...)
 	}
 	j.record(draft, requests, in.KeepProperties)
+	if j.Failures != nil {
+		j.Ports = nil
+		j.PluginData = nil
+	}
 	return j, nil
 }
 
@@ -178,7 +186,7 @@ func (j *Judgement) apply(draft *effect.Draft, requests []effect.Request, secret
 	}
 	draft.Restore(requests, keepProperties)
 	for _, r := range requests {
-		if r.Kind.IsMessage() {
+		if !r.Kind.ChangesNode() {
 			continue
 		}
 		var err error
@@ -234,7 +242,9 @@ func (j *Judgement) record(draft *effect.Draft, requests []effect.Request, keepP
 			step.Result = Withheld
 		case isOverridden(r, requests[i+1:]):
 			step.Result = Overridden
-		case draft.Changed(r):
+		case r.Kind == effect.PluginData:
+			step.Result = Reported // Each run makes it anew, so it is no change to the node.
+		case r.Differs, r.Kind.ChangesNode() && draft.Changed(r):
 			step.Result = Changed
 		}
 		j.Trace.Steps = append(j.Trace.Steps, step)

@@ -37,9 +37,10 @@ type Set struct {
 
 // Options are what a Set needs beside its files. Each may be left out.
 type Options struct {
-	Rules      *rules.Program // the JSON rules
-	Revision   string         // defaults to the files' digest
-	SecretsDir string         // holds a file for each secret that an attribute may name
+	Rules       *rules.Program       // the JSON rules
+	IronicRules *rules.IronicProgram // those of the API and of the files together
+	Revision    string               // defaults to the files' digest
+	SecretsDir  string               // holds a file for each secret that an attribute may name
 }
 
 // Load reads, compiles and tests the policies in a directory; nil stands for none.

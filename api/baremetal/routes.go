@@ -83,7 +83,6 @@ func (h API) Routes() []api.Route {
 func Refusals() []api.Route {
 	var routes []api.Route
 	for path, reason := range map[string]string{
-		"/v1/inspection_rules": "Muster does not have Ironic's inspection rules (API 1.96); use Rego policies, or /v1/rules on the introspection API",
 		"/v1/portgroups":       "Muster does not have port groups",
 		"/v1/chassis":          "Muster does not have chassis",
 		"/v1/allocations":      "Muster does not deploy nodes, so it has no allocations",

@@ -512,6 +512,66 @@ paths:
           description: OK
           content: {application/json: {schema: {$ref: '#/components/schemas/Ports'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/inspection_rules:
+    post:
+      summary: Create an inspection rule (1.96)
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/InspectionRule'}}}}
+      responses:
+        '201':
+          description: Created
+          content: {application/json: {schema: {$ref: '#/components/schemas/InspectionRule'}}}
+        default: {$ref: '#/components/responses/Error'}
+    get:
+      summary: List the inspection rules, but for those of the policy source (1.96)
+      x-role: reader
+      parameters:
+      - {name: limit, in: query, description: 'The size of a page, at most 1000.', schema: {type: integer, minimum: 1}}
+      - {name: marker, in: query, description: The UUID of the last item seen., schema: {type: string}}
+      - {name: sort_key, in: query, schema: {type: string, enum: [id, uuid, priority, phase, description, sensitive, created_at, updated_at]}}
+      - {name: sort_dir, in: query, schema: {type: string, enum: [asc, desc]}}
+      - {name: fields, in: query, description: 'The fields to show, separated by commas.', schema: {type: string}}
+      - {name: detail, in: query, description: Show every field., schema: {type: boolean}}
+      - {name: phase, in: query, schema: {type: string}}
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [inspection_rules]
+                properties:
+                  inspection_rules: {type: array, items: {$ref: '#/components/schemas/InspectionRule'}}
+                  next: {type: string}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/inspection_rules/{rule}:
+    parameters: [{name: rule, in: path, required: true, description: A UUID., schema: {type: string}}]
+    get:
+      summary: Show an inspection rule (1.96)
+      x-role: reader
+      parameters:
+      - {name: fields, in: query, description: 'The fields to show, separated by commas.', schema: {type: string}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/InspectionRule'}}}
+        default: {$ref: '#/components/responses/Error'}
+    patch:
+      summary: Change an inspection rule (1.96)
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Patch'}}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/InspectionRule'}}}
+        default: {$ref: '#/components/responses/Error'}
+    delete:
+      summary: Delete an inspection rule (1.96)
+      x-role: admin
+      responses:
+        '204': {description: Deleted}
+        default: {$ref: '#/components/responses/Error'}
   /v1/ports:
     post:
       summary: Create a port
@@ -779,6 +839,31 @@ components:
         ports: {type: array, items: {$ref: '#/components/schemas/Port'}}
         next: {type: string, description: 'The next page, if this one is full.'}
         ports_links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+    InspectionRule:
+      type: object
+      properties:
+        uuid: {type: string}
+        description: {type: string, nullable: true, maxLength: 255}
+        priority: {type: integer, minimum: 0, maximum: 9999}
+        sensitive: {type: boolean, nullable: true}
+        phase: {type: string, enum: [main]}
+        conditions: {$ref: '#/components/schemas/InspectionRuleSteps'}
+        actions: {$ref: '#/components/schemas/InspectionRuleSteps'}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time, nullable: true}
+        links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+    InspectionRuleSteps:
+      type: array
+      nullable: true
+      description: Null in every reply about a sensitive rule.
+      items:
+        type: object
+        required: [op, args]
+        properties:
+          op: {type: string}
+          args: {description: An object or a list.}
+          loop: {description: 'A list, or an object that is the one item.'}
+          multiple: {type: string, enum: [any, all, first, last]}
     Patch:
       type: array
       items:

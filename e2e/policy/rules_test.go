@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +23,7 @@ func TestRules(t *testing.T) {
 	dev := harness.StartDev(t, "policies.secrets_dir="+secrets, "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware")
 	for name, test := range map[string]func(*testing.T, harness.Service){
 		"routes": ruleRoutes, "effects": ruleEffects, "published files": publishedRules, "secret": ruleGivesASecret,
+		"Ironic's dialect": ironicRules,
 	} {
 		t.Run(name, func(t *testing.T) {
 			dev.On(t).CLI("rule", "delete", "--all").OK(t)
@@ -117,4 +120,30 @@ func ruleGivesASecret(t *testing.T, s harness.Service) {
 	m := enrol(s, 4)
 	equal(t, "password", m.inspected().DriverInfo["ipmi_password"], "******")
 	harness.Contains(t, s.CLI("policy", "explain", m.name).OK(t), `/driver_info/ipmi_password = "******"`)
+}
+
+func ironicRules(t *testing.T, s harness.Service) {
+	m := enrol(s, 77)
+	m.inspected()
+	port := slices.Collect(maps.Values(s.Ports(m.name)))[0]
+	const version = "X-OpenStack-Ironic-API-Version: 1.96"
+	rules := s.Baremetal + "/v1/inspection_rules"
+	harness.Expect(t, http.StatusCreated, "POST", rules, `{"uuid": "`+ruleUUID+`", "actions": [
+		{"op": "set-attribute", "args": ["extra.memory", "{inventory[memory][physical_mb]}"]},
+		{"op": "set-attribute", "args": ["/driver_info/ipmi_password", {"$secret": "bmc"}]},
+		{"op": "set-plugin-data", "args": ["judged.by", "ironic"]},
+		{"op": "set-port-attribute", "args": ["`+port.UUID+`", "physical_network", "storage"]}]}`, version)
+	defer harness.Expect(t, http.StatusNoContent, "DELETE", rules+"/"+ruleUUID, nil, version)
+
+	candidate := gittest.Write(t, t.TempDir(), map[string]string{"site.inspection-rules.yaml": `
+- conditions: [{op: eq, args: [["{plugin_data[judged][by]}", ironic]]}]
+  actions: [{op: add-trait, args: [CUSTOM_AFTER_THE_API]}]`})
+	harness.Contains(t, s.CLI("policy", "plan", candidate, m.name).OK(t),
+		"rule site.inspection-rules.yaml#1", "trait CUSTOM_AFTER_THE_API", "port "+port.UUID+`/physical_network = "storage"`)
+
+	n := m.inspected()
+	equal(t, "the node and its port", []any{n.Extra["memory"], n.DriverInfo["ipmi_password"], s.Ports(m.name)[port.Address].PhysicalNetwork},
+		[]any{m.memoryMB, "******", "storage"})
+	harness.Contains(t, string(s.API(http.StatusOK, "GET", "/v1/introspection/"+m.name+"/data", nil).Body), `"judged":{"by":"ironic"}`)
+	harness.Contains(t, s.CLI("policy", "explain", m.name).OK(t), "rule "+ruleUUID, "/extra/memory = ")
 }

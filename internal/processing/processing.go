@@ -195,13 +195,20 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	ofPolicies := finding.Groups{finding.Policies(r.Source()): policyFindings(judgement.Trace)}
 
 	changes := plan.Make(machine, afterHooks, judgement.Node)
+	if judgement.Ports != nil {
+		changes.EditPorts(machine, judgement.Ports)
+	}
+	pluginData := hookOutput.PluginData
+	if judgement.PluginData != nil {
+		pluginData = judgement.PluginData
+	}
 	changes.KeepInterfaces = judgement.KeepInterfaces
 	effects, effectsErr := json.Marshal(judgement.Owned)
 	trace, traceErr := json.Marshal(judgement.Trace)
 	result := store.Result{
 		Revision:   judgement.Revision,
 		Failure:    strings.Join(judgement.Failures, "; "),
-		PluginData: hookOutput.PluginData,
+		PluginData: pluginData,
 		Facts:      fleet.FactsOf(inputs.report),
 		Health:     inputs.health.recordAfter(judgement),
 		Machine:    identifier.Of(inputs.report),

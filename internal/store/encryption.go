@@ -16,6 +16,7 @@ var sealedColumns = []sealedColumn{
 	{table: "results", key: "run_id", name: "plan"},
 	{table: "results", key: "run_id", name: "effects"},
 	{table: "rules", key: "uuid", name: "document"},
+	{table: "inspection_rules", key: "uuid", name: "document"},
 }
 
 // seal encrypts a value as JSON. List each column that holds the result in sealedColumns.

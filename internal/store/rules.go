@@ -68,8 +68,12 @@ func noRule(uuid string) error { return fault.NotFound.Errorf("rule %s was not f
 
 // Rule reads one rule.
 func (s *Store) Rule(ctx context.Context, uuid string, into any) error {
+	return s.ruleIn(ctx, "rules", uuid, into)
+}
+
+func (s *Store) ruleIn(ctx context.Context, table, uuid string, into any) error {
 	var sealed string
-	if err := s.get(ctx, &sealed, "SELECT document FROM rules WHERE uuid = ?", uuid); err != nil {
+	if err := s.get(ctx, &sealed, "SELECT document FROM "+table+" WHERE uuid = ?", uuid); err != nil {
 		return missing(err, "%w", noRule(uuid))
 	}
 	return s.unseal(sealed, into)
@@ -77,8 +81,12 @@ func (s *Store) Rule(ctx context.Context, uuid string, into any) error {
 
 // Rules returns every rule, oldest first.
 func (s *Store) Rules(ctx context.Context) ([]json.RawMessage, error) {
+	return s.rulesIn(ctx, "rules")
+}
+
+func (s *Store) rulesIn(ctx context.Context, table string) ([]json.RawMessage, error) {
 	var sealed []string
-	if err := s.list(ctx, &sealed, "SELECT document FROM rules ORDER BY position"); err != nil {
+	if err := s.list(ctx, &sealed, "SELECT document FROM "+table+" ORDER BY position"); err != nil {
 		return nil, err
 	}
 	rules := make([]json.RawMessage, len(sealed))

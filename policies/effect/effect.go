@@ -21,7 +21,7 @@ import (
 // Kind is what an effect does.
 type Kind string
 
-// The kinds of effect. The first three are messages; the rest change the node.
+// The kinds of effect. The first three are messages; the next four change the node.
 const (
 	Fail        Kind = "fail"
 	Warn        Kind = "warn"
@@ -30,10 +30,16 @@ const (
 	Append      Kind = "append"
 	Capability  Kind = "capability"
 	Trait       Kind = "trait"
+	// Only Ironic's rules ask for these. The key is a path, after the port's UUID for a port.
+	Port       Kind = "port"
+	PluginData Kind = "plugin_data"
 )
 
 // IsMessage reports whether an effect's key is a message rather than something to set.
 func (k Kind) IsMessage() bool { return k == Fail || k == Warn || k == Maintenance }
+
+// ChangesNode reports whether a Draft applies this kind.
+func (k Kind) ChangesNode() bool { return !k.IsMessage() && k != Port && k != PluginData }
 
 // Origin says where a request came from: a Rego package at a file and line, or a JSON rule.
 type Origin struct {
@@ -66,11 +72,15 @@ func (o Origin) Place() string {
 type Request struct {
 	Origin Origin `json:"-"`
 	Keep   bool   `json:"-"` // never undo it
+	// Sensitive hides the value, whatever its key.
+	Sensitive bool `json:"-"`
+	// Differs says that a request for a port or the plugin data changed it.
+	Differs bool `json:"-"`
 
 	Kind   Kind   `json:"kind"`
 	Key    string `json:"key"` // a path, a capability's or trait's name, or a message
 	Value  any    `json:"value,omitempty"`
-	Remove bool   `json:"remove,omitempty"` // of a capability or trait
+	Remove bool   `json:"remove,omitempty"`
 
 	Unique         bool `json:"unique,omitempty"`          // append only what the list lacks
 	NeedsParent    bool `json:"needs_parent,omitempty"`    // create no objects on the way to the path
@@ -78,11 +88,12 @@ type Request struct {
 }
 
 // ChangesProperties reports whether the request is for one of the node's properties. Capabilities are one.
+// A port counts too, as a node in service keeps both.
 func (r Request) ChangesProperties() bool {
 	if r.Kind == Attribute || r.Kind == Append {
 		return jsondoc.ParsePointer(r.Key)[0] == "properties"
 	}
-	return r.Kind == Capability
+	return r.Kind == Capability || r.Kind == Port
 }
 
 // Effect is a request as it is stored and shown, without secrets.
@@ -116,8 +127,8 @@ func (e Effect) String() string {
 		return fmt.Sprintf("%s += %s", e.Key, e.Value)
 	case e.Kind == Attribute:
 		return fmt.Sprintf("%s = %s", e.Key, e.Value)
-	case e.Kind == Capability:
-		return fmt.Sprintf("capability %s = %s", e.Key, e.Value)
+	case e.Kind == Capability, e.Kind == Port, e.Kind == PluginData:
+		return fmt.Sprintf("%s %s = %s", e.Kind, e.Key, e.Value)
 	case e.Kind == Trait:
 		return "trait " + e.Key
 	}
@@ -131,6 +142,9 @@ func (r Request) Shown() Effect {
 		e.Key = secret.MaskText(r.Key)
 	} else if r.Kind != Trait && !r.Remove {
 		e.Value = encode(Masked(r.Key, r.Value))
+		if r.Sensitive {
+			e.Value = encode(secret.Masked)
+		}
 	}
 	return e
 }

@@ -39,9 +39,10 @@ type evaluator struct {
 }
 
 type compiledSet struct {
-	key   string
-	set   *policies.Set
-	rules *rules.Program
+	key         string
+	set         *policies.Set
+	rules       *rules.Program
+	ironicRules *rules.IronicProgram
 
 	expression string // of the last search, which the next node is likely to need too
 	search     *policies.Search
@@ -110,6 +111,9 @@ func (e *evaluator) do(ctx context.Context, text []byte, allowed allowance) (rep
 	case parseRule:
 		rule, err := rules.Parse(ctx, t.RuleBody, t.RuleDefaults)
 		return reply{Rule: rule}, err
+	case parseIronicRule:
+		rule, err := rules.ParseIronic(ctx, t.RuleBody)
+		return reply{IronicRule: rule}, err
 	case compile, check:
 		surplus := max(0, len(e.sets)+1-allowed.Sets)
 		e.sets = slices.Delete(e.sets, 0, surplus)
@@ -144,19 +148,27 @@ func (e *evaluator) compile(ctx context.Context, t task) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	ofFiles, err := t.Source.Files.IronicRules()
+	if err != nil {
+		return reply{}, err
+	}
+	ironicRules, err := rules.CompileIronic(ctx, slices.Concat(t.Source.IronicRules, ofFiles))
+	if err != nil {
+		return reply{}, err
+	}
 	reads, err := set.Reads()
 	if err != nil {
 		return reply{}, err
 	}
 	set = set.With(policies.Options{Revision: t.Source.Revision})
-	e.sets = append(e.sets, compiledSet{key: t.SetKey, set: set, rules: program})
-	summary := Summary{Policies: set.Policies(), Notices: set.Notices, TestsPassed: set.TestsPassed}
+	e.sets = append(e.sets, compiledSet{key: t.SetKey, set: set, rules: program, ironicRules: ironicRules})
+	summary := Summary{Policies: set.Policies(), Notices: set.Notices, TestsPassed: set.TestsPassed, IronicRules: ironicRules.Len()}
 	return reply{Summary: summary, Reads: reads}, nil
 }
 
 func (c *compiledSet) judge(ctx context.Context, t task) (reply, error) {
 	t.Input.Legacy = func() jsondoc.Object { return t.Legacy }
-	set := c.set.With(policies.Options{Rules: c.rules, SecretsDir: t.SecretsDir})
+	set := c.set.With(policies.Options{Rules: c.rules, IronicRules: c.ironicRules, SecretsDir: t.SecretsDir})
 	judgement, err := set.Judge(ctx, t.Input)
 	return reply{Judgement: judgement}, err
 }

@@ -25,14 +25,15 @@ type allowance struct {
 type operation string
 
 const (
-	compile   operation = "compile"
-	check     operation = "check"
-	judge     operation = "judge"
-	showInput operation = "show input"
-	listPaths operation = "list paths"
-	prepare   operation = "prepare"
-	match     operation = "match"
-	parseRule operation = "parse rule"
+	compile         operation = "compile"
+	check           operation = "check"
+	judge           operation = "judge"
+	showInput       operation = "show input"
+	listPaths       operation = "list paths"
+	prepare         operation = "prepare"
+	match           operation = "match"
+	parseRule       operation = "parse rule"
+	parseIronicRule operation = "parse Ironic's rule"
 )
 
 // task has only the fields that its operation needs.
@@ -59,13 +60,14 @@ const (
 )
 
 type reply struct {
-	Summary   Summary             `json:",omitzero"`
-	Reads     map[string]bool     `json:",omitzero"` // the keys of the input that the policies or the search may read
-	Judgement policies.Judgement  `json:",omitzero"`
-	Input     jsondoc.Object      `json:",omitzero"`
-	Paths     []sandbox.InputPath `json:",omitzero"`
-	Solutions []jsondoc.Object    `json:",omitzero"`
-	Rule      rules.Rule          `json:",omitzero"`
+	Summary    Summary             `json:",omitzero"`
+	Reads      map[string]bool     `json:",omitzero"` // the keys of the input that the policies or the search may read
+	Judgement  policies.Judgement  `json:",omitzero"`
+	Input      jsondoc.Object      `json:",omitzero"`
+	Paths      []sandbox.InputPath `json:",omitzero"`
+	Solutions  []jsondoc.Object    `json:",omitzero"`
+	Rule       rules.Rule          `json:",omitzero"`
+	IronicRule rules.IronicRule    `json:",omitzero"`
 
 	NeedsSource bool          `json:",omitzero"` // the evaluator has not compiled the set
 	Exhausted   resource      `json:",omitzero"` // the evaluator has given up, and exits

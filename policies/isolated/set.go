@@ -25,9 +25,10 @@ import (
 
 // Source is what a Set is made from.
 type Source struct {
-	Files    policies.Files
-	Rules    []rules.Rule // oldest first
-	Revision string       // defaults to the files' digest
+	Files       policies.Files
+	Rules       []rules.Rule       // oldest first
+	IronicRules []rules.IronicRule // the stored ones, oldest first
+	Revision    string             // defaults to the files' digest
 }
 
 // Options may each be left out.
@@ -42,6 +43,7 @@ type Summary struct {
 	Policies    []string
 	Notices     []string
 	TestsPassed int
+	IronicRules int // the stored ones and those of the files
 }
 
 // Set is a policies.Set that lives in evaluators. It is safe for concurrent use.
@@ -77,7 +79,7 @@ const (
 )
 
 func memoryFor(source Source) uint64 {
-	total := len(source.Rules) * memoryPerRule
+	total := (len(source.Rules) + len(source.IronicRules)) * memoryPerRule
 	for _, text := range source.Files {
 		total += len(text) * memoryPerFileByte
 	}
@@ -104,7 +106,7 @@ func load(ctx context.Context, op operation, source Source, options Options) (_ 
 		return nil, err
 	}
 	s.ExpectationFiles = source.Files.Expectations()
-	if len(s.source.Files) == 0 && len(source.Rules) == 0 {
+	if len(s.source.Files) == 0 && len(source.Rules)+len(source.IronicRules) == 0 {
 		s.Policies = []string{}
 		s.empty, err = policies.Compile(ctx, nil)
 		return s, err
@@ -139,6 +141,10 @@ func (s *Set) Judge(ctx context.Context, in policies.Input) (policies.Judgement,
 	t := task{Operation: judge, Input: in.Only(s.reads), SecretsDir: s.options.SecretsDir}
 	if s.Rules() > 0 {
 		t.Legacy = in.Legacy()
+	}
+	if s.IronicRules > 0 {
+		t.Input.Inventory = in.Inventory
+		t.Input.PluginData = in.PluginData
 	}
 	r, err := s.run(ctx, t, s.options.Timeout)
 	if fault.KindOf(err) == fault.Invalid {
@@ -195,4 +201,11 @@ func ParseRule(ctx context.Context, body []byte, defaults rules.Rule, options Op
 	s := newSet(Source{}, options)
 	r, err := s.run(ctx, task{Operation: parseRule, RuleBody: body, RuleDefaults: defaults}, s.options.Timeout)
 	return r.Rule, err
+}
+
+// ParseIronicRule is rules.ParseIronic.
+func ParseIronicRule(ctx context.Context, body []byte, options Options) (rules.IronicRule, error) {
+	s := newSet(Source{}, options)
+	r, err := s.run(ctx, task{Operation: parseIronicRule, RuleBody: body}, s.options.Timeout)
+	return r.IronicRule, err
 }

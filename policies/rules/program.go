@@ -182,13 +182,21 @@ func (r compiledRule) miss(outcome jsondoc.Object) *Miss {
 
 // describeError names the condition or action rather than the line of Rego.
 func (r compiledRule) describeError(err error) string {
+	if part, cause := r.partOf(err); part != "" {
+		return part + ": " + cause
+	}
+	return err.Error()
+}
+
+// partOf returns the condition or action at which an evaluation failed, or "" if the error names none.
+func (m *module) partOf(err error) (part, cause string) {
 	var failed *sandbox.EvalError
 	if !errors.As(err, &failed) || failed.Place == nil {
-		return err.Error()
+		return "", ""
 	}
 	line := failed.Place.Row
-	if line < 1 || line > len(r.parts) {
-		return err.Error()
+	if line < 1 || line > len(m.parts) {
+		return "", ""
 	}
-	return r.parts[line-1] + ": " + failed.Message
+	return m.parts[line-1], failed.Message
 }

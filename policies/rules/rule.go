@@ -1,7 +1,8 @@
-// Package rules reads the JSON rules of /v1/rules and compiles them to Rego.
+// Package rules reads the JSON rules of /v1/rules and /v1/inspection_rules, and compiles them to Rego.
 //
 // It accepts the original rules blueprint and ironic-inspector's last dialect.
 // An operator is one entry in operators.go, and an action one in actions.go.
+// Ironic's own dialect is in the files named ironic_*.go.
 package rules
 
 import (

@@ -34,6 +34,15 @@ type Output struct {
 	PrintsDropped int `json:"prints_dropped,omitempty"`
 }
 
+// Add keeps a line, if there is room.
+func (o *Output) Add(file string, line int, text string) {
+	if len(o.Printed) == maxPrinted {
+		o.PrintsDropped++
+		return
+	}
+	o.Printed = append(o.Printed, Printed{File: file, Line: line, Text: shown(text)})
+}
+
 // printer is OPA's hook for print.
 type printer struct {
 	to      *Output
@@ -41,11 +50,7 @@ type printer struct {
 }
 
 func (p printer) Print(at print.Context, text string) error {
-	if len(p.to.Printed) == maxPrinted {
-		p.to.PrintsDropped++
-		return nil
-	}
-	p.to.Printed = append(p.to.Printed, Printed{File: at.Location.File, Line: at.Location.Row, Text: p.shown(text)})
+	p.to.Add(at.Location.File, at.Location.Row, p.secrets.Replace(text))
 	return nil
 }
 
@@ -53,8 +58,8 @@ func (p printer) Print(at print.Context, text string) error {
 var quotedField = regexp.MustCompile(`"((?:[^"\\]|\\.)*)": ?"(?:[^"\\]|\\.)*"`)
 
 // shown masks before it cuts, as half a secret would not be recognised.
-func (p printer) shown(text string) string {
-	text = quotedField.ReplaceAllStringFunc(p.secrets.Replace(text), func(field string) string {
+func shown(text string) string {
+	text = quotedField.ReplaceAllStringFunc(text, func(field string) string {
 		key := quotedField.FindStringSubmatch(field)[1]
 		if secret.IsKey(key) {
 			return fmt.Sprintf(`"%s": %q`, key, secret.Masked)
@@ -135,7 +140,7 @@ func (p *Program) testOutput(output []byte) (lines []string) {
 			dropped++
 			continue
 		}
-		lines = append(lines, "  "+printer{secrets: p.secrets}.shown(strings.TrimSuffix(line, "\n")))
+		lines = append(lines, "  "+shown(p.secrets.Replace(strings.TrimSuffix(line, "\n"))))
 	}
 	if dropped > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more lines", dropped))

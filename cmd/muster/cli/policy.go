@@ -69,7 +69,7 @@ func readPolicies(dir string) (policies.Files, error) {
 		return nil, err
 	}
 	if !files.Judges() {
-		return nil, fmt.Errorf("%s holds no .rego file, apart from any tests, and no expectations", dir)
+		return nil, fmt.Errorf("%s holds no .rego file, apart from any tests, and no expectations or inspection rules", dir)
 	}
 	// The service would get a damaged character already replaced.
 	_, err = acceptance.Parse(files)
@@ -93,10 +93,11 @@ const testMemoryMiB = 768
 
 // policyTestResult is the output of `muster policy test`.
 type policyTestResult struct {
-	Policies     []string `json:"policies"`
-	TestsPassed  int      `json:"tests_passed"`
-	Notices      []string `json:"notices,omitempty"`
-	Expectations []string `json:"expectations,omitempty"`
+	Policies        []string `json:"policies"`
+	TestsPassed     int      `json:"tests_passed"`
+	Notices         []string `json:"notices,omitempty"`
+	Expectations    []string `json:"expectations,omitempty"`
+	InspectionRules int      `json:"inspection_rules,omitempty"`
 }
 
 func policyTestCommand() *cobra.Command {
@@ -114,16 +115,25 @@ func policyTestCommand() *cobra.Command {
 			return err
 		}
 		result := policyTestResult{Policies: set.Policies, TestsPassed: set.TestsPassed, Notices: set.Notices, Expectations: set.ExpectationFiles}
+		result.InspectionRules = set.IronicRules
 		return s.print(result, func() error {
 			rows := [][]string{
 				{"Policies", orDash(strings.Join(result.Policies, ", "))},
 				{"Tests passed", strconv.Itoa(result.TestsPassed)},
 			}
+			rows = append(rows, inspectionRuleRows(result.InspectionRules)...)
 			rows = append(rows, labelled("Expectations", result.Expectations)...)
 			rows = append(rows, labelled("Notice", result.Notices)...)
 			return s.table(nil, rows)
 		})
 	})
+}
+
+func inspectionRuleRows(count int) [][]string {
+	if count == 0 {
+		return nil
+	}
+	return [][]string{{"Inspection rules", strconv.Itoa(count)}}
 }
 
 // labelled makes a row of each line, with the label before it.
@@ -169,6 +179,7 @@ func policyStatusRows(status policyset.Status) [][]string {
 	}
 	rows = append(rows, []string{"Policies", orDash(strings.Join(status.Policies, ", "))})
 	rows = append(rows, []string{"JSON rules", strconv.Itoa(status.Rules)})
+	rows = append(rows, inspectionRuleRows(status.InspectionRules)...)
 	rows = append(rows, labelled("Expectations", status.Expectations)...)
 	rows = append(rows, labelled("Notice", status.Notices)...)
 	if status.RefusedRevision != "" {

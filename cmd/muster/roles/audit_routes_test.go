@@ -55,6 +55,10 @@ var routeCases = map[string]routeCase{
 	"DELETE /v1/rules/:rule": {prepare: withRule, says: "rule $UUID deleted", nodes: noNodes},
 	"DELETE /v1/rules":       {prepare: withRule, says: "all rules deleted", nodes: noNodes},
 
+	"POST /v1/inspection_rules":         {body: anInspectionRule, says: "inspection rule $UUID added", nodes: noNodes, onlyWith: builtIn},
+	"PATCH /v1/inspection_rules/:rule":  {prepare: withInspectionRule, body: `[{"op": "add", "path": "/description", "value": "hunter2"}]`, says: "inspection rule $UUID changed", nodes: noNodes, onlyWith: builtIn},
+	"DELETE /v1/inspection_rules/:rule": {prepare: withInspectionRule, says: "inspection rule $UUID deleted", nodes: noNodes, onlyWith: builtIn},
+
 	"POST /v1/batches":               {prepare: withTwin, body: `{"nodes": ["$NAME", "$NAME-twin"]}`, says: "started, by the ramdisk method", nodes: 2},
 	"POST /v1/batches/:batch/pause":  {prepare: inBatch, says: "batch $ID: running -> paused"},
 	"POST /v1/batches/:batch/resume": {prepare: then(inBatch, "POST /v1/batches/$ID/pause", ""), says: "batch $ID: paused -> running"},
@@ -217,3 +221,7 @@ func awaitingNeutron(t *testing.T, w *walk, n *subject) {
 	_, err = w.nodes.SavePort(ctx, port)
 	noError(t, err)
 }
+
+const anInspectionRule = `{"uuid": "$UUID", "actions": [{"op": "set-attribute", "args": ["/driver_info/ipmi_password", "hunter2"]}]}`
+
+var withInspectionRule = then(nil, "POST /v1/inspection_rules", anInspectionRule)

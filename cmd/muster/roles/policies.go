@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"muster/api"
+	"muster/api/baremetal"
 	"muster/api/introspection"
 	"muster/api/native"
 	"muster/internal/processing/dryrun"
@@ -17,6 +18,11 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 		Nodes:  p.Registry, Search: p.search(), Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}
+	f.baremetal = baremetal.InspectionRules{Engine: engine}.Routes()
+	if refusal := p.choice.refusesInspectionRules; refusal != nil {
+		f.baremetal = api.Refusing(f.baremetal, refusal)
+		engine.IgnoreStoredIronicRules()
+	}
 	if roles.Worker {
 		f.background = engine.Watch
 	}

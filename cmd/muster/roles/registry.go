@@ -40,6 +40,8 @@ type registryChoice struct {
 	activitySlots int
 	// rejudgePeriod is how often workers look for verdicts that are out of date. Each look lists every node.
 	rejudgePeriod time.Duration
+	// refusesInspectionRules is the answer of /v1/inspection_rules, if that is not served.
+	refusesInspectionRules error
 }
 
 func (p *Parts) chooseRegistry() (registryChoice, error) {
@@ -112,6 +114,7 @@ func (p *Parts) networks() (networks *network.Service, repairPeriod time.Duratio
 var (
 	errNoIronic         = fault.Invalid.Errorf("ironic.url is not set, so no node can be missing from Ironic")
 	errNodesInIronic    = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
+	errRulesInIronic    = fault.NotFound.Errorf("ironic.url is set, so this API is Ironic's; give Muster such rules as *.inspection-rules.yaml in policies.source")
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
 
@@ -132,6 +135,8 @@ func (p *Parts) useIronic() (registryChoice, error) {
 		// There are more slots than calls, for the activities that wait for a node's lock.
 		activitySlots: 4 * p.Config.Ironic.MaxCalls,
 		rejudgePeriod: 10 * time.Minute,
+
+		refusesInspectionRules: errRulesInIronic,
 		feature: feature{
 			catalog: worker.Networks(networks, 0).
 				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, missing.Sweep)),

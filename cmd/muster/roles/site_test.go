@@ -97,7 +97,7 @@ func newRequest(user, method, path, body string) *http.Request {
 func (s *site) send(req *http.Request) *httptest.ResponseRecorder {
 	served := s.apis[0]
 	isIronics := func(prefix string) bool { return strings.HasPrefix(req.URL.Path, "/v1/"+prefix) }
-	if slices.ContainsFunc([]string{"nodes", "ports", "lookup", "heartbeat", "continue_inspection", "events"}, isIronics) {
+	if slices.ContainsFunc([]string{"nodes", "ports", "lookup", "heartbeat", "continue_inspection", "events", "inspection_rules"}, isIronics) {
 		served = s.apis[1]
 	}
 	reply := httptest.NewRecorder()

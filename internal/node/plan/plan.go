@@ -26,6 +26,8 @@ type Plan struct {
 
 	// FromHooks is what Node would be without the policies.
 	FromHooks []Change `json:"from_hooks,omitempty"`
+	// PortsFromHooks is what UpdatePorts would be without the rules. It is nil if they edit no port.
+	PortsFromHooks []PortEdit `json:"ports_from_hooks,omitzero"`
 }
 
 // Change sets or removes a field of a document, or one key of such a field.
@@ -79,9 +81,18 @@ func Make(before, afterHooks Machine, afterPolicies node.Node) Plan {
 	return p
 }
 
+// EditPorts has the plan lead to the ports as rules have edited them after the hooks.
+func (p *Plan) EditPorts(before Machine, afterRules []node.Port) {
+	p.PortsFromHooks = append([]PortEdit{}, p.UpdatePorts...)
+	p.UpdatePorts = Make(before, Machine{Node: before.Node, Ports: afterRules}, before.Node).UpdatePorts
+}
+
 // WithoutPolicies returns the part of the plan that the hooks asked for.
 func (p Plan) WithoutPolicies() Plan {
 	p.Node = p.FromHooks
+	if p.PortsFromHooks != nil {
+		p.UpdatePorts = p.PortsFromHooks
+	}
 	p.AddTraits = nil
 	p.RemoveTraits = nil
 	return p
@@ -94,6 +105,7 @@ func (p Plan) WithoutPortsAndProperties() Plan {
 	p.FromHooks = slices.DeleteFunc(slices.Clone(p.FromHooks), isProperty)
 	p.AddPorts = nil
 	p.UpdatePorts = nil
+	p.PortsFromHooks = nil
 	p.DeletePorts = nil
 	return p
 }

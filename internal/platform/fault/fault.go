@@ -20,6 +20,7 @@ const (
 	Forbidden    Kind = "forbidden"    // the caller may not do this
 	Denied       Kind = "denied"       // a peer does not allow Muster to do this, whoever the caller is
 	Unsupported  Kind = "unsupported"  // an API version out of range
+	NotAllowed   Kind = "not allowed"  // a method that the API version lacks
 	TooLarge     Kind = "too large"    // a body over its limit
 	Unavailable  Kind = "unavailable"  // a peer does not answer
 	Internal     Kind = "internal"     // anything that was given no kind

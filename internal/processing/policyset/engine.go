@@ -29,6 +29,8 @@ type Engine struct {
 	defaultRevert bool // for new rules that do not state revert
 	log           *slog.Logger
 
+	ignoresStoredIronicRules bool
+
 	source        *source.Source
 	firstPollDone chan struct{} // closed once Watch has stored the result of its first poll
 	changed       chan struct{}
@@ -155,11 +157,20 @@ func (e *Engine) Candidate(ctx context.Context, files policies.Files) (*isolated
 	if err := files.Validate(); err != nil {
 		return nil, err
 	}
-	all, err := e.Rules(ctx)
+	withRules, err := e.withStoredRules(ctx, isolated.Source{Files: files})
 	if err != nil {
 		return nil, err
 	}
-	return isolated.Check(ctx, isolated.Source{Files: files, Rules: all}, e.options())
+	return isolated.Check(ctx, withRules, e.options())
+}
+
+func (e *Engine) withStoredRules(ctx context.Context, s isolated.Source) (_ isolated.Source, err error) {
+	s.Rules, err = e.Rules(ctx)
+	if err != nil {
+		return s, err
+	}
+	s.IronicRules, err = e.IronicRules(ctx)
+	return s, err
 }
 
 // compiled returns the stored revision with the rules, compiling them only if either has changed.
@@ -173,11 +184,11 @@ func (e *Engine) compiled(ctx context.Context, state store.PolicyState) (*isolat
 	if err != nil {
 		return nil, err
 	}
-	all, err := e.Rules(ctx)
+	withRules, err := e.withStoredRules(ctx, isolated.Source{Files: files, Revision: revision})
 	if err != nil {
 		return nil, err
 	}
-	set, err := isolated.Compile(ctx, isolated.Source{Files: files, Rules: all, Revision: revision}, e.options())
+	set, err := isolated.Compile(ctx, withRules, e.options())
 	if err != nil {
 		return nil, fmt.Errorf("policy revision %s: %w", cmp.Or(revision, config.NoPolicies), err)
 	}

@@ -2,6 +2,7 @@ package policyset
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"muster/internal/platform/fault"
@@ -45,11 +46,14 @@ func (e *Engine) Rule(ctx context.Context, uuid string) (rule rules.Rule, err er
 
 // Rules returns every rule, oldest first.
 func (e *Engine) Rules(ctx context.Context) ([]rules.Rule, error) {
-	stored, err := e.store.Rules(ctx)
+	return decodeAll[rules.Rule](e.store.Rules(ctx))
+}
+
+func decodeAll[Rule any](stored []json.RawMessage, err error) ([]Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := make([]rules.Rule, len(stored))
+	all := make([]Rule, len(stored))
 	for i := range stored {
 		if err := jsondoc.Decode(stored[i], &all[i]); err != nil {
 			return nil, err

@@ -19,6 +19,8 @@ type Status struct {
 	Expectations []string `json:"expectations,omitempty"`
 	Notices      []string `json:"notices,omitempty"`
 	Rules        int      `json:"rules"`
+	// InspectionRules counts those of Ironic's dialect, from the API and from the source.
+	InspectionRules int `json:"inspection_rules,omitempty"`
 
 	RefusedRevision string `json:"refused_revision,omitempty"`
 	Error           string `json:"error,omitempty"` // why it was refused, or why the source cannot be read
@@ -53,5 +55,6 @@ func (e *Engine) Status(ctx context.Context) (Status, error) {
 	status.Expectations = set.ExpectationFiles
 	status.Notices = set.Notices
 	status.Rules = set.Rules()
+	status.InspectionRules = set.IronicRules
 	return status, nil
 }

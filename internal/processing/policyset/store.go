@@ -14,6 +14,7 @@ type Store interface {
 
 	RevisionStore
 	RuleStore
+	IronicRuleStore
 	ResultStore
 }
 
@@ -32,6 +33,15 @@ type RuleStore interface {
 	Rules(ctx context.Context) ([]json.RawMessage, error)
 	DeleteRule(ctx context.Context, uuid string) error
 	DeleteRules(ctx context.Context) error
+}
+
+// IronicRuleStore holds the rules of Ironic's dialect.
+type IronicRuleStore interface {
+	AddInspectionRule(ctx context.Context, uuid string, rule any) error
+	ReplaceInspectionRule(ctx context.Context, uuid string, asRead, rule any) error
+	InspectionRule(ctx context.Context, uuid string, into any) error
+	InspectionRules(ctx context.Context) ([]json.RawMessage, error)
+	DeleteInspectionRule(ctx context.Context, uuid string) error
 }
 
 // ResultStore reads the results that Explain shows.

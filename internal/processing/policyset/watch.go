@@ -143,7 +143,7 @@ func (w *watcher) checkSource(ctx context.Context) (pollResult, error) {
 // newerInput matches the keys of the input that release 1acff81 refuses. Its workers would fail every run on such a revision.
 var newerInput = regexp.MustCompile(`\binput(\.|\[\s*")(source|health|findings)\b`)
 
-const awaitsUpgrade = "it has expectations, or reads input.source, input.health or input.findings, which the previous release does not know; " +
+const awaitsUpgrade = "it has expectations or inspection rules, or reads input.source, input.health or input.findings, which the previous release does not know; " +
 	"it comes into force after `muster migrate --finalize`"
 
 // whyHeldBack says why a good revision cannot come into force yet, or is "".
@@ -152,7 +152,7 @@ func (w *watcher) whyHeldBack(ctx context.Context, files policies.Files) (string
 	if err != nil || complete {
 		return "", err
 	}
-	if len(files.Expectations()) > 0 {
+	if len(files.Expectations())+len(files.IronicRuleFiles()) > 0 {
 		return awaitsUpgrade, nil
 	}
 	for name, text := range files {

@@ -86,7 +86,7 @@ func (r *Registry) EditNode(ctx context.Context, ident string, edit func(*node.N
 func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (node.Node, error) {
 	return r.EditNode(ctx, ident, func(n *node.Node) error {
 		doc := n.Document()
-		if err := patch.apply(doc, node.Fields); err != nil {
+		if err := patch.Apply(doc, node.Fields); err != nil {
 			return err
 		}
 		patched, err := node.FromDocument(doc)

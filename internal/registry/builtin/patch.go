@@ -16,7 +16,8 @@ type PatchOp struct {
 	Value any
 }
 
-func (p Patch) apply(doc jsondoc.Object, fields map[string]node.Field) error {
+// Apply changes a document, whose fields say what may be changed.
+func (p Patch) Apply(doc jsondoc.Object, fields map[string]node.Field) error {
 	for _, op := range p {
 		path := jsondoc.ParsePointer(op.Path)
 		field, known := fields[path[0]]

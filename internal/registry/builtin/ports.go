@@ -47,7 +47,7 @@ func lockOwner(ctx context.Context, tx *store.Store, p node.Port) (string, error
 func (r *Registry) PatchPort(ctx context.Context, uuid string, patch Patch) (patched node.Port, err error) {
 	err = r.withPort(ctx, uuid, func(tx *store.Store, owner node.Node, port node.Port) error {
 		doc := port.Document()
-		if err := patch.apply(doc, node.PortFields); err != nil {
+		if err := patch.Apply(doc, node.PortFields); err != nil {
 			return err
 		}
 		patched, err = node.PortFromDocument(doc)

@@ -33,7 +33,9 @@ var (
 )
 
 // ParseFormat checks a format string. Its errors do not quote it, as it may be a password.
-func ParseFormat(text string) (Format, error) {
+func ParseFormat(text string) (Format, error) { return parseFormat(text, fieldPattern) }
+
+func parseFormat(text string, fieldPattern *regexp.Regexp) (Format, error) {
 	var format Format
 	for rest := text; rest != ""; {
 		brace := strings.IndexAny(rest, "{}")
@@ -69,31 +71,43 @@ func ParseFormat(text string) (Format, error) {
 
 // Fill writes the string out. What it takes from data is never read as a format.
 func (f Format) Fill(data any) (string, error) {
+	return f.fill(func(p piece) (any, error) { return p.valueIn(data) })
+}
+
+func (f Format) fill(valueOf func(piece) (any, error)) (string, error) {
 	var out strings.Builder
 	for _, p := range f {
-		text := p.literal
-		if p.name != "" {
-			var err error
-			text, err = p.fill(data)
-			if err != nil {
-				return "", err
-			}
+		if p.name == "" {
+			out.WriteString(p.literal)
+			continue
+		}
+		value, err := valueOf(p)
+		if err != nil {
+			return "", err
+		}
+		text, err := p.text(value)
+		if err != nil {
+			return "", err
 		}
 		out.WriteString(text)
 	}
 	return out.String(), nil
 }
 
-func (p piece) fill(value any) (_ string, err error) {
+func (p piece) valueIn(value any) (_ any, err error) {
 	for _, key := range p.keys {
 		value, err = item(value, key)
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", p.name, err)
+			return nil, fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
 	if value == nil {
-		return "", &NullError{Field: p.name}
+		return nil, &NullError{Field: p.name}
 	}
+	return value, nil
+}
+
+func (p piece) text(value any) (string, error) {
 	switch p.conversion {
 	case "s":
 		value = Text(value)
@@ -114,6 +128,9 @@ func (p piece) fill(value any) (_ string, err error) {
 
 var nonASCII = regexp.MustCompile(`[^\x00-\x7f]`)
 
+// ErrNoKey is Python's KeyError.
+var ErrNoKey = errors.New("there is no key")
+
 // item is value[key].
 func item(value any, key string) (any, error) {
 	index, err := strconv.ParseUint(key, 10, 31)
@@ -123,7 +140,7 @@ func item(value any, key string) (any, error) {
 		if child, ok := v[key]; ok {
 			return child, nil
 		}
-		return nil, fmt.Errorf("there is no key %q", key)
+		return nil, fmt.Errorf("%w %q", ErrNoKey, key)
 	case []any:
 		if isIndex && int(index) < len(v) {
 			return v[index], nil
