@@ -16,7 +16,7 @@ import (
 
 var (
 	oldest = api.Version{Major: 1, Minor: 1}
-	newest = api.Version{Major: 1, Minor: 84}
+	newest = api.Version{Major: 1, Minor: 96}
 )
 
 // The versions at which a reply changes. Newer fields show at every version, since no client minds them.
@@ -35,7 +35,7 @@ type Dialect struct{}
 // Name implements api.Dialect.
 func (Dialect) Name() string { return "baremetal" }
 
-var collections = []string{"nodes", "ports", "drivers", "lookup", "heartbeat", "continue_inspection", "events"}
+var collections = []string{"nodes", "ports", "drivers", "lookup", "heartbeat", "continue_inspection", "events", "inspection_rules"}
 
 // Canonical implements api.Dialect. The /v1 prefix is optional.
 func (Dialect) Canonical(path string) string {

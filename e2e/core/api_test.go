@@ -115,9 +115,9 @@ func testBaremetalAPI(t *testing.T, s Service) {
 	uuid := s.Enrol(node.Node{Name: "b1", DriverInfo: object{"ipmi_password": "hidden"}}, "52:54:00:00:51:01", "52:54:00:00:51:02")
 	port := "/v1/ports/" + s.Ports("b1")["52:54:00:00:51:01"].UUID
 	converse(t, s.Baremetal, version+"1.84", []exchange{
-		{request: "GET /", status: 200, text: `"min_version":"1.1","status":"CURRENT","version":"1.84"`},
-		{request: "GET /v1", header: version + "1.96", status: 406, text: `{"error_message":"{\"debuginfo\":null,\"faultcode\":\"Client\"`},
-		{request: "GET /v1/inspection_rules", status: 404, text: "Rego"},
+		{request: "GET /", status: 200, text: `"min_version":"1.1","status":"CURRENT","version":"1.96"`},
+		{request: "GET /v1", header: version + "1.97", status: 406, text: `{"error_message":"{\"debuginfo\":null,\"faultcode\":\"Client\"`},
+		{request: "GET /v1/inspection_rules", status: 404, text: "1.96"},
 		{request: "GET /drivers/redfish/properties", status: 200, text: "redfish_address"},
 		{request: "GET /v1/drivers/ilo", status: 404},
 		{request: "POST /v1/nodes", body: `{"driver":"fake-hardware"}`, header: "Accept: */*", status: 201, text: `"provision_state":"available"`},

@@ -85,7 +85,7 @@ func (s *site) handlerOf(t *testing.T, dialect api.Dialect, routes []api.Route) 
 // newRequest carries both kinds of credentials. The user's name is their role, and also their password and their token.
 func newRequest(user, method, path, body string) *http.Request {
 	req := httptest.NewRequest(method, path, strings.NewReader(body))
-	req.Header.Set("X-OpenStack-Ironic-API-Version", "1.84")
+	req.Header.Set("X-OpenStack-Ironic-API-Version", "1.96")
 	if user != "" {
 		req.SetBasicAuth(user, user)
 		req.Header.Set("X-Auth-Token", user)
