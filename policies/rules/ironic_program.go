@@ -192,10 +192,12 @@ func (p *IronicProgram) test(ctx context.Context, r *compiledIronicRule, m *Mach
 	}
 	step := r.Conditions[miss.Number-1].withoutSecrets()
 	miss.Condition = step.Op + " " + shorten(literal(step.Args))
+	err = jsondoc.Convert(outcome["saw"], &miss.Saw)
 	if step.Loop != nil {
-		miss.Condition += fmt.Sprintf(", for %s of %s", step.Multiple, shorten(literal(step.Loop)))
+		miss.Condition += ", for " + step.Multiple
+		miss.Saw = append(miss.Saw, "the items "+shorten(literal(step.Loop)))
 	}
-	return miss, jsondoc.Convert(outcome["saw"], &miss.Saw)
+	return miss, err
 }
 
 func (p *IronicProgram) act(ctx context.Context, r *compiledIronicRule, m *Machine) error {
