@@ -105,6 +105,8 @@ func TestIronicActions(t *testing.T) {
 		{"set-attribute", `{"path": "extra.a", "value": {"{node.name}": [4.0, "{absent}"]}}`, "node/extra/a", `{"n1":[4.0,"{absent}"]}`},
 		{"set-attribute", `["extra/a.b", null]`, "node/extra", `{"a.b":null,"list":["x"],"text":"t"}`},
 		{"set-attribute", `["/extra/{item}", "{item}"], "loop": ["p", "q"]`, "node/extra", `{"list":["x"],"p":"p","q":"q","text":"t"}`},
+		{"set-attribute", `["extra.a", {"k": "{item}", "l": ["{item}"]}], "loop": ["{node.name}"]`, "node/extra/a", `{"k":"n1","l":["{node.name}"]}`},
+		{"set-attribute", `["{item[path]}", "{item[value]}"], "loop": {"path": "extra/a", "value": "{inventory[bmc_address]}"}`, "node/extra/a", `"192.0.2.7"`},
 		{"set-attribute", `["driver", "redfish"]`, "node/driver", `"redfish"`},
 		{"extend-attribute", `["extra.list", "x"]`, "node/extra/list", `["x","x"]`},
 		{"extend-attribute", `["extra.list", "x", true]`, "node/extra/list", `["x"]`},

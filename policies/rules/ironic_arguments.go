@@ -51,15 +51,11 @@ func (s signature) fill(args, variables jsondoc.Object, missingIsNull bool) json
 	_, inLoop := variables["item"]
 	filled := maps.Clone(args)
 	for name, value := range args {
-		if !inLoop && !slices.Contains(s.formatted, name) {
-			continue
+		if inLoop {
+			filled[name] = interpolateInLoop(value, variables, missingIsNull)
+		} else if slices.Contains(s.formatted, name) {
+			filled[name] = interpolate(value, variables, missingIsNull)
 		}
-		value = interpolate(value, variables, missingIsNull)
-		// Ironic does this twice in a loop, so an item may itself be a format string.
-		if _, isText := value.(string); isText && inLoop {
-			value = interpolate(value, variables, missingIsNull)
-		}
-		filled[name] = value
 	}
 	if inLoop {
 		filled["force_strings"] = true
@@ -82,6 +78,30 @@ func interpolate(value any, variables jsondoc.Object, missingIsNull bool) any {
 		return nil
 	}
 	return filled
+}
+
+// interpolateInLoop fills a text in twice, so that an item may itself be a format string. As in Ironic,
+// keys and the texts of a list are filled in once.
+func interpolateInLoop(value any, variables jsondoc.Object, missingIsNull bool) any {
+	switch v := value.(type) {
+	case jsondoc.Object:
+		object := jsondoc.Object{}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			object[interpolate(key, variables, false).(string)] = interpolateInLoop(v[key], variables, false)
+		}
+		return object
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			if _, isText := item.(string); isText {
+				list[i] = interpolate(item, variables, false)
+			} else {
+				list[i] = interpolateInLoop(item, variables, false)
+			}
+		}
+		return list
+	}
+	return interpolate(interpolate(value, variables, missingIsNull), variables, missingIsNull)
 }
 
 func withItem(variables jsondoc.Object, item any) jsondoc.Object {
