@@ -62,6 +62,7 @@ type NewNode struct {
 	Driver     string         `json:"driver"`
 	DriverInfo jsondoc.Object `json:"driver_info"`
 	MACs       []string       `json:"macs"`
+	Boot       BootEdit       `json:"boot,omitzero"`
 }
 
 // Summarise joins a node and its latest run, which is the zero Run if there is none.
@@ -173,3 +174,6 @@ func (c *Client) Network(ctx context.Context, ident string) (network.State, erro
 func (c *Client) ChangeNetwork(ctx context.Context, ident string, request network.Request) (network.Change, error) {
 	return post[network.Change](ctx, c, nodePath(ident)+"/network", request)
 }
+
+// MaxNodeFile is the largest file of nodes, in bytes. Encoded as base64, it still fits in a request.
+const MaxNodeFile = 10 << 20

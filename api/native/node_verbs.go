@@ -20,6 +20,7 @@ import (
 type NodeVerbs struct {
 	Registry NodeOperator
 	Store    RunReader
+	Media    MediaGate
 }
 
 // NodeOperator is a registry that takes an operator's changes. It calls edit and check on the node as it is just before the change.
@@ -51,6 +52,9 @@ func (h NodeVerbs) edit(c *gin.Context) error {
 		return err
 	}
 	ctx := c.Request.Context()
+	if err := h.Media.check(ctx, edit.Boot); err != nil {
+		return err
+	}
 	if edit.BMC.Address != "" {
 		// The run would power off the machine at the new address, and leave on the one that it booted.
 		if err := h.checkNotInspected(ctx, c.Param("node"), "its BMC's address stays"); err != nil {
@@ -79,9 +83,6 @@ func (h NodeVerbs) checkNotInspected(ctx context.Context, ident, consequence str
 	return nil
 }
 
-// maxReason is Muster's limit on the other free texts of a node.
-const maxReason = 4096
-
 func (h NodeVerbs) maintenance(c *gin.Context) error {
 	var req client.MaintenanceRequest
 	if err := api.ReadJSON(c, &req); err != nil {
@@ -90,8 +91,8 @@ func (h NodeVerbs) maintenance(c *gin.Context) error {
 	if req.Maintenance == nil {
 		return fault.Invalid.Errorf("maintenance must be true or false")
 	}
-	if len(req.Reason) > maxReason {
-		return fault.Invalid.Errorf("the reason is longer than the limit of %d bytes", maxReason)
+	if len(req.Reason) > node.MaxReason {
+		return fault.Invalid.Errorf("the reason is longer than the limit of %d bytes", node.MaxReason)
 	}
 	kept := ""
 	if *req.Maintenance {

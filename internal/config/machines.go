@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -26,10 +27,48 @@ func (b BMC) check(*Config) error {
 
 // Boot says what is served to machines that boot from the network.
 type Boot struct {
-	Kernel       string `key:"kernel" help:"The kernel file to serve. With boot.ramdisk, it turns on the /boot routes of the introspection API."`
+	Dir          string `key:"dir" help:"The directory that muster ramdisk build wrote. It turns on the /boot routes of the introspection API, and holds the ISO for virtual media."`
+	Kernel       string `key:"kernel" help:"The kernel file to serve to iPXE, in place of boot.dir's. With boot.ramdisk, it too turns on the /boot routes."`
 	Ramdisk      string `key:"ramdisk" help:"The ramdisk file to serve: Muster's own, or ironic-python-agent's."`
 	KernelParams string `key:"kernel_params" help:"More kernel parameters, such as console=ttyS0. They come last, so they win."`
 	CallbackURL  string `key:"callback_url" help:"Where the ramdisk posts its report. By default, /v1/continue at the address that the boot script was fetched from."`
+	MediaURL     string `key:"media_url" help:"Where BMCs reach the introspection API to read an ISO, such as http://192.0.2.1:5050. With boot.dir it is by default the address of muster dev --interface, else the host of boot.callback_url, else api.introspection_listen."`
+}
+
+// MediaURL is boot.media_url or its default, without a final slash. It is "" if there is no telling.
+func (c Config) MediaURL() string {
+	if c.Boot.MediaURL != "" || c.Boot.Dir == "" {
+		return strings.TrimRight(c.Boot.MediaURL, "/")
+	}
+	firstCallback, _, _ := strings.Cut(c.Boot.CallbackURL, ",")
+	if u, err := url.Parse(firstCallback); err == nil && u.Host != "" {
+		return u.Scheme + "://" + u.Host
+	}
+	listen, err := netip.ParseAddrPort(c.API.IntrospectionListen)
+	switch {
+	case err != nil || listen.Addr().IsUnspecified() || listen.Port() == 0:
+		return ""
+	case c.API.CertFile != "":
+		return "https://" + listen.String()
+	}
+	return "http://" + listen.String()
+}
+
+// SignedNetboot reports whether a UEFI machine that boots by PXE is given shim and GRUB, rather than iPXE.
+func (c Config) SignedNetboot() bool {
+	byDefault := c.Netboot.UEFILoader == "auto" && !c.Netboot.IsProxy() && c.Boot.Kernel == ""
+	return c.PXEFilter.IsNetboot() && (byDefault || c.Netboot.UEFILoader == "grub")
+}
+
+func (b Boot) checkMediaURL() error {
+	if b.MediaURL == "" {
+		return nil
+	}
+	u, err := url.Parse(b.MediaURL)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(b.MediaURL, " @?#") {
+		return fmt.Errorf("setting boot.media_url: %q is not an http(s) URL without a user or a query; write it like http://192.0.2.1:5050", secret.MaskAddress(b.MediaURL))
+	}
+	return nil
 }
 
 func (b Boot) check(*Config) error {
@@ -38,6 +77,9 @@ func (b Boot) check(*Config) error {
 	}
 	if strings.ContainsAny(strings.TrimSpace(b.KernelParams), "\r\n") {
 		return errors.New("setting boot.kernel_params: write it on one line")
+	}
+	if err := b.checkMediaURL(); err != nil {
+		return err
 	}
 	if b.CallbackURL == "" {
 		return nil
@@ -51,8 +93,8 @@ func (b Boot) check(*Config) error {
 
 // PXEFilter says how the inspection DHCP server is kept from answering other machines.
 type PXEFilter struct {
-	Driver           string        `key:"driver" default:"none" oneof:"none,iptables,dnsmasq" help:"How DHCP is filtered. Give every API and worker the same value."`
-	Interface        string        `key:"interface" help:"The interface that DHCP is served on. The iptables driver needs it. With either driver, a leader that loses its link makes way for a standby."`
+	Driver           string        `key:"driver" default:"none" oneof:"none,netboot,iptables,dnsmasq" help:"How DHCP is filtered: netboot is Muster's own DHCP server, and the other two stand in front of dnsmasq. Give every API and worker the same value."`
+	Interface        string        `key:"interface" help:"The interface that DHCP is served on. The netboot and iptables drivers need it. With any driver, a leader that loses its link makes way for a standby."`
 	Chain            string        `key:"chain" default:"muster" help:"The name of the iptables driver's chain, with which its other chains' names begin."`
 	IPVersions       []string      `key:"ip_versions" default:"4,6" help:"The IP versions whose DHCP the iptables driver filters."`
 	Hostsdir         string        `key:"hostsdir" help:"dnsmasq's dhcp-hostsdir, for the dnsmasq driver."`
@@ -65,6 +107,9 @@ type PXEFilter struct {
 // Enabled reports whether a filter is configured.
 func (f PXEFilter) Enabled() bool { return f.Driver != "none" }
 
+// IsNetboot reports whether Muster serves DHCP itself.
+func (f PXEFilter) IsNetboot() bool { return f.Driver == "netboot" }
+
 // iptables allows 28 characters, and the longest suffix takes 6.
 var chainName = regexp.MustCompile(`^[A-Za-z][\w-]{0,21}$`)
 
@@ -72,6 +117,8 @@ func (f PXEFilter) check(c *Config) error {
 	switch {
 	case f.DenyUnknownMACs && c.AutoDiscovery.Enabled:
 		return errors.New("pxe_filter.deny_unknown_macs keeps out the very machines that auto_discovery.enabled is for: turn one of them off")
+	case f.DenyUnknownMACs && c.Netboot.ServeUnknown:
+		return errors.New("pxe_filter.deny_unknown_macs and netboot.serve_unknown contradict each other: turn one of them off")
 	case !chainName.MatchString(f.Chain):
 		return fmt.Errorf("setting pxe_filter.chain: %q is not a name of up to 22 letters, digits and dashes", f.Chain)
 	case len(f.IPVersions) == 0 || slices.ContainsFunc(f.IPVersions, func(v string) bool { return v != "4" && v != "6" }):

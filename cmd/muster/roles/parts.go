@@ -12,6 +12,8 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"muster/api"
+	"muster/internal/boot/media"
+	"muster/internal/boot/netboot"
 	"muster/internal/config"
 	"muster/internal/inspection"
 	"muster/internal/inspection/history"
@@ -40,6 +42,8 @@ type Parts struct {
 	Policies *policyset.Engine
 	Verdicts *verdicts.Service
 	Spool    *api.Spool
+	// Netboot is set by Prepare, if the process boots machines.
+	Netboot *netboot.Server
 
 	choice registryChoice
 }
@@ -59,7 +63,10 @@ type feature struct {
 type builder func(*Parts, Set) (feature, error)
 
 // features are all the parts of the product.
-var features = []builder{registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, verdictFeature, fleetFeature, auditFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature}
+var features = []builder{
+	registryFeature, inspectionFeature, outOfBandFeature, batchFeature, policyFeature, verdictFeature, fleetFeature, auditFeature,
+	consoleFeature, netbootFeature, bootFeature, filterFeature, webhookFeature, upgradeFeature,
+}
 
 func registryFeature(p *Parts, _ Set) (feature, error) { return p.choice.feature, nil }
 
@@ -82,6 +89,7 @@ func Assemble(settings config.Config) (p *Parts, err error) {
 
 	// The services and the registry refer to each other, so the services are completed afterwards.
 	p.Service = &inspection.Service{Store: p.Store, Outbox: p.Outbox, Resolver: net.DefaultResolver, Config: settings, Log: p.Log}
+	p.Service.Media = media.Planner{BaseURL: settings.MediaURL(), BootDir: settings.Boot.Dir}
 	p.History = &history.Service{Store: p.Store, Temporal: settings.Temporal}
 	p.choice, err = p.chooseRegistry()
 	if err != nil {

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -8,9 +9,12 @@ import (
 	"muster/activities"
 	"muster/api"
 	"muster/api/baremetal"
+	"muster/api/client"
+	"muster/api/console"
 	"muster/api/native"
 	"muster/internal/bmc"
 	"muster/internal/boot/pxefilter"
+	"muster/internal/inspection"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
@@ -32,12 +36,17 @@ type registryChoice struct {
 	revertRules bool
 	// attachesNetworks says that a run may have to attach its node to the inspection network.
 	attachesNetworks bool
+	// insertsMedia says that Muster boots its own ISO on the nodes that ask for virtual media.
+	insertsMedia bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
 	// remoteStates tells the PXE filter of provision states that are not in our database.
 	remoteStates pxefilter.States
 	// activitySlots is how many activities a worker runs at once. Zero is the worker's default.
 	activitySlots int
+	// operator takes a person's changes to nodes, and importer their files of nodes, unless it is nil.
+	operator native.NodeOperator
+	importer console.Importer
 	// rejudgePeriod is how often workers look for verdicts that are out of date. Each look lists every node.
 	rejudgePeriod time.Duration
 	// refusesInspectionRules is the answer of /v1/inspection_rules, if that is not served.
@@ -69,18 +78,21 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		return registryChoice{}, err
 	}
 	return registryChoice{
+		insertsMedia:     true,
 		registry:         nodes,
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
 		portsInStore:     true,
+		operator:         nodes,
+		importer:         nodes,
 		rejudgePeriod:    30 * time.Second,
 		feature: feature{
 			catalog: worker.Operations(nodes).
 				With(worker.Networks(networks, repairPeriod)).
 				With(worker.Unscheduled(activities.ForgetDeleted)),
 			introspection: slices.Concat(
-				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool}.Routes(),
-				native.NodeVerbs{Registry: nodes, Store: p.Store}.Routes(),
+				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: p.allowMedia}.Routes(),
+				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Networks{Service: networks}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
@@ -92,6 +104,14 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			),
 		},
 	}, nil
+}
+
+// allowMedia lets a node go back to the network at any time.
+func (p *Parts) allowMedia(ctx context.Context, edit client.BootEdit) error {
+	if edit.By == client.BootByPXE {
+		return nil
+	}
+	return inspection.CheckMediaAllowed(ctx, p.Store)
 }
 
 func (p *Parts) exportRoutes(nodes registry.Registry) []api.Route {
@@ -118,6 +138,10 @@ var (
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
 
+func refuseMedia(context.Context, client.BootEdit) error {
+	return fault.Invalid.Errorf("ironic.url is set, so Ironic boots virtual media: set the node's boot_interface with the baremetal command")
+}
+
 func (p *Parts) useIronic() (registryChoice, error) {
 	nodes, err := ironic.New(p.Config.Ironic, p.Store)
 	if err != nil {
@@ -126,8 +150,10 @@ func (p *Parts) useIronic() (registryChoice, error) {
 	// A network workflow that began before ironic.url was set must still be able to end.
 	networks := &network.Service{Store: p.Store, Outbox: p.Outbox, Config: p.Config.Neutron, Log: p.Log}
 	missing := ironic.MissingNodes{Registry: nodes, Store: p.Store, Log: p.Log, ForgetAfter: p.Config.Ironic.ForgetAfter}
+	operator := native.AuditedIronic{Ironic: nodes, Store: p.Store}
 	return registryChoice{
 		registry:     nodes,
+		operator:     operator,
 		remoteStates: nodes,
 		revertRules:  false, // ironic-inspector never undid a rule's actions, and its users do not expect it
 		// A burst then waits for Ironic in Temporal's queue, where waiting is free. Hundreds of
@@ -144,7 +170,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
-				native.NodeVerbs{Registry: native.AuditedIronic{Ironic: nodes, Store: p.Store}, Store: p.Store}.Routes(),
+				native.NodeVerbs{Registry: operator, Store: p.Store, Media: refuseMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Missing{Nodes: missing}.Routes(),
 			),
