@@ -53,9 +53,27 @@ func (col collection) chosenFields(c *gin.Context) ([]string, error) {
 		if !known && !slices.Contains(col.linkFields, name) {
 			return nil, fault.Invalid.Errorf("%s have no field %.64q", col.name, name)
 		}
+		if err := col.checkOffered(c, name); err != nil {
+			return nil, err
+		}
 		chosen = append(chosen, name)
 	}
 	return chosen, nil
+}
+
+// checkOffered refuses a field that is newer than the requested version.
+func (col collection) checkOffered(c *gin.Context, name string) error {
+	if since := col.fields[name].Since; api.Minor(c) < since {
+		return fault.Unsupported.Errorf("the field %s of %s needs API version 1.%d or later", name, col.name, since)
+	}
+	return nil
+}
+
+// hideNewer removes the fields that are newer than the requested version.
+func (col collection) hideNewer(c *gin.Context, doc jsondoc.Object) jsondoc.Object {
+	minor := api.Minor(c)
+	maps.DeleteFunc(doc, func(name string, _ any) bool { return minor < col.fields[name].Since })
+	return doc
 }
 
 // keepFields keeps the chosen fields and the links. Nil keeps all.
@@ -147,6 +165,9 @@ func (col collection) readNew(c *gin.Context, also ...string) (jsondoc.Object, e
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(doc)) {
+		if err := col.checkOffered(c, name); err != nil {
+			return nil, err
+		}
 		field, known := col.fields[name]
 		if field.Writable || name == "uuid" || slices.Contains(also, name) {
 			continue
@@ -166,7 +187,7 @@ func created(c *gin.Context, doc jsondoc.Object) error {
 
 var patchPath = regexp.MustCompile(`^(/[\w-]+){1,32}$`)
 
-func readPatch(c *gin.Context) (builtin.Patch, error) {
+func (col collection) readPatch(c *gin.Context) (builtin.Patch, error) {
 	var steps []patchStep
 	if err := api.ReadJSON(c, &steps); err != nil {
 		return nil, err
@@ -175,6 +196,9 @@ func readPatch(c *gin.Context) (builtin.Patch, error) {
 	for i, step := range steps {
 		op, err := step.parse()
 		if err != nil {
+			return nil, err
+		}
+		if err := col.checkOffered(c, jsondoc.ParsePointer(op.Path)[0]); err != nil {
 			return nil, err
 		}
 		patch[i] = op

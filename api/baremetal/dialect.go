@@ -19,12 +19,16 @@ var (
 	newest = api.Version{Major: 1, Minor: 96}
 )
 
-// The versions at which a reply changes. Newer fields show at every version, since no client minds them.
+// The versions at which a reply changes. Each field has its own in node.Field.
 const (
 	enrollSince      = 11 // before, a new node is available
 	inspectWaitSince = 39 // before, "inspect wait" shows as "inspecting"
 	tokenSince       = 62
 	lookupReplySince = 84
+	portNamesSince   = 88
+	vtepLinkSince    = 90 // before, such a link shows as empty
+	plainNamesSince  = 91 // before, a path may end in .json
+	nodeIdentSince   = 94
 )
 
 const versionHeader = "X-OpenStack-Ironic-API-Version"
@@ -35,7 +39,7 @@ type Dialect struct{}
 // Name implements api.Dialect.
 func (Dialect) Name() string { return "baremetal" }
 
-var collections = []string{"nodes", "ports", "drivers", "lookup", "heartbeat", "continue_inspection", "events", "inspection_rules"}
+var collections = []string{"nodes", "ports", "drivers", "lookup", "heartbeat", "continue_inspection", "events", "inspection_rules", "shards"}
 
 // Canonical implements api.Dialect. The /v1 prefix is optional.
 func (Dialect) Canonical(path string) string {
@@ -75,6 +79,11 @@ func requestedVersion(c *gin.Context) string {
 		}
 	}
 	return asked
+}
+
+// askedForLatest is true for a request that may be from a program which took "latest" to be 1.84.
+func askedForLatest(c *gin.Context) bool {
+	return strings.EqualFold(strings.TrimSpace(requestedVersion(c)), "latest")
 }
 
 // ErrorBody implements api.Dialect. Clients expect JSON inside a string.

@@ -1,12 +1,15 @@
 package baremetal
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/gin-gonic/gin"
 
 	"muster/api"
 	"muster/internal/bmc"
+	"muster/internal/node"
 	"muster/internal/platform/fault"
 )
 
@@ -22,25 +25,20 @@ func driverDocument(c *gin.Context, driver bmc.Driver, detail bool) gin.H {
 	if !detail {
 		return doc
 	}
-	interfaces := map[string][]string{
-		"power":      {driver.Name},
-		"management": {driver.Name},
-		"inspect":    {"agent"},
-		"boot":       {"ipxe"},
-		"network":    {"noop", "neutron"},
-		"bios":       {"no-bios"},
-		"console":    {"no-console"},
-		"deploy":     {"no-deploy"},
-		"raid":       {"no-raid"},
-		"rescue":     {"no-rescue"},
-		"storage":    {"noop"},
-		"vendor":     {"no-vendor"},
-	}
-	for kind, enabled := range interfaces {
+	for kind, enabled := range interfacesOf(driver.Name) {
+		if api.Minor(c) < node.Fields[kind+"_interface"].Since {
+			continue
+		}
 		doc["default_"+kind+"_interface"] = enabled[0]
 		doc["enabled_"+kind+"_interfaces"] = enabled
 	}
 	return doc
+}
+
+// chosenDriverFields returns what ?fields= asks for, or nil. Every driver has the same fields.
+func chosenDriverFields(c *gin.Context) ([]string, error) {
+	drivers := collection{name: "drivers", linkFields: slices.Collect(maps.Keys(driverDocument(c, bmc.Driver{}, true)))}
+	return drivers.chosenFields(c)
 }
 
 func listDrivers(c *gin.Context) error {
@@ -51,13 +49,17 @@ func listDrivers(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
+	chosen, err := chosenDriverFields(c)
+	if err != nil {
+		return err
+	}
 	docs := []gin.H{}
 	switch c.Query("type") {
 	case "classic":
 		// All our drivers are dynamic.
 	case "", "dynamic":
 		for _, driver := range bmc.Drivers() {
-			docs = append(docs, driverDocument(c, driver, detail || c.Query("fields") != ""))
+			docs = append(docs, keepFields(driverDocument(c, driver, detail || chosen != nil), chosen))
 		}
 	default:
 		return fault.Invalid.Errorf("type must be classic or dynamic")
@@ -70,7 +72,8 @@ func showDriver(c *gin.Context) error {
 	if err != nil {
 		return fault.NotFound.Wrap(err)
 	}
-	return api.Reply(c, http.StatusOK, driverDocument(c, driver, true), nil)
+	chosen, err := chosenDriverFields(c)
+	return api.Reply(c, http.StatusOK, keepFields(driverDocument(c, driver, true), chosen), err)
 }
 
 func driverProperties(c *gin.Context) error {

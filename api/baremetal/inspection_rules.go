@@ -115,7 +115,7 @@ func (h InspectionRules) show(c *gin.Context, uuid string) error {
 }
 
 func (h InspectionRules) patch(c *gin.Context, uuid string) error {
-	patch, err := readPatch(c)
+	patch, err := inspectionRules.readPatch(c)
 	if err != nil {
 		return err
 	}

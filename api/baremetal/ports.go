@@ -21,15 +21,38 @@ var ports = collection{
 }
 
 func portDocument(c *gin.Context, p node.Port) jsondoc.Object {
+	if node.IsVTEPLink(p.LocalLinkConnection) && api.Minor(c) < vtepLinkSince {
+		p.LocalLinkConnection = nil
+	}
 	doc := p.Document()
 	doc["links"] = links(c, "/ports/"+p.UUID)
-	return doc
+	return ports.hideNewer(c, doc)
+}
+
+var errNoPortGroups = fault.Invalid.Errorf("portgroup_uuid must be null, as Muster does not have port groups")
+
+// onPort passes the handler the UUID or the name in the path.
+func onPort(handle func(c *gin.Context, ident string) error) api.Handler {
+	return func(c *gin.Context) error {
+		ident := c.Param("port")
+		if !node.IsUUID(ident) && api.Minor(c) < portNamesSince {
+			return fault.Invalid.Errorf("%.64q is not the UUID of a port; a name needs API version 1.%d or later", ident, portNamesSince)
+		}
+		return handle(c, ident)
+	}
 }
 
 func (h API) createPort(c *gin.Context) error {
 	doc, err := ports.readNew(c, "node_ident")
 	if err != nil {
 		return err
+	}
+	if doc["portgroup_uuid"] != nil {
+		return errNoPortGroups
+	}
+	namesNodeTwice := doc["node_uuid"] != nil && doc["node_ident"] != nil
+	if namesNodeTwice && api.Minor(c) >= nodeIdentSince && !askedForLatest(c) {
+		return fault.Invalid.Errorf("give node_uuid or node_ident, not both")
 	}
 	if doc["node_uuid"] == nil {
 		doc["node_uuid"] = doc["node_ident"]
@@ -45,28 +68,33 @@ func (h API) createPort(c *gin.Context) error {
 	return created(c, portDocument(c, p))
 }
 
-func (h API) showPort(c *gin.Context) error {
-	p, err := h.Store.Port(c.Request.Context(), c.Param("port"))
+func (h API) showPort(c *gin.Context, ident string) error {
+	p, err := h.Store.Port(c.Request.Context(), ident)
 	if err != nil {
 		return err
 	}
 	return ports.show(c, portDocument(c, p))
 }
 
-func (h API) patchPort(c *gin.Context) error {
-	patch, err := readPatch(c)
+func (h API) patchPort(c *gin.Context, ident string) error {
+	patch, err := ports.readPatch(c)
 	if err != nil {
 		return err
 	}
-	p, err := h.Registry.PatchPort(c.Request.Context(), c.Param("port"), patch)
+	for _, op := range patch {
+		if op.Path == "/portgroup_uuid" && op.Value != nil {
+			return errNoPortGroups
+		}
+	}
+	p, err := h.Registry.PatchPort(c.Request.Context(), ident, patch)
 	if err != nil {
 		return err
 	}
 	return api.Reply(c, http.StatusOK, portDocument(c, p), nil)
 }
 
-func (h API) deletePort(c *gin.Context) error {
-	err := h.Registry.DeletePort(c.Request.Context(), c.Param("port"))
+func (h API) deletePort(c *gin.Context, ident string) error {
+	err := h.Registry.DeletePort(c.Request.Context(), ident)
 	return api.Reply(c, http.StatusNoContent, nil, err)
 }
 
@@ -89,9 +117,11 @@ func (h API) listPorts(c *gin.Context) error {
 }
 
 func (h API) readPortFilter(c *gin.Context) (filter store.PortFilter, err error) {
-	if err := onlyParameters(c, pageParameters, []string{"node", "node_uuid", "address"}); err != nil {
+	if err := onlyParameters(c, pageParameters, []string{"node", "node_uuid", "address", "name", "shard"}); err != nil {
 		return filter, err
 	}
+	filter.Name = c.Query("name")
+	filter.Shards = shardsAskedFor(c)
 	if text, given := c.GetQuery("address"); given {
 		mac, ok := node.ParseMAC(text)
 		if !ok {

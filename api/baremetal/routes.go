@@ -14,6 +14,7 @@ import (
 	"muster/internal/node/audit"
 	"muster/internal/platform/fault"
 	"muster/internal/registry/builtin"
+	"muster/internal/run"
 	"muster/internal/store"
 )
 
@@ -30,7 +31,11 @@ type API struct {
 type Store interface {
 	Nodes(ctx context.Context, filter store.NodeFilter, page store.Page) ([]node.Node, error)
 	Ports(ctx context.Context, filter store.PortFilter, page store.Page) ([]node.Port, error)
-	Port(ctx context.Context, uuid string) (node.Port, error)
+	Port(ctx context.Context, ident string) (node.Port, error)
+	Shards(ctx context.Context) ([]store.Shard, error)
+	ChildrenOf(ctx context.Context, parent node.Node) ([]string, error)
+	RunsOf(ctx context.Context, nodeUUID string) ([]run.Run, error)
+	AuditEntries(ctx context.Context, q audit.Query, holder string) (audit.Page, error)
 	AuditOutside(ctx context.Context, changed audit.Node, send func() error) error
 }
 
@@ -49,9 +54,9 @@ func (h API) Routes() []api.Route {
 		api.Post("/v1/nodes", auth.Admin, h.createNode),
 		api.Get("/v1/nodes", auth.Reader, h.listNodes),
 		api.Get("/v1/nodes/detail", auth.Reader, h.listNodes),
-		api.Get(nodePath, auth.Reader, h.onNode(showNode)),
-		api.Patch(nodePath, auth.Admin, h.patchNode),
-		api.Delete(nodePath, auth.Admin, h.deleteNode),
+		api.Get(nodePath, auth.Reader, h.withJSONSuffix(h.onNode(showNode))),
+		api.Patch(nodePath, auth.Admin, h.withJSONSuffix(h.patchNode)),
+		api.Delete(nodePath, auth.Admin, h.withJSONSuffix(h.deleteNode)),
 		api.Get(nodePath+"/inventory", auth.Viewer, h.onNode(h.inventory)),
 		api.Get(nodePath+"/validate", auth.Reader, h.onNode(h.validate)),
 		api.Get(nodePath+"/states", auth.Reader, h.onNode(states)),
@@ -62,6 +67,9 @@ func (h API) Routes() []api.Route {
 		api.Get(nodePath+"/management/boot_device", auth.Reader, h.onNode(h.bootDevice)),
 		api.Put(nodePath+"/management/boot_device", auth.Admin, h.onNode(h.setBootDevice)),
 		api.Get(nodePath+"/management/boot_device/supported", auth.Reader, h.onNode(supportedBootDevices)),
+		api.Get(nodePath+"/management/indicators", auth.Reader, h.onNode(h.indicators)),
+		api.Get(nodePath+"/management/indicators/:indicator", auth.Reader, h.onNode(h.indicator)),
+		api.Put(nodePath+"/management/indicators/:indicator", auth.Admin, h.onNode(h.setIndicator)),
 		api.Get(nodePath+"/traits", auth.Reader, h.onNode(traits)),
 		api.Put(nodePath+"/traits", auth.Admin, h.setTraits),
 		api.Delete(nodePath+"/traits", auth.Admin, h.clearTraits),
@@ -69,15 +77,29 @@ func (h API) Routes() []api.Route {
 		api.Delete(nodePath+"/traits/:trait", auth.Admin, h.removeTrait),
 		api.Get(nodePath+"/ports", auth.Reader, h.listPorts),
 		api.Get(nodePath+"/ports/detail", auth.Reader, h.listPorts),
+		api.Get(nodePath+"/portgroups", auth.Reader, h.onNode(emptyList("portgroups"))),
+		api.Get(nodePath+"/portgroups/detail", auth.Reader, h.onNode(emptyList("portgroups"))),
+		api.Get(nodePath+"/vifs", auth.Reader, h.onNode(emptyList("vifs"))),
+		api.Get(nodePath+"/children", auth.Reader, h.onNode(h.children)),
+		api.Get(nodePath+"/history", auth.Reader, h.onNode(h.listHistory)),
+		api.Get(nodePath+"/history/:event", auth.Reader, h.onNode(h.showHistoryEvent)),
+		api.Get("/v1/shards", auth.Reader, h.shards),
 
 		api.Post("/v1/ports", auth.Admin, h.createPort),
 		api.Get("/v1/ports", auth.Reader, h.listPorts),
 		api.Get("/v1/ports/detail", auth.Reader, h.listPorts),
-		api.Get(portPath, auth.Reader, h.showPort),
-		api.Patch(portPath, auth.Admin, h.patchPort),
-		api.Delete(portPath, auth.Admin, h.deletePort),
+		api.Get(portPath, auth.Reader, h.withJSONSuffix(onPort(h.showPort))),
+		api.Patch(portPath, auth.Admin, h.withJSONSuffix(onPort(h.patchPort))),
+		api.Delete(portPath, auth.Admin, h.withJSONSuffix(onPort(h.deletePort))),
 	}
 }
+
+// emptyList answers for something that no node here has.
+func emptyList(name string) func(*gin.Context, node.Node) error {
+	return func(c *gin.Context, _ node.Node) error { return api.Reply(c, http.StatusOK, gin.H{name: []any{}}, nil) }
+}
+
+const noRunbooks = "Muster does not clean or service nodes, so it has no runbooks"
 
 // Refusals are routes that say why a part of Ironic's API is missing here.
 func Refusals() []api.Route {
@@ -88,6 +110,10 @@ func Refusals() []api.Route {
 		"/v1/allocations":      "Muster does not deploy nodes, so it has no allocations",
 		"/v1/deploy_templates": "Muster does not deploy nodes, so it has no deploy templates",
 		"/v1/conductors":       "Muster has no conductors; its workers show in the Temporal UI",
+		"/v1/runbooks":         noRunbooks,
+
+		"/v1/nodes/:node/vmedia":   "Muster attaches virtual media only to boot its own ramdisk",
+		"/v1/nodes/:node/firmware": "Muster does not manage firmware; the node's inventory has the versions",
 	} {
 		refuse := func(*gin.Context) error { return fault.NotFound.Errorf("%s", reason) }
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {

@@ -48,6 +48,9 @@ func (h API) provision(c *gin.Context, n node.Node) error {
 	}
 	ctx := c.Request.Context()
 	verb, _ := req["target"].(string)
+	if req["runbook"] != nil && (verb == "clean" || verb == "service") {
+		return fault.NotFound.Errorf("%s", noRunbooks)
+	}
 	switch verb {
 	case "inspect":
 		if inspectionIsOff(n) {
@@ -82,7 +85,7 @@ func (h API) power(c *gin.Context, n node.Node) error {
 			return fault.Invalid.Errorf("timeout must be 1 or more")
 		}
 	}
-	_, err := h.Registry.RequestPower(c.Request.Context(), n.UUID, req.Target)
+	err := h.Registry.ChangePower(c.Request.Context(), n.UUID, req.Target)
 	return stateAccepted(c, n, err)
 }
 
@@ -121,6 +124,9 @@ func (h API) validate(c *gin.Context, n node.Node) error {
 	reply := map[string]validation{"power": power, "management": power, "inspect": power, "boot": power, "network": {Result: new(true)}}
 	for _, name := range []string{"bios", "console", "deploy", "raid", "rescue", "storage"} {
 		reply[name] = validation{Reason: new("not supported")}
+	}
+	if nodes.checkOffered(c, "firmware_interface") == nil {
+		reply["firmware"] = validation{Reason: new("not supported")}
 	}
 	if inspectionIsOff(n) {
 		reply["inspect"] = validation{Reason: new("not supported")}

@@ -41,7 +41,7 @@ type Driver struct {
 func Drivers() []Driver {
 	devices := []string{PXE, Disk, CDROM, BIOS}
 	return []Driver{
-		{Name: "fake-hardware", Properties: map[string]string{}, BootDevices: devices, locate: locateFake},
+		{Name: "fake-hardware", Properties: fakeProperties, BootDevices: devices, locate: locateFake},
 		{Name: "ipmi", Properties: ipmi.Properties, BootDevices: devices, locate: ipmi.Locate},
 		{Name: "redfish", Properties: redfish.Properties, BootDevices: devices, ReadsHardware: true, locate: redfish.Locate},
 	}

@@ -16,6 +16,10 @@ type fake struct {
 	persistent bool
 }
 
+var fakeProperties = map[string]string{
+	"force_persistent_boot_device": "Optional. It is read as for the other drivers, and has no effect, as there is no machine.",
+}
+
 func locateFake(n node.Node) (protocol.Endpoint, error) {
 	return &fake{state: cmp.Or(n.PowerState, node.PowerOff), device: PXE}, nil
 }

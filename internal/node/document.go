@@ -89,12 +89,14 @@ func orNull[T ~string](s T) any {
 	return string(s)
 }
 
-// formatTime writes a time with a numeric zone, which gophercloud requires.
+// TimeLayout is how the Bare Metal API writes a time: with a numeric zone, which gophercloud requires.
+const TimeLayout = "2006-01-02T15:04:05.999999-07:00"
+
 func formatTime(t time.Time) any {
 	if t.IsZero() {
 		return nil
 	}
-	return t.UTC().Format("2006-01-02T15:04:05.999999-07:00")
+	return t.UTC().Format(TimeLayout)
 }
 
 // MaskedDocument is Document without the secrets. As in Ironic, extra and properties are shown whole.

@@ -11,9 +11,11 @@ import (
 // Field is one top-level key of a node's or port's document.
 type Field struct {
 	Writable bool
-	shape    shape
-	limit    int // of text, in characters
-	unset    any // what the field shows when it has no value
+	// Since is the minor version of the Bare Metal API below which the field is hidden. Those up to 1.84 never are.
+	Since int
+	shape shape
+	limit int // of text, in characters
+	unset any // what the field shows when it has no value
 }
 
 // shape is the JSON type of a field.
@@ -30,13 +32,18 @@ const (
 func writableText(limit int) Field { return Field{Writable: true, shape: text, limit: limit} }
 func writableBool(unset any) Field { return Field{Writable: true, shape: boolean, unset: unset} }
 
+func (f Field) since(minor int) Field {
+	f.Since = minor
+	return f
+}
+
 var (
 	readOnly       = Field{}
 	readOnlyObject = Field{shape: object}
 	writableObject = Field{Writable: true, shape: object}
 )
 
-// Fields lists the fields of a node, as of Bare Metal API 1.84.
+// Fields lists the fields of a node, as of Bare Metal API 1.96.
 var Fields = map[string]Field{
 	"uuid":            readOnly,
 	"created_at":      readOnly,
@@ -80,10 +87,13 @@ var Fields = map[string]Field{
 	"retired_reason":   writableText(4096),
 	"automated_clean":  writableBool(nil),
 
+	"disable_power_off": writableBool(false).since(95),
+
 	"bios_interface":       writableText(255),
 	"boot_interface":       writableText(255),
 	"console_interface":    writableText(255),
 	"deploy_interface":     writableText(255),
+	"firmware_interface":   writableText(255).since(86),
 	"inspect_interface":    writableText(255),
 	"management_interface": writableText(255),
 	"network_interface":    writableText(255),
@@ -101,16 +111,18 @@ var Fields = map[string]Field{
 	"secure_boot":        readOnly,
 	"clean_step":         readOnlyObject,
 	"deploy_step":        readOnlyObject,
+	"service_step":       readOnlyObject.since(87),
 	"raid_config":        readOnlyObject,
 	"target_raid_config": readOnlyObject,
 }
 
-// PortFields lists the fields of a port, as of Bare Metal API 1.84.
+// PortFields lists the fields of a port, as of Bare Metal API 1.96.
 var PortFields = map[string]Field{
 	"uuid":                  readOnly,
 	"created_at":            readOnly,
 	"updated_at":            readOnly,
 	"address":               writableText(255),
+	"name":                  writableText(255).since(88),
 	"node_uuid":             writableText(255),
 	"pxe_enabled":           writableBool(true),
 	"is_smartnic":           writableBool(false),

@@ -16,6 +16,7 @@ type Port struct {
 	UUID            string `json:"uuid,omitempty"`
 	NodeUUID        string `json:"node_uuid,omitempty"`
 	Address         string `json:"address"`
+	Name            string `json:"name,omitempty"` // unique over all ports
 	PXEEnabled      bool   `json:"pxe_enabled"`
 	PhysicalNetwork string `json:"physical_network,omitempty"`
 	IsSmartNIC      bool   `json:"is_smartnic,omitempty"`
@@ -43,6 +44,7 @@ func (p Port) Document() jsondoc.Object {
 		"uuid":                  orNull(p.UUID),
 		"node_uuid":             orNull(p.NodeUUID),
 		"address":               p.Address,
+		"name":                  orNull(p.Name),
 		"pxe_enabled":           p.PXEEnabled,
 		"physical_network":      orNull(p.PhysicalNetwork),
 		"is_smartnic":           p.IsSmartNIC,
@@ -76,14 +78,28 @@ func (p Port) Validate() error {
 	if !macPattern.MatchString(p.Address) {
 		return fault.Invalid.Errorf("address %q is not a MAC: write six hex pairs, such as 52:54:00:12:34:56", p.Address)
 	}
+	if IsUUID(p.Name) || strings.Contains(p.Name, "/") || slices.Contains([]string{"detail", ".", ".."}, p.Name) {
+		return fault.Invalid.Errorf("name %q is not valid: /v1/ports/NAME would not lead to the port", p.Name)
+	}
 	if p.IsSmartNIC && p.LocalLinkConnection["hostname"] == nil {
 		return fault.Invalid.Errorf("a smart NIC needs hostname and port_id in local_link_connection")
 	}
 	return ValidateLink(p.LocalLinkConnection)
 }
 
+// The keys of a link to a VXLAN tunnel endpoint, as OVN names them.
+const (
+	vtepLogical  = "vtep-logical-switch"
+	vtepPhysical = "vtep-physical-switch"
+)
+
+// IsVTEPLink reports whether a local_link_connection names a tunnel endpoint in place of a switch or a host.
+func IsVTEPLink(link jsondoc.Object) bool {
+	return link[vtepLogical] != nil || link[vtepPhysical] != nil
+}
+
 var (
-	linkKeys   = []string{"switch_id", "port_id", "switch_info", "hostname", "network_type"}
+	linkKeys   = []string{"switch_id", "port_id", "switch_info", "hostname", "network_type", vtepLogical, vtepPhysical}
 	datapathID = regexp.MustCompile(`^[0-9a-f]{16}$`)
 )
 
@@ -100,6 +116,9 @@ func ValidateLink(link jsondoc.Object) error {
 	if id, ok := link["switch_id"].(string); ok && !macPattern.MatchString(id) && !datapathID.MatchString(id) {
 		return fault.Invalid.Errorf("local_link_connection.switch_id %q is neither a MAC nor 16 hex digits", id)
 	}
+	if IsVTEPLink(link) && (link[vtepLogical] == nil || link[vtepPhysical] == nil || link["port_id"] == nil) {
+		return fault.Invalid.Errorf("local_link_connection needs %s, %s and port_id together", vtepLogical, vtepPhysical)
+	}
 	switch link["network_type"] {
 	case "unmanaged":
 		return nil
@@ -110,7 +129,7 @@ func ValidateLink(link jsondoc.Object) error {
 	if len(link) == 0 {
 		return nil
 	}
-	namesPeer := link["switch_id"] != nil || link["hostname"] != nil
+	namesPeer := link["switch_id"] != nil || link["hostname"] != nil || IsVTEPLink(link)
 	if link["port_id"] == nil || !namesPeer {
 		return fault.Invalid.Errorf("local_link_connection needs port_id with switch_id or hostname")
 	}

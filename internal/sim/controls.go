@@ -18,11 +18,12 @@ const (
 
 var resetTypes = []string{"On", "ForceOff", "GracefulShutdown", "ForceRestart"}
 
-// routeControls adds the routes that change a server's power and boot device.
+// routeControls adds the routes that change a server's power, boot device and locator light.
 func (f *Fleet) routeControls(mux *http.ServeMux) {
 	system := systemsPath + "/{name}"
 	mux.HandleFunc("PATCH "+system, f.system(writing((*Server).patchSystem)))
 	mux.HandleFunc("PATCH "+system+settingsPart, f.system(writing((*Server).patchSettings)))
+	mux.HandleFunc("PATCH "+chassisPath+"/{name}", f.system(writing((*Server).patchChassis)))
 	mux.HandleFunc("POST "+system+resetAction, f.system(writing((*Server).reset)))
 	mux.HandleFunc("GET "+system+settingsPart, f.system((*Server).showSettings))
 	mux.HandleFunc("GET "+system+resetInfo, f.system((*Server).showResetInfo))

@@ -29,6 +29,7 @@ type Server struct {
 	switchedAt  time.Time   // when the power last changed
 	override    bootOverride
 	bootMode    string
+	locatorOn   bool
 	stopRamdisk context.CancelFunc
 	boots       int
 	powerOns    []time.Time

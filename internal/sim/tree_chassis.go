@@ -20,6 +20,8 @@ func (s *Server) chassisTree() tree {
 	at := s.chassisPath()
 	t := tree{}
 	t.add(at, "Chassis.v1_14_0", jsondoc.Object{
+		"LocationIndicatorActive": s.locatorOn,
+
 		"ChassisType":     "RackMount",
 		"Manufacturer":    h.SystemVendor.Manufacturer,
 		"Model":           h.SystemVendor.ProductName,

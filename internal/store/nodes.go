@@ -91,6 +91,9 @@ func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
 		return n, err
 	}
 	return n, s.Atomically(ctx, func(tx *Store) error {
+		if err := tx.checkPowerOffMayBeDisabled(ctx, false, n); err != nil {
+			return err
+		}
 		added, err := tx.insert(ctx, "nodes", row)
 		if err != nil {
 			return err
@@ -104,6 +107,21 @@ func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
 		}
 		return nameTaken(n.Name)
 	})
+}
+
+// checkPowerOffMayBeDisabled keeps a node from getting disable_power_off while a worker that ignores it may run.
+func (s *Store) checkPowerOffMayBeDisabled(ctx context.Context, wasDisabled bool, n node.Node) error {
+	if wasDisabled || n.Other["disable_power_off"] != true {
+		return nil
+	}
+	complete, err := s.UpgradeComplete(ctx)
+	if err != nil {
+		return err
+	}
+	if !complete {
+		return fault.Conflict.Errorf("disable_power_off must wait for `muster migrate --finalize`: a worker of the previous release would switch the machine off")
+	}
+	return nil
 }
 
 func nameTaken(name string) error {
@@ -140,7 +158,11 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		}
 		before := summary.Row{}.With(n)
 		noteChanges := tx.watchNode(n)
+		wasDisabled := n.Other["disable_power_off"] == true
 		if err := change(&n); err != nil {
+			return err
+		}
+		if err := tx.checkPowerOffMayBeDisabled(ctx, wasDisabled, n); err != nil {
 			return err
 		}
 		n.UpdatedAt = run.Now().Time()
@@ -199,11 +221,14 @@ func (s *Store) NodesOf(ctx context.Context, uuids []string) ([]node.Node, error
 	return convert(rows, s.nodeFromRow)
 }
 
-// NodeFilter narrows a list of nodes.
+// NodeFilter narrows a list of nodes. An empty field matches all.
 type NodeFilter struct {
 	Equal               map[string]any  // field → text or boolean
 	IsSet               map[string]bool // field → whether it has a value
 	DescriptionContains string
+	Shards              []string
+	Project             string // the owner or the lessee
+	UUIDs               []string
 }
 
 // Nodes returns one page of the nodes that match.
@@ -219,6 +244,15 @@ func (s *Store) Nodes(ctx context.Context, filter NodeFilter, page Page) ([]node
 	}
 	if text := filter.DescriptionContains; text != "" {
 		w.and("LOWER(description) LIKE LOWER(?) ESCAPE '!'", "%"+escapeLike.Replace(text)+"%")
+	}
+	if len(filter.Shards) > 0 {
+		w.and("shard IN "+placeholders(len(filter.Shards)), asArgs(filter.Shards)...)
+	}
+	if len(filter.UUIDs) > 0 {
+		w.and("uuid IN "+placeholders(len(filter.UUIDs)), asArgs(filter.UUIDs)...)
+	}
+	if filter.Project != "" {
+		w.and("(owner = ? OR lessee = ?)", filter.Project, filter.Project)
 	}
 	var rows []nodeRow
 	if err := s.page(ctx, &rows, "nodes", "document, secrets", nodeColumns, w, page); err != nil {

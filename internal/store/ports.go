@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"muster/internal/node"
 	"muster/internal/node/audit"
@@ -26,6 +25,7 @@ type portRow struct {
 var portColumns = []string{"uuid", "node_uuid", "address", "pxe_enabled", "created_at", "updated_at"}
 
 func portToRow(p node.Port) (portRow, error) {
+	p.Name = "" // It is kept in port_names.
 	document, err := json.Marshal(p)
 	return portRow{
 		UUID: p.UUID, NodeUUID: p.NodeUUID, Address: p.Address, PXEEnabled: p.PXEEnabled,
@@ -33,9 +33,17 @@ func portToRow(p node.Port) (portRow, error) {
 	}, err
 }
 
-func portFrom(document string) (node.Port, error) {
-	p := node.Port{}.Clone()
-	err := jsondoc.Decode([]byte(document), &p)
+// storedPort is what storedPortFields reads from the table ports.
+type storedPort struct {
+	Document string `db:"document"`
+	Name     string `db:"name"`
+}
+
+const storedPortFields = "document, COALESCE((SELECT name FROM port_names WHERE port_uuid = ports.uuid), '') AS name"
+
+func portFrom(stored storedPort) (node.Port, error) {
+	p := node.Port{Name: stored.Name}.Clone()
+	err := jsondoc.Decode([]byte(stored.Document), &p)
 	return p, err
 }
 
@@ -46,11 +54,17 @@ func (s *Store) AddPort(ctx context.Context, p node.Port) (node.Port, error) {
 	if err != nil {
 		return p, err
 	}
+	if err := s.checkPortNameFree(ctx, p); err != nil {
+		return p, err
+	}
 	added, err := s.insert(ctx, "ports", row)
 	if err != nil {
 		return p, err
 	}
 	if added {
+		if err := s.addPortName(ctx, p); err != nil {
+			return p, err
+		}
 		return p, s.noteOn(ctx, p.NodeUUID, "port "+p.Address+" added")
 	}
 	holders, err := s.PortsByAddress(ctx, []string{p.Address})
@@ -74,14 +88,20 @@ func (s *Store) SavePort(ctx context.Context, p node.Port) (node.Port, error) {
 	if err != nil {
 		return p, err
 	}
+	if err := s.checkPortNameFree(ctx, p); err != nil {
+		return p, err
+	}
 	if err := s.notePortChanges(ctx, p); err != nil {
 		return p, err
 	}
 	err = s.replace(ctx, "ports", row)
 	if errors.Is(err, fault.Conflict) {
-		err = fault.Conflict.Errorf("a port with MAC %s already exists", p.Address)
+		return p, fault.Conflict.Errorf("a port with MAC %s already exists", p.Address)
 	}
-	return p, err
+	if err != nil {
+		return p, err
+	}
+	return p, s.replacePortName(ctx, p)
 }
 
 // notePortChanges tells the audit trail how a port differs from the stored one. A port that moves concerns two nodes.
@@ -120,13 +140,18 @@ func (s *Store) DeletePort(ctx context.Context, uuid string) error {
 	return s.do(ctx, "DELETE FROM ports WHERE uuid = ?", uuid)
 }
 
-// Port finds a port by UUID.
-func (s *Store) Port(ctx context.Context, uuid string) (node.Port, error) {
-	var document string
-	if err := s.get(ctx, &document, "SELECT document FROM ports WHERE uuid = ?", strings.ToLower(uuid)); err != nil {
-		return node.Port{}, missing(err, "port %.255s was not found", uuid)
+// Port finds a port by UUID or name.
+func (s *Store) Port(ctx context.Context, ident string) (node.Port, error) {
+	id, isUUID := node.ParseUUID(ident)
+	condition, key := "uuid = ?", id
+	if !isUUID {
+		condition, key = portIsNamed, ident
 	}
-	return portFrom(document)
+	var stored storedPort
+	if err := s.get(ctx, &stored, "SELECT "+storedPortFields+" FROM ports WHERE "+condition, key); err != nil {
+		return node.Port{}, missing(err, "port %.255s was not found", ident)
+	}
+	return portFrom(stored)
 }
 
 // PortsOf returns a node's ports, oldest first.
@@ -148,15 +173,18 @@ func (s *Store) AllPorts(ctx context.Context) ([]node.Port, error) {
 }
 
 func (s *Store) readPorts(ctx context.Context, condition string, args ...any) ([]node.Port, error) {
-	var documents []string
-	if err := s.list(ctx, &documents, "SELECT document FROM ports WHERE "+condition, args...); err != nil {
+	var stored []storedPort
+	if err := s.list(ctx, &stored, "SELECT "+storedPortFields+" FROM ports WHERE "+condition, args...); err != nil {
 		return nil, err
 	}
-	return convert(documents, portFrom)
+	return convert(stored, portFrom)
 }
 
 // PortFilter narrows a list of ports. An empty field matches all.
-type PortFilter struct{ NodeUUID, Address string }
+type PortFilter struct {
+	NodeUUID, Address, Name string
+	Shards                  []string // of the port's node
+}
 
 // Ports returns one page of the ports that match.
 func (s *Store) Ports(ctx context.Context, filter PortFilter, page Page) ([]node.Port, error) {
@@ -167,9 +195,15 @@ func (s *Store) Ports(ctx context.Context, filter PortFilter, page Page) ([]node
 	if filter.Address != "" {
 		w.and("address = ?", filter.Address)
 	}
-	var documents []string
-	if err := s.page(ctx, &documents, "ports", "document", portColumns, w, page); err != nil {
+	if filter.Name != "" {
+		w.and(portIsNamed, filter.Name)
+	}
+	if len(filter.Shards) > 0 {
+		w.and("node_uuid IN (SELECT uuid FROM nodes WHERE shard IN "+placeholders(len(filter.Shards))+")", asArgs(filter.Shards)...)
+	}
+	var stored []storedPort
+	if err := s.page(ctx, &stored, "ports", storedPortFields, portColumns, w, page); err != nil {
 		return nil, err
 	}
-	return convert(documents, portFrom)
+	return convert(stored, portFrom)
 }

@@ -20,6 +20,7 @@ func nodeCommand() *cobra.Command {
 		nodeSetCommand(),
 		nodeMaintenanceCommand(),
 		nodePowerCommand(),
+		nodeLocateCommand(),
 		provisionCommand(manageVerb),
 		provisionCommand(provideVerb),
 		provisionCommand(adoptVerb),

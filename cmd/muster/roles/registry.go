@@ -95,6 +95,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Networks{Service: networks}.Routes(),
+				native.Locator{Registry: nodes}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
 			),
 			baremetal: slices.Concat(
@@ -135,6 +136,7 @@ var (
 	errNoIronic         = fault.Invalid.Errorf("ironic.url is not set, so no node can be missing from Ironic")
 	errNodesInIronic    = fault.Invalid.Errorf("ironic.url is set, so nodes are added and deleted in Ironic: use the baremetal command")
 	errRulesInIronic    = fault.NotFound.Errorf("ironic.url is set, so this API is Ironic's; give Muster such rules as *.inspection-rules.yaml in policies.source")
+	errLightsInIronic   = fault.Invalid.Errorf("ironic.url is set, so Ironic switches locator lights: use its /v1/nodes/NODE/management/indicators")
 	errNetworksInIronic = fault.Invalid.Errorf("ironic.url is set, so Ironic attaches nodes to networks: use the baremetal command")
 )
 
@@ -170,6 +172,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
+				api.Refusing(native.Locator{}.Routes(), errLightsInIronic),
 				native.NodeVerbs{Registry: operator, Store: p.Store, Media: refuseMedia}.Routes(),
 				p.exportRoutes(nodes),
 				native.Missing{Nodes: missing}.Routes(),

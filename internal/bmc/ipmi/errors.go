@@ -16,6 +16,7 @@ const (
 	invalidUserName       types.CompletionCode = 0x81 // only in reply to IPMI 1.5's session challenge
 	privilegeAboveLimit   types.CompletionCode = 0x86 // only in reply to its activation of a session
 	invalidCommand        types.CompletionCode = 0xc1
+	invalidLength         types.CompletionCode = 0xc7
 	invalidField          types.CompletionCode = 0xcc
 	insufficientPrivilege types.CompletionCode = 0xd4
 )

@@ -55,6 +55,14 @@ type MediaSession interface {
 	EjectMedia(ctx context.Context, files []string) (held bool, err error)
 }
 
+// LocatorSession is a Session whose machine may have a locator light.
+type LocatorSession interface {
+	// Locator reads the light. It is "" if the machine has none.
+	Locator(ctx context.Context) (node.LocatorState, error)
+	// SetLocator switches the light.
+	SetLocator(ctx context.Context, on bool) error
+}
+
 // PowerReading is what a BMC says about a machine's power.
 type PowerReading struct {
 	State node.PowerState

@@ -16,7 +16,7 @@ import (
 // named, since no list of words finds every secret that somebody may keep in a node.
 var withValues = []string{
 	"name", "driver", bmcField, "provision_state", "target_provision_state", "maintenance", "maintenance_reason", "traits", "extra.rack",
-	"network_interface", "resource_class", "owner", "lessee", "protected", "retired", "instance_uuid",
+	"network_interface", "resource_class", "owner", "lessee", "protected", "retired", "instance_uuid", "disable_power_off",
 	"address", "node_uuid", "pxe_enabled", "physical_network", "internal_info.network_status",
 }
 

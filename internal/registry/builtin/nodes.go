@@ -30,6 +30,21 @@ func (r *Registry) CreateNode(ctx context.Context, n node.Node) (node.Node, erro
 	return r.Store.AddNode(ctx, n)
 }
 
+// CreateRelatedNode is CreateNode that also checks the node's parent and instance. A file of nodes
+// is not held to that, as it may list a child before its parent.
+func (r *Registry) CreateRelatedNode(ctx context.Context, n node.Node) (created node.Node, err error) {
+	err = r.Store.Atomically(ctx, func(tx *store.Store) error {
+		related := n.Clone()
+		if err := settleRelations(ctx, tx, node.Node{}, &related); err != nil {
+			return err
+		}
+		inTx := Registry{Store: tx}
+		created, err = inTx.CreateNode(ctx, related)
+		return err
+	})
+	return created, err
+}
+
 // CreateMachine enrols a node with its ports, all or nothing.
 func (r *Registry) CreateMachine(ctx context.Context, n node.Node, ports []node.Port) (created node.Node, err error) {
 	if len(ports) > nodefile.MaxPorts {
@@ -65,20 +80,23 @@ func givenOrNewUUID(given string) (string, error) {
 
 // EditNode changes a node's writable fields and its traits, all or nothing.
 func (r *Registry) EditNode(ctx context.Context, ident string, edit func(*node.Node) error) (node.Node, error) {
-	return r.update(ctx, ident, func(_ *store.Store, n *node.Node) error {
+	return r.update(ctx, ident, func(tx *store.Store, n *node.Node) error {
 		if n.ProvisionState == node.Inspecting {
 			return fault.Conflict.Errorf("node %s cannot be updated while it is inspecting; try again shortly", n.Label())
 		}
-		traits := slices.Clone(n.Traits)
+		before := n.Clone()
 		if err := edit(n); err != nil {
 			return err
 		}
-		if !slices.Equal(traits, n.Traits) {
+		if !slices.Equal(before.Traits, n.Traits) {
 			if err := setTraits(n, n.Traits); err != nil {
 				return err
 			}
 		}
-		return validate(*n)
+		if err := validate(*n); err != nil {
+			return err
+		}
+		return settleRelations(ctx, tx, before, n)
 	})
 }
 
@@ -95,6 +113,11 @@ func (r *Registry) PatchNode(ctx context.Context, ident string, patch Patch) (no
 		}
 		if !patched.Maintenance {
 			patched.MaintenanceReason = ""
+		}
+		for _, flag := range []string{"protected", "retired"} {
+			if n.Other[flag] == true && patched.Other[flag] != true {
+				delete(patched.Other, flag+"_reason")
+			}
 		}
 		*n = patched
 		return nil

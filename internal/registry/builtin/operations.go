@@ -86,6 +86,9 @@ func (r *Registry) ProvisionIf(ctx context.Context, ident, name string, check fu
 		if !slices.Contains(verb.from, n.ProvisionState) {
 			return fault.Invalid.Errorf("cannot %s node %s while it is %q", name, n.Label(), n.ProvisionState)
 		}
+		if name == "provide" && n.Other["retired"] == true {
+			return fault.Invalid.Errorf("cannot provide node %s while it is retired", n.Label())
+		}
 		if n.ProvisionState == node.Active {
 			if err := checkUnprotected(*n); err != nil {
 				return err

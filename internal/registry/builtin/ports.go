@@ -44,8 +44,8 @@ func lockOwner(ctx context.Context, tx *store.Store, p node.Port) (string, error
 }
 
 // PatchPort applies a JSON patch, all or nothing.
-func (r *Registry) PatchPort(ctx context.Context, uuid string, patch Patch) (patched node.Port, err error) {
-	err = r.withPort(ctx, uuid, func(tx *store.Store, owner node.Node, port node.Port) error {
+func (r *Registry) PatchPort(ctx context.Context, ident string, patch Patch) (patched node.Port, err error) {
+	err = r.withPort(ctx, ident, func(tx *store.Store, owner node.Node, port node.Port) error {
 		doc := port.Document()
 		if err := patch.Apply(doc, node.PortFields); err != nil {
 			return err
@@ -54,11 +54,14 @@ func (r *Registry) PatchPort(ctx context.Context, uuid string, patch Patch) (pat
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(patched.Validate(), checkRewiring(owner, port, patched)); err != nil {
+		if err := patched.Validate(); err != nil {
 			return err
 		}
 		patched.NodeUUID, err = lockOwner(ctx, tx, patched)
 		if err != nil {
+			return err
+		}
+		if err := checkRewiring(owner, port, patched); err != nil {
 			return err
 		}
 		patched, err = tx.SavePort(ctx, patched)
@@ -79,16 +82,16 @@ func checkRewiring(owner node.Node, before, after node.Port) error {
 }
 
 // DeletePort removes a port.
-func (r *Registry) DeletePort(ctx context.Context, uuid string) error {
-	return r.withPort(ctx, uuid, func(tx *store.Store, _ node.Node, port node.Port) error {
+func (r *Registry) DeletePort(ctx context.Context, ident string) error {
+	return r.withPort(ctx, ident, func(tx *store.Store, _ node.Node, port node.Port) error {
 		return tx.DeletePort(ctx, port.UUID)
 	})
 }
 
-// withPort runs work on a port under its node's lock.
-func (r *Registry) withPort(ctx context.Context, uuid string, work func(*store.Store, node.Node, node.Port) error) error {
+// withPort runs work on the port with a UUID or a name, under its node's lock.
+func (r *Registry) withPort(ctx context.Context, ident string, work func(*store.Store, node.Node, node.Port) error) error {
 	return r.Store.Atomically(ctx, func(tx *store.Store) error {
-		port, err := tx.Port(ctx, uuid)
+		port, err := tx.Port(ctx, ident)
 		if err != nil {
 			return err
 		}
@@ -99,7 +102,7 @@ func (r *Registry) withPort(ctx context.Context, uuid string, work func(*store.S
 		if err := tx.CheckIdle(ctx, owner.UUID); err != nil {
 			return err
 		}
-		port, err = tx.Port(ctx, uuid) // again, now that nobody can change it
+		port, err = tx.Port(ctx, port.UUID) // again, now that nobody can change it
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"muster/internal/bmc"
 	"muster/internal/config"
 	"muster/internal/node"
+	"muster/internal/node/audit"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
@@ -36,6 +37,7 @@ type Store interface {
 	OperationOn(ctx context.Context, nodeUUID string) (run.Operation, error)
 	SetOperationArgument(ctx context.Context, id, argument string) error
 	CheckIdle(ctx context.Context, nodeUUID string) error
+	AuditOutside(ctx context.Context, changed audit.Node, send func() error) error
 }
 
 // Registry serves both the Bare Metal API and inspections.
