@@ -89,6 +89,7 @@ func (r *spyRegistry) note(call string) error {
 
 func (r *spyRegistry) PrepareBoot(context.Context, node.Node) error { return r.note("prepare") }
 func (r *spyRegistry) Boot(context.Context, node.Node) error        { return r.note("boot") }
+func (r *spyRegistry) Restart(context.Context, node.Node) error     { return r.note("restart") }
 func (r *spyRegistry) PowerOff(context.Context, node.Node) error    { return r.note("power off") }
 
 func (r *spyRegistry) Apply(ctx context.Context, runID string, n node.Node, p plan.Plan) ([]string, error) {

@@ -30,6 +30,7 @@ const (
 	Repair        = "repair"
 	Prune         = "prune"
 	ForgetDeleted = "forget-deleted"
+	FollowIronic  = "follow-ironic"
 
 	// Regular activities of batches.
 	AdvanceBatch   = "advance-batch"

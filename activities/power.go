@@ -23,6 +23,7 @@ type Machines interface {
 	EjectMedia(ctx context.Context, n node.Node, files []string) (held bool, err error)
 	Boot(ctx context.Context, n node.Node) error
 	PowerOff(ctx context.Context, n node.Node) error
+	Restart(ctx context.Context, n node.Node) error
 }
 
 // PowerStore holds the runs, and the slot that keeps power-ons apart.
@@ -110,10 +111,11 @@ func (b *bootAttempt) check(ctx context.Context) error {
 	if r.Decided() || r.State != run.Starting {
 		return errNotDue
 	}
-	b.booted = r.BootedAt != 0
 	if err := b.reading.refresh(ctx); err != nil {
 		return err
 	}
+	// Nothing shows whether an earlier attempt restarted a machine that stays on, so each attempt does all again.
+	b.booted = r.BootedAt != 0 && !b.reading.node.StaysOn()
 	return b.checkFree(b.reading.node)
 }
 
@@ -151,10 +153,7 @@ func (b *bootAttempt) powerOn(ctx context.Context) (Status, error) {
 	if b.media.Exists() {
 		source = "the ISO"
 	}
-	poweredOn := run.Event{
-		Step:    "power-on",
-		Message: fmt.Sprintf("set to boot from %s and powered on; waiting up to %s for the ramdisk", source, b.Config.Timeout),
-	}
+	poweredOn := run.Event{Step: "power-on"}
 	err := fence.Guard(ctx, b.check, func(ctx context.Context) error {
 		stillWanted, err := b.Store.MarkBooted(ctx, b.runID)
 		if err != nil {
@@ -163,8 +162,13 @@ func (b *bootAttempt) powerOn(ctx context.Context) (Status, error) {
 		if !stillWanted {
 			return errNotDue
 		}
+		start, done := b.Machines.Boot, "powered on"
+		if b.reading.node.StaysOn() {
+			start, done = b.Machines.Restart, "rebooted"
+		}
 		poweredOn.At = run.Now()
-		return b.Machines.Boot(ctx, b.reading.node)
+		poweredOn.Message = fmt.Sprintf("set to boot from %s and %s; waiting up to %s for the ramdisk", source, done, b.Config.Timeout)
+		return start(ctx, b.reading.node)
 	})
 	if err != nil {
 		return Status{}, err
@@ -233,6 +237,7 @@ type leftAlone struct{ reason string }
 func (l leftAlone) Error() string { return l.reason }
 
 // PowerOff switches off a machine that this run booted, unless the node has gone into service or has a later run.
+// A machine that must stay on is rebooted, which also ends the ramdisk.
 func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	reading := nodeReading{source: a.Machines, uuid: req.Node}
 	check := func(ctx context.Context) error { return a.checkSettling(ctx, req.Run, &reading, run.Run.OwesPowerOff) }
@@ -240,7 +245,14 @@ func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	if err := a.awaitOperation(ctx, req.Node); err != nil && !errors.Is(err, errNotYet) {
 		return err
 	}
-	err := fence.Guard(ctx, check, func(ctx context.Context) error { return a.Machines.PowerOff(ctx, reading.node) })
+	done := "powered off"
+	err := fence.Guard(ctx, check, func(ctx context.Context) error {
+		if !reading.node.StaysOn() {
+			return a.Machines.PowerOff(ctx, reading.node)
+		}
+		done = "rebooted, and not powered off: the node has disable_power_off"
+		return a.Machines.Restart(ctx, reading.node)
+	})
 	if errors.Is(err, errNotDue) {
 		return nil
 	}
@@ -250,7 +262,7 @@ func (a *Power) PowerOff(ctx context.Context, req run.Request) error {
 	if err != nil {
 		return err
 	}
-	return a.Store.Record(ctx, req.Run, run.Event{Step: PowerOff, Message: "powered off"})
+	return a.Store.Record(ctx, req.Run, run.Event{Step: PowerOff, Message: done})
 }
 
 // checkSettling returns nil while the run owes a step of its end, and may still touch its machine.

@@ -10,13 +10,14 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/internal/platform/fault"
+	"muster/internal/run"
 	"muster/internal/platform/jsondoc"
 )
 
 // The limits on request bodies.
 const (
 	MaxBody   = 1 << 20
-	MaxReport = 16 << 20
+	MaxReport = run.MaxReport
 	MaxDepth  = 64
 )
 

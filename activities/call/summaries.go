@@ -30,6 +30,7 @@ var summaries = map[string]string{
 	activities.Repair:        "Take up work whose workflow has gone",
 	activities.Prune:         "Remove old inspections",
 	activities.ForgetDeleted: "Forget the nodes that Ironic has deleted",
+	activities.FollowIronic:  "Take in the inspections that Ironic ran by itself",
 
 	activities.AdvanceBatch:   "Count the inspections that have ended, and start more",
 	activities.AbortBatch:     "Abort the batch",

@@ -1,8 +1,8 @@
 openapi: 3.0.3
 info:
   title: Muster Bare Metal API
-  version: '1.84'
-  description: The part of Ironic's API that inspection needs, versions 1.1 to 1.84. The header OpenStack-API-Version (baremetal 1.N) or X-OpenStack-Ironic-API-Version
+  version: '1.96'
+  description: The part of Ironic's API that inspection needs, versions 1.1 to 1.96. The header OpenStack-API-Version (baremetal 1.N) or X-OpenStack-Ironic-API-Version
     picks a version; without one it is 1.1. The /v1 prefix is optional. x-role is the least role that a route needs. With ironic.url set, only
     discovery, continue_inspection, events and the health routes are served.
 servers: [{url: 'http://127.0.0.1:6385'}]
@@ -247,6 +247,8 @@ paths:
         in: query
         description: Only nodes with this value.
         schema: {type: string}
+      - {name: parent_node, in: query, description: Only this node's children., schema: {type: string}}
+      - {name: project, in: query, description: Only the nodes with this owner or lessee., schema: {type: string}}
       - name: maintenance
         in: query
         description: Only nodes that are, or are not, so.
@@ -512,6 +514,101 @@ paths:
           description: OK
           content: {application/json: {schema: {$ref: '#/components/schemas/Ports'}}}
         default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/portgroups:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: List no port groups, as there are none
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [portgroups], properties: {portgroups: {type: array, items: {type: object}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/portgroups/detail:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: List no port groups, as there are none
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [portgroups], properties: {portgroups: {type: array, items: {type: object}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/vifs:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: List no VIFs, as Muster attaches none
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [vifs], properties: {vifs: {type: array, items: {type: object}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/children:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: List the UUIDs of the nodes whose parent_node is this one
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [children], properties: {children: {type: array, items: {type: string}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/history:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: List the ends of a node's runs
+      description: An admin also gets the node's entries of the audit trail. It takes limit, marker, sort_dir and detail.
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [history], properties: {history: {type: array, items: {$ref: '#/components/schemas/HistoryEvent'}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/history/{event}:
+    parameters: [{$ref: '#/components/parameters/node'}, {name: event, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Show one event of a node's history
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/HistoryEvent'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/management/indicators:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    get:
+      summary: List the machine's locator light, if it has one
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [indicators], properties: {indicators: {type: array, items: {type: object}}}}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/nodes/{node}/management/indicators/{indicator}:
+    parameters: [{$ref: '#/components/parameters/node'}, {name: indicator, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Read the locator light, which is named locator@chassis
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Indicator'}}}
+        default: {$ref: '#/components/responses/Error'}
+    put:
+      summary: Switch the locator light
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Indicator'}}}}
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
+  /v1/shards:
+    get:
+      summary: Count the nodes of each shard
+      x-role: reader
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {type: object, required: [shards], properties: {shards: {type: array, items: {type: object, properties: {name: {type: string}, count: {type: integer}}}}}}}}
+        default: {$ref: '#/components/responses/Error'}
   /v1/inspection_rules:
     post:
       summary: Create an inspection rule (1.96)
@@ -575,7 +672,7 @@ paths:
   /v1/ports:
     post:
       summary: Create a port
-      description: address and node_uuid are required.
+      description: address and node_uuid are required. node_ident, a UUID or name, may replace node_uuid.
       x-role: admin
       requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Port'}}}}
       responses:
@@ -608,6 +705,7 @@ paths:
         description: The fields to show, separated by commas.
         schema: {type: string}
       - {name: detail, in: query, description: Show every field., schema: {type: boolean}}
+      - {name: shard, in: query, description: 'Only the ports of nodes in these shards, separated by commas.', schema: {type: string}}
       - {name: node, in: query, description: Only this node's ports., schema: {type: string}}
       - {name: node_uuid, in: query, description: 'The same, by UUID.', schema: {type: string}}
       - name: address
@@ -734,7 +832,7 @@ components:
       name: port
       in: path
       required: true
-      description: The port's UUID.
+      description: The port's UUID, or from version 1.88 its name.
       schema: {type: string}
     trait:
       name: trait
@@ -777,7 +875,8 @@ components:
         links: {type: array, items: {$ref: '#/components/schemas/Link'}}
     Driver:
       type: object
-      required: [name, hosts, type, links, properties]
+      description: With ?fields= it has only those, and links.
+      required: [links]
       properties:
         name: {type: string}
         hosts: {type: array, items: {type: string}}
@@ -786,7 +885,7 @@ components:
         properties: {type: array, items: {$ref: '#/components/schemas/Link'}}
     Node:
       type: object
-      description: Ironic's other node fields up to version 1.84 are stored and shown too.
+      description: Ironic's other node fields up to version 1.96 are stored and shown too.
       properties:
         uuid: {type: string}
         name: {type: string, nullable: true}
@@ -798,6 +897,9 @@ components:
         traits: {type: array, items: {type: string}}
         network_interface: {type: string, nullable: true}
         auto_discovered: {type: boolean, description: Read-only.}
+        shard: {type: string, nullable: true}
+        parent_node: {type: string, nullable: true}
+        disable_power_off: {type: boolean, description: 'From version 1.95. The machine is rebooted, and never switched off.'}
         provision_state: {type: string}
         target_provision_state: {type: string, nullable: true}
         power_state: {type: string, nullable: true}
@@ -814,6 +916,7 @@ components:
       type: object
       properties:
         uuid: {type: string}
+        name: {type: string, nullable: true, description: From version 1.88.}
         address: {type: string}
         node_uuid: {type: string}
         pxe_enabled: {type: boolean}
@@ -839,6 +942,20 @@ components:
         ports: {type: array, items: {$ref: '#/components/schemas/Port'}}
         next: {type: string, description: 'The next page, if this one is full.'}
         ports_links: {type: array, items: {$ref: '#/components/schemas/Link'}}
+    HistoryEvent:
+      type: object
+      properties:
+        uuid: {type: string}
+        created_at: {type: string, format: date-time}
+        severity: {type: string, enum: [INFO, WARNING, ERROR]}
+        event: {type: string}
+        event_type: {type: string, enum: [inspection, audit]}
+        user: {type: string, nullable: true}
+    Indicator:
+      type: object
+      required: [state]
+      properties:
+        state: {type: string, description: 'on or off. A BMC that does not tell shows unknown.'}
     InspectionRule:
       type: object
       properties:

@@ -279,7 +279,7 @@ paths:
                   uuid: {type: string}
                   name: {type: string}
                   run: {type: string}
-                  kind: {type: string, enum: [inspection, discovery, reapply, in-service, bmc]}
+                  kind: {type: string, enum: [inspection, discovery, reapply, in-service, bmc, followed, followed-bmc]}
                   state: {$ref: '#/components/schemas/State'}
                   started_at: {type: string, format: date-time}
                   deadline: {type: string, format: date-time, nullable: true}
@@ -324,7 +324,7 @@ paths:
                       required: [run, kind, state, error, started_at, finished_at, has_inventory, accepted]
                       properties:
                         run: {type: string}
-                        kind: {type: string, enum: [inspection, discovery, reapply, in-service, bmc]}
+                        kind: {type: string, enum: [inspection, discovery, reapply, in-service, bmc, followed, followed-bmc]}
                         state: {$ref: '#/components/schemas/State'}
                         error: {type: string, nullable: true}
                         started_at: {type: string, format: date-time}
@@ -734,6 +734,17 @@ paths:
                 target: {type: string, enum: [power on, power off, rebooting, soft power off, soft rebooting]}
                 by_selection: {$ref: '#/components/schemas/BySelection'}
       responses: {'202': {description: Accepted}, default: {$ref: '#/components/responses/Error'}}
+  /v1/fleet/nodes/{node}/locator:
+    parameters: [{$ref: '#/components/parameters/node'}]
+    put:
+      summary: Switch the machine's locator light
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [state], properties: {state: {type: string, enum: ['on', 'off']}}}
+      responses: {'204': {description: Done}, default: {$ref: '#/components/responses/Error'}}
   /v1/fleet/nodes/{node}/provision:
     parameters: [{$ref: '#/components/parameters/node'}]
     put:

@@ -47,6 +47,7 @@ func TestAPIs(t *testing.T) {
 	d := StartDev(t, "policies.source=examples")
 	t.Run("introspection", func(t *testing.T) { testIntrospectionAPI(t, d.On(t)) })
 	t.Run("bare metal", func(t *testing.T) { testBaremetalAPI(t, d.On(t)) })
+	t.Run("as Ironic answers", func(t *testing.T) { testIronicsAnswers(t, d.On(t)) })
 	t.Run("agent", func(t *testing.T) { testAgentRoutes(t, d.On(t)) })
 	t.Run("limits", func(t *testing.T) { testLimits(t, d.On(t)) })
 	t.Run("no 500", func(t *testing.T) { testNothingGives500(t, d.On(t)) })

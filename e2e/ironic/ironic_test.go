@@ -104,6 +104,7 @@ func TestBesideIronic(t *testing.T) {
 		testRacks(t, s)
 		testTheBMCMethod(t, s, secretsDir)
 	})
+	t.Run("following", func(t *testing.T) { testFollowingOurOwn(t, driven(t, following...)) })
 	t.Run("upkeep", func(t *testing.T) { testUpkeep(t, ironic) })
 	t.Run("import", func(t *testing.T) { testImport(t, ironic) })
 }

@@ -62,6 +62,8 @@ enforce_new_defaults = true
 	call(http.StatusAccepted, http.MethodPost, statuses+"/guarded", admin)
 	Contains(t, call(http.StatusUnauthorized, http.MethodGet, statuses, "").Header.Get("WWW-Authenticate"), "Keystone", keystone.URL)
 
+	testFollowingAsAReader(t, ironic, keystone)
+
 	unseen := keystone.Token(t, "admin", "")
 	keystone.Stop()
 	call(http.StatusServiceUnavailable, http.MethodGet, statuses, unseen)

@@ -57,6 +57,19 @@ func (c *Conn) EnsurePower(ctx context.Context, target node.PowerState) error {
 	return protocol.WhileBusy(ctx, c.settings, func() error { return c.reach(ctx, target, want) })
 }
 
+// Restart is a Reboot or a SoftReboot that never switches the machine off. A machine that is off is switched on.
+// No reading shows that a machine has been restarted, so each call restarts it.
+func (c *Conn) Restart(ctx context.Context, how node.PowerState) error {
+	power, err := c.Power(ctx)
+	if err != nil {
+		return err
+	}
+	if power == node.PowerOff {
+		return c.EnsurePower(ctx, node.PowerOn)
+	}
+	return protocol.WhileBusy(ctx, c.settings, func() error { return c.session.RequestPower(ctx, how) })
+}
+
 // reach requests target at most once, and waits for the reading that goes with it.
 func (c *Conn) reach(ctx context.Context, target node.PowerState, want protocol.PowerReading) error {
 	callerCtx := ctx

@@ -31,8 +31,8 @@ func (f *fake) Power(context.Context) (protocol.PowerReading, error) {
 }
 
 func (f *fake) RequestPower(_ context.Context, target node.PowerState) error {
-	f.state = target
-	if target == node.SoftPowerOff {
+	f.state = node.PowerOn
+	if target == node.PowerOff || target == node.SoftPowerOff {
 		f.state = node.PowerOff
 	}
 	return nil
@@ -45,6 +45,11 @@ func (f *fake) SetBootDevice(_ context.Context, device string, persistent bool) 
 	f.persistent = persistent
 	return nil
 }
+
+// Locator is unknown, as nothing keeps the light's state between sessions.
+func (f *fake) Locator(context.Context) (node.LocatorState, error) { return node.LocatorUnknown, nil }
+
+func (f *fake) SetLocator(context.Context, bool) error { return nil }
 
 func (f *fake) Check(context.Context) (string, []protocol.Problem) { return "", nil }
 

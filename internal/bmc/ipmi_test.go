@@ -5,6 +5,7 @@ package bmc_test
 import (
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -35,6 +36,21 @@ func TestIPMI(t *testing.T) {
 	must(t, conn.EnsurePower(t.Context(), node.PowerOn))
 	if !server.IsOn() {
 		t.Error("the machine is off")
+	}
+}
+
+func TestIPMIRestart(t *testing.T) {
+	server := lab.StartBMC(t, 1)
+	conn, err := connect(t, patient, server.Node)
+	must(t, err)
+	for resets := range 2 { // The first only switches the machine on.
+		must(t, conn.Restart(t.Context(), node.Reboot))
+		if !server.IsOn() || server.Resets() != resets {
+			t.Errorf("on: %v, resets: %d, want %d", server.IsOn(), server.Resets(), resets)
+		}
+	}
+	if err := conn.Restart(t.Context(), node.SoftReboot); !errors.Is(err, fault.Invalid) {
+		t.Errorf("a soft reboot: got %v, want a refusal", err)
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 	"muster/internal/store"
 )
 
-// Three kinds of run have their report from the outset, and boot nothing: a discovery,
-// a reapply, and the report that a machine in service sends unasked.
+// Four kinds of run have their report from the outset, and boot nothing: a discovery, a reapply,
+// the report that a machine in service sends unasked, and an inspection that Ironic ran by itself.
 
 // attachReport gives such a run its report, within the transaction that stores the run.
 type attachReport func(tx *store.Store, r *run.Run) error

@@ -51,7 +51,7 @@ func (n Node) CheckInspectable() error {
 // CheckProcessable returns an error unless a run's report may change the node in its present state.
 // PermitActive is the setting inspection.permit_active.
 func (n Node) CheckProcessable(r run.Run, permitActive bool) error {
-	if r.Kind == run.Reapply || r.Kind == run.OutOfBand {
+	if r.Kind == run.Reapply || r.Kind == run.OutOfBand || r.HasFollowedReport() {
 		return nil
 	}
 	if permitActive && n.ProvisionState.InService() {
@@ -61,9 +61,14 @@ func (n Node) CheckProcessable(r run.Run, permitActive bool) error {
 }
 
 // IsOnlyObservedBy reports whether a run must leave the node's ports and properties alone.
-// That is so when the BMC of a machine that may be in service is read.
+// That is so for a machine that may be in service, when its BMC is read or its report is Ironic's.
 func (n Node) IsOnlyObservedBy(r run.Run) bool {
-	return r.Source() == run.FromBMC && !n.ProvisionState.Inspectable()
+	return (r.Source() == run.FromBMC || r.HasFollowedReport()) && !n.ProvisionState.Inspectable()
+}
+
+// StaysOn reports whether the node has disable_power_off. Its machine is restarted, and never switched off.
+func (n Node) StaysOn() bool {
+	return n.Other["disable_power_off"] == true
 }
 
 // NeutronInterface is the network_interface of a node whose switch ports Neutron sets.

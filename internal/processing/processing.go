@@ -52,6 +52,9 @@ type Store interface {
 
 // Processor processes reports.
 type Processor struct {
+	// FollowEffects is the setting ironic.follow_effects.
+	FollowEffects bool
+
 	store       Store
 	hooks       *hooks.Pipeline
 	inForce     InForce
@@ -163,6 +166,9 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	if inputs.wasBooted {
 		keepProperties(machine.Node, afterHooks.Node)
 	}
+	if r.HasFollowedReport() {
+		afterHooks = machine // Ironic's own hooks have set the properties and ports.
+	}
 
 	judge, err := p.inForce(ctx)
 	if err != nil {
@@ -186,6 +192,9 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	judgement, err := judge.Judge(ctx, policyInput)
 	if err != nil {
 		return store.Result{}, nil, err
+	}
+	if r.HasFollowedReport() && !p.FollowEffects {
+		judgement = withoutEffects(judgement, machine, inputs.owned)
 	}
 	// A policy may have given the node the name or the trait by which a file selects it.
 	if after := inputs.findings.askedOf(judgement.Node, judge.Expectations()); after.Digest() != asked.Digest() {

@@ -50,7 +50,8 @@ type Machines interface {
 	CheckNotInUse(n node.Node) error
 	// CheckPower returns fault.Invalid if the node's BMC settings cannot work.
 	CheckPower(ctx context.Context, n node.Node) error
-	// PrepareBoot leaves the machine off, and set to boot from the network.
+	// PrepareBoot leaves the machine off, and set to boot from the network. Like PrepareMediaBoot,
+	// it leaves the power alone if the node has disable_power_off.
 	PrepareBoot(ctx context.Context, n node.Node) error
 	// PrepareMediaBoot leaves the machine off, and set to boot the ISO at a URL. It returns the name of the BMC's slot.
 	PrepareMediaBoot(ctx context.Context, n node.Node, url string) (slot string, err error)
@@ -60,6 +61,9 @@ type Machines interface {
 	Boot(ctx context.Context, n node.Node) error
 	// PowerOff succeeds if the machine is already off.
 	PowerOff(ctx context.Context, n node.Node) error
+	// Restart replaces Boot and PowerOff for a node with disable_power_off. It restarts the
+	// machine without switching it off, or switches it on. A repeat restarts it again.
+	Restart(ctx context.Context, n node.Node) error
 }
 
 // LocalRecords is what is worth doing only where it costs no call to another service.

@@ -2,6 +2,9 @@ package run
 
 import "time"
 
+// MaxReport is the size of the largest report, in bytes.
+const MaxReport = 16 << 20
+
 // Report is what a ramdisk sent, or what was read from a BMC and put in that shape.
 type Report struct {
 	Digest string // of the whole request, by which a ramdisk's repeat is recognised

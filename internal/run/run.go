@@ -50,6 +50,9 @@ const (
 	Reapply    Kind = "reapply"    // a stored report is processed again
 	InService  Kind = "in-service" // it only listens to a machine in service
 	OutOfBand  Kind = "bmc"        // it only reads the machine's BMC
+
+	Followed    Kind = "followed"     // Ironic inspected the node by itself, with a ramdisk
+	FollowedBMC Kind = "followed-bmc" // Ironic read the node's BMC by itself
 )
 
 // Run is one inspection of one node.

@@ -23,8 +23,26 @@ const BMCReportPrefix = "bmc-"
 
 // Source returns where the run's report came from, or will come from.
 func (r Run) Source() Source {
-	if r.Kind == OutOfBand || strings.HasPrefix(r.ReportID, BMCReportPrefix) {
+	if r.Kind == OutOfBand || r.Kind == FollowedBMC || strings.HasPrefix(r.ReportID, BMCReportPrefix) {
 		return FromBMC
 	}
 	return FromRamdisk
+}
+
+// followedReportMark is in the ID of each report that Ironic collected, after any BMCReportPrefix.
+const followedReportMark = "ironic-"
+
+// SetFollowedReport gives a run the report that Ironic got at a time.
+func (r *Run) SetFollowedReport(report Report, at Time) {
+	r.SetReport(report)
+	r.ReportID = followedReportMark + r.ReportID
+	if r.Kind == FollowedBMC {
+		r.ReportID = BMCReportPrefix + r.ReportID
+	}
+	r.ReportedAt = min(at, r.ReportedAt) // Ironic's clock may be ahead.
+}
+
+// HasFollowedReport reports whether Ironic collected the run's report. That holds for a reapply of one too.
+func (r Run) HasFollowedReport() bool {
+	return strings.Contains(r.ReportID, followedReportMark)
 }

@@ -14,11 +14,13 @@ const (
 )
 
 var kindSummaries = map[Kind]string{
-	Inspection: "Inspect",
-	Discovery:  "Enrol the discovered machine",
-	Reapply:    "Process a stored report again for",
-	InService:  "Take a report, without a boot, from",
-	OutOfBand:  "Read the BMC of",
+	Inspection:  "Inspect",
+	Discovery:   "Enrol the discovered machine",
+	Reapply:     "Process a stored report again for",
+	InService:   "Take a report, without a boot, from",
+	OutOfBand:   "Read the BMC of",
+	Followed:    "Take in Ironic's own inspection of",
+	FollowedBMC: "Take in what Ironic read from the BMC of",
 }
 
 // Summary says in a line what the run's workflow is for.

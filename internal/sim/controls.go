@@ -16,7 +16,7 @@ const (
 	settingsPart = "/Settings"
 )
 
-var resetTypes = []string{"On", "ForceOff", "GracefulShutdown", "ForceRestart"}
+var resetTypes = []string{"On", "ForceOff", "GracefulShutdown", "ForceRestart", "GracefulRestart"}
 
 // routeControls adds the routes that change a server's power, boot device and locator light.
 func (f *Fleet) routeControls(mux *http.ServeMux) {
@@ -90,12 +90,13 @@ func (s *Server) reset(r *http.Request) (effect func(), refusal Refusal) {
 		return nil, badRequest("Base.1.8.ActionParameterNotSupported", "No such reset type.")
 	}
 	s.logWrite(body.ResetType)
-	on := slices.Contains([]string{"On", "ForceOn", "ForceRestart"}, body.ResetType)
+	restarts := body.ResetType == "ForceRestart" || body.ResetType == "GracefulRestart"
+	on := restarts || body.ResetType == "On" || body.ResetType == "ForceOn"
 	if on && !s.on && time.Since(s.switchedAt) < s.quirks.ConflictFor {
 		return nil, Refusal{Status: http.StatusConflict, MessageID: "Base.1.8.ActionParameterValueConflict", Message: "The server is still shutting down."}
 	}
 	return func() {
-		if body.ResetType == "ForceRestart" {
+		if restarts {
 			s.switchPower(false)
 		}
 		s.requestPower(on)

@@ -111,7 +111,7 @@ func (s *Store) AddNode(ctx context.Context, n node.Node) (node.Node, error) {
 
 // checkPowerOffMayBeDisabled keeps a node from getting disable_power_off while a worker that ignores it may run.
 func (s *Store) checkPowerOffMayBeDisabled(ctx context.Context, wasDisabled bool, n node.Node) error {
-	if wasDisabled || n.Other["disable_power_off"] != true {
+	if wasDisabled || !n.StaysOn() {
 		return nil
 	}
 	complete, err := s.UpgradeComplete(ctx)
@@ -158,7 +158,7 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		}
 		before := summary.Row{}.With(n)
 		noteChanges := tx.watchNode(n)
-		wasDisabled := n.Other["disable_power_off"] == true
+		wasDisabled := n.StaysOn()
 		if err := change(&n); err != nil {
 			return err
 		}

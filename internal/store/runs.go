@@ -125,6 +125,9 @@ func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 		if err := tx.do(ctx, "DELETE FROM summaries WHERE node_uuid = ?", nodeUUID); err != nil {
 			return err
 		}
+		if err := tx.do(ctx, "DELETE FROM followed_inspections WHERE node_uuid = ?", nodeUUID); err != nil {
+			return err
+		}
 		return tx.do(ctx, "DELETE FROM reports WHERE node_uuid = ?", nodeUUID)
 	})
 }

@@ -87,6 +87,9 @@ var routeCases = map[string]routeCase{
 	"PUT /v1/fleet/nodes/:node/power":       {body: `{"target": "rebooting"}`, says: "rebooting requested"},
 	"PUT /v1/fleet/nodes/:node/provision":   {body: `{"target": "provide"}`, says: "provision"},
 
+	"PUT /v1/fleet/nodes/:node/locator":                    {body: `{"state": "on"}`, says: "sent to the BMC: locator light on", onlyWith: builtIn},
+	"PUT /v1/nodes/:node/management/indicators/:indicator": {body: `{"state": "on"}`, says: "sent to the BMC: locator light on"},
+
 	"POST /v1/fleet/nodes": {
 		prepare: unenrolled, body: `{"name": "$NAME", "driver": "ipmi", "driver_info": ` + aLogin + `, "macs": ["$MAC"]}`,
 		says: "node added; port $MAC added", onlyWith: builtIn,

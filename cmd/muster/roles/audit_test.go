@@ -63,6 +63,7 @@ func (n subject) fill(text string) string {
 	return strings.NewReplacer(
 		"$NAME", n.name, "$UUID", n.uuid, "$MAC", n.mac, "$PORT", n.port, "$ID", n.id,
 		"/:node", "/"+n.name, "/:port", "/"+n.port, "/:batch", "/"+n.id, "/:schedule", "/"+n.name, "/:rule", "/"+n.uuid, "/:trait", "/CUSTOM_A",
+		"/:indicator", "/locator@chassis",
 		"/:table", "/servers", "/:verb", "/pause",
 	).Replace(text)
 }

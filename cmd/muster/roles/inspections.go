@@ -25,5 +25,6 @@ func inspectionFeature(p *Parts, _ Set) (feature, error) {
 func (p *Parts) reports() *activities.Reports {
 	inForce := func(ctx context.Context) (processing.Judge, error) { return p.Policies.InForce(ctx) }
 	processor := processing.New(p.Store, p.Hooks, inForce, p.Config.Inspection.SlowPercent)
+	processor.FollowEffects = p.Config.Ironic.FollowEffects
 	return &activities.Reports{Store: p.Store, Nodes: p.Registry, Processor: processor, Config: p.Config}
 }

@@ -14,8 +14,11 @@ func policyFeature(p *Parts, roles Set) (feature, error) {
 	engine := p.Policies
 	routes := native.Policies{
 		Engine: engine,
-		Fleet:  dryrun.Fleet{Store: p.Store, Registry: p.Registry, Hooks: p.Hooks, SlowPercent: p.Config.Inspection.SlowPercent},
-		Nodes:  p.Registry, Search: p.search(), Spool: api.NewSpool(p.Config.API.SpoolDir),
+		Fleet: dryrun.Fleet{
+			Store: p.Store, Registry: p.Registry, Hooks: p.Hooks, SlowPercent: p.Config.Inspection.SlowPercent,
+			FollowEffects: p.Config.Ironic.FollowEffects,
+		},
+		Nodes: p.Registry, Search: p.search(), Spool: api.NewSpool(p.Config.API.SpoolDir),
 	}
 	f := feature{introspection: append(routes.Routes(), introspection.Rules{Engine: engine}.Routes()...), metrics: engine}
 	f.baremetal = baremetal.InspectionRules{Engine: engine}.Routes()

@@ -15,6 +15,7 @@ import (
 	"muster/internal/bmc"
 	"muster/internal/boot/pxefilter"
 	"muster/internal/inspection"
+	"muster/internal/inspection/follow"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
@@ -89,7 +90,8 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		feature: feature{
 			catalog: worker.Operations(nodes).
 				With(worker.Networks(networks, repairPeriod)).
-				With(worker.Unscheduled(activities.ForgetDeleted)),
+				With(worker.Unscheduled(activities.ForgetDeleted)).
+				With(worker.Unscheduled(activities.FollowIronic)),
 			introspection: slices.Concat(
 				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: p.allowMedia}.Routes(),
 				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
@@ -167,7 +169,8 @@ func (p *Parts) useIronic() (registryChoice, error) {
 		refusesInspectionRules: errRulesInIronic,
 		feature: feature{
 			catalog: worker.Networks(networks, 0).
-				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, missing.Sweep)),
+				With(worker.Scheduled(activities.ForgetDeleted, p.Config.Ironic.ForgetPeriod, missing.Sweep)).
+				With(p.following(nodes)),
 			metrics: missingMetrics{nodes: missing},
 			introspection: slices.Concat(
 				api.Refusing(native.Enrolment{}.Routes(), errNodesInIronic),
@@ -183,4 +186,12 @@ func (p *Parts) useIronic() (registryChoice, error) {
 			),
 		},
 	}, nil
+}
+
+func (p *Parts) following(nodes *ironic.Registry) worker.Catalog {
+	if !p.Config.Ironic.Follow {
+		return worker.Unscheduled(activities.FollowIronic)
+	}
+	follower := follow.Follower{Ironic: nodes, Store: p.Store, Runs: p.Service, Log: p.Log}
+	return worker.Scheduled(activities.FollowIronic, p.Config.Ironic.FollowPeriod, follower.Pass)
 }

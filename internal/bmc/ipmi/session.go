@@ -31,6 +31,7 @@ var chassisControls = map[node.PowerState]chassis.ChassisControl{
 	node.PowerOn:      chassis.ChassisControlPowerUp,
 	node.PowerOff:     chassis.ChassisControlPowerDown,
 	node.SoftPowerOff: chassis.ChassisControlSoftShutdown,
+	node.Reboot:       chassis.ChassisControlHardReset,
 }
 
 // session implements protocol.Session.
@@ -76,9 +77,13 @@ func (s *session) Power(ctx context.Context) (protocol.PowerReading, error) {
 }
 
 func (s *session) RequestPower(ctx context.Context, target node.PowerState) error {
+	control, exists := chassisControls[target]
+	if !exists {
+		return fault.Invalid.Errorf("IPMI has no command for %s that leaves the power on", target)
+	}
 	endFence := s.socket.fenceWith(ctx)
 	defer endFence()
-	err := s.client.Exchange(ctx, &chassis.ChassisControlRequest{ChassisControl: chassisControls[target]}, &chassis.ChassisControlResponse{})
+	err := s.client.Exchange(ctx, &chassis.ChassisControlRequest{ChassisControl: control}, &chassis.ChassisControlResponse{})
 	return s.explain(string(target), err)
 }
 

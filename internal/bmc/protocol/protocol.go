@@ -34,6 +34,7 @@ type Session interface {
 	// Power reads the power state.
 	Power(ctx context.Context) (PowerReading, error)
 	// RequestPower asks for a power state. It does not wait for the machine to reach it.
+	// Reboot and SoftReboot restart a machine that is on, without switching it off.
 	RequestPower(ctx context.Context, target node.PowerState) error
 	// BootDevice reads the next boot device. It is "" if nothing overrides the boot order.
 	BootDevice(ctx context.Context) (device string, persistent bool, err error)

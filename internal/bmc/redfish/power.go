@@ -14,12 +14,14 @@ import (
 	"muster/internal/platform/fault"
 )
 
-// resetTypes lists, best first, the resets that lead to each target. None of them
-// restarts or toggles, so one that arrives twice cannot boot a machine twice.
+// resetTypes lists, best first, the resets that lead to each target. Those for a power state
+// neither restart nor toggle, so one that arrives twice cannot boot a machine twice.
 var resetTypes = map[node.PowerState][]string{
 	node.PowerOn:      {"On", "ForceOn"},
 	node.PowerOff:     {"ForceOff", "GracefulShutdown"},
-	node.SoftPowerOff: {"GracefulShutdown", "Off"}, // Off is Cray's.
+	node.SoftPowerOff: {"GracefulShutdown", "Off"},         // Off is Cray's.
+	node.Reboot:       {"ForceRestart", "GracefulRestart"}, // PowerCycle would cut the power.
+	node.SoftReboot:   {"GracefulRestart"},
 }
 
 var powerReadings = map[string]protocol.PowerReading{
@@ -63,6 +65,11 @@ func (s *session) RequestPower(ctx context.Context, target node.PowerState) erro
 		body:     fmt.Appendf(nil, `{"ResetType":%q}`, resetType),
 		sendOnce: true,
 	}
+	if target == node.Reboot || target == node.SoftReboot {
+		// No reading shows whether a restart whose reply was lost has happened, so it is not sent again.
+		_, err = s.write(ctx, reset, "", nil)
+		return s.explainReset(target, err)
+	}
 	isUnderWay := func() bool {
 		reading, err := s.Power(ctx)
 		return err == nil && (reading.State == node.PowerOn) == (target == node.PowerOn)
@@ -77,6 +84,10 @@ func (s *session) RequestPower(ctx context.Context, target node.PowerState) erro
 		s.client.connections.CloseIdleConnections() // The reading has used the new connection.
 		_, err = s.write(ctx, reset, "", isUnderWay)
 	}
+	return s.explainReset(target, err)
+}
+
+func (s *session) explainReset(target node.PowerState, err error) error {
 	if statusOf(err) == http.StatusConflict {
 		// iDRAC10 answers so for up to a minute after a power-off.
 		return protocol.Busy(s.client.explain(string(target), err))

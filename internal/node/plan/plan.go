@@ -87,6 +87,11 @@ func (p *Plan) EditPorts(before Machine, afterRules []node.Port) {
 	p.UpdatePorts = Make(before, Machine{Node: before.Node, Ports: afterRules}, before.Node).UpdatePorts
 }
 
+// IsEmpty reports whether the plan changes nothing.
+func (p Plan) IsEmpty() bool {
+	return len(p.Node)+len(p.AddPorts)+len(p.UpdatePorts)+len(p.DeletePorts)+len(p.AddTraits)+len(p.RemoveTraits) == 0
+}
+
 // WithoutPolicies returns the part of the plan that the hooks asked for.
 func (p Plan) WithoutPolicies() Plan {
 	p.Node = p.FromHooks

@@ -40,6 +40,8 @@ type Fleet struct {
 	Store    Store
 	// SlowPercent is the setting inspection.slow_percent.
 	SlowPercent int
+	// FollowEffects is the setting ironic.follow_effects.
+	FollowEffects bool
 	// Source says which of each node's reports to take.
 	Source run.Source
 	// Only has the UUIDs of the nodes to take, unless it is nil.

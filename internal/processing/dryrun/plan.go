@@ -133,6 +133,7 @@ func (f Fleet) process(ctx context.Context, judge processing.Judge, n node.Node,
 		return store.Result{}, err
 	}
 	processor := processing.New(f.Store, f.Hooks, processing.Always(judge), f.SlowPercent)
+	processor.FollowEffects = f.FollowEffects
 	result, _, err := processor.Process(ctx, r, plan.Machine{Node: n, Ports: ports})
 	return result, err
 }

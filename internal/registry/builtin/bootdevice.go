@@ -53,8 +53,7 @@ func (r *Registry) keepBootDevice(ctx context.Context, n node.Node, toKeep strin
 
 // renewBootDevice sets the kept boot device for the next boot, unless the machine is on or has one already.
 func renewBootDevice(ctx context.Context, conn *bmc.Conn, n node.Node) error {
-	kept := keptBootDevice(n)
-	if kept == "" {
+	if keptBootDevice(n) == "" {
 		return nil
 	}
 	power, err := conn.Power(ctx)
@@ -62,6 +61,15 @@ func renewBootDevice(ctx context.Context, conn *bmc.Conn, n node.Node) error {
 		return err
 	}
 	if power == node.PowerOn {
+		return nil
+	}
+	return setKeptBootDevice(ctx, conn, n)
+}
+
+// setKeptBootDevice sets the kept boot device, if there is one, unless the next boot has a device already.
+func setKeptBootDevice(ctx context.Context, conn *bmc.Conn, n node.Node) error {
+	kept := keptBootDevice(n)
+	if kept == "" {
 		return nil
 	}
 	device, _, err := conn.BootDevice(ctx)

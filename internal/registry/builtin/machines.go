@@ -30,6 +30,9 @@ func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
 
 // ensureOff comes first in a boot, as some BMCs refuse to change the boot device while the machine is starting.
 func (r *Registry) ensureOff(ctx context.Context, conn *bmc.Conn, n node.Node) error {
+	if n.StaysOn() {
+		return nil
+	}
 	if err := conn.EnsurePower(ctx, node.PowerOff); err != nil {
 		return err
 	}
@@ -55,6 +58,23 @@ func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
 	return retryingNonsense(r.switchPower(ctx, n, node.PowerOff))
 }
 
+// Restart implements registry.Machines.
+func (r *Registry) Restart(ctx context.Context, n node.Node) error {
+	return retryingNonsense(r.restart(ctx, n, node.Reboot))
+}
+
+func (r *Registry) restart(ctx context.Context, n node.Node, how node.PowerState) error {
+	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
+		if err := setKeptBootDevice(ctx, conn, n); err != nil {
+			return fmt.Errorf("setting the boot device: %w", err)
+		}
+		if err := conn.Restart(ctx, how); err != nil {
+			return err
+		}
+		return r.notePower(ctx, n, node.PowerOn)
+	})
+}
+
 // retryingNonsense is for the end of a run. The BMC has booted the machine, so its
 // address is right, and giving up would leave the machine as it is.
 func retryingNonsense(err error) error {
@@ -65,6 +85,9 @@ func retryingNonsense(err error) error {
 }
 
 func (r *Registry) switchPower(ctx context.Context, n node.Node, target node.PowerState) error {
+	if err := checkMayReach(n, target); err != nil {
+		return err
+	}
 	return r.withBMC(ctx, n, func(conn *bmc.Conn) error {
 		if target == node.PowerOn {
 			if err := renewBootDevice(ctx, conn, n); err != nil {
@@ -76,6 +99,14 @@ func (r *Registry) switchPower(ctx context.Context, n node.Node, target node.Pow
 		}
 		return r.notePower(ctx, n, endState(target))
 	})
+}
+
+// checkMayReach refuses to switch off a machine that must stay on. The first sentence is what Ironic's clients expect.
+func checkMayReach(n node.Node, target node.PowerState) error {
+	if n.StaysOn() && endState(target) == node.PowerOff {
+		return fault.Conflict.Errorf("Failed to set node power state to power off. Node %s has disable_power_off; reboot it instead", n.Label())
+	}
+	return nil
 }
 
 func endState(target node.PowerState) node.PowerState {

@@ -40,6 +40,9 @@ func (r *Registry) requestPower(ctx context.Context, ident string, target node.P
 		if err := check(*n); err != nil {
 			return err
 		}
+		if err := checkMayReach(*n, target); err != nil {
+			return err
+		}
 		if err := r.CheckPower(ctx, *n); err != nil {
 			return err
 		}
@@ -141,8 +144,8 @@ func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 	if op.Workflow == run.VerifyWorkflow {
 		return r.verify(ctx, n)
 	}
-	if off, isReboot := firstHalves[node.PowerState(current.Argument)]; isReboot {
-		if err := r.switchFor(ctx, current, n, off); err != nil {
+	if _, isReboot := firstHalves[node.PowerState(current.Argument)]; isReboot {
+		if err := r.beginReboot(ctx, current, n); err != nil {
 			return err
 		}
 		// From here on a retry only ensures that the machine is on, so it boots once.
@@ -151,11 +154,24 @@ func (r *Registry) Operate(ctx context.Context, op run.Operation) error {
 			return err
 		}
 	}
-	return r.switchFor(ctx, current, n, node.PowerState(current.Argument))
+	return r.whileUnchanged(ctx, current, func(ctx context.Context) error {
+		return r.switchPower(ctx, n, node.PowerState(current.Argument))
+	})
 }
 
-// switchFor switches a machine, for as long as the operation's row stays as it is.
-func (r *Registry) switchFor(ctx context.Context, op run.Operation, n node.Node, target node.PowerState) error {
+// beginReboot switches the machine off, or restarts one that must stay on.
+func (r *Registry) beginReboot(ctx context.Context, op run.Operation, n node.Node) error {
+	how := node.PowerState(op.Argument)
+	return r.whileUnchanged(ctx, op, func(ctx context.Context) error {
+		if n.StaysOn() {
+			return r.restart(ctx, n, how)
+		}
+		return r.switchPower(ctx, n, firstHalves[how])
+	})
+}
+
+// whileUnchanged lets work write to a BMC for as long as the operation's row stays as it is.
+func (r *Registry) whileUnchanged(ctx context.Context, op run.Operation, work func(context.Context) error) error {
 	checkUnchanged := func(ctx context.Context) error {
 		current, err := r.Store.OperationOn(ctx, op.NodeUUID)
 		if err != nil && !errors.Is(err, fault.NotFound) {
@@ -166,7 +182,7 @@ func (r *Registry) switchFor(ctx context.Context, op run.Operation, n node.Node,
 		}
 		return nil
 	}
-	return fence.Guard(ctx, checkUnchanged, func(ctx context.Context) error { return r.switchPower(ctx, n, target) })
+	return fence.Guard(ctx, checkUnchanged, work)
 }
 
 func (r *Registry) verify(ctx context.Context, n node.Node) error {

@@ -25,7 +25,7 @@ import (
 const (
 	oldestVersion = 45 // brought reset_interfaces
 	firstGuess    = 82
-	newestVersion = 84 // the last whose fields package node knows
+	newestVersion = 95 // brought disable_power_off, the last field that package node knows
 )
 
 var callSeconds = promauto.NewHistogramVec(prometheus.HistogramOpts{
@@ -93,9 +93,12 @@ func (c *client) call(ctx context.Context, req request) error {
 		return err
 	}
 	defer release()
+	spoken := c.version.Load()
 	err = c.send(ctx, req)
-	if gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
-		err = c.send(ctx, req) // the refusal told us which version to speak
+	// A node that was read at too old a version lacks disable_power_off, and would be switched off.
+	lacksFields := req.method == http.MethodGet && spoken < newestVersion && c.version.Load() == newestVersion
+	if lacksFields || gophercloud.ResponseCodeIs(err, http.StatusNotAcceptable) {
+		err = c.send(ctx, req) // the reply told us which version to speak
 	}
 	if version := c.version.Load(); version < oldestVersion {
 		return fault.Unavailable.Errorf("Ironic's API ends at 1.%d, and Muster needs 1.%d; upgrade Ironic", version, oldestVersion)

@@ -89,7 +89,7 @@ func equal[T any](t *testing.T, got, want T) {
 
 func TestTheVersionFollowsIronic(t *testing.T) {
 	for newest, want := range map[string][]string{
-		"1.58": {"1.82", "1.58", "1.58"}, "1.82": {"1.82", "1.82"}, "1.101": {"1.82", "1.84"}, "1.38": nil,
+		"1.58": {"1.82", "1.58", "1.58"}, "1.82": {"1.82", "1.82"}, "1.101": {"1.82", "1.95"}, "1.38": nil,
 	} {
 		var asked []string
 		b := newBench(t, func(w http.ResponseWriter, r *http.Request) {

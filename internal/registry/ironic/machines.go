@@ -58,10 +58,10 @@ func (r *Registry) PrepareBoot(ctx context.Context, n node.Node) error {
 	if err != nil {
 		return fmt.Errorf("setting the boot device: %w", err)
 	}
-	if !isOnOrComingOn(n) {
+	if n.StaysOn() || !isOnOrComingOn(n) {
 		return nil
 	}
-	if err := r.requestPowerOff(ctx, n); err != nil {
+	if err := r.requestPower(ctx, n, node.PowerOff); err != nil {
 		return err
 	}
 	return r.awaitOff(ctx, n)
@@ -110,12 +110,20 @@ func (r *Registry) PowerOff(ctx context.Context, n node.Node) error {
 	if err := r.keepLastError(ctx, n); err != nil {
 		return err
 	}
-	return r.requestPowerOff(ctx, n)
+	return r.requestPower(ctx, n, node.PowerOff)
 }
 
-func (r *Registry) requestPowerOff(ctx context.Context, n node.Node) error {
+// Restart has Ironic reboot the machine. Ironic does that without a power-off if the node has disable_power_off.
+func (r *Registry) Restart(ctx context.Context, n node.Node) error {
+	if err := r.keepLastError(ctx, n); err != nil {
+		return err
+	}
+	return r.requestPower(ctx, n, node.Reboot)
+}
+
+func (r *Registry) requestPower(ctx context.Context, n node.Node, target node.PowerState) error {
 	return r.whenFree(ctx, n, powerRetries, func(node.Node) error {
-		return r.put(ctx, n, "states/power", jsondoc.Object{"target": node.PowerOff})
+		return r.put(ctx, n, "states/power", jsondoc.Object{"target": target})
 	})
 }
 

@@ -103,3 +103,21 @@ func TestS01WritesThatReadFirstDoNotWaitForEachOther(t *testing.T) {
 	writers.Wait()
 	equal(t, len(b.writes), 20)
 }
+
+func TestAMachineThatStaysOnIsKnownFromTheFirstReading(t *testing.T) {
+	b := newBench(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-OpenStack-Ironic-API-Maximum-Version", "1.101")
+		field := ""
+		if r.Header.Get("X-OpenStack-Ironic-API-Version") == "1.95" {
+			field = `, "disable_power_off": true`
+		}
+		fmt.Fprintf(w, `{"uuid": %q, "power_state": "power on"%s}`, nodeUUID, field)
+	})
+	n, err := b.Node(t.Context(), nodeUUID)
+	equal(t, errors.Join(err, b.PrepareBoot(t.Context(), n), b.Restart(t.Context(), n)), nil)
+	equal(t, n.StaysOn(), true)
+	equal(t, b.writes, []string{
+		`PUT /v1/nodes/N/management/boot_device {"boot_device":"pxe","persistent":false}`,
+		`PUT /v1/nodes/N/states/power {"target":"rebooting"}`,
+	})
+}

@@ -22,5 +22,8 @@ case "$*" in
 	while running; do sleep 0.05; done
 	rm -f pid
 	;;
+"set reset 1")
+	echo reset >>resets
+	;;
 *) exit 1 ;;
 esac

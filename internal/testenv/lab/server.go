@@ -133,6 +133,12 @@ func (s *Server) chassisIn(dir, request string) string {
 // IsOn asks the machine, and not its BMC.
 func (s *Server) IsOn() bool { return s.chassis("get power") == "power:1\n" }
 
+// Resets counts the hard resets that the BMC was asked for. They do not restart the machine.
+func (s *Server) Resets() int {
+	log, _ := os.ReadFile(s.dir + "/resets") // There is no file before the first.
+	return strings.Count(string(log), "\n")
+}
+
 // BladeIsOn is IsOn for the blade behind the BMC.
 func (s *Server) BladeIsOn() bool { return s.chassisIn(s.dir+"/blade", "get power") == "power:1\n" }
 
