@@ -25,7 +25,7 @@ func set(path, value string) string {
 }
 
 func testIronicsAnswers(t *testing.T, s Service) {
-	const mac = "52:54:00:00:52:01"
+	const mac = "52:54:00:00:5c:01"
 	a := s.Enrol(named("c1"), mac)
 	b := s.Enrol(named("c2"))
 	s.Enrol(named("c3"))
@@ -65,12 +65,12 @@ func testIronicsAnswers(t *testing.T, s Service) {
 			{request: "GET /v1/ports/junk", status: 404},
 			{request: "PATCH " + port, body: set("/name", `"uplink"`), status: 200},
 			{request: "GET /v1/ports/uplink", status: 200, text: mac},
-			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:52:02","node_ident":"c2","name":"uplink"}`, status: 409},
+			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:5c:02","node_ident":"c2","name":"uplink"}`, status: 409},
 		}},
 		{"node_ident", []exchange{
-			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:52:05","node_ident":"c2"}`, header: at("1.93"), status: 201}, // as released
-			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:52:03","node_ident":"c2","node_uuid":"` + b + `"}`, status: 400},
-			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:52:03","node_ident":"c2"}`, status: 201, text: `"node_uuid":"` + b},
+			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:5c:05","node_ident":"c2"}`, header: at("1.93"), status: 201}, // as released
+			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:5c:03","node_ident":"c2","node_uuid":"` + b + `"}`, status: 400},
+			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:5c:03","node_ident":"c2"}`, status: 201, text: `"node_uuid":"` + b},
 		}},
 		{"A07 A08 interfaces", []exchange{
 			{request: "GET /v1/nodes/c2", status: 200, text: `"power_interface":"fake"`},
@@ -80,7 +80,7 @@ func testIronicsAnswers(t *testing.T, s Service) {
 			{request: "PATCH /v1/nodes/c2?reset_interfaces=true", body: set("/driver", `"fake-hardware"`), status: 200},
 		}},
 		{"A09 A22 port groups and VIFs", []exchange{
-			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:52:04","node_ident":"c2","portgroup_uuid":"` + noSuchUUID + `"}`, status: 400},
+			{request: "POST /v1/ports", body: `{"address":"52:54:00:00:5c:04","node_ident":"c2","portgroup_uuid":"` + noSuchUUID + `"}`, status: 400},
 			{request: "GET /v1/nodes/c1/portgroups", status: 200, text: `{"portgroups":[]}`},
 			{request: "GET /v1/nodes/c1/vifs", status: 200, text: `{"vifs":[]}`},
 		}},

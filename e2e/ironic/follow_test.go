@@ -95,12 +95,11 @@ func (s site) verdictOf(m machine) report.Node {
 	return Decode[report.Node](s.T, s.API(http.StatusOK, http.MethodGet, "/v1/introspection/"+m.uuid+"/verdict", nil).Body)
 }
 
-// dropStoredInventory does what later releases of Ironic do by themselves. 21.4 cannot show an inventory if it holds two.
-func dropStoredInventory(t *testing.T, ironic peer.Ironic, m machine) {
-	db, err := sql.Open("sqlite", filepath.Join(ironic.Dir, "ironic.db")+"?_pragma=busy_timeout(30000)")
+func execIn(t *testing.T, database, statement string, args ...any) {
+	db, err := sql.Open("sqlite", database+"?_pragma=busy_timeout(30000)")
 	check(t, err)
 	defer db.Close()
-	_, err = db.ExecContext(t.Context(), "DELETE FROM node_inventory WHERE node_id = (SELECT id FROM nodes WHERE uuid = ?)", m.uuid)
+	_, err = db.ExecContext(t.Context(), statement, args...)
 	check(t, err)
 }
 
@@ -137,10 +136,15 @@ func TestFollowingIronic(t *testing.T) {
 	}
 
 	changed, failed, twice := machines[0], machines[1], machines[2]
-	dropStoredInventory(t, ironic, changed)
+	// Later releases of Ironic replace a node's inventory. 21.4 adds a second one, and can then show neither.
+	execIn(t, filepath.Join(ironic.Dir, "ironic.db"), "DELETE FROM node_inventory WHERE node_id = (SELECT id FROM nodes WHERE uuid = ?)", changed.uuid)
+	// Ironic may poll before its start has arrived, and would take ironic-inspector's last result for the new one.
+	execIn(t, filepath.Join(ironic.Dir, "inspector.db"), "DELETE FROM nodes")
+	Expect(t, http.StatusCreated, http.MethodPost, ironic.InspectorURL+"/v1/rules", `{
+		"conditions": [{"op": "eq", "field": "node://name", "value": "`+failed.name+`"}],
+		"actions": [{"action": "fail", "message": "the disk is on fire"}]}`, "Content-Type: application/json")
 	smaller := object{"name": "/dev/sda", "size": 50 << 30, "serial": "another"}
-	inspectInIronic(inspector, object{"/inventory/disks": []any{smaller}, "/root_disk": smaller}, changed, twice)
-	inspectInIronic(inspector, object{"/error": "the disk is on fire"}, failed)
+	inspectInIronic(inspector, object{"/inventory/disks": []any{smaller}, "/root_disk": smaller}, changed, failed, twice)
 
 	equal(t, "state", s.awaitRuns(changed, 2).State, run.Finished)
 	Contains(t, s.CLI("diff", changed.name).Stdout, changed.name, "another")
