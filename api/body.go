@@ -10,8 +10,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"muster/internal/platform/fault"
-	"muster/internal/run"
 	"muster/internal/platform/jsondoc"
+	"muster/internal/run"
 )
 
 // The limits on request bodies.

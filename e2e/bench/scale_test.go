@@ -94,8 +94,8 @@ func BenchmarkFleetSize(b *testing.B) {
 
 func BenchmarkBurstOf3000(b *testing.B) {
 	d, _ := fleetOf(b, 10_000)
-	usual := measure(b, d.Service, 300, []int{d.PID()})
-	large := measure(b, d.Service, 3000, []int{d.PID()}, "--poll", "10")
+	usual := measure(b, d.Service, 300, map[string]int{"muster": d.PID()})
+	large := measure(b, d.Service, 3000, map[string]int{"muster": d.PID()}, "--poll", "10")
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(large.perSecond, "inspections/s")
 	b.ReportMetric(usual.cpuMS, "cpu-ms-of-300")

@@ -21,7 +21,7 @@ func findInTemporal(t *testing.T, s Service, temporal client.Client) {
 	const mac = "52:54:00:00:71:01"
 	uuid := s.Enrol(node.Node{Name: "as-racked", Extra: jsondoc.Object{"rack": "Hall 2/r7"}}, mac)
 	batch := run.Batch{ID: s.StartBatch("as-racked")}
-	Eventually(t, "the batch to start its run", func() bool { return s.Batch(batch.ID).Counts.Running == 1 })
+	Eventually(t, "the batch to start its run", func() bool { return s.Batch(batch.ID).Running == 1 })
 	s.Await(uuid, run.Waiting)
 	timeline := s.Timeline(uuid)
 	equal(t, "workflow ID", timeline.WorkflowID, "inspect/as-racked/"+timeline.Run)
@@ -63,7 +63,7 @@ func startWithoutAttributes(t *testing.T, s Service, temporal client.Client) {
 	})
 	uuid := s.Enrol(node.Node{Name: "unlisted", Extra: jsondoc.Object{"rack": "r8"}}, "52:54:00:00:71:02")
 	batchID := s.StartBatch("unlisted")
-	Eventually(t, "the batch to start its run", func() bool { return s.Batch(batchID).Counts.Running == 1 })
+	Eventually(t, "the batch to start its run", func() bool { return s.Batch(batchID).Running == 1 })
 	s.Await(uuid, run.Waiting)
 	AwaitListed(t, temporal, `MusterNode = "unlisted"`, s.Timeline(uuid).WorkflowID)
 }

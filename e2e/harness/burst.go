@@ -14,6 +14,7 @@ type BurstResult struct {
 	PerSecond       float64               `json:"per_s"`
 	CallbackMS      struct{ P99 float64 } `json:"continue_ms"`
 	IronicCalls     map[string]int        `json:"ironic_calls"`
+	Counters        map[string]float64
 	Processes       map[string]struct {
 		CPUSeconds float64 `json:"cpu_s"`
 		PeakMB     float64 `json:"rss_peak_mb"`

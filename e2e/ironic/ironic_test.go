@@ -91,6 +91,8 @@ func TestBesideIronic(t *testing.T) {
 	t.Run("inspections", func(t *testing.T) {
 		s := driven(t, "inspection.hooks=$all_hooks", "auto_discovery.enabled=true", "auto_discovery.driver=fake-hardware",
 			"policies.source="+filepath.Dir(WriteFile(t, "site.rego", sitePolicy)))
+		// The verdicts are checked against the policies once, by a listing that no test is to take for its own.
+		Eventually(t, "the first check of the verdicts", func() bool { return s.relay.count("GET /v1/nodes?") > 0 })
 		testIronicsOwnInspections(t, s)
 		testProcessing(t, s)
 		testFieldFaults(t, s)

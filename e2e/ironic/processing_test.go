@@ -55,6 +55,8 @@ func testProcessing(t *testing.T, s site) {
 		Contains(t, s.timeline(m), "port "+shared+" was not created", owner)
 	})
 	s.run(t, "discovery", func(t *testing.T, s site) {
+		listings := func() int { return s.relay.count("GET /v1/nodes?") + s.relay.count("GET /v1/ports?") }
+		before := listings()
 		m := newMachine()
 		report := m.report(object{"/inventory/bmc_address": "198.18.6.1"})
 		m.uuid = s.Report(report)
@@ -63,7 +65,7 @@ func testProcessing(t *testing.T, s site) {
 		equal(t, "node", []any{n.ProvisionState, n.DriverInfo, n.Extra, len(s.Ports(m.uuid))},
 			[]any{node.Enroll, object{"ipmi_address": "198.18.6.1"}, object{"found": true}, 2})
 		equal(t, "a repeat's node", s.Report(report), m.uuid)
-		equal(t, "listings of the fleet", s.relay.count("GET /v1/nodes?")+s.relay.count("GET /v1/ports?"), 0)
+		equal(t, "listings of the fleet", listings()-before, 0)
 		s.inspect(m, nil)
 		equal(t, "extra after a second inspection", s.Node(m.uuid).Extra, object{"found": true})
 	})

@@ -170,6 +170,7 @@ func (s *Store) execute(ctx context.Context, pool *sqlx.DB, send statement) erro
 }
 
 func (s *Store) runStatement(ctx context.Context, db session, send statement) error {
+	statementCount.Inc()
 	if s.isSQLite() {
 		return classify(ctx, send(ctx, db)) // It waits only for the file's lock, which has its own limit.
 	}

@@ -53,6 +53,7 @@ func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) erro
 
 // transact makes one attempt. If PostgreSQL does not answer the commit, it returns the transaction's ID with the error.
 func (s *Store) transact(ctx context.Context, conn *sqlx.Conn, work func(tx *Store) error) (unanswered *transactionID, err error) {
+	transactionCount.Inc()
 	tx, err := conn.BeginTxx(ctx, nil)
 	if err != nil {
 		return nil, classify(ctx, err)

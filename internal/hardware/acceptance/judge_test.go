@@ -342,7 +342,7 @@ func TestAMalformedOrderIsRefusedWithItsLine(t *testing.T) {
 		"gpus: []\nwhere: {state: none}":         "2: state: a file cannot select by verdict or state",
 		"gpus: []\nwhere: rack":                  `2: where: "rack" is not a test`,
 		"gpus: []\nnodes: a, b":                  "2: nodes: a node's name has no space",
-		"gpus: []\nwarn: [firmwear]":             `2: warn: "firmwear" is no section or check`,
+		"gpus: []\nwarn: [firmwares]":            `2: warn: "firmwares" is no section or check`,
 		"gpus: []\nmeasured_by: eye":             `2: measured_by: "eye" is neither`,
 		"disks:\n- size: 960":                    `2: size: "960" needs a unit`,
 		"disks:\n- type: flash":                  `2: type: "flash" is no type of disk`,
