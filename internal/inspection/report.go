@@ -13,6 +13,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
+	"muster/internal/store"
 )
 
 // Callback is a ramdisk's request.
@@ -48,6 +49,7 @@ func receiptOf(holder run.Run, err error) (Receipt, error) {
 // Report stores a ramdisk's report with the run that waits for it. Processing follows.
 // A repeat gets the same answer and changes nothing.
 func (s *Service) Report(ctx context.Context, callback Callback) (Receipt, error) {
+	ctx = store.Urgently(ctx) // A ramdisk gives up on a slow answer, and the runs' own work can wait.
 	in, err := readCallback(callback)
 	if in.isProgress() {
 		return s.noteProgress(ctx, in.parsed.Extras["test_progress"])

@@ -41,9 +41,9 @@ var ErrNewerSchema = errors.New("the database is newer than this binary")
 // Migrate brings the schema up to date, and returns its version. Several processes may call it at once.
 // A new database needs no Finalize.
 func (s *Store) Migrate(ctx context.Context) (int64, error) {
-	db := s.writers
+	db := s.writers.DB
 	if !s.isSQLite() {
-		db = postgresPool(s.postgres, maintenanceTimeout)
+		db = openPostgres(s.postgres, maintenanceTimeout)
 		defer db.Close()
 		unlock, err := lockMigrations(ctx, db)
 		if err != nil {

@@ -49,11 +49,8 @@ func parsePostgresURL(databaseURL string, timeout time.Duration) (pq.Config, err
 	return config, nil
 }
 
-func postgresPool(config pq.Config, timeout time.Duration) *sqlx.DB {
-	db := sqlx.NewDb(sql.OpenDB(&postgresServer{config: config, timeout: timeout}), "postgres")
-	db.SetMaxOpenConns(postgresConnections)
-	db.SetMaxIdleConns(postgresConnections)
-	return db
+func openPostgres(config pq.Config, timeout time.Duration) *sqlx.DB {
+	return sqlx.NewDb(sql.OpenDB(&postgresServer{config: config, timeout: timeout}), "postgres")
 }
 
 func (*postgresServer) Driver() driver.Driver { return &pq.Driver{} }

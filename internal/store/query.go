@@ -162,11 +162,11 @@ type session interface {
 // statement sends one statement, and reads its result.
 type statement func(context.Context, session) error
 
-func (s *Store) execute(ctx context.Context, pool *sqlx.DB, send statement) error {
+func (s *Store) execute(ctx context.Context, from *pool, send statement) error {
 	if s.tx != nil {
 		return s.runStatement(ctx, s.tx, send)
 	}
-	return s.withConnection(ctx, pool, func(conn *sqlx.Conn) error { return s.runStatement(ctx, conn, send) })
+	return s.withConnection(ctx, from, func(conn *sqlx.Conn) error { return s.runStatement(ctx, conn, send) })
 }
 
 func (s *Store) runStatement(ctx context.Context, db session, send statement) error {

@@ -17,7 +17,7 @@ const sqliteScheme = "sqlite://"
 func SQLiteURL(path string) string { return sqliteScheme + path }
 
 // sqlitePools opens a file. A write waits for another process's lock for up to lockWait.
-func sqlitePools(path string, lockWait time.Duration) (readers, writers *sqlx.DB, err error) {
+func sqlitePools(path string, lockWait time.Duration) (readers, writers *pool, err error) {
 	path, err = filepath.Abs(path)
 	if err != nil {
 		return nil, nil, err
@@ -25,11 +25,6 @@ func sqlitePools(path string, lockWait time.Duration) (readers, writers *sqlx.DB
 	// synchronous=full, because what we have acknowledged must survive a power cut.
 	dsn := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)", lockWait.Milliseconds()) +
 		"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(1)"}
-	pool := func(size int) *sqlx.DB {
-		db := sqlx.NewDb(stmtcache.Open(dsn.String()), "sqlite")
-		db.SetMaxOpenConns(size)
-		db.SetMaxIdleConns(size)
-		return db
-	}
-	return pool(4), pool(1), nil
+	open := func() *sqlx.DB { return sqlx.NewDb(stmtcache.Open(dsn.String()), "sqlite") }
+	return newPool(open(), 4), newPool(open(), 1), nil
 }

@@ -26,8 +26,8 @@ const (
 
 // Store is the database, or one transaction on it: every method works on both.
 type Store struct {
-	readers  *sqlx.DB
-	writers  *sqlx.DB  // on SQLite one connection, so that writers queue instead of failing
+	readers  *pool
+	writers  *pool     // on SQLite one connection, so that writers queue instead of failing
 	postgres pq.Config // unset on SQLite
 	tx       *sqlx.Tx
 	keys     *secret.Keyring
@@ -77,7 +77,7 @@ func OpenWithTimeout(databaseURL string, keys *secret.Keyring, timeout time.Dura
 	if err != nil {
 		return nil, err
 	}
-	s.readers = postgresPool(s.postgres, timeout)
+	s.readers = newPool(openPostgres(s.postgres, timeout), postgresConnections)
 	s.writers = s.readers
 	return s, nil
 }
@@ -120,14 +120,14 @@ func (s *Store) CheckWritable(ctx context.Context) error {
 }
 
 // withConnection runs work on a connection of a pool, and again if it lost a race or the database.
-func (s *Store) withConnection(ctx context.Context, pool *sqlx.DB, work func(*sqlx.Conn) error) error {
+func (s *Store) withConnection(ctx context.Context, from *pool, work func(*sqlx.Conn) error) error {
 	giveUp := time.Now().Add(s.limits.retry)
 	attempt := func() error {
-		conn, err := connect(ctx, pool, max(time.Until(giveUp), s.limits.statement))
+		conn, giveBack, err := connect(ctx, from, max(time.Until(giveUp), s.limits.statement))
 		if err != nil {
 			return err
 		}
-		defer conn.Close()
+		defer giveBack()
 		return work(conn)
 	}
 	return pauses.Do(ctx, attempt, func(err error) bool { return mayPass(err) && time.Now().Before(giveUp) })
@@ -135,9 +135,9 @@ func (s *Store) withConnection(ctx context.Context, pool *sqlx.DB, work func(*sq
 
 var pauses = retry.Policy{FirstPause: 5 * time.Millisecond, LongestPause: 500 * time.Millisecond}
 
-func connect(ctx context.Context, pool *sqlx.DB, limit time.Duration) (*sqlx.Conn, error) {
+func connect(ctx context.Context, from *pool, limit time.Duration) (conn *sqlx.Conn, giveBack func(), err error) {
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	conn, err := pool.Connx(waiting)
-	return conn, classify(ctx, err)
+	conn, giveBack, err = from.take(waiting)
+	return conn, giveBack, classify(ctx, err)
 }
