@@ -89,7 +89,7 @@ func BenchmarkPages(b *testing.B) {
 // BenchmarkFiftyTabs times bursts of 300, each on a new service, in turn without and with fifty tabs.
 // A tab is a client that asks as the page's script does: browsers would run on other machines.
 func BenchmarkFiftyTabs(b *testing.B) {
-	const rounds = 3
+	const rounds = 7
 	var seconds [2][]float64
 	for round := range 2 * rounds {
 		dev := harness.StartDev(b, "inspection.hooks=$default_processing_hooks", "inspection.add_ports=pxe", "log.level=error")

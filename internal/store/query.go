@@ -1,14 +1,17 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
+	"golang.org/x/sync/errgroup"
 )
 
 // get reads one row. No row is fault.NotFound.
@@ -225,14 +228,24 @@ func storable(args []any) []any {
 	return clean
 }
 
-// convert makes a value of each row.
-func convert[Row, T any](rows []Row, from func(Row) (T, error)) (items []T, err error) {
-	items = make([]T, len(rows))
-	for i, row := range rows {
-		items[i], err = from(row)
-		if err != nil {
-			return nil, err
+// convert makes a value of each row. A long list is shared among the cores, so from must be safe for that.
+func convert[Row, T any](rows []Row, from func(Row) (T, error)) ([]T, error) {
+	const leastShare = 500
+	share := max(leastShare, len(rows)/runtime.GOMAXPROCS(0)+1)
+	items := make([]T, len(rows))
+	convertShare := func(first int) (err error) {
+		for i := first; i < min(first+share, len(rows)) && err == nil; i++ {
+			items[i], err = from(rows[i])
 		}
+		return err
+	}
+	var others errgroup.Group
+	for first := share; first < len(rows); first += share {
+		others.Go(func() error { return convertShare(first) })
+	}
+	ownErr := convertShare(0)
+	if err := cmp.Or(ownErr, others.Wait()); err != nil {
+		return nil, err
 	}
 	return items, nil
 }

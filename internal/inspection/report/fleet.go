@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"slices"
+	"sync"
 	"strings"
 	"time"
 
@@ -30,8 +31,13 @@ func (s Service) Fleet(ctx context.Context) (*Fleet, error) {
 		return nil, err
 	}
 	f := &Fleet{madeAt: run.Now().Time(), revision: judged.Revision, rows: judged.Rows(), nodes: make(map[string]*Node, len(judged.Nodes))}
-	slices.SortFunc(f.rows, func(a, b summary.Row) int { return natural.Compare(a.Label(), b.Label()) })
-	f.warnings = append([]string{}, judged.Expectations.Unmatched(f.rows)...)
+	// A person waits for this, so the two halves run side by side.
+	var sorting sync.WaitGroup
+	defer sorting.Wait()
+	sorting.Go(func() {
+		slices.SortFunc(f.rows, func(a, b summary.Row) int { return natural.Compare(a.Label(), b.Label()) })
+		f.warnings = append([]string{}, judged.Expectations.Unmatched(f.rows)...)
+	})
 	records := map[string]finding.Record{}
 	for _, n := range judged.Nodes {
 		if len(n.Record.Groups) > 0 {
