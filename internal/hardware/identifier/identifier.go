@@ -136,6 +136,9 @@ func plainKey(text string) string {
 // SwitchKey drops a switch's domain.
 func SwitchKey(name string) string {
 	key := plainKey(name)
+	if !strings.Contains(key, ".") {
+		return key
+	}
 	if _, err := netip.ParseAddr(key); err != nil {
 		key, _, _ = strings.Cut(key, ".")
 	}

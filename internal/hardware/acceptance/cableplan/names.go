@@ -11,6 +11,9 @@ import (
 
 // SameHost reports whether two names are one device's. One may have a domain that the other lacks.
 func SameHost(a, b string) bool {
+	if a == b {
+		return true
+	}
 	if identifier.SwitchKey(a) != identifier.SwitchKey(b) {
 		return false
 	}
