@@ -3,8 +3,8 @@ package report
 import (
 	"context"
 	"slices"
-	"sync"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/maruel/natural"
