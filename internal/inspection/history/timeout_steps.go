@@ -15,6 +15,11 @@ type bootStep struct {
 	guess  string
 }
 
+var unsignedLoader = bootStep{
+	step: run.StepUnsignedLoader, stopped: "fetched iPXE, never started it",
+	guess: "Secure Boot has probably refused it, as it is not signed. Serve the signed loader with netboot.uefi_loader=grub, or turn Secure Boot off",
+}
+
 // bootSteps has the latest first. No machine takes them all.
 var bootSteps = []bootStep{
 	{
@@ -45,10 +50,7 @@ var bootSteps = []bootStep{
 		step: run.StepIPXE, stopped: "started iPXE, never fetched the boot script", causes: []string{run.StepOtherDHCP},
 		guess: "check that this host's firewall lets in netboot.http_port",
 	},
-	{
-		step: run.StepUnsignedLoader, stopped: "fetched iPXE, never started it",
-		guess: "Secure Boot has probably refused it, as it is not signed. Serve the signed loader with netboot.uefi_loader=grub, or turn Secure Boot off",
-	},
+	unsignedLoader,
 	{
 		step: run.StepBootLoader, stopped: "fetched the boot loader, never its script",
 		guess: "check the console. Shim refuses a GRUB that is unsigned or revoked, and behind a proxy GRUB needs the site's DHCP server to name this host as next-server",
@@ -78,14 +80,22 @@ var bootSteps = []bootStep{
 
 // lastBootStep names the last step that the machine took, and the likely reason that it was the last.
 func lastBootStep(events []run.Event) (text string, began bool) {
+	took := func(step string) bool {
+		return slices.ContainsFunc(events, func(e run.Event) bool { return e.Step == step })
+	}
 	for _, boot := range bootSteps {
-		if !slices.ContainsFunc(events, func(e run.Event) bool { return e.Step == boot.step }) {
+		if !took(boot.step) {
 			continue
 		}
 		if i := slices.IndexFunc(events, func(e run.Event) bool { return slices.Contains(boot.causes, e.Step) }); i >= 0 {
 			return boot.stopped + ": " + events[i].Message, true
 		}
-		return boot.stopped + "; " + boot.guess, true
+		text = boot.stopped + "; " + boot.guess
+		// Firmware goes on to HTTP boot when it has refused the loader that it got by PXE.
+		if boot.step == run.StepBootImage && took(unsignedLoader.step) && !took(run.StepIPXE) {
+			text += ". Before that it " + unsignedLoader.stopped + "; " + unsignedLoader.guess
+		}
+		return text, true
 	}
 	return "", false
 }
