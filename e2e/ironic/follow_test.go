@@ -136,7 +136,7 @@ func TestFollowingIronic(t *testing.T) {
 	}
 
 	changed, failed, twice := machines[0], machines[1], machines[2]
-	// Later releases of Ironic replace a node's inventory. 21.4 adds a second one, and can then show neither.
+	// Ironic 21.4 adds a second inventory to a node's first, and can then show neither.
 	execIn(t, filepath.Join(ironic.Dir, "ironic.db"), "DELETE FROM node_inventory WHERE node_id = (SELECT id FROM nodes WHERE uuid = ?)", changed.uuid)
 	// Ironic may poll before its start has arrived, and would take ironic-inspector's last result for the new one.
 	execIn(t, filepath.Join(ironic.Dir, "inspector.db"), "DELETE FROM nodes")
