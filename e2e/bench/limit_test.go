@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	. "muster/e2e/harness"
+	"muster/internal/platform/cputime"
 )
 
 // The limit is what Temporal alone costs: a workflow of an inspection's shape that does no work.
@@ -55,7 +55,7 @@ func measureLimit(b *testing.B, address string, count int, servers map[string]in
 	defer poller.Stop()
 
 	readCPU := func() map[string]float64 {
-		seconds := map[string]float64{"worker": ownCPUSeconds(b)}
+		seconds := map[string]float64{"worker": cputime.Used().Seconds()}
 		for name, pid := range servers {
 			seconds[name] = CPUSeconds(b, pid)
 		}
@@ -91,12 +91,6 @@ func runEmpty(ctx context.Context, temporal client.Client, id string, hasBooted 
 		return err
 	}
 	return started.Get(ctx, nil)
-}
-
-func ownCPUSeconds(b *testing.B) float64 {
-	var usage syscall.Rusage
-	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
 
 // sizeOfWorkflows returns the mean number of state transitions and of history events, over a sample of the ended workflows of a type.

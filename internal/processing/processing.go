@@ -203,15 +203,11 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	}
 	ofPolicies := finding.Groups{finding.Policies(r.Source()): policyFindings(judgement.Trace)}
 
-	changes := plan.Make(machine, afterHooks, judgement.Node)
-	if judgement.Ports != nil {
-		changes.EditPorts(machine, judgement.Ports)
-	}
+	changes := planOf(machine, afterHooks, judgement)
 	pluginData := hookOutput.PluginData
 	if judgement.PluginData != nil {
 		pluginData = judgement.PluginData
 	}
-	changes.KeepInterfaces = judgement.KeepInterfaces
 	effects, effectsErr := json.Marshal(judgement.Owned)
 	trace, traceErr := json.Marshal(judgement.Trace)
 	result := store.Result{
@@ -230,4 +226,14 @@ func (p *Processor) evaluate(ctx context.Context, r run.Run, machine plan.Machin
 	}
 	warnings := append(hookOutput.Warnings, judgement.Warnings...)
 	return result, warnings, errors.Join(effectsErr, traceErr)
+}
+
+// planOf returns the plan that leads from a machine, through the hooks' result, to the policies'.
+func planOf(before, afterHooks plan.Machine, judgement policies.Judgement) plan.Plan {
+	changes := plan.Make(before, afterHooks, judgement.Node)
+	if judgement.Ports != nil {
+		changes.EditPorts(before, judgement.Ports)
+	}
+	changes.KeepInterfaces = judgement.KeepInterfaces
+	return changes
 }

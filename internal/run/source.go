@@ -29,20 +29,17 @@ func (r Run) Source() Source {
 	return FromRamdisk
 }
 
-// followedReportMark is in the ID of each report that Ironic collected, after any BMCReportPrefix.
-const followedReportMark = "ironic-"
+// followedReportSuffix ends the ID of each report that Ironic collected.
+const followedReportSuffix = "-ironic"
 
 // SetFollowedReport gives a run the report that Ironic got at a time.
 func (r *Run) SetFollowedReport(report Report, at Time) {
 	r.SetReport(report)
-	r.ReportID = followedReportMark + r.ReportID
-	if r.Kind == FollowedBMC {
-		r.ReportID = BMCReportPrefix + r.ReportID
-	}
+	r.ReportID += followedReportSuffix
 	r.ReportedAt = min(at, r.ReportedAt) // Ironic's clock may be ahead.
 }
 
 // HasFollowedReport reports whether Ironic collected the run's report. That holds for a reapply of one too.
 func (r Run) HasFollowedReport() bool {
-	return strings.Contains(r.ReportID, followedReportMark)
+	return strings.HasSuffix(r.ReportID, followedReportSuffix)
 }

@@ -70,7 +70,7 @@ func (r *Run) AcceptReport(report Report) bool {
 func (r *Run) SetReport(report Report) {
 	r.Outcome = Reported
 	r.ReportID = uuid.NewString()
-	if r.Kind == OutOfBand {
+	if r.Source() == FromBMC {
 		r.ReportID = BMCReportPrefix + r.ReportID
 	}
 	r.ReportDigest = report.Digest

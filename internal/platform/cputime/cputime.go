@@ -12,14 +12,15 @@ import (
 // Report adds cpu-ms/op, the garbage collector's share included. Write
 // `defer cputime.Report(b)()` just before the loop.
 func Report(b *testing.B) func() {
-	start := used()
+	start := Used()
 	return func() {
-		milliseconds := float64((used() - start).Microseconds()) / 1000
+		milliseconds := float64((Used() - start).Microseconds()) / 1000
 		b.ReportMetric(milliseconds/float64(b.N), "cpu-ms/op")
 	}
 }
 
-func used() time.Duration {
+// Used is the CPU time of this process so far, without that of its children.
+func Used() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
