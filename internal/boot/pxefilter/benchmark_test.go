@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -19,15 +20,12 @@ import (
 	"muster/internal/testenv/storetest"
 )
 
-const fleetSize = 10000
-
-func fleetMAC(i int) string { return fmt.Sprintf("52:54:00:01:%02x:%02x", i>>8, i&0xff) }
-
-func fleetRecords(b *testing.B) (*Records, *store.Store) {
-	db := storetest.SQLite(b)
+// fleetRecords stores that many ports in PostgreSQL.
+func fleetRecords(b *testing.B, ports int) (*Records, *store.Store) {
+	db := storetest.OnPostgres(b)
 	must(b, db.Atomically(b.Context(), func(tx *store.Store) error {
 		n, err := tx.AddNode(b.Context(), node.Node{UUID: uuid.NewString(), Driver: "fake-hardware"})
-		for i := 0; i < fleetSize && err == nil; i++ {
+		for i := 0; i < ports && err == nil; i++ {
 			_, err = tx.AddPort(b.Context(), node.Port{UUID: uuid.NewString(), NodeUUID: n.UUID, Address: fleetMAC(i)})
 		}
 		return err
@@ -35,67 +33,79 @@ func fleetRecords(b *testing.B) (*Records, *store.Store) {
 	return &Records{Store: db, Holder: "benchmark"}, db
 }
 
-// BenchmarkSync times a sync with 10,000 known MACs, from reading the database to the
-// rules being in force, for both IPv4 and IPv6. A real client then checks the result.
+// BenchmarkSync times the syncs of a leader, from reading the database to the rules or files
+// being in place, for both IPv4 and IPv6. The ports are those of 10,000 and of 100,000 nodes.
 func BenchmarkSync(b *testing.B) {
-	for _, name := range []string{"iptables", "dnsmasq"} {
-		b.Run(name+"/full", func(b *testing.B) {
-			s := newSite(b, name)
-			records, db := fleetRecords(b)
-			startRun(b, db, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(0)})
-			s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
-			filter := &Filter{Driver: s.serve(State{}), Machines: records, Settings: s.settings}
-			term := newTerm(b.Context(), filter)
-			full := func() {
-				state, err := term.desiredState(true)
-				must(b, err)
-				must(b, filter.Driver.Apply(b.Context(), state, true))
-			}
-			full()
-			measure(b, full)
-			s.client.Expect(macs(fleetMAC(0)), macs(fleetMAC(1)))
-		})
-		b.Run(name+"/open-one", func(b *testing.B) {
-			s := newSite(b, name)
-			records, db := fleetRecords(b)
-			s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
-			terms := make(chan *Term, 1)
-			filter := &Filter{
-				Driver: s.open(), Lease: records, Machines: records, Settings: s.settings, Log: slog.New(slog.DiscardHandler),
-				Lead: func(_ context.Context, term *Term) { terms <- term },
-			}
-			var running sync.WaitGroup
-			running.Go(func() { _ = filter.Run(b.Context()) })
-			b.Cleanup(running.Wait)
-			term, opened := <-terms, 0
-			must(b, term.Sync(b.Context()))
-			measure(b, func() {
-				startRun(b, db, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(opened)})
-				must(b, term.Sync(b.Context()))
+	for _, ports := range []int{40_000, 400_000} {
+		b.Run(fmt.Sprint(ports), func(b *testing.B) {
+			records, db := fleetRecords(b, ports)
+			opened := 0
+			openOne := func() (mac string) {
 				opened++
-			})
-			s.client.Expect(macs(fleetMAC(opened-1)), macs(fleetMAC(opened)))
+				startRun(b, db, run.LookupKey{Kind: run.PXEMAC, Value: fleetMAC(opened)})
+				return fleetMAC(opened)
+			}
+			for _, name := range []string{"iptables", "dnsmasq"} {
+				b.Run(name, func(b *testing.B) { measureSyncs(b, newSite(b, name), records, openOne, fleetMAC(ports-1)) })
+			}
 		})
 	}
 }
 
-func measure(b *testing.B, step func()) {
-	before, slowest := cpuTime(), time.Duration(0)
-	for b.Loop() {
-		began := time.Now()
-		step()
-		slowest = max(slowest, time.Since(began))
+func measureSyncs(b *testing.B, s site, records *Records, openOne func() (mac string), idle string) {
+	const syncs = 5
+	s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
+	s.settings.SyncPeriod = time.Second
+	driver := &repairTimer{Driver: s.open(), repairs: make(chan time.Duration, 1000)}
+	terms := make(chan *Term, 1)
+	filter := &Filter{
+		Driver: driver, Lease: records, Machines: records, Settings: s.settings, Log: slog.New(slog.NewTextHandler(b.Output(), nil)),
+		Lead: func(_ context.Context, term *Term) { terms <- term },
 	}
-	b.ReportMetric(float64((cpuTime()-before).Milliseconds())/float64(b.N), "cpu-ms/op")
-	b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
+	var running sync.WaitGroup
+	began := time.Now()
+	running.Go(func() { _ = filter.Run(b.Context()) })
+	b.Cleanup(running.Wait)
+	term := <-terms
+	b.ReportMetric(time.Since(began).Seconds(), "s-first-sync")
+
+	<-driver.repairs // the first sync
+	var repairs, openings []time.Duration
+	var active string
+	for range syncs {
+		repairs = append(repairs, <-driver.repairs)
+		active = openOne()
+		began := time.Now()
+		must(b, term.Sync(b.Context())) // It fails if the lease has lapsed meanwhile.
+		openings = append(openings, time.Since(began))
+	}
+	slices.Sort(repairs)
+	slices.Sort(openings)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(repairs[syncs/2].Seconds(), "s-periodic-write")
+	b.ReportMetric(openings[syncs/2].Seconds(), "s-open-one")
+	b.ReportMetric(peakMB(), "peak-MB")
+	s.client.Expect(macs(active), macs(idle))
 }
 
-// cpuTime includes that of the programs that were run.
-func cpuTime() (total time.Duration) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(who, &usage) // It fails only for a bad argument.
-		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+// repairTimer notes how long a driver takes over each repair.
+type repairTimer struct {
+	Driver
+	repairs chan time.Duration
+}
+
+func (r *repairTimer) Apply(ctx context.Context, state State, repair bool) error {
+	began := time.Now()
+	err := r.Driver.Apply(ctx, state, repair)
+	if repair {
+		r.repairs <- time.Since(began)
 	}
-	return total
+	return err
+}
+
+// peakMB is the most memory that this process has had resident so far.
+func peakMB() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for a bad argument.
+	return float64(usage.Maxrss) * 1024 / 1e6
 }

@@ -41,6 +41,7 @@ type hostsdir struct {
 	until   time.Time
 	serving bool              // the files follow state; if false, they block everyone
 	files   map[string]string // their contents by name; nil after a failure
+	repairs int               // counts them, so that each reads the next page of files
 }
 
 func openDnsmasq(settings config.PXEFilter) (Driver, error) {
@@ -71,7 +72,7 @@ func (h *hostsdir) Close() error { return h.lock.Close() }
 // clearLeftovers blocks every MAC that an earlier process wrote a file for. It then removes
 // those files, provided that dnsmasq can be signalled to read the directory again.
 func (h *hostsdir) clearLeftovers() error {
-	if err := h.write(); err != nil {
+	if err := h.write(false); err != nil {
 		return err
 	}
 	if h.pidFile == "" {
@@ -97,10 +98,7 @@ func (h *hostsdir) Apply(_ context.Context, state State, repair bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.state = state
-	if repair {
-		h.files = nil
-	}
-	return h.write()
+	return h.write(repair)
 }
 
 func (h *hostsdir) Serve(_ context.Context, until time.Time) error {
@@ -111,16 +109,16 @@ func (h *hostsdir) Serve(_ context.Context, until time.Time) error {
 	if h.files != nil && h.serving == shouldServe {
 		return nil // The files are right as they are.
 	}
-	return h.write()
+	return h.write(false)
 }
 
 func (h *hostsdir) Block(ctx context.Context) error { return h.Serve(ctx, time.Time{}) }
 
-// write brings the files up to date. If h.files is nil, it first reads them from the directory.
-func (h *hostsdir) write() (err error) {
+// write brings the files up to date. For a repair, or if h.files is nil, it first reads the directory.
+func (h *hostsdir) write(repair bool) (err error) {
 	var foreign []string
-	if h.files == nil {
-		if h.files, foreign, err = readHostsdir(h.dir); err != nil {
+	if repair || h.files == nil {
+		if h.files, foreign, err = h.read(); err != nil {
 			return err
 		}
 	}
@@ -201,25 +199,35 @@ func (h *hostsdir) writeFile(name string) error {
 	return os.Rename(temporary, filepath.Join(h.dir, name))
 }
 
-// readHostsdir returns the contents of our files by name, and the names of other files that dnsmasq reads.
-func readHostsdir(dir string) (files map[string]string, foreign []string, err error) {
-	entries, err := os.ReadDir(dir)
+// read returns the contents of our files by name, and the names of other files that dnsmasq reads.
+// Of the files that it knows, it opens the wildcard's and one page of the rest.
+func (h *hostsdir) read() (files map[string]string, foreign []string, err error) {
+	entries, err := os.ReadDir(h.dir)
 	if err != nil {
 		return nil, nil, err
 	}
-	files = map[string]string{}
+	page := h.repairs % ((len(h.files)-1)/pageSize + 1)
+	h.repairs++
+	files = make(map[string]string, len(entries))
 	for _, entry := range entries {
 		name := entry.Name()
-		mac, _ := node.ParseMAC(name)
+		content, isKnown := h.files[name]
 		switch {
-		case name == mac || name == unknownHosts:
-			content, _ := os.ReadFile(filepath.Join(dir, name)) // What cannot be read is written again.
-			files[name] = string(content)
+		case isKnown && name != unknownHosts && len(files)/pageSize != page:
+			files[name] = content
+		case isKnown || isHostFile(name):
+			read, _ := os.ReadFile(filepath.Join(h.dir, name)) // What cannot be read is written again.
+			files[name] = string(read)
 		case !entry.IsDir() && !dnsmasqSkips(name):
 			foreign = append(foreign, name)
 		}
 	}
 	return files, foreign, nil
+}
+
+func isHostFile(name string) bool {
+	mac, _ := node.ParseMAC(name)
+	return name == mac || name == unknownHosts
 }
 
 // dnsmasqSkips is true of hidden files, and of editors' backup and autosave files.

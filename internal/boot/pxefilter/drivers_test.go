@@ -4,9 +4,11 @@ package pxefilter
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -113,6 +115,76 @@ func TestIPTablesRepairsDrift(t *testing.T) {
 	must(t, driver.Serve(t.Context(), until))
 	if got := rules(); got != want {
 		t.Errorf("after a flushed table:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func fleetMAC(i int) string { return fmt.Sprintf("52:54:01:%02x:%02x:%02x", i>>16, i>>8&0xff, i&0xff) }
+
+func fleetMACs(count int) (all []string) {
+	for i := range count {
+		all = append(all, fleetMAC(i))
+	}
+	return all
+}
+
+func TestIPTablesKeepsALargeFleetInPages(t *testing.T) {
+	s := newSite(t, "iptables")
+	s.settings.IPVersions = []string{"4"}
+	all := fleetMACs(2*pageSize + 1)
+	driver := s.serve(State{Known: all[:pageSize+1], ServeUnknown: true})
+	dropped := func() []string {
+		found := regexp.MustCompile(`52:54:01:\S+`).FindAllString(s.host.Run("iptables -S"), -1)
+		slices.Sort(found)
+		return found
+	}
+	expectDropped := func(when string, want []string) {
+		t.Helper()
+		if got := dropped(); !slices.Equal(got, want) {
+			t.Errorf("%s, %d MACs are dropped, want %d", when, len(got), len(want))
+		}
+	}
+	must(t, driver.Apply(t.Context(), State{Known: all, ServeUnknown: true}, false))
+	s.client.Expect(macs(unknown), macs(all[len(all)-1]))
+	state := State{Known: slices.Concat(all[1:pageSize], all[pageSize+1:]), ServeUnknown: true}
+	must(t, driver.Apply(t.Context(), state, false))
+	expectDropped("after two ports have gone", state.Known)
+
+	s.host.Run("iptables -F muster-d2")
+	for range 3 {
+		must(t, driver.Apply(t.Context(), state, true))
+	}
+	expectDropped("after a repair of each page", state.Known)
+
+	s.host.Run("iptables -F")
+	s.host.Run("iptables -X")
+	must(t, driver.Serve(t.Context(), time.Now().Add(time.Hour)))
+	expectDropped("after a flushed table", state.Known)
+
+	must(t, driver.Close())
+	s.open()
+	if rules := s.host.Run("iptables -S"); strings.Contains(rules, "muster-d2") || strings.Contains(rules, "muster-d3") {
+		t.Errorf("a restart leaves pages behind:\n%.2000s", rules)
+	}
+}
+
+func TestDnsmasqRepairsALargeFleetPageByPage(t *testing.T) {
+	settings := config.PXEFilter{Hostsdir: t.TempDir()}
+	driver, err := openDnsmasq(settings)
+	must(t, err)
+	defer driver.Close()
+	state := State{Known: fleetMACs(pageSize + 2)}
+	must(t, driver.Apply(t.Context(), state, false))
+	changed := macs(state.Known[0], state.Known[pageSize-1], state.Known[pageSize+1])
+	for _, mac := range changed {
+		must(t, os.WriteFile(filepath.Join(settings.Hostsdir, mac), []byte(mac+"\n"), 0o644))
+	}
+	for range 2 {
+		must(t, driver.Apply(t.Context(), state, true))
+	}
+	for _, mac := range changed {
+		if got, _ := os.ReadFile(filepath.Join(settings.Hostsdir, mac)); string(got) != mac+",ignore\n" {
+			t.Errorf("%s holds %q after a repair of each page", mac, got)
+		}
 	}
 }
 

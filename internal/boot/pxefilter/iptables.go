@@ -30,7 +30,7 @@ const lockWaitSeconds = 5
 //	muster-lease  before the lease's end -> muster-hosts; empty on a standby
 //	muster-hosts  -> muster-allow; -> muster-deny; accept, if unknown machines are served
 //	muster-allow  accept each MAC under inspection
-//	muster-deny   drop each known MAC
+//	muster-deny   drop each known MAC; further pages of them are muster-d2, muster-d3 and so on
 //
 // Whatever no rule accepts is dropped, and the kernel itself ends the lease.
 type firewall struct {
@@ -40,6 +40,8 @@ type firewall struct {
 
 	mu      sync.Mutex
 	state   State
+	pages   pages     // of state.Known; at least one
+	repairs int       // counts them, so that each takes the next page
 	until   time.Time // zero while blocked
 	written bool      // the kernel holds state, as far as we know
 }
@@ -59,7 +61,7 @@ func openIPTables(settings config.PXEFilter) (Driver, error) {
 	if _, err := net.InterfaceByName(settings.Interface); err != nil {
 		return nil, fault.Invalid.Errorf("setting pxe_filter.interface: this host has no interface %q", settings.Interface)
 	}
-	f := &firewall{chain: settings.Chain}
+	f := &firewall{chain: settings.Chain, pages: pages{nil}}
 	for _, version := range slices.Compact(slices.Sorted(slices.Values(settings.IPVersions))) {
 		opened, err := openFamily(version, settings)
 		if err != nil {
@@ -105,15 +107,14 @@ func (f *firewall) Close() error { return f.lock.Close() }
 func (f *firewall) Apply(ctx context.Context, state State, repair bool) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	changes := f.changesTo(state)
-	f.state = state
+	scripts := f.changeTo(state, repair)
 	switch {
-	case repair || !f.written:
+	case !f.written:
 		return f.write(ctx, nil)
-	case changes.empty():
+	case scripts[0].empty():
 		return nil
 	}
-	return f.write(ctx, changes)
+	return f.write(ctx, scripts)
 }
 
 // Serve rounds the time down, since iptables' time match counts whole seconds and includes the last one.
@@ -128,55 +129,54 @@ func (f *firewall) setLease(ctx context.Context, until time.Time) error {
 	defer f.mu.Unlock()
 	f.until = until
 	if !f.written {
+		if until.IsZero() {
+			// Blocking must not wait for a long list. The next term applies its own.
+			f.state = State{}
+			f.pages = pages{nil}
+		}
 		return f.write(ctx, nil)
 	}
 	changes := &script{prefix: f.chain}
 	changes.lease(until)
-	return f.write(ctx, changes)
+	return f.write(ctx, []*script{changes})
 }
 
-func (f *firewall) changesTo(next State) *script {
-	changes := &script{prefix: f.chain}
-	if !slices.Equal(f.state.Allow, next.Allow) || f.state.ServeUnknown != next.ServeUnknown {
-		changes.allow(next)
+// changeTo takes on a state, and returns the scripts that lead to it. A repair also writes one page, and every other chain.
+// The pages come first, so no known machine is ever taken for an unknown one.
+func (f *firewall) changeTo(next State, repair bool) []*script {
+	nextPages, changes := f.pages.update(f.state.Known, next.Known)
+	if repair {
+		page := f.repairs % len(nextPages)
+		changes[page] = pageChange{rewrite: true, macs: nextPages[page]}
+		f.repairs++
 	}
-	if !slices.Equal(f.state.Known, next.Known) {
-		// Inspections keep adding ports, and appending a few is far quicker than writing them all.
-		added := slices.DeleteFunc(slices.Clone(next.Known), func(mac string) bool {
-			_, had := slices.BinarySearch(f.state.Known, mac)
-			return had
-		})
-		noneRemoved := len(f.state.Known)+len(added) == len(next.Known)
-		if noneRemoved {
-			changes.macRules(denyChain, added, "DROP")
-		} else {
-			changes.deny(next)
-		}
+	scripts := denyScripts(f.chain, changes)
+	last := scripts[len(scripts)-1]
+	if repair {
+		last.lease(f.until)
 	}
-	return changes
+	if repair || len(nextPages) != len(f.pages) || !slices.Equal(f.state.Allow, next.Allow) || f.state.ServeUnknown != next.ServeUnknown {
+		last.allow(next, len(nextPages))
+	}
+	f.state = next
+	f.pages = nextPages
+	return scripts
 }
 
-// write commits the changes. It writes every rule if changes is nil, or if someone has removed our rules.
-func (f *firewall) write(ctx context.Context, changes *script) error {
-	everything := sync.OnceValue(func() *script {
-		all := &script{prefix: f.chain}
-		all.lease(f.until)
-		all.allow(f.state)
-		all.deny(f.state)
-		return all
-	})
+// write commits the scripts. It writes every rule if there are none, or if someone has removed our rules.
+func (f *firewall) write(ctx context.Context, scripts []*script) error {
 	var group errgroup.Group
 	for _, family := range f.families {
 		group.Go(func() error {
 			// The check itself fails where the chain does not exist.
 			hasJump, _ := family.tables.Exists("filter", "INPUT", family.jump...)
-			if changes != nil {
-				if hasJump && family.commit(ctx, changes, false) == nil {
+			if scripts != nil {
+				if hasJump && family.commit(ctx, scripts) == nil {
 					return nil
 				}
 				slog.Warn("the PXE filter's rules are not as they were written; writing them all", "program", family.restore)
 			}
-			return family.commit(ctx, everything(), !hasJump)
+			return f.writeEverything(ctx, family, hasJump)
 		})
 	}
 	err := group.Wait()
@@ -184,16 +184,41 @@ func (f *firewall) write(ctx context.Context, changes *script) error {
 	return err
 }
 
-// commit runs a script as one transaction, which go-iptables has no call for.
-func (f family) commit(ctx context.Context, changes *script, addJump bool) error {
-	var jump string
-	if addJump {
-		jump = "-I INPUT 1 " + strings.Join(f.jump, " ") + "\n"
+func (f *firewall) writeEverything(ctx context.Context, family family, hasJump bool) error {
+	var scripts []*script
+	if len(f.pages) > 1 || !hasJump {
+		// The pages take many commits. Until the last, all DHCP is dropped.
+		closed := &script{prefix: f.chain}
+		closed.lease(time.Time{})
+		if !hasJump {
+			closed.enterFromInput(family.jump)
+		}
+		scripts = append(scripts, closed)
 	}
-	cmd := exec.CommandContext(ctx, f.restore, "--noflush", fmt.Sprintf("--wait=%d", lockWaitSeconds))
-	cmd.Stdin = strings.NewReader("*filter\n" + changes.chains.String() + changes.rules.String() + jump + "COMMIT\n")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", f.restore, cmp.Or(ctx.Err(), err), oneLine(string(output)))
+	scripts = append(scripts, denyScripts(f.chain, f.pages.everything())...)
+	last := scripts[len(scripts)-1]
+	last.lease(f.until)
+	last.allow(f.state, len(f.pages))
+	for page := len(f.pages); ; page++ {
+		isLeftOver, err := family.tables.ChainExists("filter", f.chain+denyChain(page))
+		if err != nil {
+			return err
+		}
+		if !isLeftOver {
+			return family.commit(ctx, scripts)
+		}
+		last.remove(denyChain(page))
+	}
+}
+
+// commit runs each script as one transaction, which go-iptables has no call for.
+func (f family) commit(ctx context.Context, scripts []*script) error {
+	for _, s := range scripts {
+		cmd := exec.CommandContext(ctx, f.restore, "--noflush", fmt.Sprintf("--wait=%d", lockWaitSeconds))
+		cmd.Stdin = strings.NewReader("*filter\n" + s.chains.String() + s.rules.String() + "COMMIT\n")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w: %s", f.restore, cmp.Or(ctx.Err(), err), oneLine(string(output)))
+		}
 	}
 	return nil
 }

@@ -12,8 +12,15 @@ const (
 	leaseChain = "-lease"
 	hostsChain = "-hosts"
 	allowChain = "-allow"
-	denyChain  = "-deny"
 )
+
+// denyChain names the chain of a page. iptables leaves six characters for it.
+func denyChain(page int) string {
+	if page == 0 {
+		return "-deny"
+	}
+	return fmt.Sprint("-d", page+1)
+}
 
 // script is input for iptables-restore --noflush.
 type script struct {
@@ -39,6 +46,11 @@ func (s *script) macRules(chain string, macs []string, target string) {
 	}
 }
 
+// enterFromInput puts a rule first in INPUT.
+func (s *script) enterFromInput(rule []string) {
+	fmt.Fprintf(&s.rules, "-I INPUT 1 %s\n", strings.Join(rule, " "))
+}
+
 // lease writes the chains that pass packets on to the hosts chain until a time. Zero passes none.
 func (s *script) lease(until time.Time) {
 	s.reset(entryChain)
@@ -51,10 +63,12 @@ func (s *script) lease(until time.Time) {
 }
 
 // allow writes the hosts chain, and the chain of the machines under inspection.
-func (s *script) allow(state State) {
+func (s *script) allow(state State, pageCount int) {
 	s.reset(hostsChain)
 	s.add(hostsChain, s.jumpTo(allowChain))
-	s.add(hostsChain, s.jumpTo(denyChain))
+	for page := range pageCount {
+		s.add(hostsChain, s.jumpTo(denyChain(page)))
+	}
 	if state.ServeUnknown {
 		s.add(hostsChain, "-j ACCEPT")
 	}
@@ -62,8 +76,31 @@ func (s *script) allow(state State) {
 	s.macRules(allowChain, state.Allow, "ACCEPT")
 }
 
-// deny writes the chain of the known machines.
-func (s *script) deny(state State) {
-	s.reset(denyChain)
-	s.macRules(denyChain, state.Known, "DROP")
+// deny writes to the chain of a page of known machines.
+func (s *script) deny(page int, change pageChange) {
+	if change.rewrite {
+		s.reset(denyChain(page))
+	}
+	s.macRules(denyChain(page), change.macs, "DROP")
+}
+
+// remove deletes a chain that no rule jumps to.
+func (s *script) remove(chain string) {
+	s.reset(chain)
+	fmt.Fprintf(&s.rules, "-X %s%s\n", s.prefix, chain)
+}
+
+// denyScripts returns scripts of at most a page's worth of rules each. There is always one, to which the caller may add.
+func denyScripts(prefix string, changes []pageChange) []*script {
+	scripts := []*script{{prefix: prefix}}
+	room := pageSize
+	for page, change := range changes {
+		if len(change.macs) > room {
+			scripts = append(scripts, &script{prefix: prefix})
+			room = pageSize
+		}
+		scripts[len(scripts)-1].deny(page, change)
+		room -= len(change.macs)
+	}
+	return scripts
 }
