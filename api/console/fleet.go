@@ -19,6 +19,8 @@ type sharedFleet struct {
 	fleet  *report.Fleet
 	readAt time.Time // when that reading began
 	took   time.Duration
+	// lists were made from that reading, so that turning a page or refreshing it sorts nothing.
+	lists map[string]nodeList
 }
 
 const (
@@ -66,6 +68,7 @@ func (s *sharedFleet) fresh(ctx context.Context, reports report.Service) (*repor
 	if began.After(s.readAt) {
 		// After an error there is none, so that no page passes old verdicts off as new.
 		s.fleet = fleet
+		s.lists = map[string]nodeList{}
 		s.readAt = began
 		s.took = time.Since(began)
 	}
@@ -77,6 +80,7 @@ func (s *sharedFleet) forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fleet = nil
+	s.lists = nil
 	s.readAt = time.Now()
 	s.reading.Forget("")
 }

@@ -42,16 +42,14 @@ type heading struct {
 }
 
 type nodesData struct {
-	Filter    filter
-	Sort      string
-	Problem   string // with the filter
-	FleetSize int
-	Totals    report.Totals
-	Verdicts  []summary.Verdict
-	Models    []string
-	Headings  []heading
-	Nodes     []*report.Node
-	Pager     pager
+	nodeList
+	Filter   filter
+	Sort     string
+	Problem  string // with the filter
+	Verdicts []summary.Verdict
+	Headings []heading
+	Nodes    []*report.Node
+	Pager    pager
 }
 
 func (ui *Console) nodes(c *gin.Context) (page, error) {
@@ -61,7 +59,7 @@ func (ui *Console) nodes(c *gin.Context) (page, error) {
 	if d.Filter.Get("cause") != "" {
 		p.Command = d.Filter.command("report")
 	}
-	made, size, err := ui.reportOf(c.Request.Context(), d.Filter)
+	list, err := ui.listOf(c.Request.Context(), d.Filter, d.Sort)
 	if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.NotFound {
 		d.Problem = err.Error() // The form stays, so that it can be corrected.
 		return p, nil
@@ -69,10 +67,8 @@ func (ui *Console) nodes(c *gin.Context) (page, error) {
 	if err != nil {
 		return p, err
 	}
-	d.FleetSize = size
-	d.Totals = made.Totals
-	d.Models = modelsOf(made.Nodes)
-	d.Nodes, d.Pager = pageOf(c, sorted(made.Nodes, d.Sort), nodesOnAPage)
+	d.nodeList = list
+	d.Nodes, d.Pager = pageOf(c, list.all, nodesOnAPage)
 	for _, col := range columns {
 		h := heading{Key: col.key, Title: col.title, Link: d.Filter.Link("/ui/nodes", "sort", col.key)}
 		switch {
@@ -125,12 +121,12 @@ func sorted(nodes []report.Node, by string) []*report.Node {
 }
 
 func (ui *Console) nodesAsCSV(c *gin.Context) error {
-	made, _, err := ui.reportOf(c.Request.Context(), queryFilter(c))
+	list, err := ui.listOf(c.Request.Context(), queryFilter(c), c.Query("sort"))
 	if err != nil {
 		return err
 	}
 	rows := [][]string{{"name", "uuid", "verdict", "rack", "model", "serial", "inspection", "maintenance", "causes"}}
-	for _, n := range sorted(made.Nodes, c.Query("sort")) {
+	for _, n := range list.all {
 		var causes []string
 		for _, cause := range n.Causes() {
 			causes = append(causes, cause.Cause)
