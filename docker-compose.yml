@@ -49,7 +49,7 @@ services:
     image: temporalio/auto-setup:1.29.1
     restart: unless-stopped
     environment:
-      DB: postgres12
+      DB: postgres12_pgx # It prepares its statements, which nearly halves what Temporal costs PostgreSQL.
       DB_PORT: "5432"
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: muster

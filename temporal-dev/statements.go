@@ -35,7 +35,7 @@ func cacheStatements(file *config.SQL) (*sqlx.DB, error) {
 	if err := pool.Close(); err != nil {
 		return nil, err
 	}
-	pool.DB = stmtcache.Open(dsnOf(file))
+	pool.DB = stmtcache.OpenSQLite(dsnOf(file))
 	pool.SetMaxOpenConns(1) // as in the plugin: more would only meet "database is locked"
 	return pool, nil
 }

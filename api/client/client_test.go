@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"muster/api/client"
-	"muster/internal/node/selection"
 	"muster/internal/platform/fault"
+	"muster/internal/processing/dryrun"
 )
 
 func clientOf(t *testing.T, options client.Options, handle http.HandlerFunc) *client.Client {
@@ -54,9 +54,20 @@ func TestAFleetResultWithoutTotalsIsAnError(t *testing.T) {
 	c := clientOf(t, client.Options{}, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"nodes": [], "error": "the database has gone"}`)
 	})
-	_, err := c.Find(t.Context(), "true", "", selection.Request{})
+	_, err := c.Find(t.Context(), "true", client.FleetQuery{})
 	if err == nil || !strings.Contains(err.Error(), "the database has gone") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestProgressIsNoNode(t *testing.T) {
+	c := clientOf(t, client.Options{}, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"nodes": [{"progress": {"done": 1, "total": 9}}, {"name": "a"}], "totals": {"matched": 1}}`)
+	})
+	var told []dryrun.Progress
+	found, err := c.Find(t.Context(), "true", client.FleetQuery{OnProgress: func(p dryrun.Progress) { told = append(told, p) }})
+	if err != nil || len(found.Nodes) != 1 || found.Nodes[0].Name != "a" || len(told) != 1 || told[0] != (dryrun.Progress{Done: 1, Total: 9}) {
+		t.Errorf("got %+v and the progress %v: %v", found, told, err)
 	}
 }
 

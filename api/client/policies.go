@@ -21,8 +21,8 @@ type PlanRequest struct {
 type PlanResult = FleetResult[dryrun.NodePlan, dryrun.Totals]
 
 // Plan tries candidate policies on the selected nodes, and changes nothing.
-func (c *Client) Plan(ctx context.Context, files policies.Files, source run.Source, among selection.Request) (PlanResult, error) {
-	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, withSource("/v1/policies/plan", source), PlanRequest{Files: files, Request: among})
+func (c *Client) Plan(ctx context.Context, files policies.Files, query FleetQuery) (PlanResult, error) {
+	return queryFleet[dryrun.NodePlan, dryrun.Totals](ctx, c, "/v1/policies/plan", query, PlanRequest{Files: files, Request: query.Among})
 }
 
 // PolicyStatus returns the state of the policy source, and the revision in force.

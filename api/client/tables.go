@@ -3,8 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 
@@ -22,58 +21,20 @@ func (c *Client) ExportTable(ctx context.Context, table string, req export.Reque
 		return export.Totals{}, err
 	}
 	defer reply.Close()
-	return readTable(json.NewDecoder(reply), each)
+	return readTable(reply, each)
 }
 
-// readTable reads a FleetResult, whose nodes come before its totals or its error.
-func readTable(in *json.Decoder, each func(row json.RawMessage) error) (totals export.Totals, err error) {
-	if err := skipTokens(in, json.Delim('{'), "nodes", json.Delim('[')); err != nil {
-		return totals, err
-	}
-	for in.More() {
+func readTable(reply io.Reader, each func(row json.RawMessage) error) (export.Totals, error) {
+	return readFleetResult[export.Totals](reply, "the export is not complete", func(entry json.RawMessage) error {
 		var n export.Node[json.RawMessage]
-		if err := in.Decode(&n); err != nil {
-			return totals, errIncomplete(err)
+		if err := json.Unmarshal(entry, &n); err != nil {
+			return err
 		}
 		for _, row := range n.Rows {
 			if err := each(row); err != nil {
-				return totals, err
+				return err
 			}
 		}
-	}
-	if err := skipTokens(in, json.Delim(']')); err != nil {
-		return totals, err
-	}
-	key, err := in.Token()
-	if err != nil {
-		return totals, errIncomplete(err)
-	}
-	if key == "totals" {
-		return totals, errIncomplete(in.Decode(&totals))
-	}
-	var reason string
-	if err := in.Decode(&reason); err != nil {
-		return totals, errIncomplete(err)
-	}
-	return totals, errIncomplete(errors.New(reason))
-}
-
-func skipTokens(in *json.Decoder, expected ...json.Token) error {
-	for _, want := range expected {
-		got, err := in.Token()
-		if err != nil {
-			return errIncomplete(err)
-		}
-		if got != want {
-			return errIncomplete(fmt.Errorf("the answer has %v in place of %v", got, want))
-		}
-	}
-	return nil
-}
-
-func errIncomplete(cause error) error {
-	if cause == nil {
 		return nil
-	}
-	return fmt.Errorf("the export is not complete: %w", cause)
+	})
 }

@@ -16,7 +16,7 @@ func TestAnExportThatBreaksOffIsAnError(t *testing.T) {
 		``:                         "the export is not complete",
 	} {
 		rows := 0
-		_, err := readTable(json.NewDecoder(strings.NewReader(start+end)), func(json.RawMessage) error { rows++; return nil })
+		_, err := readTable(strings.NewReader(start+end), func(json.RawMessage) error { rows++; return nil })
 		if rows != 2 || !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("ending in %q: %d rows and %v", end, rows, err)
 		}

@@ -84,7 +84,7 @@ func (h Policies) plan(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return stream(c, func(each func(dryrun.NodePlan) error) (dryrun.Totals, error) {
+	return streamDryRun(c, fleet, func(fleet dryrun.Fleet, each func(dryrun.NodePlan) error) (dryrun.Totals, error) {
 		return fleet.Plan(c.Request.Context(), candidate, each)
 	})
 }
@@ -110,7 +110,7 @@ func (h Policies) find(c *gin.Context) error {
 	if err != nil {
 		return err
 	}
-	return stream(c, func(each func(dryrun.Match) error) (dryrun.Found, error) {
+	return streamDryRun(c, fleet, func(fleet dryrun.Fleet, each func(dryrun.Match) error) (dryrun.Found, error) {
 		return fleet.Find(c.Request.Context(), query, each)
 	})
 }

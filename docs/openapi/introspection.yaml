@@ -558,7 +558,7 @@ paths:
                   error: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/policies/plan:
-    parameters: [{$ref: '#/components/parameters/source'}]
+    parameters: [{$ref: '#/components/parameters/source'}, {$ref: '#/components/parameters/progress'}]
     post:
       summary: Try candidate policies on every stored inventory, changing nothing
       x-role: admin
@@ -1344,7 +1344,7 @@ paths:
                         summary: {type: string}
         default: {$ref: '#/components/responses/Error'}
   /v1/fleet/find:
-    parameters: [{$ref: '#/components/parameters/source'}]
+    parameters: [{$ref: '#/components/parameters/source'}, {$ref: '#/components/parameters/progress'}]
     post:
       summary: The nodes for which a Rego expression holds
       x-role: admin
@@ -1517,6 +1517,11 @@ components:
       in: query
       description: Which of a node's inventories to use. The default is the ramdisk's if there is one; for diff and explain, the newer.
       schema: {$ref: '#/components/schemas/Source'}
+    progress:
+      name: progress
+      in: query
+      description: 'If true, nodes also has entries such as {"progress": {"done": 40, "total": 900}}, at most two a second. They have no other key.'
+      schema: {type: boolean, default: false}
     rule:
       name: rule
       in: path

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -24,6 +26,14 @@ func TestPlanForetellsARealRun(t *testing.T) {
 	small.inspected()
 	enrol(dev.Service, 3)
 
+	t.Run("progress", func(t *testing.T) {
+		for query, want := range map[string]bool{"": false, "?progress=true": true} {
+			reply := dev.On(t).API(http.StatusOK, http.MethodPost, "/v1/fleet/find"+query, `{"expression": "true"}`)
+			if got := strings.Contains(string(reply.Body), `{"progress":{"done":1,"total":2}}`); got != want || !json.Valid(reply.Body) {
+				t.Errorf("with the query %q: %s", query, reply.Body)
+			}
+		}
+	})
 	t.Run("find", func(t *testing.T) {
 		s := dev.On(t)
 		found := s.CLI("fleet", "find", `mb := input.inventory.memory.physical_mb; mb < 10000; mac := input.ports[_].address`).OK(t)

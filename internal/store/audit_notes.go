@@ -85,7 +85,7 @@ func (a *auditNotes) addRun(before, after run.Run) {
 // quietTables can be written to by a request that changes nothing, or only reports progress. Their real changes
 // have notes. A write to any other table makes an entry even without a note, so that new code cannot go unrecorded.
 var quietTables = []string{
-	"nodes", "ports", "port_names", "runs", "run_tests", "events", "summaries", "findings", "schedules", "policy_state", "policy_files",
+	"nodes", "ports", "port_names", "runs", "run_tests", "events", "summaries", "summary_terms", "findings", "schedules", "policy_state", "policy_files",
 	"announced_starts", "refused_reports", "audit",
 }
 

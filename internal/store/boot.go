@@ -52,7 +52,7 @@ func (s *Store) Booting(ctx context.Context) (all []Booting, err error) {
 
 // PortAddresses returns the MAC of every port, at a fraction of the cost of AllPorts.
 func (s *Store) PortAddresses(ctx context.Context) (macs []string, err error) {
-	err = s.list(ctx, &macs, "SELECT address FROM ports ORDER BY address")
+	err = s.forFleet().list(ctx, &macs, "SELECT address FROM ports ORDER BY address")
 	return macs, err
 }
 

@@ -19,7 +19,7 @@ func (s *Store) Record(ctx context.Context, runID string, events ...run.Event) e
 			message := secret.MaskText(e.Message)
 			args = append(args, runID, cmp.Or(e.At, run.Now()), cmp.Or(e.Level, run.Info), e.Step, message[:min(len(message), maxEventText)])
 		}
-		if err := s.do(ctx, "INSERT INTO events (run_id, at, level, step, message) VALUES "+rowsOf(len(batch), 5), args...); err != nil {
+		if err := s.doLater(ctx, "events", "INSERT INTO events (run_id, at, level, step, message) VALUES "+rowsOf(len(batch), 5), args...); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,7 @@ func (row findingsRow) known() (known acceptance.Known, err error) {
 // AllJudged returns what stands against each node that has had a run.
 func (s *Store) AllJudged(ctx context.Context) ([]Judged, error) {
 	var rows []findingsRow
-	if err := s.list(ctx, &rows, selectJudged); err != nil {
+	if err := s.forFleet().list(ctx, &rows, selectJudged); err != nil {
 		return nil, err
 	}
 	return convert(rows, findingsRow.judged)
@@ -79,14 +79,12 @@ func (s *Store) KnownHardware(ctx context.Context, uuids []string) (map[string]a
 	if err != nil {
 		return nil, err
 	}
+	decoded, err := convert(rows, findingsRow.known)
 	byUUID := make(map[string]acceptance.Known, len(rows))
-	for _, row := range rows {
-		byUUID[row.NodeUUID], err = row.known()
-		if err != nil {
-			return nil, err
-		}
+	for i, known := range decoded {
+		byUUID[rows[i].NodeUUID] = known
 	}
-	return byUUID, nil
+	return byUUID, err
 }
 
 // editFindings changes what stands against a node whose summary is locked, and sets the verdict there.
@@ -121,7 +119,7 @@ func (s *Store) editFindings(ctx context.Context, of *summary.Row, hardware *acc
 	if isNew {
 		return judged, s.insertOrRace(ctx, "findings", after)
 	}
-	return judged, s.update(ctx, "findings", before, after)
+	return judged, s.updateLater(ctx, "findings", before, after)
 }
 
 // Rejudged is a new judgement of a node's stored hardware.

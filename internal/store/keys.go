@@ -13,7 +13,7 @@ func (s *Store) addKeys(ctx context.Context, runID string, keys []run.LookupKey)
 		for _, key := range batch {
 			args = append(args, runID, key.Kind, key.Value)
 		}
-		if err := s.do(ctx, "INSERT INTO lookup_keys (run_id, kind, value) VALUES "+rowsOf(len(batch), 3)+" ON CONFLICT DO NOTHING", args...); err != nil {
+		if err := s.doLater(ctx, "lookup_keys", "INSERT INTO lookup_keys (run_id, kind, value) VALUES "+rowsOf(len(batch), 3)+" ON CONFLICT DO NOTHING", args...); err != nil {
 			return err
 		}
 	}
@@ -21,7 +21,7 @@ func (s *Store) addKeys(ctx context.Context, runID string, keys []run.LookupKey)
 }
 
 func (s *Store) dropKeys(ctx context.Context, runID string) error {
-	return s.do(ctx, "DELETE FROM lookup_keys WHERE run_id = ?", runID)
+	return s.doLater(ctx, "lookup_keys", "DELETE FROM lookup_keys WHERE run_id = ?", runID)
 }
 
 // NodeKey is a lookup key with the node it leads to.

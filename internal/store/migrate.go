@@ -20,7 +20,7 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// An upgrade has two steps. Migrate only adds tables, so processes of the previous release
+// An upgrade has two steps. Migrate only adds tables and indexes, so processes of the previous release
 // keep running, and can even be restarted. Finalize declares that none of them is left.
 // Only then may anything be written that they would misread, and they refuse to start.
 //
@@ -43,7 +43,7 @@ var ErrNewerSchema = errors.New("the database is newer than this binary")
 func (s *Store) Migrate(ctx context.Context) (int64, error) {
 	db := s.writers.DB
 	if !s.isSQLite() {
-		db = openPostgres(s.postgres, maintenanceTimeout)
+		db = openPostgres(&postgresServer{config: s.postgres, timeout: maintenanceTimeout})
 		defer db.Close()
 		unlock, err := lockMigrations(ctx, db)
 		if err != nil {
@@ -70,6 +70,11 @@ func (s *Store) Migrate(ctx context.Context) (int64, error) {
 
 // Finalize declares that every process runs this release.
 func (s *Store) Finalize(ctx context.Context) error {
+	return s.FinalizeWithProgress(ctx, func(int, int) {})
+}
+
+// FinalizeWithProgress is Finalize for a caller whom somebody watches: it may decode every node's reports.
+func (s *Store) FinalizeWithProgress(ctx context.Context, progress Progress) error {
 	if err := s.CheckSchema(ctx); err != nil {
 		return err
 	}
@@ -80,7 +85,7 @@ func (s *Store) Finalize(ctx context.Context) error {
 	if complete {
 		return nil
 	}
-	if err := s.rebuildSummaries(ctx); err != nil {
+	if err := s.rebuildSummaries(ctx, progress); err != nil {
 		return fmt.Errorf("summing up the nodes: %w", err)
 	}
 	return s.do(ctx, "INSERT INTO "+requiredTable+" (version_id, is_applied) VALUES (?, TRUE)", schemaVersion)

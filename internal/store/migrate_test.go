@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/uuid"
 	"github.com/pressly/goose/v3"
 
+	"muster/internal/node"
+	"muster/internal/node/selection"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
@@ -54,6 +57,27 @@ func TestAnUpgradeIsCompleteOnlyOnceItIsFinalized(t *testing.T) {
 			ok(t, err)
 			same(t, "complete, and the first release starts", []bool{complete, firstReleaseStarts()}, []bool{true, false})
 		}
+	})
+}
+
+func TestFinalizeIndexesEarlierSummaries(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		for _, name := range []string{"one", "two", "three"} {
+			_, err := s.AddNode(ctx, node.Node{UUID: uuid.NewString(), Name: name, ProvisionState: node.Enroll})
+			ok(t, err)
+		}
+		countNamed := func() int {
+			uuids, err := s.NodesWith(ctx, selection.ByIdentifier("two", "", nil), 10)
+			ok(t, err)
+			return len(uuids)
+		}
+		ok(t, s.UnindexSummaries(ctx))
+		same(t, "found before", countNamed(), 0)
+		var told [][2]int
+		ok(t, s.FinalizeWithProgress(ctx, func(done, total int) { told = append(told, [2]int{done, total}) }))
+		same(t, "found after", countNamed(), 1)
+		same(t, "progress", told, [][2]int{{1, 3}, {2, 3}, {3, 3}})
 	})
 }
 

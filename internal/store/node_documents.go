@@ -29,7 +29,7 @@ type nodeDocument struct {
 
 // nodeDocuments reads a table, which a condition knows as d.
 func (s *Store) nodeDocuments(ctx context.Context, table, condition string) (rows []nodeDocument, err error) {
-	err = s.list(ctx, &rows, `SELECT d.node_uuid, COALESCE(nodes.name, runs.node_name, '') AS name, d.document FROM `+table+` d
+	err = s.forFleet().list(ctx, &rows, `SELECT d.node_uuid, COALESCE(nodes.name, runs.node_name, '') AS name, d.document FROM `+table+` d
 		LEFT JOIN nodes ON nodes.uuid = d.node_uuid
 		LEFT JOIN runs ON runs.node_uuid = d.node_uuid AND runs.latest`+condition)
 	return rows, err

@@ -55,10 +55,18 @@ func (s *Store) nodeToRow(n node.Node) (nodeRow, error) {
 	if err != nil {
 		return nodeRow{}, err
 	}
+	row := filterColumnsOf(n)
+	row.Secrets = secrets
 	n.DriverInfo = nil
 	n.Other = maps.Clone(n.Other)
 	delete(n.Other, "instance_info")
 	document, err := json.Marshal(n)
+	row.Document = string(document)
+	return row, err
+}
+
+// filterColumnsOf returns a node's row without its document and secrets.
+func filterColumnsOf(n node.Node) nodeRow {
 	return nodeRow{
 		UUID: n.UUID, Name: n.Name, Driver: n.Driver,
 		ProvisionState: string(n.ProvisionState), PowerState: string(n.PowerState),
@@ -66,8 +74,8 @@ func (s *Store) nodeToRow(n node.Node) (nodeRow, error) {
 		InstanceUUID: n.InstanceUUID, ChassisUUID: n.Text("chassis_uuid"), ResourceClass: n.Text("resource_class"),
 		ConductorGroup: n.Text("conductor_group"), Owner: n.Text("owner"), Lessee: n.Text("lessee"),
 		Shard: n.Text("shard"), Description: n.Text("description"),
-		CreatedAt: run.At(n.CreatedAt), UpdatedAt: run.At(n.UpdatedAt), Document: string(document), Secrets: secrets,
-	}, err
+		CreatedAt: run.At(n.CreatedAt), UpdatedAt: run.At(n.UpdatedAt),
+	}
 }
 
 func (s *Store) nodeFromRow(row nodeRow) (node.Node, error) {
@@ -157,6 +165,7 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 			return err
 		}
 		before := summary.Row{}.With(n)
+		rowBefore := filterColumnsOf(n)
 		noteChanges := tx.watchNode(n)
 		wasDisabled := n.StaysOn()
 		if err := change(&n); err != nil {
@@ -170,7 +179,11 @@ func (s *Store) UpdateNode(ctx context.Context, ident string, change func(*node.
 		if err != nil {
 			return err
 		}
-		err = tx.replace(ctx, "nodes", row)
+		save := tx.updateLater
+		if row.Name != rowBefore.Name {
+			save = tx.update // The name may be taken.
+		}
+		err = save(ctx, "nodes", rowBefore, row)
 		if errors.Is(err, fault.Conflict) {
 			return nameTaken(n.Name)
 		}

@@ -93,10 +93,10 @@ func TestS20FrozenBackendsAreReplaced(t *testing.T) {
 	s := openShort(t, url)
 	admin := operator(t, url)
 	freeze := func() {
-		ok(t, fillPool(ctx, s, 12))
+		ok(t, fillPool(ctx, s, store.PoolSize))
 		var backends []int
 		ok(t, admin.Select(&backends, "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"))
-		if len(backends) < 12 {
+		if len(backends) < store.PoolSize {
 			t.Fatalf("the pool has %d backends", len(backends))
 		}
 		for _, pid := range backends {
@@ -174,6 +174,13 @@ func TestS20AFrozenProcessLosesItsLocks(t *testing.T) {
 	}
 }
 
+func useTransactionNumbers(ctx context.Context, s *store.Store) (err error) {
+	for range 5 {
+		err = errors.Join(err, fillPool(ctx, s, 1))
+	}
+	return err
+}
+
 func TestS20ACommitWithoutAReplyCountsOnce(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
@@ -186,7 +193,7 @@ func TestS20ACommitWithoutAReplyCountsOnce(t *testing.T) {
 		"the reply is lost":  func(deliver func()) { deliver() },
 		"the commit is lost": func(func()) {},
 		"the server crashes, and gives the lost number out again": func(func()) {
-			if err := errors.Join(server.Crash(), server.Start(), fillPool(ctx, s, 5)); err != nil {
+			if err := errors.Join(server.Crash(), server.Start(), useTransactionNumbers(ctx, s)); err != nil {
 				t.Error(err)
 			}
 		},

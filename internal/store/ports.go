@@ -169,7 +169,7 @@ func (s *Store) PortsByAddress(ctx context.Context, macs []string) ([]node.Port,
 
 // AllPorts returns every port of every node.
 func (s *Store) AllPorts(ctx context.Context) ([]node.Port, error) {
-	return s.readPorts(ctx, "TRUE")
+	return s.forFleet().readPorts(ctx, "TRUE")
 }
 
 func (s *Store) readPorts(ctx context.Context, condition string, args ...any) ([]node.Port, error) {

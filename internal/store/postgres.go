@@ -6,7 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net"
+	"net/netip"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -14,23 +15,27 @@ import (
 	"github.com/lib/pq"
 
 	"muster/internal/platform/secret"
+	"muster/internal/platform/stmtcache"
 )
 
 // When a context ends, lib/pq asks the server to cancel the statement, and goes on waiting
 // for the reply. A frozen server or a silent network never sends one. So the connections in
 // this file also put a deadline on their socket.
 
-const (
-	postgresConnections = 12
-	// cancelGrace is how long after a call's deadline the server may still confirm the cancellation.
-	cancelGrace = 250 * time.Millisecond
-)
+// cancelGrace is how long after a call's deadline the server may still confirm the cancellation.
+const cancelGrace = 250 * time.Millisecond
+
+// postgresConnections is two for each core, from 4 to 12. More would only wait for the CPU, where
+// a ramdisk's report cannot go first, and each would have to prepare every statement.
+func postgresConnections() int { return min(max(2*runtime.GOMAXPROCS(0), 4), 12) }
 
 // postgresServer opens connections to the server behind one URL.
 type postgresServer struct {
 	config pq.Config
 	// timeout is for the calls that come without a deadline, such as a commit.
 	timeout time.Duration
+	// prepares makes a connection keep prepared statements, if it leads straight to PostgreSQL.
+	prepares bool
 	// generation grows when a connection turns out dead or read-only. The others are most
 	// likely the same, so those of earlier generations are closed without being tried.
 	generation atomic.Int64
@@ -49,9 +54,7 @@ func parsePostgresURL(databaseURL string, timeout time.Duration) (pq.Config, err
 	return config, nil
 }
 
-func openPostgres(config pq.Config, timeout time.Duration) *sqlx.DB {
-	return sqlx.NewDb(sql.OpenDB(&postgresServer{config: config, timeout: timeout}), "postgres")
-}
+func openPostgres(server *postgresServer) *sqlx.DB { return sqlx.NewDb(sql.OpenDB(server), "postgres") }
 
 func (*postgresServer) Driver() driver.Driver { return &pq.Driver{} }
 
@@ -69,68 +72,20 @@ func (p *postgresServer) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, connectError{cause: err}
 	}
-	opened := &postgresConn{pqConn: conn.(pqConn), server: p, socket: sockets.latest.Load(), generation: generation}
+	opened := &postgresConn{pqConn: conn.(pqConn), server: p, dialer: sockets, socket: sockets.latest.Load(), generation: generation}
 	opened.socket.failed = opened.retireGeneration
+	sockets.connected.Store(true)
+	if p.prepares {
+		if err := opened.prepareIfDirect(ctx); err != nil {
+			return nil, errors.Join(err, opened.Close())
+		}
+	}
 	return opened, nil
-}
-
-// socketDialer gives access to the socket that lib/pq opens.
-type socketDialer struct{ latest atomic.Pointer[socket] }
-
-func (d *socketDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	opened := &socket{Conn: conn, failed: func() {}}
-	d.latest.Store(opened)
-	return opened, nil
-}
-
-func (d *socketDialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialContext(context.Background(), network, address)
-}
-
-func (d *socketDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	return d.DialContext(ctx, network, address)
-}
-
-func (d *socketDialer) closeLatest() {
-	if latest := d.latest.Load(); latest != nil {
-		_ = latest.Close() // lib/pq may have closed it already.
-	}
-}
-
-// socket tells its owner when the server is silent or gone.
-type socket struct {
-	net.Conn
-	failed func()
-}
-
-func (s *socket) Read(into []byte) (int, error) {
-	count, err := s.Conn.Read(into)
-	s.note(err)
-	return count, err
-}
-
-func (s *socket) Write(data []byte) (int, error) {
-	count, err := s.Conn.Write(data)
-	s.note(err)
-	return count, err
-}
-
-func (s *socket) note(err error) {
-	closedByUs := errors.Is(err, net.ErrClosed)
-	if err != nil && !closedByUs {
-		s.failed()
-	}
 }
 
 type pqConn interface {
 	driver.Conn
-	driver.ConnBeginTx
+	driver.Tx
 	driver.ExecerContext
 	driver.QueryerContext
 	driver.NamedValueChecker
@@ -141,8 +96,38 @@ type pqConn interface {
 type postgresConn struct {
 	pqConn
 	server     *postgresServer
+	dialer     *socketDialer
 	socket     *socket
 	generation int64
+	// statements is nil if they are sent unprepared.
+	statements *stmtcache.Cache
+}
+
+// prepareIfDirect turns prepared statements on if the server sees our own socket as its client. Otherwise
+// PgBouncer may be between us, and may give each transaction to a backend that has not prepared them.
+func (c *postgresConn) prepareIfDirect(ctx context.Context) error {
+	ours, err := netip.ParseAddrPort(c.socket.LocalAddr().String())
+	if err != nil {
+		return nil //nolint:nilerr // A Unix socket has no address to compare.
+	}
+	result, err := c.ExecContext(ctx, "SELECT WHERE host(inet_client_addr()) = $1 AND inet_client_port() = $2", []driver.NamedValue{
+		{Ordinal: 1, Value: ours.Addr().String()},
+		{Ordinal: 2, Value: int64(ours.Port())},
+	})
+	if err != nil {
+		return err
+	}
+	matched, err := result.RowsAffected()
+	if matched == 1 {
+		c.statements = stmtcache.New(c.pqConn)
+	}
+	return err
+}
+
+// isWorthPreparing leaves out long lists of values, whose lengths seldom repeat and whose plans are large.
+func (c *postgresConn) isWorthPreparing(args []driver.NamedValue) bool {
+	const mostArgs = 200
+	return c.statements != nil && len(args) <= mostArgs
 }
 
 // setDeadline bounds the next call, and the reading of its rows.
@@ -167,34 +152,64 @@ func (c *postgresConn) leaveIfReadOnly(err error) {
 
 func (c *postgresConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	c.setDeadline(ctx)
-	result, err := c.pqConn.ExecContext(ctx, query, args)
+	result, err := c.exec(ctx, query, args)
 	c.leaveIfReadOnly(err)
 	return result, err
 }
 
+func (c *postgresConn) exec(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	if !c.isWorthPreparing(args) {
+		return c.pqConn.ExecContext(ctx, query, args)
+	}
+	stmt, err := c.statements.Statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.ExecContext(ctx, args)
+}
+
 func (c *postgresConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	c.setDeadline(ctx)
-	rows, err := c.pqConn.QueryContext(ctx, query, args)
+	rows, err := c.query(ctx, query, args)
 	c.leaveIfReadOnly(err)
 	return rows, err
 }
 
+func (c *postgresConn) query(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if !c.isWorthPreparing(args) {
+		return c.pqConn.QueryContext(ctx, query, args)
+	}
+	stmt, err := c.statements.Statement(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args)
+}
+
 // BeginTx gets the context of the whole transaction, whose deadline may be far off.
+//
+// It also limits how long we may be silent, so that a frozen process loses its locks. That is set for
+// each transaction, as PgBouncer shares a session, and its settings, among clients.
 func (c *postgresConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	if options != (driver.TxOptions{}) {
+		return nil, errors.New("a transaction takes no options")
+	}
 	beginning, cancel := context.WithTimeout(ctx, c.server.timeout)
 	defer cancel()
 	c.setDeadline(beginning)
+	begin := fmt.Sprintf("BEGIN READ WRITE; SET LOCAL idle_in_transaction_session_timeout = %d", (2 * c.server.timeout).Milliseconds())
 	// lib/pq need not watch ctx: each statement has its own, and database/sql rolls back when ctx ends.
-	tx, err := c.pqConn.BeginTx(context.WithoutCancel(ctx), options)
-	if err != nil {
+	if _, err := c.pqConn.ExecContext(context.WithoutCancel(ctx), begin, nil); err != nil {
 		c.leaveIfReadOnly(err)
+		_ = c.pqConn.Rollback() // If this fails too, lib/pq marks the connection as bad.
 		return nil, err
 	}
-	return postgresTx{tx: tx, conn: c}, nil
+	return postgresTx{conn: c}, nil
 }
 
+// IsValid is false after a request to cancel, which may yet reach a later statement.
 func (c *postgresConn) IsValid() bool {
-	return c.generation == c.server.generation.Load() && c.pqConn.IsValid()
+	return c.generation == c.server.generation.Load() && !c.dialer.cancelled.Load() && c.pqConn.IsValid()
 }
 
 // ResetSession is called before a connection is used again.
@@ -210,17 +225,14 @@ func (c *postgresConn) Close() error {
 	return c.pqConn.Close()
 }
 
-type postgresTx struct {
-	tx   driver.Tx
-	conn *postgresConn
-}
+type postgresTx struct{ conn *postgresConn }
 
 func (t postgresTx) Commit() error {
 	t.conn.setDeadline(context.Background())
-	return t.tx.Commit()
+	return t.conn.pqConn.Commit()
 }
 
 func (t postgresTx) Rollback() error {
 	t.conn.setDeadline(context.Background())
-	return t.tx.Rollback()
+	return t.conn.pqConn.Rollback()
 }

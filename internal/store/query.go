@@ -104,7 +104,7 @@ func (s *Store) insertOrRace(ctx context.Context, table string, row any) error {
 	return nil
 }
 
-// insertAll adds rows from structs with db tags, many in each statement.
+// insertAll adds rows from structs with db tags, many in each statement, as doLater does.
 func insertAll[Row any](ctx context.Context, s *Store, table string, rows []Row) error {
 	for some := range slices.Chunk(rows, 50) {
 		var names []string
@@ -114,7 +114,7 @@ func insertAll[Row any](ctx context.Context, s *Store, table string, rows []Row)
 			names, values = columns(row)
 			args = append(args, values...)
 		}
-		if err := s.do(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", table, strings.Join(names, ", "), rowsOf(len(some), len(names))), args...); err != nil {
+		if err := s.doLater(ctx, table, fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", table, strings.Join(names, ", "), rowsOf(len(some), len(names))), args...); err != nil {
 			return err
 		}
 	}
@@ -130,10 +130,27 @@ func (s *Store) replace(ctx context.Context, table string, row any) error {
 
 // update is replace that writes only the columns that differ, which spares their indexes.
 func (s *Store) update(ctx context.Context, table string, before, after any) error {
+	query, args := updateOf(table, before, after)
+	if query == "" {
+		return nil
+	}
+	return s.do(ctx, query, args...)
+}
+
+// updateLater is update as doLater does it.
+func (s *Store) updateLater(ctx context.Context, table string, before, after any) error {
+	query, args := updateOf(table, before, after)
+	if query == "" {
+		return nil
+	}
+	return s.doLater(ctx, table, query, args...)
+}
+
+// updateOf returns no query if nothing differs.
+func updateOf(table string, before, after any) (query string, args []any) {
 	names, old := columns(before)
 	_, values := columns(after)
 	var sets []string
-	var args []any
 	for i, name := range names {
 		if old[i] != values[i] {
 			sets = append(sets, name+" = ?")
@@ -141,9 +158,9 @@ func (s *Store) update(ctx context.Context, table string, before, after any) err
 		}
 	}
 	if len(sets) == 0 {
-		return nil
+		return "", nil
 	}
-	return s.do(ctx, fmt.Sprintf("UPDATE %s SET %s WHERE %s = ?", table, strings.Join(sets, ", "), names[0]), append(args, values[0])...)
+	return fmt.Sprintf("UPDATE %s SET %s WHERE %s = ?", table, strings.Join(sets, ", "), names[0]), append(args, values[0])
 }
 
 // forUpdate ends a SELECT whose rows the transaction will change. A SQLite
@@ -166,10 +183,13 @@ type session interface {
 type statement func(context.Context, session) error
 
 func (s *Store) execute(ctx context.Context, from *pool, send statement) error {
-	if s.tx != nil {
-		return s.runStatement(ctx, s.tx, send)
+	if s.tx == nil {
+		return s.withConnection(ctx, from, func(conn *sqlx.Conn) error { return s.runStatement(ctx, conn, send) })
 	}
-	return s.withConnection(ctx, from, func(conn *sqlx.Conn) error { return s.runStatement(ctx, conn, send) })
+	if err := s.sendHeld(ctx); err != nil {
+		return err
+	}
+	return s.runStatement(ctx, s.tx, send)
 }
 
 func (s *Store) runStatement(ctx context.Context, db session, send statement) error {
@@ -184,9 +204,12 @@ func (s *Store) runStatement(ctx context.Context, db session, send statement) er
 
 // selectFrom begins a query for a struct with db tags. Every query names its columns,
 // so that a column which a later release adds cannot break this one.
-func selectFrom(table string, row any) string {
+func selectFrom(table string, row any) string { return "SELECT " + fieldsOf(row) + " FROM " + table }
+
+// fieldsOf returns a struct's db tags, with commas between them.
+func fieldsOf(row any) string {
 	names, _ := columns(row)
-	return "SELECT " + strings.Join(names, ", ") + " FROM " + table
+	return strings.Join(names, ", ")
 }
 
 // columns returns the db tags of a struct's fields, and their values.
@@ -230,7 +253,7 @@ func storable(args []any) []any {
 
 // convert makes a value of each row. A long list is shared among the cores, so from must be safe for that.
 func convert[Row, T any](rows []Row, from func(Row) (T, error)) ([]T, error) {
-	const leastShare = 500
+	const leastShare = 50
 	share := max(leastShare, len(rows)/runtime.GOMAXPROCS(0)+1)
 	items := make([]T, len(rows))
 	convertShare := func(first int) (err error) {

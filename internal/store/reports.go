@@ -8,7 +8,7 @@ import (
 
 // AddReport stores the report that a run has been given.
 func (s *Store) AddReport(ctx context.Context, r run.Run, report run.Report) error {
-	return s.do(ctx, "INSERT INTO reports (id, node_uuid, size, body, logs) VALUES (?, ?, ?, ?, ?)",
+	return s.doLater(ctx, "reports", "INSERT INTO reports (id, node_uuid, size, body, logs) VALUES (?, ?, ?, ?, ?)",
 		r.ReportID, r.NodeUUID, len(report.Body), report.Body, report.Logs)
 }
 
@@ -51,13 +51,25 @@ func (s *Store) LastAccepted(ctx context.Context, nodeUUID string, source run.So
 	return r, missing(err, "node %s has no accepted inventory%s", nodeUUID, fromSource(source))
 }
 
-func (s *Store) lastRun(ctx context.Context, nodeUUID string, source run.Source, condition string, args ...any) (r run.Run, err error) {
-	var w where
-	w.and("node_uuid = ?", nodeUUID)
-	w.and(condition, args...)
+// ProcessedNodes returns the UUIDs of the nodes for which LastProcessed finds a run.
+func (s *Store) ProcessedNodes(ctx context.Context, source run.Source) (uuids []string, err error) {
+	w := runsFrom(source)
+	w.and("processed")
+	err = s.forFleet().list(ctx, &uuids, "SELECT DISTINCT node_uuid FROM runs"+w.String(), w.args...)
+	return uuids, err
+}
+
+func runsFrom(source run.Source) (w where) {
 	if source != run.BestSource {
 		w.and(fromBMC+" = ?", source == run.FromBMC)
 	}
+	return w
+}
+
+func (s *Store) lastRun(ctx context.Context, nodeUUID string, source run.Source, condition string, args ...any) (r run.Run, err error) {
+	w := runsFrom(source)
+	w.and("node_uuid = ?", nodeUUID)
+	w.and(condition, args...)
 	// False sorts first, which prefers the ramdisk.
 	err = s.get(ctx, &r, selectRuns+w.String()+" ORDER BY "+fromBMC+", started_at DESC LIMIT 1", w.args...)
 	return r, err

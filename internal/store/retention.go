@@ -9,6 +9,7 @@ import (
 
 // expired selects finished runs that are too old or too many. It spares a node's latest
 // run, the run that discovered it, and the newest run with each kind of data from each source.
+// The oldest come first, as they lie side by side on disk.
 const expired = `
 SELECT id, node_uuid FROM (
     SELECT id, node_uuid, finished_at, latest, discovery_key, started_at,
@@ -22,7 +23,8 @@ SELECT id, node_uuid FROM (
 ) AS ranked
 WHERE finished_at <> 0 AND NOT latest AND discovery_key = ''
     AND started_at NOT IN (last_reported, last_processed, last_accepted, last_applied)
-    AND (finished_at < ? OR (? > 0 AND position > ?))`
+    AND (finished_at < ? OR (? > 0 AND position > ?))
+ORDER BY started_at`
 
 // Prune removes the runs that finished before a time, or that lie beyond a node's newest
 // keep (0: any number), with their reports. It returns how many.

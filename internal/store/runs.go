@@ -122,7 +122,7 @@ func (s *Store) Forget(ctx context.Context, nodeUUID string) error {
 		if open > 0 {
 			return fault.Locked.Errorf("node %s has an inspection that has yet to end; try again when it has", nodeUUID)
 		}
-		if err := tx.do(ctx, "DELETE FROM summaries WHERE node_uuid = ?", nodeUUID); err != nil {
+		if err := tx.dropSummary(ctx, nodeUUID); err != nil {
 			return err
 		}
 		if err := tx.do(ctx, "DELETE FROM followed_inspections WHERE node_uuid = ?", nodeUUID); err != nil {

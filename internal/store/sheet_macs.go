@@ -24,7 +24,7 @@ func (s *Store) AllSheetMACs(ctx context.Context) (map[string][]string, error) {
 		NodeUUID string `db:"node_uuid"`
 		MACs     string `db:"macs"`
 	}
-	err := s.list(ctx, &rows, "SELECT node_uuid, macs FROM sheet_macs")
+	err := s.forFleet().list(ctx, &rows, "SELECT node_uuid, macs FROM sheet_macs")
 	byUUID := make(map[string][]string, len(rows))
 	for _, row := range rows {
 		byUUID[row.NodeUUID] = strings.Fields(row.MACs)

@@ -30,6 +30,7 @@ type Store struct {
 	writers  *pool     // on SQLite one connection, so that writers queue instead of failing
 	postgres pq.Config // unset on SQLite
 	tx       *sqlx.Tx
+	held     *heldWrites // nil unless this is a transaction of PostgreSQL's
 	keys     *secret.Keyring
 	limits   limits
 	// mayBeSaved marks a transaction that repeats one whose outcome PostgreSQL can no longer tell.
@@ -46,8 +47,6 @@ type Store struct {
 type limits struct {
 	// statement is how long PostgreSQL may take over one statement.
 	statement time.Duration
-	// idle is how long PostgreSQL lets us be silent in a transaction. So a frozen process loses its locks.
-	idle time.Duration
 	// retry is how long a call waits for a connection and makes new attempts. It lets callers outlast
 	// a restart of the database, or a frozen process's locks. By default it is half of the
 	// 30 s that a ramdisk waits for its reply.
@@ -62,7 +61,7 @@ func Open(databaseURL string, keys *secret.Keyring) (*Store, error) {
 // OpenWithTimeout prepares a store on a postgres:// URL or a SQLite URL. It does not connect yet.
 // The timeout is for one exchange with the database, and the other limits follow from it.
 func OpenWithTimeout(databaseURL string, keys *secret.Keyring, timeout time.Duration) (s *Store, err error) {
-	s = &Store{keys: keys, upgraded: new(atomic.Bool), limits: limits{statement: timeout, idle: 2 * timeout, retry: 3 * timeout}}
+	s = &Store{keys: keys, upgraded: new(atomic.Bool), limits: limits{statement: timeout, retry: 3 * timeout}}
 	if path, ok := strings.CutPrefix(databaseURL, sqliteScheme); ok {
 		s.readers, s.writers, err = sqlitePools(path, timeout)
 		if err != nil {
@@ -77,7 +76,7 @@ func OpenWithTimeout(databaseURL string, keys *secret.Keyring, timeout time.Dura
 	if err != nil {
 		return nil, err
 	}
-	s.readers = newPool(openPostgres(s.postgres, timeout), postgresConnections)
+	s.readers = newPool(openPostgres(&postgresServer{config: s.postgres, timeout: timeout, prepares: true}), postgresConnections())
 	s.writers = s.readers
 	return s, nil
 }
@@ -91,6 +90,13 @@ func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writers.
 func (s *Store) forMaintenance() *Store {
 	patient := *s
 	patient.limits.statement = maintenanceTimeout
+	return &patient
+}
+
+// forFleet returns the store with time for a statement that reads a row of every node or port.
+func (s *Store) forFleet() *Store {
+	patient := *s
+	patient.limits.statement *= 4
 	return &patient
 }
 

@@ -14,7 +14,10 @@ import (
 // A summary row is written in the transaction of what it sums up. It is the last row that
 // a transaction locks, after the run's and the node's.
 
-var selectSummaries = selectFrom("summaries", summary.Row{})
+var (
+	summaryFields   = fieldsOf(summary.Row{})
+	selectSummaries = selectFrom("summaries", summary.Row{})
+)
 
 // Summaries returns every row, with its UUID, its name and these columns. With onlyLocal
 // it leaves out the rows that have no node in our database.
@@ -23,7 +26,7 @@ func (s *Store) Summaries(ctx context.Context, columns []string, onlyLocal bool)
 	if onlyLocal {
 		query += " WHERE provision_state <> ''"
 	}
-	err = s.list(ctx, &rows, query)
+	err = s.forFleet().list(ctx, &rows, query)
 	return rows, err
 }
 
@@ -56,7 +59,7 @@ func (s *Store) changeVerdict(ctx context.Context, before summary.Row, notice ru
 	if err := edit(&after); err != nil {
 		return err
 	}
-	if err := s.update(ctx, "summaries", before, after); err != nil {
+	if err := s.saveSummary(ctx, before, after); err != nil {
 		return err
 	}
 	if before.Verdict == after.Verdict {
@@ -81,7 +84,7 @@ func (s *Store) summariseNode(ctx context.Context, n node.Node) error {
 		if err != nil {
 			return err
 		}
-		return tx.update(ctx, "summaries", row, row.With(n))
+		return tx.saveSummary(ctx, row, row.With(n))
 	})
 }
 
@@ -91,7 +94,7 @@ func (s *Store) summariseRun(ctx context.Context, r run.Run) error {
 		return nil
 	}
 	if !r.FailsNode() {
-		return s.do(ctx, "INSERT INTO summaries (node_uuid, state) VALUES (?, ?) ON CONFLICT (node_uuid) DO UPDATE SET state = excluded.state", r.NodeUUID, r.State)
+		return s.doLater(ctx, "summaries", "INSERT INTO summaries (node_uuid, state) VALUES (?, ?) ON CONFLICT (node_uuid) DO UPDATE SET state = excluded.state", r.NodeUUID, r.State)
 	}
 	return s.changeSummaryBy(ctx, r, func(row *summary.Row) error {
 		row.State = r.State

@@ -3,25 +3,42 @@ package store
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node/finding"
+	"muster/internal/node/selection"
+	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 )
 
-// summariesSchema is the first whose processes write summaries, identifiers and findings.
-const summariesSchema = 14
+const (
+	// summariesSchema is the first whose processes write summaries, identifiers and findings.
+	summariesSchema = 14
+	// termsSchema is the first whose processes write the summaries' terms.
+	termsSchema = 21
+)
 
-// rebuildSummaries brings those up to date, if earlier processes may have run.
-// It locks one node at a time, so inspections go on meanwhile.
-func (s *Store) rebuildSummaries(ctx context.Context) error {
+// Progress is told how many of some nodes are done. It is called by one goroutine at a time.
+type Progress func(done, total int)
+
+// rebuildSummaries writes what earlier processes have not, if any may have run.
+// Each transaction locks one node, so inspections go on meanwhile.
+func (s *Store) rebuildSummaries(ctx context.Context, progress Progress) error {
 	required, err := s.versionIn(ctx, requiredTable)
-	if err != nil || required >= summariesSchema {
+	if err != nil || required >= termsSchema {
 		return err
+	}
+	rebuild := (*Store).rebuildTerms
+	if required < summariesSchema {
+		rebuild = (*Store).rebuildSummary
 	}
 	var uuids []string
 	err = s.forMaintenance().list(ctx, &uuids, "SELECT uuid FROM nodes UNION SELECT node_uuid FROM runs WHERE latest UNION SELECT node_uuid FROM summaries")
@@ -30,12 +47,35 @@ func (s *Store) rebuildSummaries(ctx context.Context) error {
 	}
 	quiet := *s
 	quiet.subscribers = nil // Old runs are no news.
+	var counting sync.Mutex
+	done := 0
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, uuid := range uuids {
-		if err := quiet.Atomically(ctx, func(tx *Store) error { return tx.rebuildSummary(ctx, uuid) }); err != nil {
-			return err
-		}
+		group.Go(func() error {
+			if err := quiet.Atomically(groupCtx, func(tx *Store) error { return rebuild(tx, groupCtx, uuid) }); err != nil {
+				return err
+			}
+			counting.Lock()
+			defer counting.Unlock()
+			done++
+			progress(done, len(uuids))
+			return nil
+		})
 	}
-	return nil
+	return group.Wait()
+}
+
+func (s *Store) rebuildTerms(ctx context.Context, uuid string) error {
+	var row summary.Row
+	err := s.get(ctx, &row, selectSummaries+" WHERE node_uuid = ?"+s.forUpdate(), uuid)
+	if errors.Is(err, fault.NotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return s.addTerms(ctx, uuid, selection.Terms(row))
 }
 
 func (s *Store) rebuildSummary(ctx context.Context, uuid string) error {
@@ -48,7 +88,7 @@ func (s *Store) rebuildSummary(ctx context.Context, uuid string) error {
 	if err != nil && isLocal {
 		return err
 	}
-	if err := s.do(ctx, "DELETE FROM summaries WHERE node_uuid = ?", uuid); err != nil {
+	if err := s.dropSummary(ctx, uuid); err != nil {
 		return err
 	}
 	if isLocal {

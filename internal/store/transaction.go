@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -61,11 +60,14 @@ func (s *Store) transact(ctx context.Context, conn *sqlx.Conn, work func(tx *Sto
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
 	bound := *s
 	bound.tx = tx
-	id, err := bound.prepareTransaction(ctx)
-	if err != nil {
-		return nil, err
+	if !s.isSQLite() {
+		bound.held = &heldWrites{}
 	}
 	if err := work(&bound); err != nil {
+		return nil, err
+	}
+	id, err := bound.prepareCommit(ctx)
+	if err != nil {
 		return nil, err
 	}
 	err = classify(ctx, tx.Commit())
@@ -83,15 +85,14 @@ type transactionID struct {
 	ServerStarted time.Time `db:"server_started"`
 }
 
-// prepareTransaction sets the idle limit and returns the transaction's ID, or nil on SQLite. The limit
-// is set for each transaction, as PgBouncer shares a session, and its settings, among clients.
-func (s *Store) prepareTransaction(ctx context.Context) (*transactionID, error) {
+// prepareCommit sends the held writes, and returns the transaction's ID, or nil on SQLite.
+func (s *Store) prepareCommit(ctx context.Context) (*transactionID, error) {
 	if s.isSQLite() {
 		return nil, nil
 	}
 	var id transactionID
-	err := s.get(ctx, &id, `SELECT txid_current() AS number, now() AS began, pg_postmaster_start_time() AS server_started
-		FROM set_config('idle_in_transaction_session_timeout', ?, TRUE)`, strconv.FormatInt(s.limits.idle.Milliseconds(), 10))
+	query, args := s.held.takeWith("SELECT txid_current() AS number, now() AS began, pg_postmaster_start_time() AS server_started")
+	err := s.get(ctx, &id, query, args...)
 	return &id, err
 }
 

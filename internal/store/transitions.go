@@ -147,7 +147,7 @@ func (s *Store) changeRun(ctx context.Context, id string, edit func(tx *Store, r
 		if !changed {
 			return nil
 		}
-		if err := tx.update(ctx, "runs", before, r); err != nil {
+		if err := tx.updateLater(ctx, "runs", before, r); err != nil {
 			return err
 		}
 		tx.notes.addRun(before, r)

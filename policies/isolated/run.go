@@ -29,10 +29,17 @@ const (
 
 // The pools are shared by the whole process, as the memory that they bound is.
 var (
-	quickPool = newPool(min(runtime.GOMAXPROCS(0), 4))
+	quickPool = newPool(runtime.GOMAXPROCS(0))
 	slowPool  = newPool(slowEvaluators)
 	slowTasks = semaphore.NewWeighted(maxSlowTasks)
+	// slowBulkTasks leaves most of slowTasks to inspections.
+	slowBulkTasks = semaphore.NewWeighted(slowEvaluators)
 )
+
+type bulk struct{}
+
+// InBulk marks the evaluations of a dry run over many nodes. Those that are slow wait for each other.
+func InBulk(ctx context.Context) context.Context { return context.WithValue(ctx, bulk{}, true) }
 
 var (
 	// ErrDeadline is in the error of an evaluation that used up Options.Timeout.
@@ -58,6 +65,12 @@ func (s *Set) run(ctx context.Context, t task, cpuLimit time.Duration) (reply, e
 		mayHaveMore := r.Exhausted == memory || (r.Exhausted == cpu && quick.CPU < full.CPU)
 		if !mayHaveMore {
 			return r, s.errorOf(r)
+		}
+		if ctx.Value(bulk{}) != nil {
+			if err := slowBulkTasks.Acquire(ctx, 1); err != nil {
+				return reply{}, err
+			}
+			defer slowBulkTasks.Release(1)
 		}
 		if !slowTasks.TryAcquire(1) {
 			return reply{}, fault.Ours(fmt.Errorf("%d slow policy evaluations are under way already; try again shortly", maxSlowTasks))

@@ -24,7 +24,7 @@ func main() {
 	user := flag.String("user", "muster", "a PostgreSQL user who needs no password and may create databases")
 	flag.Parse()
 	connection := config.SQL{
-		PluginName:      postgresql.PluginName,
+		PluginName:      postgresql.PluginNamePGX,
 		ConnectAddr:     *postgres,
 		ConnectProtocol: "tcp",
 		User:            *user,

@@ -24,7 +24,9 @@ func fleetFindCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		found, err := s.api.Find(s.ctx, args[0], s.source, p.Request)
+		query, eraseCount := s.fleetQuery("Searched", p.Request)
+		found, err := s.api.Find(s.ctx, args[0], query)
+		eraseCount()
 		if err != nil {
 			return err
 		}

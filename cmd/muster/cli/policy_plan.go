@@ -28,7 +28,9 @@ func policyPlanCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		plan, err := s.api.Plan(s.ctx, files, s.source, p.Request)
+		query, eraseCount := s.fleetQuery("Judged", p.Request)
+		plan, err := s.api.Plan(s.ctx, files, query)
+		eraseCount()
 		if err != nil {
 			return err
 		}

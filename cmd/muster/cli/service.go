@@ -11,6 +11,7 @@ import (
 	"muster/cmd/muster/roles"
 	"muster/internal/config"
 	"muster/internal/outbox/cluster"
+	"muster/internal/platform/heap"
 	"muster/internal/platform/retry"
 	"muster/internal/platform/secret"
 )
@@ -50,8 +51,12 @@ func roleCommand(use, short string, set roles.Set) *cobra.Command {
 	return withParts(&cobra.Command{Use: use, Short: short}, serveRoles(set))
 }
 
+// minHeap is how far the heap of a serving process may grow before it is collected.
+const minHeap = 96 << 20
+
 func serveRoles(set roles.Set) func(*cobra.Command, *roles.Parts) error {
 	return func(cmd *cobra.Command, parts *roles.Parts) error {
+		heap.KeepMinimum(minHeap)
 		process, err := parts.Prepare(set)
 		if err != nil {
 			return err
@@ -95,7 +100,10 @@ func migrateCommand() *cobra.Command {
 // reportUpgrade finalizes the upgrade if asked to, and otherwise says if that is still to be done.
 func reportUpgrade(cmd *cobra.Command, parts *roles.Parts, finalize bool) error {
 	if finalize {
-		if err := parts.Store.Finalize(cmd.Context()); err != nil {
+		summedUp := newCounter(cmd.ErrOrStderr(), "Summed up")
+		err := parts.Store.FinalizeWithProgress(cmd.Context(), summedUp.count)
+		summedUp.erase()
+		if err != nil {
 			return err
 		}
 		fmt.Fprintln(cmd.OutOrStdout(), "The upgrade is complete.")

@@ -2,11 +2,11 @@ package dev
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 
 	"go.temporal.io/sdk/worker"
+
+	"muster/internal/platform/heap"
 )
 
 const (
@@ -25,23 +25,5 @@ func limitMemory() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)
 	}
-	if os.Getenv("GOGC") == "" {
-		keepMinHeap()
-	}
-}
-
-// keepMinHeap sets the collector's pace, now and after each collection. Go would collect whenever
-// the heap has doubled, which for a small heap is several times a second in a burst.
-func keepMinHeap() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-	// The next collection finds this unreachable. It holds a pointer, so that Go batches it with no other small object.
-	runtime.AddCleanup(new(*byte), func(struct{}) { keepMinHeap() }, struct{}{})
-}
-
-// gcPercent is the growth that takes a live heap to minHeap, between Go's default and five times that.
-func gcPercent(live uint64) int {
-	toMinHeap := int(100*minHeap/max(live, 1<<20)) - 100
-	return min(max(toMinHeap, 100), 500)
+	heap.KeepMinimum(minHeap)
 }

@@ -25,7 +25,7 @@ func fleetFeature(p *Parts, _ Set) (feature, error) {
 }
 
 func (p *Parts) search() search.Service {
-	return search.Service{Registry: p.Registry, Store: p.Store, CheckUpgraded: p.checkUpgraded}
+	return search.Service{Registry: p.Registry, Store: p.Store, Index: p.choice.index, CheckUpgraded: p.checkUpgraded}
 }
 
 func (p *Parts) healthFindings() findings.Service {

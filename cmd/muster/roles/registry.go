@@ -16,6 +16,7 @@ import (
 	"muster/internal/boot/pxefilter"
 	"muster/internal/inspection"
 	"muster/internal/inspection/follow"
+	"muster/internal/inspection/search"
 	"muster/internal/network"
 	"muster/internal/network/neutron"
 	"muster/internal/platform/fault"
@@ -41,6 +42,8 @@ type registryChoice struct {
 	insertsMedia bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
+	// index narrows selections. It is nil if the nodes are not in our database.
+	index search.Index
 	// remoteStates tells the PXE filter of provision states that are not in our database.
 	remoteStates pxefilter.States
 	// activitySlots is how many activities a worker runs at once. Zero is the worker's default.
@@ -84,6 +87,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
 		portsInStore:     true,
+		index:            p.Store,
 		operator:         nodes,
 		importer:         nodes,
 		rejudgePeriod:    30 * time.Second,
@@ -95,7 +99,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			introspection: slices.Concat(
 				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: p.allowMedia}.Routes(),
 				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
-				p.exportRoutes(nodes),
+				p.exportRoutes(nodes, p.Store),
 				native.Networks{Service: networks}.Routes(),
 				native.Locator{Registry: nodes}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),
@@ -117,9 +121,9 @@ func (p *Parts) allowMedia(ctx context.Context, edit client.BootEdit) error {
 	return inspection.CheckMediaAllowed(ctx, p.Store)
 }
 
-func (p *Parts) exportRoutes(nodes registry.Registry) []api.Route {
-	finder := p.search()
-	finder.Registry = nodes // p.Registry is set only once the choice is made.
+// exportRoutes cannot use p.search, which has its registry and index only once the choice is made.
+func (p *Parts) exportRoutes(nodes registry.Registry, index search.Index) []api.Route {
+	finder := search.Service{Registry: nodes, Store: p.Store, Index: index, CheckUpgraded: p.checkUpgraded}
 	return native.Export{Registry: nodes, Search: finder, Spool: p.Spool}.Routes()
 }
 
@@ -177,7 +181,7 @@ func (p *Parts) useIronic() (registryChoice, error) {
 				api.Refusing(native.Networks{}.Routes(), errNetworksInIronic),
 				api.Refusing(native.Locator{}.Routes(), errLightsInIronic),
 				native.NodeVerbs{Registry: operator, Store: p.Store, Media: refuseMedia}.Routes(),
-				p.exportRoutes(nodes),
+				p.exportRoutes(nodes, nil),
 				native.Missing{Nodes: missing}.Routes(),
 			),
 			baremetal: slices.Concat(

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"muster/internal/hardware/inventory"
 )
@@ -50,12 +51,21 @@ func FindOutliers(servers []Server) Outliers {
 		key := kind{model: s.Facts.Model, fromBMC: s.FromBMC}
 		groups[key] = append(groups[key], s)
 	}
+	var comparing sync.WaitGroup
+	var adding sync.Mutex
 	for key, group := range groups {
-		if key.model != "" && len(group) >= smallestGroup {
-			result.Compared += len(group)
-			result.Outliers = append(result.Outliers, outliersOf(group)...)
+		if key.model == "" || len(group) < smallestGroup {
+			continue
 		}
+		result.Compared += len(group)
+		comparing.Go(func() {
+			found := outliersOf(group)
+			adding.Lock()
+			defer adding.Unlock()
+			result.Outliers = append(result.Outliers, found...)
+		})
 	}
+	comparing.Wait()
 	slices.SortFunc(result.Outliers, func(a, b Outlier) int {
 		return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Node, b.Node), cmp.Compare(a.UUID, b.UUID))
 	})

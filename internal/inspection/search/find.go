@@ -11,6 +11,7 @@ import (
 
 	"muster/internal/hardware/identifier"
 	"muster/internal/node"
+	"muster/internal/node/selection"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/run"
@@ -50,7 +51,7 @@ func (s Service) Find(ctx context.Context, text string) (Found, error) {
 	if text == "" || len(text) > maxText {
 		return Found{}, fault.Invalid.Errorf("give a text of 1 to %d characters to find", maxText)
 	}
-	rows, err := s.summaries(ctx, []string{"bmc_hosts", "serial"})
+	reader, err := s.newRowReader(ctx, []string{"bmc_hosts", "serial"})
 	if err != nil {
 		return Found{}, err
 	}
@@ -62,11 +63,32 @@ func (s Service) Find(ctx context.Context, text string) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	matches := slices.Concat(reported, enrolled, inNodes(rows, text))
-	if len(matches) == 0 {
-		matches = withinNodes(rows, text)
+	matches := slices.Concat(reported, enrolled)
+	keys, _ := identifier.Keys(text)
+	uuid, _ := node.ParseUUID(text)
+	rows, err := reader.narrowed(ctx, []selection.Lookup{selection.ByIdentifier(text, uuid, keys)}, uuidsOf(matches))
+	if err != nil {
+		return Found{}, err
 	}
-	return s.complete(ctx, matches, rows)
+	matches = append(matches, inNodes(rows, text)...)
+	if len(matches) > 0 {
+		return s.complete(ctx, matches, rows)
+	}
+	rows, err = reader.narrowed(ctx, selection.ByPart(text), nil)
+	if err != nil {
+		return Found{}, err
+	}
+	return s.complete(ctx, withinNodes(rows, text), rows)
+}
+
+// uuidsOf returns the nodes of some matches, each once.
+func uuidsOf(matches []Match) []string {
+	uuids := make([]string, len(matches))
+	for i, m := range matches {
+		uuids[i] = m.UUID
+	}
+	slices.Sort(uuids)
+	return slices.Compact(uuids)
 }
 
 func inNodes(rows []summary.Row, text string) (matches []Match) {
@@ -187,12 +209,7 @@ func presentFirst(a, b Match) int {
 }
 
 func (s Service) addRacks(ctx context.Context, matches []Match) error {
-	uuids := make([]string, len(matches))
-	for i, m := range matches {
-		uuids[i] = m.UUID
-	}
-	slices.Sort(uuids)
-	nodes, err := s.Registry.NodesOf(ctx, slices.Compact(uuids))
+	nodes, err := s.Registry.NodesOf(ctx, uuidsOf(matches))
 	racks := map[string]string{}
 	for _, n := range nodes {
 		racks[n.UUID] = summary.ExtraOf(n.Extra).Rack()

@@ -23,10 +23,17 @@ type Store interface {
 	SummariesOf(ctx context.Context, uuids []string) (map[string]summary.Row, error)
 }
 
+// Index finds the nodes that may match, without reading the others.
+type Index interface {
+	NodesWith(ctx context.Context, lookup selection.Lookup, limit int) (uuids []string, err error)
+}
+
 // Service finds nodes.
 type Service struct {
 	Registry Registry
 	Store    Store
+	// Index is nil if the nodes are not in Store.
+	Index Index
 	// CheckUpgraded refuses while an upgrade is not complete, as the summaries are whole only then.
 	CheckUpgraded func(context.Context) error
 }
@@ -37,11 +44,7 @@ func (s Service) Select(ctx context.Context, request selection.Request) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.summaries(ctx, parsed.Columns())
-	if err != nil {
-		return nil, err
-	}
-	rows, err := parsed.Apply(all)
+	rows, err := s.selectRows(ctx, parsed)
 	uuids := make([]string, len(rows))
 	for i, row := range rows {
 		uuids[i] = row.UUID
@@ -49,11 +52,28 @@ func (s Service) Select(ctx context.Context, request selection.Request) ([]strin
 	return uuids, err
 }
 
-func (s Service) summaries(ctx context.Context, columns []string) ([]summary.Row, error) {
-	if err := s.CheckUpgraded(ctx); err != nil {
+func (s Service) selectRows(ctx context.Context, parsed selection.Selection) ([]summary.Row, error) {
+	reader, err := s.newRowReader(ctx, parsed.Columns())
+	if err != nil {
 		return nil, err
 	}
-	return s.Registry.Summaries(ctx, columns)
+	examples, err := reader.oneOfEach(ctx, parsed.Examples())
+	if err != nil {
+		return nil, err
+	}
+	some, err := reader.narrowed(ctx, parsed.Lookups(), examples)
+	if err != nil {
+		return nil, err
+	}
+	if selected, err := parsed.Apply(some); err == nil {
+		return selected, nil
+	}
+	// Only all the rows show that no node has something, and what was meant instead.
+	all, err := reader.all()
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Apply(all)
 }
 
 // Nodes reads the nodes that Select returned, in that order. It leaves out any that have been deleted since.

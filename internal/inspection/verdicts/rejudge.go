@@ -2,7 +2,10 @@ package verdicts
 
 import (
 	"context"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"muster/internal/hardware/acceptance"
 	"muster/internal/node"
@@ -135,25 +138,36 @@ func (s *Service) rejudge(ctx context.Context, nodes []Node, c criteria) (err er
 		}
 	}
 	slices.Sort(uuids) // Two processes then lock the rows in one order.
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for some := range slices.Chunk(uuids, nodesAtOnce) {
-		hardware, err := s.Store.KnownHardware(ctx, some)
-		if err != nil {
-			return err
-		}
-		changes := make([]store.Rejudged, len(some))
-		for i, uuid := range some {
-			changes[i] = c.judge(outOfDate[uuid], hardware[uuid])
-		}
-		saved, err := s.Store.SaveRejudged(ctx, changes)
-		if err != nil {
-			return err
-		}
-		for _, judged := range saved {
-			outOfDate[judged.NodeUUID].Judged = judged
-		}
+		group.Go(func() error { return s.rejudgeSome(groupCtx, some, outOfDate, c) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
 	}
 	for i := range nodes {
 		nodes[i].Verdict = nodes[i].Record.Verdict()
+	}
+	return nil
+}
+
+// rejudgeSome changes only the nodes with the given UUIDs, so calls for others can run beside it.
+func (s *Service) rejudgeSome(ctx context.Context, uuids []string, nodes map[string]*Node, c criteria) error {
+	hardware, err := s.Store.KnownHardware(ctx, uuids)
+	if err != nil {
+		return err
+	}
+	changes := make([]store.Rejudged, len(uuids))
+	for i, uuid := range uuids {
+		changes[i] = c.judge(nodes[uuid], hardware[uuid])
+	}
+	saved, err := s.Store.SaveRejudged(ctx, changes)
+	if err != nil {
+		return err
+	}
+	for _, judged := range saved {
+		nodes[judged.NodeUUID].Judged = judged
 	}
 	return nil
 }

@@ -33,5 +33,10 @@ func (g glob) matches(text string) bool {
 	return matched
 }
 
+// prefix is the text with which every match begins.
+func (g glob) prefix() string {
+	return string(g[:strings.IndexAny(string(g), `*?[\`)])
+}
+
 // withoutSlashes lets * match a slash, which is nothing special in a model's name.
 func withoutSlashes(text string) string { return strings.ReplaceAll(text, "/", "\x00") }

@@ -96,8 +96,8 @@ func (s Selection) Columns() (columns []string) {
 	return slices.Compact(columns)
 }
 
-// Apply returns the selected rows in the order of their names, in which r2 is before r10. It is given
-// every node's row, so that it can refuse a name, a glob or a key that no node has.
+// Apply returns the selected rows in the order of their names, in which r2 is before r10. It refuses
+// a name, a glob or a key that none of the given rows has.
 func (s Selection) Apply(all []summary.Row) ([]summary.Row, error) {
 	if err := s.checkExtraKeys(all); err != nil {
 		return nil, err

@@ -20,18 +20,23 @@ type key struct {
 	isExtra bool
 }
 
-// neverInspected is the state of a node that has no run.
-const neverInspected = "none"
+const (
+	nameKey  = "name"
+	stateKey = "state"
+
+	// neverInspected is the state of a node that has no run.
+	neverInspected = "none"
+)
 
 var keys = map[string]key{
-	"name":   {values: func(r summary.Row) []string { return []string{r.Name} }},
+	nameKey:  {values: func(r summary.Row) []string { return []string{r.Name} }},
 	"serial": {columns: []string{"serial"}, values: func(r summary.Row) []string { return []string{r.Serial} }},
 	"trait":  {columns: []string{"traits"}, values: func(r summary.Row) []string { return strings.Fields(r.Traits) }},
 	"model": {
 		columns: []string{"maker", "model"},
 		values:  func(r summary.Row) []string { return []string{r.Model, r.Maker + " " + r.Model} },
 	},
-	"state": {
+	stateKey: {
 		columns: []string{"state"},
 		values:  func(r summary.Row) []string { return []string{cmp.Or(string(r.State), neverInspected)} },
 		allowed: append(texts(run.States), neverInspected),
@@ -73,7 +78,7 @@ func keyNamed(name string) key {
 	if k, isOurs := keys[name]; isOurs {
 		return k
 	}
-	name = strings.TrimPrefix(name, "extra.")
+	name = strings.TrimPrefix(name, extraPrefix)
 	return key{columns: []string{"extra"}, isExtra: true, values: func(r summary.Row) []string { return r.Extra.Values(name) }}
 }
 

@@ -55,6 +55,9 @@ func New(uuid string) Row { return Row{UUID: uuid, Verdict: Unknown} }
 // Label is the node's name, or else its UUID.
 func (r Row) Label() string { return cmp.Or(r.Name, r.UUID) }
 
+// IsLocal reports whether the fields from the node are set. In a stored row they are if the node is in our database.
+func (r Row) IsLocal() bool { return r.ProvisionState != "" }
+
 // With returns the row with the fields that are from the node.
 func (r Row) With(n node.Node) Row {
 	r.UUID = n.UUID

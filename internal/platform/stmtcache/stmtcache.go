@@ -1,93 +1,55 @@
-// Package stmtcache opens SQLite with connections that cache their prepared statements, since SQLite
-// takes longer to parse most statements than to run them. database/sql cannot: it would need a second
-// connection to prepare a statement during a transaction.
+// Package stmtcache keeps a connection's prepared statements, since a database takes longer to parse and plan
+// most statements than to run them. database/sql cannot: it would need a second connection to prepare a
+// statement during a transaction.
 package stmtcache
 
 import (
-	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
-
-	"modernc.org/sqlite"
 )
 
-// Open returns a pool of such connections.
-func Open(dsn string) *sql.DB { return sql.OpenDB(sqliteFile(dsn)) }
-
-type sqliteFile string
-
-func (sqliteFile) Driver() driver.Driver { return &sqlite.Driver{} }
-
-func (f sqliteFile) Connect(context.Context) (driver.Conn, error) {
-	conn, err := f.Driver().Open(string(f))
-	if err != nil {
-		return nil, err
-	}
-	return &cachingConn{sqliteConn: conn.(sqliteConn), cached: map[string]sqliteStmt{}}, nil
+// Statement is a driver's prepared statement.
+type Statement interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
 }
 
-type (
-	sqliteConn interface {
-		driver.Conn
-		driver.ConnBeginTx
-	}
-	sqliteStmt interface {
-		driver.Stmt
-		driver.StmtExecContext
-		driver.StmtQueryContext
-	}
-)
-
-type cachingConn struct {
-	sqliteConn
-	cached map[string]sqliteStmt
+// Cache holds the statements of one connection.
+type Cache struct {
+	conn       driver.Conn
+	statements map[string]Statement
 }
+
+// New returns an empty cache.
+func New(conn driver.Conn) *Cache { return &Cache{conn: conn, statements: map[string]Statement{}} }
 
 // maxCached is well above the number of fixed queries. Those with a list of values come in any number.
 const maxCached = 256
 
-func (c *cachingConn) statement(query string) (sqliteStmt, error) {
-	if stmt, ok := c.cached[query]; ok {
+// Statement prepares a query, unless it has been.
+func (c *Cache) Statement(query string) (Statement, error) {
+	if stmt, ok := c.statements[query]; ok {
 		return stmt, nil
 	}
-	if len(c.cached) >= maxCached {
-		if err := c.closeStatements(); err != nil {
+	if len(c.statements) >= maxCached {
+		if err := c.Clear(); err != nil {
 			return nil, err
 		}
 	}
-	stmt, err := c.Prepare(query)
+	stmt, err := c.conn.Prepare(query)
 	if err != nil {
 		return nil, err
 	}
-	c.cached[query] = stmt.(sqliteStmt)
-	return c.cached[query], nil
+	c.statements[query] = stmt.(Statement)
+	return c.statements[query], nil
 }
 
-// Statements are short, so they run to their end rather than pay for a way to be interrupted.
-
-func (c *cachingConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	stmt, err := c.statement(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.ExecContext(context.WithoutCancel(ctx), args)
-}
-
-func (c *cachingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	stmt, err := c.statement(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.QueryContext(context.WithoutCancel(ctx), args)
-}
-
-func (c *cachingConn) closeStatements() (err error) {
-	for _, stmt := range c.cached {
+// Clear closes every statement.
+func (c *Cache) Clear() (err error) {
+	for _, stmt := range c.statements {
 		err = errors.Join(err, stmt.Close())
 	}
-	clear(c.cached)
+	clear(c.statements)
 	return err
 }
-
-func (c *cachingConn) Close() error { return errors.Join(c.closeStatements(), c.sqliteConn.Close()) }

@@ -17,6 +17,7 @@ import (
 	"muster/internal/processing/reportmemory"
 	"muster/internal/run"
 	"muster/internal/store"
+	"muster/policies/isolated"
 )
 
 // Registry is where nodes and ports live.
@@ -31,6 +32,7 @@ type Store interface {
 	processing.Store
 	reportmemory.Store
 	Result(ctx context.Context, runID string) (store.Result, error)
+	ProcessedNodes(ctx context.Context, source run.Source) (uuids []string, err error)
 }
 
 // Fleet is all the nodes, with what it takes to process their reports again.
@@ -46,6 +48,14 @@ type Fleet struct {
 	Source run.Source
 	// Only has the UUIDs of the nodes to take, unless it is nil.
 	Only map[string]bool
+	// OnProgress is called after each node, unless it is nil.
+	OnProgress func(Progress) error
+}
+
+// Progress counts the inspected nodes that have been evaluated.
+type Progress struct {
+	Done  int `json:"done"`
+	Total int `json:"total"`
 }
 
 // From returns the fleet with its reports taken from a source.
@@ -55,10 +65,27 @@ func (f Fleet) From(source run.Source) Fleet {
 }
 
 const (
-	pageSize   = 200
-	batchSize  = 16 // of results that are held in memory until they are handled
-	maxWorkers = 4  // so that reports and status requests still find a database connection
+	pageSize = 200
+	// nodesPerCore is how many results wait in memory to be handled. With fewer, cores would idle at the end of each batch.
+	nodesPerCore = 16
 )
+
+func (f Fleet) takes(nodeUUID string) bool { return f.Only == nil || f.Only[nodeUUID] }
+
+// counter returns a function to call after each inspected node.
+func (f Fleet) counter(ctx context.Context) (func() error, error) {
+	if f.OnProgress == nil {
+		return func() error { return nil }, nil
+	}
+	uuids, err := f.Store.ProcessedNodes(ctx, f.Source)
+	uuids = slices.DeleteFunc(uuids, func(uuid string) bool { return !f.takes(uuid) })
+	progress := Progress{Total: len(uuids)}
+	return func() error {
+		progress.Done++
+		progress.Total = max(progress.Total, progress.Done) // Inspections go on meanwhile.
+		return f.OnProgress(progress)
+	}, err
+}
 
 // evaluator computes a value from a node and its last processed run. It is called concurrently.
 type evaluator[T any] func(context.Context, node.Node, run.Run) (T, error)
@@ -74,6 +101,10 @@ type nodeResult[T any] struct {
 // forEachNode evaluates every inspected node and passes the results to handle, one at a time and in
 // the registry's order. It holds one page of nodes in memory, and returns how many were never inspected.
 func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], handle func(nodeResult[T]) error) (int, error) {
+	count, err := f.counter(ctx)
+	if err != nil {
+		return 0, err
+	}
 	uninspected := 0
 	marker := ""
 	for {
@@ -85,8 +116,8 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 			return uninspected, nil
 		}
 		marker = nodes[len(nodes)-1].UUID
-		nodes = slices.DeleteFunc(nodes, func(n node.Node) bool { return f.Only != nil && !f.Only[n.UUID] })
-		for batch := range slices.Chunk(nodes, batchSize) {
+		nodes = slices.DeleteFunc(nodes, func(n node.Node) bool { return !f.takes(n.UUID) })
+		for batch := range slices.Chunk(nodes, nodesPerCore*runtime.GOMAXPROCS(0)) {
 			results, err := evaluateBatch(ctx, f, batch, evaluate)
 			if err != nil {
 				return uninspected, err
@@ -99,16 +130,19 @@ func forEachNode[T any](ctx context.Context, f Fleet, evaluate evaluator[T], han
 				if err := handle(result); err != nil {
 					return uninspected, err
 				}
+				if err := count(); err != nil {
+					return uninspected, err
+				}
 			}
 		}
 	}
 }
 
-// evaluateBatch evaluates the nodes a few at a time, and returns the results in the same order.
+// evaluateBatch evaluates the nodes on all cores, and returns the results in the same order.
 func evaluateBatch[T any](ctx context.Context, f Fleet, nodes []node.Node, evaluate evaluator[T]) ([]nodeResult[T], error) {
 	results := make([]nodeResult[T], len(nodes))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	group, ctx := errgroup.WithContext(isolated.InBulk(ctx))
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, n := range nodes {
 		group.Go(func() error {
 			result := &results[i]
