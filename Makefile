@@ -12,7 +12,7 @@ OTHER_ARCH = $(if $(filter arm64,$(shell go env GOARCH)),x86_64,arm64)
 
 export SKIP_LIST := $(CURDIR)/bin/skipped.txt
 
-.PHONY: build test unit e2e e2e-boot chaos bench fuzz fuzz-report fuzz-dhcp fuzz-tftp deps deps-boot lint dist screenshot
+.PHONY: build test unit e2e e2e-boot chaos soak bench fuzz fuzz-report fuzz-dhcp fuzz-tftp deps deps-boot lint dist screenshot
 
 build:
 	go build -o bin/ ./cmd/...
@@ -37,6 +37,9 @@ e2e-boot: deps-boot
 # SEED=N repeats a run.
 chaos:
 	NO_SKIP=1 go test -count=1 -timeout 30m -v -run '^TestChaos|^TestABatch' ./e2e/production -servers 300 -batch 1000 $(if $(SEED),-seed $(SEED))
+
+soak:
+	NO_SKIP=1 go test -timeout 3h -run '^$$' -bench Soak -benchtime 1x -v ./e2e/production $(if $(SEED),-seed $(SEED))
 
 bench:
 	NO_SKIP=1 go test -timeout 60m -run '^$$' -bench '$(or $(BENCH),AgainstInspector)' -benchtime 1x -v ./e2e/bench

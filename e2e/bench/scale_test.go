@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -32,11 +30,11 @@ func mac(index, nic int) string {
 }
 
 // fleetOf returns a service with count nodes, each with four ports and a finished run, written straight into its store.
-func fleetOf(b *testing.B, count int) (*Dev, []string) {
+func fleetOf(b *testing.B, count int) *Dev {
 	d := StartDev(b, append(sameWork, "log.level=error")...)
 	keys, err := os.ReadFile(filepath.Join(d.Dir, "keys"))
 	check(b, err)
-	db, uuids := storetest.Open(b, store.SQLiteURL(filepath.Join(d.Dir, "muster.db")), string(keys)), make([]string, count)
+	db := storetest.Open(b, store.SQLiteURL(filepath.Join(d.Dir, "muster.db")), string(keys))
 	for first := 0; first < count; first += 200 {
 		check(b, db.Atomically(b.Context(), func(tx *store.Store) error {
 			for i := first; i < first+200; i++ {
@@ -45,55 +43,18 @@ func fleetOf(b *testing.B, count int) (*Dev, []string) {
 				_, runErr := tx.AddRun(b.Context(), run.Run{
 					ID: uuid.NewString(), NodeUUID: n.UUID, State: run.Finished, Outcome: run.Reported, StartedAt: run.Now(), FinishedAt: run.Now(),
 				}, run.Run{}, nil)
-				if uuids[i] = n.UUID; errors.Join(nodeErr, runErr) != nil {
-					return errors.Join(nodeErr, runErr)
+				if err := errors.Join(nodeErr, runErr); err != nil {
+					return err
 				}
 			}
 			return nil
 		}))
 	}
-	return d, uuids
-}
-
-// BenchmarkFleetSize asks both fleets in turn, so that a busy moment hits them alike.
-func BenchmarkFleetSize(b *testing.B) {
-	small, smallIDs := fleetOf(b, 1_000)
-	large, largeIDs := fleetOf(b, 10_000)
-	for name, ask := range map[string]func(s Service, i int, uuids []string){
-		"status": func(s Service, i int, _ []string) {
-			s.API(http.StatusOK, http.MethodGet, fmt.Sprint("/v1/introspection/n", i), nil)
-		},
-		// The node is idle, so the lookup goes all the way: open runs, then ports, then the refusal is stored.
-		"lookup": func(s Service, i int, _ []string) {
-			s.API(http.StatusBadRequest, http.MethodPost, "/v1/continue", fmt.Sprintf(`{"inventory":{"interfaces":[{"name":"e","mac_address":%q}]}}`, mac(i, 0)))
-		},
-		"page of statuses": func(s Service, i int, uuids []string) {
-			s.API(http.StatusOK, http.MethodGet, "/v1/introspection?limit=100&marker="+uuids[i], nil)
-		},
-		"page of nodes": func(s Service, i int, uuids []string) {
-			s.Metal(http.StatusOK, http.MethodGet, "/v1/nodes?limit=100&marker="+uuids[i], nil)
-		},
-	} {
-		b.Run(name, func(b *testing.B) {
-			var took [2][]time.Duration
-			for range 300 {
-				for which, d := range []*Dev{small, large} {
-					uuids, began := [][]string{smallIDs, largeIDs}[which], time.Now()
-					ask(d.On(b), 100+rand.IntN(len(uuids)-200), uuids)
-					took[which] = append(took[which], time.Since(began))
-				}
-			}
-			medianMS := func(times []time.Duration) float64 { slices.Sort(times); return times[len(times)/2].Seconds() * 1000 }
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(medianMS(took[0]), "ms-at-1000")
-			b.ReportMetric(medianMS(took[1]), "ms-at-10000")
-			b.ReportMetric(medianMS(took[1])/medianMS(took[0]), "ratio")
-		})
-	}
+	return d
 }
 
 func BenchmarkBurstOf3000(b *testing.B) {
-	d, _ := fleetOf(b, 10_000)
+	d := fleetOf(b, 10_000)
 	usual := measure(b, d.Service, 300, map[string]int{"muster": d.PID()})
 	large := measure(b, d.Service, 3000, map[string]int{"muster": d.PID()}, "--poll", "10")
 	b.ReportMetric(0, "ns/op")

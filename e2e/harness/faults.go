@@ -14,8 +14,8 @@ func (p *Process) Freeze(duration time.Duration) {
 	time.Sleep(duration)
 }
 
-// sql runs a statement beside Muster's tables, and returns the values of its reply.
-func (top *Topology) sql(statement string) []string {
+// SQL runs a statement beside Muster's tables, and returns the values of its reply.
+func (top *Topology) SQL(statement string) []string {
 	psql := top.Postgres.Program("psql")
 	return strings.Fields(Run(top.T, nil, psql, "--no-align", "--tuples-only", top.Postgres.URL("postgres"), "-c", statement).OK(top.T))
 }
@@ -24,12 +24,15 @@ const musterBackends = "FROM pg_stat_activity WHERE datname = 'postgres' AND bac
 
 // CutDatabaseConnections ends every connection that Muster has to PostgreSQL.
 func (top *Topology) CutDatabaseConnections() {
-	top.sql("SELECT pg_terminate_backend(pid) " + musterBackends)
+	top.SQL("SELECT pg_terminate_backend(pid) " + musterBackends)
 }
+
+// DatabaseConnections counts the connections that Muster has to PostgreSQL.
+func (top *Topology) DatabaseConnections() int { return len(top.SQL("SELECT pid " + musterBackends)) }
 
 // StallDatabaseConnections freezes PostgreSQL's side of those connections for a while. The server still takes new ones.
 func (top *Topology) StallDatabaseConnections(duration time.Duration) {
-	for _, text := range top.sql("SELECT pid " + musterBackends) {
+	for _, text := range top.SQL("SELECT pid " + musterBackends) {
 		pid, err := strconv.Atoi(text)
 		top.check(err)
 		// A backend may have ended since it was listed.
@@ -43,7 +46,7 @@ func (top *Topology) StallDatabaseConnections(duration time.Duration) {
 func (top *Topology) ReplaceTemporal() {
 	top.Temporal.Kill()
 	for _, database := range []string{"temporal", "visibility"} {
-		top.sql("DROP DATABASE " + database + " WITH (FORCE)")
+		top.SQL("DROP DATABASE " + database + " WITH (FORCE)")
 	}
 	top.Temporal.Revive()
 	top.Muster("migrate").OK(top.T)

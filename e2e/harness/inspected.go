@@ -36,7 +36,8 @@ func (d *Dev) StoreInspections(servers []*sim.Server) {
 	for batch := range slices.Chunk(servers, 200) {
 		err := db.Atomically(b.Context(), func(tx *store.Store) (err error) {
 			for _, server := range batch {
-				err = errors.Join(err, storeInspection(b.Context(), tx, server))
+				n, placeErr := placeInRack(b.Context(), tx, server)
+				err = errors.Join(err, placeErr, StoreInspection(b.Context(), tx, n, run.Run{}, server.Report()))
 			}
 			return err
 		})
@@ -46,25 +47,28 @@ func (d *Dev) StoreInspections(servers []*sim.Server) {
 	}
 }
 
-func storeInspection(ctx context.Context, tx *store.Store, server *sim.Server) error {
-	body := server.Report()
-	parsed, parseErr := inventory.Parse(body)
-	n, nodeErr := tx.UpdateNode(ctx, server.Node().Name, func(n *node.Node) error {
+func placeInRack(ctx context.Context, tx *store.Store, server *sim.Server) (node.Node, error) {
+	return tx.UpdateNode(ctx, server.Node().Name, func(n *node.Node) error {
 		number, err := strconv.Atoi(strings.TrimPrefix(n.Name, "sim-"))
 		n.Extra["rack"] = fmt.Sprint("R", number/20)
 		n.Extra["slot"] = jsondoc.Int(number % 20)
 		return err
 	})
+}
+
+// StoreInspection writes a finished run with a report, after a node's last run or the zero Run.
+func StoreInspection(ctx context.Context, tx *store.Store, n node.Node, last run.Run, body []byte) error {
+	parsed, parseErr := inventory.Parse(body)
 	r := run.Run{
 		ID: uuid.NewString(), NodeUUID: n.UUID, NodeName: n.Name, Kind: run.Inspection, State: run.Finished,
 		StartedAt: run.Now(), FinishedAt: run.Now(),
 	}
 	stored := run.Report{Digest: r.ID, Body: body}
 	r.SetReport(stored)
-	if err := errors.Join(parseErr, nodeErr, tx.AddReport(ctx, r, stored)); err != nil {
+	if err := errors.Join(parseErr, tx.AddReport(ctx, r, stored)); err != nil {
 		return err
 	}
-	_, runErr := tx.AddRun(ctx, r, run.Run{}, nil)
+	_, runErr := tx.AddRun(ctx, r, last, nil)
 	_, resultErr := tx.SaveResult(ctx, r.ID, store.Result{
 		PluginData: parsed.Extras, Facts: fleet.FactsOf(parsed), Machine: identifier.Of(parsed), Hardware: new(acceptance.Known{}.With(r, parsed)),
 	}, nil)

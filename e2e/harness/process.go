@@ -193,6 +193,7 @@ func (p *Process) Output() string {
 type Result struct {
 	Stdout, Stderr string
 	Status         int
+	PeakMB         float64 // its most resident memory, or that of the test until then if that is more
 }
 
 // Run runs a command to its end, with more environment variables.
@@ -214,7 +215,8 @@ func RunWithInput(t testing.TB, stdin io.Reader, env []string, argv ...string) R
 	if cmd.ProcessState == nil { // It could not be started. Any other failure shows in the exit status.
 		t.Fatal(err)
 	}
-	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Status: cmd.ProcessState.ExitCode()}
+	peakKiB := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Status: cmd.ProcessState.ExitCode(), PeakMB: float64(peakKiB) * 1024 / 1e6}
 }
 
 // OK returns the standard output of a command that had to succeed.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"muster/internal/store"
 	"muster/internal/testenv/needs"
 	"muster/internal/testenv/storetest"
 )
@@ -22,6 +23,8 @@ type Topology struct {
 	Flags []string
 	// Binary is the muster that commands and new members run.
 	Binary string
+
+	keys string
 }
 
 // Member is a process with the URL at which it says that it is ready, if it has one.
@@ -86,11 +89,11 @@ func StartBackends(t testing.TB, settings ...string) *Topology {
 	top := &Topology{Service: Service{T: t}, Binary: Muster(t), Postgres: storetest.StartPostgres(t), TemporalAddress: FreeAddress(t)}
 	top.Temporal = &Member{Process: Start(t, Build(t, "./temporal-dev/on-postgres"),
 		"-listen", top.TemporalAddress, "-postgres", fmt.Sprintf("127.0.0.1:%d", top.Postgres.Port))}
-	key := Run(t, nil, Muster(t), "key", "new").OK(t)
+	top.keys = Run(t, nil, Muster(t), "key", "new").OK(t)
 	top.Flags = Set(
 		"database.url="+top.Postgres.URL("postgres"),
 		"temporal.address="+top.TemporalAddress,
-		"database.key_file="+WriteFile(t, "keys", key),
+		"database.key_file="+WriteFile(t, "keys", top.keys),
 	)
 	top.Flags = append(top.Flags, Set(settings...)...)
 	return top
@@ -99,6 +102,11 @@ func StartBackends(t testing.TB, settings ...string) *Topology {
 // Muster runs a command that works on the database, such as migrate.
 func (top *Topology) Muster(args ...string) Result {
 	return Run(top.T, nil, slices.Concat([]string{top.Binary}, args, top.Flags)...)
+}
+
+// Store opens Muster's database.
+func (top *Topology) Store() *store.Store {
+	return storetest.Open(top.T, top.Postgres.URL("postgres"), top.keys)
 }
 
 // StartRole starts one more process, and does not wait for it.

@@ -34,7 +34,7 @@ var tasks = []task{inspect, inspect, inspect, abort, remove, adopt, adopt, reboo
 // machine is a server, with what is done to it and what came of that.
 type machine struct {
 	*sim.Server
-	t       *testing.T
+	t       testing.TB
 	service Service
 	name    string
 
@@ -46,22 +46,25 @@ type machine struct {
 	inServiceSince time.Time // when its adoption was known to have been taken
 }
 
-func newMachine(t *testing.T, s Service, server *sim.Server, random *rand.Rand) *machine {
+func newMachine(s Service, server *sim.Server, tasks []task, random *rand.Rand) *machine {
 	m := &machine{
-		Server: server, t: t, service: s, name: server.Node().Name,
+		Server: server, t: s.T, service: s, name: server.Node().Name,
 		task:        tasks[random.IntN(len(tasks))],
 		startPause:  time.Duration(random.IntN(2500)) * time.Millisecond,
 		secondPause: time.Duration(random.IntN(4000)) * time.Millisecond,
-	}
-	s.EnrolServer(server)
-	if m.task == adopt {
-		s.Provision(m.name, "manage", node.Manageable)
 	}
 	server.SetPowerDelay(time.Duration(random.IntN(700)) * time.Millisecond)
 	if random.IntN(4) == 0 {
 		server.SetPower(true) // so that the run must switch it off first
 	}
 	return m
+}
+
+func (m *machine) enrol() {
+	m.service.EnrolServer(m.Server)
+	if m.task == adopt {
+		m.service.Provision(m.name, "manage", node.Manageable)
+	}
 }
 
 func (m *machine) operate() {

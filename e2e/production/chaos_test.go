@@ -33,7 +33,7 @@ type fault struct {
 
 func always(strike func()) func([]*machine) { return func([]*machine) { strike() } }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -44,6 +44,10 @@ var chaosSettings = []string{"log.level=warn", "policies.source=examples", "insp
 
 func TestChaos(t *testing.T) {
 	top := StartTopology(t, chaosSettings...)
+	operateUnder(t, top.Service, faultsOf(t, top))
+}
+
+func faultsOf(t testing.TB, top *Topology) []fault {
 	faults := []fault{
 		{name: "crash PostgreSQL", strike: always(func() {
 			check(t, top.Postgres.Crash())
@@ -75,13 +79,14 @@ func TestChaos(t *testing.T) {
 	for name, duration := range map[string]time.Duration{"worker 1": 20 * time.Second, "worker 2": 20 * time.Second, "api 1": 6 * time.Second} {
 		faults = append(faults, fault{name: "freeze " + name, strike: always(func() { members[name].Freeze(duration) })})
 	}
-	operateUnder(t, top.Service, faults)
+	slices.SortFunc(faults, func(a, b fault) int { return strings.Compare(a.name, b.name) }) // so that a seed fixes their order
+	return faults
 }
 
 func TestChaosInOneProcess(t *testing.T) {
 	d := StartDev(t, chaosSettings...)
-	faults := slices.Repeat([]fault{{name: "kill -9 muster dev", strike: always(d.Restart)}}, 4)
-	faults = append(faults, fault{name: "freeze muster dev", strike: always(func() { d.Freeze(12 * time.Second) })})
+	faults := []fault{{name: "freeze muster dev", strike: always(func() { d.Freeze(12 * time.Second) })}}
+	faults = append(faults, slices.Repeat([]fault{{name: "kill -9 muster dev", strike: always(d.Restart)}}, 4)...)
 	operateUnder(t, d.Service, faults)
 }
 
@@ -106,14 +111,15 @@ func garbleBMCs(wave []*machine) {
 func operateUnder(t *testing.T, s Service, faults []fault) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, *only) })
-	slices.SortStableFunc(faults, func(a, b fault) int { return strings.Compare(a.name, b.name) })
 	random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	var machines []*machine
 	// A batch works through further servers meanwhile, slowly enough to meet most faults.
 	inBatch := 4 * len(faults)
 	servers := s.Simulate(sim.Options{Count: *serverCount + inBatch, BootTime: 100 * time.Millisecond, BootSpread: 2 * time.Second})
 	for _, server := range servers[inBatch:] {
-		machines = append(machines, newMachine(t, s, server, random))
+		m := newMachine(s, server, tasks, random)
+		m.enrol()
+		machines = append(machines, m)
 	}
 	batch := startWatchedBatch(s, servers[:inBatch], 2)
 
