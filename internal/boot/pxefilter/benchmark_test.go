@@ -4,6 +4,7 @@ package pxefilter
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -15,21 +16,26 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/node"
+	"muster/internal/platform/secret"
 	"muster/internal/run"
 	"muster/internal/store"
 	"muster/internal/testenv/storetest"
 )
 
-// fleetRecords stores that many ports in PostgreSQL.
+// fleetRecords stores that many ports in PostgreSQL. The filter reads only their addresses, which are those of fleetMAC.
 func fleetRecords(b *testing.B, ports int) (*Records, *store.Store) {
-	db := storetest.OnPostgres(b)
-	must(b, db.Atomically(b.Context(), func(tx *store.Store) error {
-		n, err := tx.AddNode(b.Context(), node.Node{UUID: uuid.NewString(), Driver: "fake-hardware"})
-		for i := 0; i < ports && err == nil; i++ {
-			_, err = tx.AddPort(b.Context(), node.Port{UUID: uuid.NewString(), NodeUUID: n.UUID, Address: fleetMAC(i)})
-		}
-		return err
-	}))
+	url := storetest.SharedPostgres(b).NewDatabase(b)
+	db := storetest.Open(b, url, secret.NewKey())
+	n, err := db.AddNode(b.Context(), node.Node{UUID: uuid.NewString(), Driver: "fake-hardware"})
+	must(b, err)
+	direct, err := sql.Open("postgres", url)
+	must(b, err)
+	defer direct.Close()
+	_, err = direct.Exec(`INSERT INTO ports (uuid, node_uuid, address, pxe_enabled, created_at, updated_at, document)
+		SELECT gen_random_uuid(), $1, ('525401' || lpad(to_hex(i), 6, '0'))::macaddr, TRUE, 0, 0, repeat(' ', 200) FROM generate_series(0, $2 - 1) AS i`, n.UUID, ports)
+	must(b, err)
+	_, err = direct.Exec("VACUUM ANALYZE")
+	must(b, err)
 	return &Records{Store: db, Holder: "benchmark"}, db
 }
 
@@ -46,16 +52,27 @@ func BenchmarkSync(b *testing.B) {
 				return fleetMAC(opened)
 			}
 			for _, name := range []string{"iptables", "dnsmasq"} {
-				b.Run(name, func(b *testing.B) { measureSyncs(b, newSite(b, name), records, openOne, fleetMAC(ports-1)) })
+				b.Run(name, func(b *testing.B) {
+					s := newSite(b, name)
+					if name == "dnsmasq" && ports > 40_000 {
+						// dnsmasq takes minutes to read that many files, so they are only written.
+						s.settings.Hostsdir = b.TempDir()
+						measureSyncs(b, s, records, openOne)
+						return
+					}
+					s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
+					active := measureSyncs(b, s, records, openOne)
+					s.client.Expect(macs(active), macs(fleetMAC(ports-1)))
+				})
 			}
 		})
 	}
 }
 
-func measureSyncs(b *testing.B, s site, records *Records, openOne func() (mac string), idle string) {
-	const syncs = 5
-	s.settings.DnsmasqPIDFile = s.dnsmasq.PIDFile
-	s.settings.SyncPeriod = time.Second
+// measureSyncs returns the MAC that it opened last.
+func measureSyncs(b *testing.B, s site, records *Records, openOne func() (mac string)) (active string) {
+	const syncs = 3
+	s.settings.SyncPeriod = 4 * time.Second
 	driver := &repairTimer{Driver: s.open(), repairs: make(chan time.Duration, 1000)}
 	terms := make(chan *Term, 1)
 	filter := &Filter{
@@ -71,7 +88,6 @@ func measureSyncs(b *testing.B, s site, records *Records, openOne func() (mac st
 
 	<-driver.repairs // the first sync
 	var repairs, openings []time.Duration
-	var active string
 	for range syncs {
 		repairs = append(repairs, <-driver.repairs)
 		active = openOne()
@@ -85,7 +101,7 @@ func measureSyncs(b *testing.B, s site, records *Records, openOne func() (mac st
 	b.ReportMetric(repairs[syncs/2].Seconds(), "s-periodic-write")
 	b.ReportMetric(openings[syncs/2].Seconds(), "s-open-one")
 	b.ReportMetric(peakMB(), "peak-MB")
-	s.client.Expect(macs(active), macs(idle))
+	return active
 }
 
 // repairTimer notes how long a driver takes over each repair.

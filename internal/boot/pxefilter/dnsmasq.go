@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,6 +23,8 @@ import (
 const (
 	// unknownHosts is the file that holds the wildcard. Every other file is named after its MAC.
 	unknownHosts = "unknown_hosts_filter"
+	// ignored follows a MAC that is blocked.
+	ignored = ",ignore\n"
 	// bulkChangeSize is how many changed files make us tell dnsmasq to read them all again.
 	// It is well below the number at which inotify may lose events.
 	bulkChangeSize = 1000
@@ -160,11 +161,25 @@ func (h *hostsdir) outdated() []string {
 			blocks = append(blocks, name)
 		}
 	}
-	for _, name := range slices.Concat([]string{unknownHosts}, h.state.Allow, h.state.Known) {
-		consider(name)
+	consider(unknownHosts)
+	for _, mac := range h.state.Allow {
+		consider(mac)
 	}
-	for name := range h.files {
-		consider(name)
+	// Any other known MAC is blocked, so most of a large fleet needs no closer look.
+	knownFiles := 0
+	for _, mac := range h.state.Known {
+		content, exists := h.files[mac]
+		if exists {
+			knownFiles++
+		}
+		if content != mac+ignored {
+			consider(mac)
+		}
+	}
+	if _, hasWildcard := h.files[unknownHosts]; !hasWildcard || len(h.files) > knownFiles+1 {
+		for name := range h.files {
+			consider(name)
+		}
 	}
 	return append(blocks, serves...)
 }
@@ -180,7 +195,7 @@ func (h *hostsdir) contentOf(name string) string {
 	if h.serves(name) {
 		return host + "\n"
 	}
-	return host + ",ignore\n"
+	return host + ignored
 }
 
 // writeFile writes under a name that dnsmasq skips, and then renames the file.

@@ -20,6 +20,8 @@ const (
 	leaseDuration = 6 * time.Second
 	// renewInterval is how often the lease is claimed, by its holder and by the others.
 	renewInterval = time.Second
+	// longestWrite is how long a leader keeps the lease while its driver does not take the new end time.
+	longestWrite = 2 * leaseDuration
 	// shutdownTimeout bounds the last steps of a leader that is stopping.
 	shutdownTimeout = 5 * time.Second
 )
@@ -130,8 +132,12 @@ func (f *Filter) lead(parent context.Context, until time.Time) error {
 			f.Lead(ctx, term)
 		}
 	})
-	cause := f.keepServing(ctx, term, until)
-	endTerm(cause)
+	// With a large fleet a write takes a while, and the lease must not wait for it.
+	renewals := make(chan time.Time, 1)
+	var serving sync.WaitGroup
+	serving.Go(func() { endTerm(f.serve(ctx, term, until, renewals)) })
+	endTerm(f.keepLease(ctx, until, renewals))
+	serving.Wait() // so that nothing lets DHCP through after it is blocked
 	f.stepDown(ctx)
 	work.Wait()
 	return context.Cause(ctx)
@@ -150,39 +156,59 @@ func (f *Filter) stepDown(ctx context.Context) {
 	_, _ = callOrAbandon(ctx, func() (struct{}, error) { return struct{}{}, f.Lease.Release(ctx) })
 }
 
-// keepServing renews the lease and passes each new end time to the driver. It returns why it stopped.
-func (f *Filter) keepServing(ctx context.Context, term *Term, until time.Time) error {
+// keepLease renews the lease, and leaves its newest end time in renewals. It returns why it stopped.
+func (f *Filter) keepLease(ctx context.Context, until time.Time, renewals chan time.Time) error {
 	ticker := time.NewTicker(renewInterval)
 	defer ticker.Stop()
+	hadLink := f.hasLink()
+	lastTaken := time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-ticker.C:
+		}
+		// Only losing the link counts. A bridge has none until a machine on it is powered on.
+		hasLink := f.hasLink()
+		if hadLink && !hasLink {
+			return fmt.Errorf("%s lost its link", f.Settings.Interface)
+		}
+		hadLink = hasLink
+
+		renewedUntil, err := f.claim(ctx, until)
+		noTimeToRetry := time.Until(until) < renewInterval
+		switch {
+		case err == nil:
+			until = renewedUntil
+		case errors.Is(err, errNotHeld), noTimeToRetry:
+			return fmt.Errorf("the lease was lost: %w", err)
+		}
+
+		select {
+		case <-renewals: // The driver is still busy with an earlier one.
+			if time.Since(lastTaken) > longestWrite {
+				return fmt.Errorf("the driver has been busy for %s", longestWrite)
+			}
+		default:
+			lastTaken = time.Now()
+		}
+		renewals <- until
+	}
+}
+
+// serve passes each end time of the lease to the driver. It returns why it stopped.
+func (f *Filter) serve(ctx context.Context, term *Term, until time.Time, renewals <-chan time.Time) error {
 	markServing := sync.OnceFunc(func() { close(term.serving) })
 	firstSync := term.synced
-	synced := false
-	hadLink := f.hasLink()
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-firstSync:
-			synced = true
 			firstSync = nil // A closed channel would be selected again and again.
-		case <-ticker.C:
-			// Only losing the link counts. A bridge has none until a machine on it is powered on.
-			hasLink := f.hasLink()
-			if hadLink && !hasLink {
-				return fmt.Errorf("%s lost its link", f.Settings.Interface)
-			}
-			hadLink = hasLink
-
-			renewedUntil, err := f.claim(ctx, until)
-			noTimeToRetry := time.Until(until) < renewInterval
-			switch {
-			case err == nil:
-				until = renewedUntil
-			case errors.Is(err, errNotHeld), noTimeToRetry:
-				return fmt.Errorf("the lease was lost: %w", err)
-			}
+		case until = <-renewals:
 		}
-		if !synced {
+		if firstSync != nil {
 			continue // The driver still holds the state of an earlier term.
 		}
 		if err := f.Driver.Serve(ctx, until); err != nil {

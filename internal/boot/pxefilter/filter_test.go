@@ -37,6 +37,7 @@ type host struct {
 	syncs, repairs int
 	cutOff         bool
 	applyErr       error
+	serveTime      time.Duration
 }
 
 func (w *world) change(edit func()) {
@@ -108,13 +109,20 @@ func (h *host) Apply(_ context.Context, state State, repair bool) (err error) {
 	return err
 }
 
-func (h *host) Serve(_ context.Context, until time.Time) error {
+func (h *host) Serve(ctx context.Context, until time.Time) error {
+	var delay time.Duration
+	h.change(func() { delay = h.serveTime })
+	sleep(ctx, delay)
 	h.change(func() { h.until = until })
 	return nil
 }
 
-func (h *host) Block(ctx context.Context) error { return h.Serve(ctx, time.Time{}) }
-func (h *host) Close() error                    { return nil }
+func (h *host) Block(context.Context) error {
+	h.change(func() { h.until = time.Time{} })
+	return nil
+}
+
+func (h *host) Close() error { return nil }
 
 // open ignores the lease's end, as the dnsmasq driver's files do.
 func (h *host) open() (open bool) {
@@ -157,6 +165,7 @@ func TestStandbyTakesOverWithoutOverlap(t *testing.T) {
 		"stopped":       {func(h *host) { h.stop() }, 2 * time.Second},
 		"cut off":       {func(h *host) { h.change(func() { h.cutOff = true }) }, 8 * time.Second},
 		"broken driver": {func(h *host) { h.change(func() { h.applyErr = errors.New("no iptables") }) }, period},
+		"hung driver":   {func(h *host) { h.change(func() { h.serveTime = time.Hour }) }, longestWrite + 5*time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -179,6 +188,18 @@ func TestStandbyTakesOverWithoutOverlap(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASlowDriverKeepsTheLease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{ports: ports}
+		leader, standby := w.start(t), w.start(t)
+		first := leader.currentTerm()
+		leader.change(func() { leader.serveTime = leaseDuration + 2*time.Second })
+		time.Sleep(time.Minute)
+		must(t, first.Sync(t.Context()))
+		standby.expect(t)
+	})
 }
 
 func TestABurstSharesItsSyncs(t *testing.T) {

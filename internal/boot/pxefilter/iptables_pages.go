@@ -2,7 +2,7 @@ package pxefilter
 
 import "slices"
 
-// pageSize is how many known MACs one write or repair takes on. The lease cannot be renewed meanwhile.
+// pageSize is how many known MACs one write or repair takes on. The driver learns no new end of the lease meanwhile.
 const pageSize = 10_000
 
 // pages has the known MACs of each chain that drops them. A MAC stays on its page, so each page can be written alone.

@@ -105,8 +105,5 @@ func EachURL(t *testing.T, test func(t *testing.T, url string)) {
 // Each runs test on a store of each kind. The package's TestMain must call Main.
 func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, SQLite(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, OnPostgres(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, openWidened(t, SharedPostgres(t).NewDatabase(t))) })
 }
-
-// OnPostgres returns a migrated store in a database of its own. The package's TestMain must call Main.
-func OnPostgres(t testing.TB) *store.Store { return openWidened(t, SharedPostgres(t).NewDatabase(t)) }
