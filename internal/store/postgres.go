@@ -201,7 +201,7 @@ func (c *postgresConn) BeginTx(ctx context.Context, options driver.TxOptions) (d
 	// lib/pq need not watch ctx: each statement has its own, and database/sql rolls back when ctx ends.
 	if _, err := c.pqConn.ExecContext(context.WithoutCancel(ctx), begin, nil); err != nil {
 		c.leaveIfReadOnly(err)
-		_ = c.pqConn.Rollback() // If this fails too, lib/pq marks the connection as bad.
+		_ = c.Rollback() // If this fails too, lib/pq marks the connection as bad.
 		return nil, err
 	}
 	return postgresTx{conn: c}, nil
@@ -229,10 +229,10 @@ type postgresTx struct{ conn *postgresConn }
 
 func (t postgresTx) Commit() error {
 	t.conn.setDeadline(context.Background())
-	return t.conn.pqConn.Commit()
+	return t.conn.Commit()
 }
 
 func (t postgresTx) Rollback() error {
 	t.conn.setDeadline(context.Background())
-	return t.conn.pqConn.Rollback()
+	return t.conn.Rollback()
 }

@@ -14,6 +14,7 @@ import (
 	"muster/internal/platform/heap"
 	"muster/internal/platform/retry"
 	"muster/internal/platform/secret"
+	"muster/worker"
 )
 
 // SettingsFlags adds --config and --set. The result is complete once the flags are parsed.
@@ -57,6 +58,9 @@ const minHeap = 96 << 20
 func serveRoles(set roles.Set) func(*cobra.Command, *roles.Parts) error {
 	return func(cmd *cobra.Command, parts *roles.Parts) error {
 		heap.KeepMinimum(minHeap)
+		if set.Worker {
+			go worker.ExpireCache(cmd.Context())
+		}
 		process, err := parts.Prepare(set)
 		if err != nil {
 			return err
