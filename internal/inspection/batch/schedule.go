@@ -189,6 +189,7 @@ func (s *Service) StartScheduled(ctx context.Context, name, due string) (batchID
 		default:
 			row.LastNote = ""
 			row.LastBatch = b.ID
+			b.StartedAt = run.Now() // The last batch may have ended since this one was planned.
 			return tx.AddBatch(ctx, b, members)
 		}
 		return nil
