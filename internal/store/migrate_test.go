@@ -62,6 +62,9 @@ func TestAnUpgradeIsCompleteOnlyOnceItIsFinalized(t *testing.T) {
 
 func TestFinalizeIndexesEarlierSummaries(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		if !s.KeepsTerms() {
+			return
+		}
 		ctx := t.Context()
 		for _, name := range []string{"one", "two", "three"} {
 			_, err := s.AddNode(ctx, node.Node{UUID: uuid.NewString(), Name: name, ProvisionState: node.Enroll})

@@ -12,7 +12,6 @@ import (
 	"muster/internal/hardware/identifier"
 	"muster/internal/hardware/inventory"
 	"muster/internal/node/finding"
-	"muster/internal/node/selection"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -75,7 +74,7 @@ func (s *Store) rebuildTerms(ctx context.Context, uuid string) error {
 	if err != nil {
 		return err
 	}
-	return s.addTerms(ctx, uuid, selection.Terms(row))
+	return s.addTerms(ctx, uuid, s.termsOf(row))
 }
 
 func (s *Store) rebuildSummary(ctx context.Context, uuid string) error {

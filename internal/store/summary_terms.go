@@ -15,6 +15,16 @@ import (
 // termsAtOnce bounds the arguments of a statement.
 const termsAtOnce = 200
 
+// KeepsTerms reports whether NodesWith may be used. On SQLite, whose fleets are smaller, terms would slow an import severalfold.
+func (s *Store) KeepsTerms() bool { return !s.isSQLite() }
+
+func (s *Store) termsOf(row summary.Row) []selection.Term {
+	if !s.KeepsTerms() {
+		return nil
+	}
+	return selection.Terms(row)
+}
+
 // NodesWith returns the UUIDs of the nodes that a lookup finds, some perhaps twice. It stops at a limit.
 func (s *Store) NodesWith(ctx context.Context, lookup selection.Lookup, limit int) (uuids []string, err error) {
 	// Each ORDER BY is that of an index, which keeps the planner from counting on an early end of a table scan.
@@ -55,7 +65,7 @@ func (s *Store) saveSummary(ctx context.Context, before, after summary.Row) erro
 	if err := s.updateLater(ctx, "summaries", before, after); err != nil {
 		return err
 	}
-	old, current := selection.Terms(before), selection.Terms(after)
+	old, current := s.termsOf(before), s.termsOf(after)
 	if err := s.dropTerms(ctx, before.UUID, without(old, current)); err != nil {
 		return err
 	}
@@ -72,7 +82,7 @@ func (s *Store) dropSummary(ctx context.Context, uuid string) error {
 	if err != nil {
 		return err
 	}
-	return s.dropTerms(ctx, uuid, selection.Terms(row))
+	return s.dropTerms(ctx, uuid, s.termsOf(row))
 }
 
 // without returns the terms that a sorted list lacks.

@@ -42,7 +42,7 @@ type registryChoice struct {
 	insertsMedia bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
-	// index narrows selections. It is nil if the nodes are not in our database.
+	// index narrows selections. It is nil unless the nodes are in our PostgreSQL database.
 	index search.Index
 	// remoteStates tells the PXE filter of provision states that are not in our database.
 	remoteStates pxefilter.States
@@ -81,13 +81,17 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 	if err != nil {
 		return registryChoice{}, err
 	}
+	var index search.Index
+	if p.Store.KeepsTerms() {
+		index = p.Store
+	}
 	return registryChoice{
 		insertsMedia:     true,
 		registry:         nodes,
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
 		portsInStore:     true,
-		index:            p.Store,
+		index:            index,
 		operator:         nodes,
 		importer:         nodes,
 		rejudgePeriod:    30 * time.Second,
@@ -99,7 +103,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 			introspection: slices.Concat(
 				native.Enrolment{Registry: nodes, Store: p.Store, Spool: p.Spool, Media: p.allowMedia}.Routes(),
 				native.NodeVerbs{Registry: nodes, Store: p.Store, Media: p.allowMedia}.Routes(),
-				p.exportRoutes(nodes, p.Store),
+				p.exportRoutes(nodes, index),
 				native.Networks{Service: networks}.Routes(),
 				native.Locator{Registry: nodes}.Routes(),
 				api.Refusing(native.Missing{}.Routes(), errNoIronic),

@@ -22,6 +22,14 @@ var (
 	keys   = []string{"rack", "Rack", "row", "model", "ſide", "side", long}
 )
 
+func eachIndexed(t *testing.T, test func(r rig)) {
+	each(t, func(r rig) {
+		if r.Index != nil {
+			test(r)
+		}
+	})
+}
+
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
 func (r rig) editAtRandom(random *rand.Rand, name string) {
@@ -57,7 +65,7 @@ func randomRequest(random *rand.Rand, names []string) (request selection.Request
 }
 
 func TestTheIndexChangesNoAnswer(t *testing.T) {
-	each(t, func(r rig) {
+	eachIndexed(t, func(r rig) {
 		ctx := r.t.Context()
 		random := rand.New(rand.NewPCG(1, 2))
 		var names []string
@@ -110,7 +118,7 @@ func (n noListing) Summaries(context.Context, []string) ([]summary.Row, error) {
 }
 
 func TestANarrowQuestionReadsNoOtherRows(t *testing.T) {
-	each(t, func(r rig) {
+	eachIndexed(t, func(r rig) {
 		r.inspect("a", run.Inspection, `"system_vendor": {"serial_number": "7XK29Q3"}`)
 		r.Registry = noListing{Registry: r.Registry, t: r.t}
 		r.same("a rack", r.selected("rack=R1"), "ab")

@@ -32,7 +32,7 @@ type Index interface {
 type Service struct {
 	Registry Registry
 	Store    Store
-	// Index is nil if the nodes are not in Store.
+	// Index may be nil. Every row is then read.
 	Index Index
 	// CheckUpgraded refuses while an upgrade is not complete, as the summaries are whole only then.
 	CheckUpgraded func(context.Context) error

@@ -33,7 +33,10 @@ type rig struct {
 func each(t *testing.T, test func(r rig)) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		nodes := &builtin.Registry{Store: db}
-		r := rig{t: t, db: db, nodes: nodes, Service: search.Service{Registry: nodes, Store: db, Index: db, CheckUpgraded: func(context.Context) error { return nil }}}
+		r := rig{t: t, db: db, nodes: nodes, Service: search.Service{Registry: nodes, Store: db, CheckUpgraded: func(context.Context) error { return nil }}}
+		if db.KeepsTerms() {
+			r.Index = db
+		}
 		for i, name := range []string{"a", "b"} {
 			n := node.Node{Name: name, Driver: "ipmi", DriverInfo: jsondoc.Object{"ipmi_address": "BMC-" + name + ".example"}, Extra: jsondoc.Object{"rack": "R1"}}
 			_, err := nodes.CreateMachine(t.Context(), n, []node.Port{{Address: fmt.Sprintf("52:54:00:00:0d:0%d", i)}})
