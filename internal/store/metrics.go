@@ -7,7 +7,7 @@ import (
 
 var (
 	statementCount = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "muster_database_statements_total", Help: "SQL statements sent to Muster's database, without BEGIN and COMMIT.",
+		Name: "muster_database_statements_total", Help: "SQL statements sent to Muster's database, without those that begin and end a transaction.",
 	})
 	transactionCount = promauto.NewCounter(prometheus.CounterOpts{
 		Name: "muster_database_transactions_total", Help: "Transactions begun in Muster's database.",

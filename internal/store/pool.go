@@ -28,10 +28,12 @@ type urgent struct{}
 // Urgently marks calls that go ahead of ordinary work when every connection is busy.
 func Urgently(ctx context.Context) context.Context { return context.WithValue(ctx, urgent{}, true) }
 
+func isUrgent(ctx context.Context) bool { return ctx.Value(urgent{}) != nil }
+
 // take waits for a connection until ctx ends.
 func (p *pool) take(ctx context.Context) (conn *sqlx.Conn, giveBack func(), err error) {
 	leaveOuterQueue := func() {}
-	if ctx.Value(urgent{}) == nil {
+	if !isUrgent(ctx) {
 		if err := p.outerQueue.Acquire(ctx, 1); err != nil {
 			return nil, nil, err
 		}

@@ -43,8 +43,7 @@ func listIn[Row any](ctx context.Context, s *Store, query string, values []strin
 
 // exec changes rows, and returns how many.
 func (s *Store) exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	table, audited := auditedTable(ctx, query)
-	if s.tx == nil && (audited || !s.isSQLite()) {
+	if s.tx == nil {
 		// A statement that is repeated after a lost reply gives the wrong count. A transaction finds out whether to repeat.
 		err = s.Atomically(ctx, func(tx *Store) error {
 			changed, err = tx.exec(ctx, query, args...)
@@ -66,7 +65,7 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) (changed in
 		changed, err = result.RowsAffected()
 		return err
 	})
-	if audited && changed > 0 {
+	if table, audited := auditedTable(ctx, query); audited && changed > 0 {
 		s.notes.addTable(table)
 	}
 	return changed, err
@@ -74,7 +73,7 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) (changed in
 
 // do is exec for callers that need no count. Outside a transaction the statement may take effect twice.
 func (s *Store) do(ctx context.Context, query string, args ...any) error {
-	if _, audited := auditedTable(ctx, query); audited {
+	if _, audited := auditedTable(ctx, query); audited || s.isSQLite() {
 		_, err := s.exec(ctx, query, args...)
 		return err
 	}
@@ -195,7 +194,11 @@ func (s *Store) execute(ctx context.Context, from *pool, send statement) error {
 func (s *Store) runStatement(ctx context.Context, db session, send statement) error {
 	statementCount.Inc()
 	if s.isSQLite() {
-		return classify(ctx, send(ctx, db)) // It waits only for the file's lock, which has its own limit.
+		if err := ctx.Err(); err != nil {
+			return classify(ctx, err)
+		}
+		// It waits only for the file's lock, which has its own limit. To watch ctx would take a goroutine.
+		return classify(ctx, send(context.WithoutCancel(ctx), db))
 	}
 	limited, cancel := context.WithTimeout(ctx, s.limits.statement)
 	defer cancel()

@@ -25,6 +25,7 @@ func sqlitePools(path string, lockWait time.Duration) (readers, writers *pool, e
 	// synchronous=full, because what we have acknowledged must survive a power cut.
 	dsn := url.URL{Scheme: "file", Path: path, RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)", lockWait.Milliseconds()) +
 		"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(1)"}
-	open := func() *sqlx.DB { return sqlx.NewDb(stmtcache.OpenSQLite(dsn.String()), "sqlite") }
-	return newPool(open(), 4), newPool(open(), 1), nil
+	open := func(dsn string) *sqlx.DB { return sqlx.NewDb(stmtcache.OpenSQLite(dsn), "sqlite") }
+	// A savepoint keeps a copy of the pages that it changes, which would otherwise go to a temporary file.
+	return newPool(open(dsn.String()), 4), newPool(open(dsn.String()+"&_pragma=temp_store(memory)"), 1), nil
 }

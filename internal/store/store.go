@@ -27,9 +27,10 @@ const (
 // Store is the database, or one transaction on it: every method works on both.
 type Store struct {
 	readers  *pool
-	writers  *pool     // on SQLite one connection, so that writers queue instead of failing
-	postgres pq.Config // unset on SQLite
-	tx       *sqlx.Tx
+	writers  *pool              // on SQLite one connection, so that writers queue instead of failing
+	postgres pq.Config          // unset on SQLite
+	shared   *sharedTransaction // SQLite's last, which may be open; nil on PostgreSQL
+	tx       session
 	held     *heldWrites // nil unless this is a transaction of PostgreSQL's
 	keys     *secret.Keyring
 	limits   limits
@@ -63,6 +64,7 @@ func Open(databaseURL string, keys *secret.Keyring) (*Store, error) {
 func OpenWithTimeout(databaseURL string, keys *secret.Keyring, timeout time.Duration) (s *Store, err error) {
 	s = &Store{keys: keys, upgraded: new(atomic.Bool), limits: limits{statement: timeout, retry: 3 * timeout}}
 	if path, ok := strings.CutPrefix(databaseURL, sqliteScheme); ok {
+		s.shared = &sharedTransaction{}
 		s.readers, s.writers, err = sqlitePools(path, timeout)
 		if err != nil {
 			return nil, err
@@ -127,16 +129,21 @@ func (s *Store) CheckWritable(ctx context.Context) error {
 
 // withConnection runs work on a connection of a pool, and again if it lost a race or the database.
 func (s *Store) withConnection(ctx context.Context, from *pool, work func(*sqlx.Conn) error) error {
-	giveUp := time.Now().Add(s.limits.retry)
-	attempt := func() error {
-		conn, giveBack, err := connect(ctx, from, max(time.Until(giveUp), s.limits.statement))
+	return s.withRetries(ctx, func(patience time.Duration) error {
+		conn, giveBack, err := connect(ctx, from, patience)
 		if err != nil {
 			return err
 		}
 		defer giveBack()
 		return work(conn)
-	}
-	return pauses.Do(ctx, attempt, func(err error) bool { return mayPass(err) && time.Now().Before(giveUp) })
+	})
+}
+
+// withRetries tells each attempt how long it may wait for a connection.
+func (s *Store) withRetries(ctx context.Context, attempt func(patience time.Duration) error) error {
+	giveUp := time.Now().Add(s.limits.retry)
+	once := func() error { return attempt(max(time.Until(giveUp), s.limits.statement)) }
+	return pauses.Do(ctx, once, func(err error) bool { return mayPass(err) && time.Now().Before(giveUp) })
 }
 
 var pauses = retry.Policy{FirstPause: 5 * time.Millisecond, LongestPause: 500 * time.Millisecond}

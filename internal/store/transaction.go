@@ -18,6 +18,13 @@ func (s *Store) Atomically(ctx context.Context, work func(tx *Store) error) erro
 		return work(s)
 	}
 	work = withAudit(ctx, work)
+	if s.isSQLite() {
+		return s.atomicallyInSQLite(ctx, work)
+	}
+	return s.atomicallyInPostgres(ctx, work)
+}
+
+func (s *Store) atomicallyInPostgres(ctx context.Context, work func(tx *Store) error) error {
 	var unanswered *transactionID // of a commit that got no reply
 	var mayBeSaved bool
 	err := s.withConnection(ctx, s.writers, func(conn *sqlx.Conn) error {
@@ -60,9 +67,7 @@ func (s *Store) transact(ctx context.Context, conn *sqlx.Conn, work func(tx *Sto
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
 	bound := *s
 	bound.tx = tx
-	if !s.isSQLite() {
-		bound.held = &heldWrites{}
-	}
+	bound.held = &heldWrites{}
 	if err := work(&bound); err != nil {
 		return nil, err
 	}
@@ -85,11 +90,8 @@ type transactionID struct {
 	ServerStarted time.Time `db:"server_started"`
 }
 
-// prepareCommit sends the held writes, and returns the transaction's ID, or nil on SQLite.
+// prepareCommit sends the held writes, and returns the transaction's ID.
 func (s *Store) prepareCommit(ctx context.Context) (*transactionID, error) {
-	if s.isSQLite() {
-		return nil, nil
-	}
 	var id transactionID
 	query, args := s.held.takeWith("SELECT txid_current() AS number, now() AS began, pg_postmaster_start_time() AS server_started")
 	err := s.get(ctx, &id, query, args...)
