@@ -38,6 +38,8 @@ func (s *Store) rebuildSummaries(ctx context.Context, progress Progress) error {
 	rebuild := (*Store).rebuildTerms
 	if required < summariesSchema {
 		rebuild = (*Store).rebuildSummary
+	} else if !s.KeepsTerms() {
+		return nil
 	}
 	var uuids []string
 	err = s.forMaintenance().list(ctx, &uuids, "SELECT uuid FROM nodes UNION SELECT node_uuid FROM runs WHERE latest UNION SELECT node_uuid FROM summaries")

@@ -17,7 +17,7 @@ func fleetFeature(p *Parts, _ Set) (feature, error) {
 		native.Nodes{Registry: p.Registry, Store: p.Store, Search: p.search()}.Routes(),
 		native.Search{Service: p.search(), Store: p.Store, Spool: p.Spool}.Routes(),
 		native.History{Service: p.History, Store: p.Store}.Routes(),
-		native.Tables{Service: export.Service{Registry: p.Registry, Store: p.Store, CheckUpgraded: p.checkUpgraded}, Spool: p.Spool}.Routes(),
+		native.Tables{Service: export.Service{Search: p.search(), Store: p.Store}, Spool: p.Spool}.Routes(),
 		native.Hardware{Store: p.Store}.Routes(),
 		native.Health{Inspections: p.Service, Nodes: p.Registry, Findings: p.healthFindings()}.Routes(),
 		native.InspectorImport{Archive: archive, Spool: p.Spool}.Routes(),

@@ -11,9 +11,9 @@ import (
 	"muster/internal/node/summary"
 )
 
-// Registry is where nodes live.
-type Registry interface {
-	Summaries(ctx context.Context, columns []string) ([]summary.Row, error)
+// Search selects nodes. It refuses while an upgrade is not complete, and only then are the lists of parts whole.
+type Search interface {
+	SelectRows(ctx context.Context, request selection.Request, columns ...string) ([]summary.Row, error)
 }
 
 // Store holds the lists of parts.
@@ -23,10 +23,8 @@ type Store interface {
 
 // Service exports tables.
 type Service struct {
-	Registry Registry
-	Store    Store
-	// CheckUpgraded refuses while an upgrade is not complete, as the lists of parts are whole only then.
-	CheckUpgraded func(context.Context) error
+	Search Search
+	Store  Store
 }
 
 // Request says which nodes to export.
@@ -76,7 +74,7 @@ func (s Service) Export(ctx context.Context, tableName string, req Request, each
 	if err != nil {
 		return Totals{}, err
 	}
-	selected, err := s.selectRows(ctx, req.Request)
+	selected, err := s.Search.SelectRows(ctx, req.Request, "extra", "verdict", "maker", "model", "reported_at")
 	if err != nil {
 		return Totals{}, err
 	}
@@ -102,23 +100,6 @@ func (s Service) Export(ctx context.Context, tableName string, req Request, each
 		}
 	}
 	return w.totals, nil
-}
-
-func (s Service) selectRows(ctx context.Context, among selection.Request) ([]summary.Row, error) {
-	parsed, err := selection.Parse(among)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.CheckUpgraded(ctx); err != nil {
-		return nil, err
-	}
-	columns := append(parsed.Columns(), "extra", "verdict", "maker", "model", "reported_at")
-	slices.Sort(columns)
-	all, err := s.Registry.Summaries(ctx, slices.Compact(columns))
-	if err != nil {
-		return nil, err
-	}
-	return parsed.Apply(all)
 }
 
 func (s Service) withParts(ctx context.Context, rows []summary.Row) ([]server, error) {

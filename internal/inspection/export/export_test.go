@@ -13,6 +13,7 @@ import (
 
 	"muster/internal/hardware/acceptance"
 	"muster/internal/inspection/export"
+	"muster/internal/inspection/search"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
@@ -20,6 +21,7 @@ import (
 
 // fleet stands in for the registry and the store.
 type fleet struct {
+	search.Registry
 	rows        []summary.Row
 	hardware    map[string]*acceptance.Hardware
 	largestRead int
@@ -58,7 +60,7 @@ func newFleet(size int) *fleet {
 }
 
 func (f *fleet) service() export.Service {
-	return export.Service{Registry: f, Store: f, CheckUpgraded: func(context.Context) error { return nil }}
+	return export.Service{Search: search.Service{Registry: f, CheckUpgraded: func(context.Context) error { return nil }}, Store: f}
 }
 
 var site = export.NetBox{Site: "AMS", Role: "Server", Height: "1U"}

@@ -55,7 +55,8 @@ func (s Service) Find(ctx context.Context, text string) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	reported, err := s.inReports(ctx, text)
+	keys, places := identifier.Keys(text)
+	reported, err := s.inReports(ctx, keys, places)
 	if err != nil {
 		return Found{}, err
 	}
@@ -64,13 +65,12 @@ func (s Service) Find(ctx context.Context, text string) (Found, error) {
 		return Found{}, err
 	}
 	matches := slices.Concat(reported, enrolled)
-	keys, _ := identifier.Keys(text)
 	uuid, _ := node.ParseUUID(text)
 	rows, err := reader.narrowed(ctx, []selection.Lookup{selection.ByIdentifier(text, uuid, keys)}, uuidsOf(matches))
 	if err != nil {
 		return Found{}, err
 	}
-	matches = append(matches, inNodes(rows, text)...)
+	matches = append(matches, inNodes(rows, text, uuid, keys)...)
 	if len(matches) > 0 {
 		return s.complete(ctx, matches, rows)
 	}
@@ -91,9 +91,8 @@ func uuidsOf(matches []Match) []string {
 	return slices.Compact(uuids)
 }
 
-func inNodes(rows []summary.Row, text string) (matches []Match) {
-	keys, _ := identifier.Keys(text)
-	uuid, _ := node.ParseUUID(text)
+// inNodes takes the text as it is, as a UUID or "", and as the keys of an identifier.
+func inNodes(rows []summary.Row, text, uuid string, keys []string) (matches []Match) {
 	for _, row := range rows {
 		if strings.EqualFold(row.Name, text) {
 			matches = append(matches, Match{UUID: row.UUID, Kind: identifier.Name, Value: row.Name, Present: true})
@@ -135,8 +134,7 @@ func (s Service) inPorts(ctx context.Context, text string) (matches []Match, err
 	return matches, err
 }
 
-func (s Service) inReports(ctx context.Context, text string) (matches []Match, err error) {
-	keys, places := identifier.Keys(text)
+func (s Service) inReports(ctx context.Context, keys, places []string) (matches []Match, err error) {
 	sightings, err := s.Store.Sightings(ctx, slices.Concat(keys, places))
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package search
 
 import (
 	"context"
+	"slices"
 
 	"muster/internal/node"
 	"muster/internal/node/selection"
@@ -40,11 +41,7 @@ type Service struct {
 
 // Select returns the UUIDs of the selected nodes, in the order of their names.
 func (s Service) Select(ctx context.Context, request selection.Request) ([]string, error) {
-	parsed, err := selection.Parse(request)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.selectRows(ctx, parsed)
+	rows, err := s.SelectRows(ctx, request)
 	uuids := make([]string, len(rows))
 	for i, row := range rows {
 		uuids[i] = row.UUID
@@ -52,8 +49,15 @@ func (s Service) Select(ctx context.Context, request selection.Request) ([]strin
 	return uuids, err
 }
 
-func (s Service) selectRows(ctx context.Context, parsed selection.Selection) ([]summary.Row, error) {
-	reader, err := s.newRowReader(ctx, parsed.Columns())
+// SelectRows is Select for the nodes' summary rows. Besides the UUID and the name, only the given columns are sure to be read.
+func (s Service) SelectRows(ctx context.Context, request selection.Request, columns ...string) ([]summary.Row, error) {
+	parsed, err := selection.Parse(request)
+	if err != nil {
+		return nil, err
+	}
+	columns = slices.Concat(columns, parsed.Columns())
+	slices.Sort(columns)
+	reader, err := s.newRowReader(ctx, slices.Compact(columns))
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +69,17 @@ func (s Service) selectRows(ctx context.Context, parsed selection.Selection) ([]
 	if err != nil {
 		return nil, err
 	}
-	if selected, err := parsed.Apply(some); err == nil {
+	selected, refusal := parsed.Apply(some)
+	if refusal == nil {
 		return selected, nil
 	}
 	// Only all the rows show that no node has something, and what was meant instead.
 	all, err := reader.all()
 	if err != nil {
 		return nil, err
+	}
+	if len(all) == len(some) {
+		return nil, refusal
 	}
 	return parsed.Apply(all)
 }
