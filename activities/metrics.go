@@ -34,6 +34,6 @@ func observe(r run.Run) {
 		spent(run.Waiting, r.WaitingAt, cmp.Or(r.ReportedAt, r.FinishedAt))
 	}
 	if r.Outcome == run.Reported {
-		spent(run.Processing, max(r.StartedAt, r.ReportedAt), r.FinishedAt)
+		spent(run.Processing, r.ProcessingSince(), r.FinishedAt)
 	}
 }

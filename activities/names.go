@@ -14,13 +14,14 @@ const (
 	CheckClear   = "check-clear"
 	TakeTurn     = "take-turn"
 	MarkWaiting  = "mark-waiting"
+	TryProcess   = "try-process"
 	Warn         = "warn"
 	Finish       = "finish"
 	EndOperation = "end-operation"
 	BeginNetwork = "begin-network"
 	EndNetwork   = "end-network"
 
-	// Regular activities: all that reaches a BMC, Ironic or the policies.
+	// Regular activities: all that reaches a BMC or Ironic, or may take long.
 	Boot          = "boot"
 	Enroll        = "enroll"
 	Process       = "process"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"muster/internal/config"
 	"muster/internal/hardware/inventory"
@@ -47,6 +48,8 @@ type Reports struct {
 	Nodes     Nodes
 	Processor Processor
 	Config    config.Config
+
+	tries atomic.Int64 // calls of TryProcess that are under way
 }
 
 // Enroll adds the node of a discovered machine.
@@ -103,6 +106,10 @@ func (a *Reports) Process(ctx context.Context, req run.Request) error {
 	if err != nil {
 		return err
 	}
+	return a.process(ctx, r)
+}
+
+func (a *Reports) process(ctx context.Context, r run.Run) error {
 	if !r.Open() {
 		return nil
 	}

@@ -47,6 +47,8 @@ type Runs struct {
 	Log      *slog.Logger
 	// ServesBootFiles tells a timeout that a missing fetch means something.
 	ServesBootFiles bool
+	// ProcessesLocally says that processing calls no other service, so that it may be tried in a local activity.
+	ProcessesLocally bool
 }
 
 // Status is as much of a run as its workflow needs.
@@ -90,6 +92,8 @@ type Steps struct {
 	TestGrace time.Duration `json:"test_grace,omitempty"`
 	// Eject is for a run that boots by virtual media, and for one that follows a run whose ISO is still inserted.
 	Eject bool `json:"eject,omitempty"`
+	// TryProcess comes before Process, and mostly spares it.
+	TryProcess bool `json:"try_process,omitempty"`
 }
 
 // Begun is what a workflow starts from.
@@ -109,9 +113,13 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 	if err != nil {
 		return Begun{}, err
 	}
+	if r.Kind == run.OutOfBand {
+		return Begun{Status: status, Steps: Steps{OutlastOutages: upgraded, ReadBMC: true}}, nil
+	}
+	tryProcess := upgraded && a.ProcessesLocally
 	if r.Kind != run.Inspection {
 		// It boots nothing.
-		return Begun{Status: status, Steps: Steps{OutlastOutages: upgraded, ReadBMC: r.Kind == run.OutOfBand}}, nil
+		return Begun{Status: status, Steps: Steps{OutlastOutages: upgraded, TryProcess: tryProcess}}, nil
 	}
 	usesNetwork, err := a.usesInspectionNetwork(ctx, r)
 	if err != nil {
@@ -144,6 +152,7 @@ func (a *Runs) Begin(ctx context.Context, req run.Request) (Begun, error) {
 		PowerOff:       upgraded && r.LeftOn,
 		OutlastOutages: upgraded,
 		TestGrace:      testGrace,
+		TryProcess:     tryProcess,
 		Eject:          media.Exists() || len(inserted) > 0, // No run has an ISO until the upgrade is complete.
 	}}, nil
 }

@@ -65,6 +65,7 @@ func Inspections(runs *activities.Runs, power *activities.Power, reports *activi
 			activities.PowerOff:     power.PowerOff,
 			activities.EjectMedia:   power.EjectMedia,
 			activities.Enroll:       reports.Enroll,
+			activities.TryProcess:   reports.TryProcess,
 			activities.Process:      reports.Process,
 		},
 	}

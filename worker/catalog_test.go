@@ -24,7 +24,7 @@ func TestEachActivityHasATypedCallWithTheSameArgumentsAndResults(t *testing.T) {
 		activities.MarkWaiting: call.MarkWaiting, activities.Warn: call.Warn, activities.Finish: call.Finish,
 		activities.Boot: call.Boot, activities.PowerOff: call.PowerOff, activities.ReadBMC: call.ReadBMC,
 		activities.EjectMedia: call.EjectMedia,
-		activities.Enroll:     call.Enroll, activities.Process: call.Process,
+		activities.Enroll:     call.Enroll, activities.TryProcess: call.TryProcess, activities.Process: call.Process,
 		activities.OpenFilter: call.OpenFilter, activities.CloseFilter: call.CloseFilter,
 		activities.Operate: call.Operate, activities.EndOperation: call.EndOperation,
 		activities.BeginNetwork: call.BeginNetwork, activities.AdvanceNetwork: call.AdvanceNetwork,

@@ -69,6 +69,11 @@ func (in *inspection) process() error {
 		in.status.State = run.Processing
 	}
 	in.show(in.status.State, "Running the hooks and policies, then updating the node and its ports.")
+	if in.steps.TryProcess {
+		if processed, err := call.TryProcess(in.ctx, in.req); err == nil && processed {
+			return nil
+		}
+	}
 	return in.outlast(func() error { return call.Process(in.ctx, in.req) })
 }
 

@@ -56,6 +56,7 @@ func (w *world) PrepareBoot(context.Context, node.Node) error { return w.do("pre
 func (w *world) Boot(context.Context, node.Node) error        { return w.do("on") }
 func (w *world) PowerOff(context.Context, node.Node) error    { return w.do("off") }
 func (w *world) SendRun(string)                               {}
+func (w *world) SendBoot(string)                              {}
 
 func (w *world) Process(context.Context, run.Run, plan.Machine) (store.Result, []string, error) {
 	changes := plan.Plan{Node: []plan.Change{{Path: "/extra/seen", Value: true}, {Path: "/name", Value: "wanted"}}}
@@ -79,6 +80,7 @@ type rig struct {
 	t       *testing.T
 	env     *testsuite.TestWorkflowEnvironment
 	service *inspection.Service
+	runs    *activities.Runs
 	run     run.Run
 }
 
@@ -124,8 +126,9 @@ func newIdleRig(t *testing.T, filter bool, more ...interceptor.WorkerInterceptor
 	r.env.SetTestTimeout(time.Minute)
 	r.env.SetWorkerOptions(sdk.Options{Interceptors: append(more, &activities.Interceptor{Store: db, Log: quiet})})
 	reports := &activities.Reports{Store: db, Nodes: w, Processor: w, Config: settings}
+	r.runs = &activities.Runs{Store: upgradingStore{Store: db, world: w}, Registry: w, Config: settings, Log: quiet}
 	steps := worker.Inspections(
-		&activities.Runs{Store: upgradingStore{Store: db, world: w}, Registry: w, Config: settings, Log: quiet},
+		r.runs,
 		&activities.Power{Store: db, Machines: w, Config: settings.Inspection},
 		reports,
 	).With(worker.OutOfBand(&activities.OutOfBand{Store: db, Nodes: w, Reader: w, Process: reports.Process})).Activities

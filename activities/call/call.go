@@ -88,6 +88,11 @@ func Enroll(ctx workflow.Context, req run.Request) error {
 	return regular(ctx, registryOptions, activities.Enroll, req).Get(ctx, nil)
 }
 
+// TryProcess is a quick first attempt at Process. It reports whether that succeeded.
+func TryProcess(ctx workflow.Context, req run.Request) (bool, error) {
+	return result[bool](ctx, localWith(ctx, tryOptions, activities.TryProcess, req))
+}
+
 // Process runs the hooks and policies on a run's report, and updates the node.
 func Process(ctx workflow.Context, req run.Request) error {
 	return regular(ctx, registryOptions, activities.Process, req).Get(ctx, nil)

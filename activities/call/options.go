@@ -30,6 +30,11 @@ var (
 		StartToCloseTimeout: 20 * time.Second,
 		RetryPolicy:         attempts(100, 10*time.Second),
 	}
+	// The activity keeps to a limit of its own, and a regular one takes over from it.
+	tryOptions = workflow.LocalActivityOptions{
+		StartToCloseTimeout: 2 * activities.TryLimit,
+		RetryPolicy:         attempts(1, time.Second),
+	}
 	// Waiting for a cancelled power-on keeps it from landing after the power-off.
 	// A boot takes about 18 requests, and a slow BMC up to a minute for each.
 	bmcOptions = workflow.ActivityOptions{
@@ -89,7 +94,10 @@ func filterOptions(limit time.Duration) workflow.ActivityOptions {
 
 // local starts a local activity, which runs in the workflow's own worker and costs Temporal almost nothing.
 func local(ctx workflow.Context, name string, args ...any) workflow.Future {
-	options := localOptions
+	return localWith(ctx, localOptions, name, args...)
+}
+
+func localWith(ctx workflow.Context, options workflow.LocalActivityOptions, name string, args ...any) workflow.Future {
 	options.Summary = Summary(name)
 	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, options), name, args...)
 }

@@ -12,6 +12,7 @@ var summaries = map[string]string{
 	activities.CheckClear:   "See whether earlier work on the node has ended",
 	activities.TakeTurn:     "Queue to power on",
 	activities.MarkWaiting:  "Leave the boot to the caller",
+	activities.TryProcess:   "Run the hooks and policies, and update the node, if that is quick",
 	activities.Warn:         "Add a warning to the timeline",
 	activities.Finish:       "Record the result",
 	activities.EndOperation: "Record the result, and unlock the node",

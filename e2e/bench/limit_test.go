@@ -25,16 +25,13 @@ const (
 	reportSignal  = "report"
 )
 
-// empty has the regular activities of an inspection (boot, process, power off), its timer and its signal.
+// empty has the regular activities of an inspection (boot and power off), its timer and its signal.
 func empty(ctx workflow.Context) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: 10 * time.Minute, HeartbeatTimeout: 10 * time.Second})
 	if err := workflow.ExecuteActivity(ctx, emptyActivity).Get(ctx, nil); err != nil {
 		return err
 	}
 	workflow.GetSignalChannel(ctx, reportSignal).ReceiveWithTimeout(ctx, 15*time.Minute, nil)
-	if err := workflow.ExecuteActivity(ctx, emptyActivity).Get(ctx, nil); err != nil {
-		return err
-	}
 	return workflow.ExecuteActivity(ctx, emptyActivity).Get(ctx, nil)
 }
 
@@ -43,7 +40,7 @@ func measureLimit(b *testing.B, address string, count int, servers map[string]in
 	temporal := Temporal(b, address)
 	booted := map[string]chan struct{}{} // by workflow ID
 	for i := range count {
-		booted[fmt.Sprint("empty-", i)] = make(chan struct{}, 3)
+		booted[fmt.Sprint("empty-", i)] = make(chan struct{}, 2)
 	}
 	poller := worker.New(temporal, limitQueue, worker.Options{})
 	poller.RegisterWorkflowWithOptions(empty, workflow.RegisterOptions{Name: emptyWorkflow})

@@ -120,51 +120,34 @@ func (s *Service) accept(ctx context.Context, in incoming) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, err
 	}
-	holder, err := s.Store.RunWithReport(ctx, in.stored.Digest)
-	if errors.Is(err, fault.NotFound) {
-		return s.acceptNew(ctx, in, match)
-	}
-	if err != nil {
-		return Receipt{}, err
-	}
-	moved, err := s.hasMoved(ctx, holder, match)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if moved {
-		return s.acceptNew(ctx, in, match)
-	}
-	return receiptOf(holder, nil)
-}
-
-// hasMoved reports whether the machine that sent a run's report has since become another node's.
-// The same bytes are then no repeat: its ports were moved, or its node was deleted and enrolled again.
-func (s *Service) hasMoved(ctx context.Context, holder run.Run, match lookup.Match) (bool, error) {
-	if match.UUID == holder.NodeUUID {
-		return false, nil
-	}
-	if match.UUID != "" {
-		return true, nil
-	}
-	if holder.Open() {
-		return false, nil
-	}
-	_, err := s.Registry.Node(ctx, holder.NodeUUID)
-	if errors.Is(err, fault.NotFound) {
-		return true, nil
-	}
-	return false, err
-}
-
-// acceptNew gives a report that is no repeat to its run, or begins one for it.
-func (s *Service) acceptNew(ctx context.Context, in incoming, match lookup.Match) (Receipt, error) {
 	if match.UUID == "" {
-		return receiptOf(s.discover(ctx, in))
+		return receiptOf(s.acceptUnknown(ctx, in))
 	}
 	latest, err := s.Store.LatestRun(ctx, match.UUID)
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return Receipt{}, err
 	}
+	// The same bytes in another node's run are no repeat: the machine's ports have been moved to this one.
+	if latest.ReportDigest == in.stored.Digest {
+		return receiptOf(latest, nil)
+	}
+	return s.acceptNew(ctx, in, match, latest)
+}
+
+// acceptUnknown discovers a machine that no node matches, unless its report is a repeat.
+func (s *Service) acceptUnknown(ctx context.Context, in incoming) (run.Run, error) {
+	holder, err := s.Store.RunWithReport(ctx, in.stored.Digest)
+	if err == nil && !holder.Open() {
+		_, err = s.Registry.Node(ctx, holder.NodeUUID) // It is no repeat if that node has been deleted since.
+	}
+	if errors.Is(err, fault.NotFound) {
+		return s.discover(ctx, in)
+	}
+	return holder, err
+}
+
+// acceptNew gives a report that is no repeat to its node's latest run, or begins one for it.
+func (s *Service) acceptNew(ctx context.Context, in incoming, match lookup.Match, latest run.Run) (Receipt, error) {
 	if isOpen(latest) && latest.Kind == run.OutOfBand {
 		return Receipt{}, refuseFor(match, "the inspection of node %s only reads its BMC, and waits for no report", match.Label)
 	}

@@ -48,11 +48,17 @@ type Registry interface {
 	CheckPower(ctx context.Context, n node.Node) error
 }
 
+// Outbox passes committed runs on to Temporal.
+type Outbox interface {
+	SendRun(runID string)
+	SendBoot(runID string)
+}
+
 // Service starts, aborts and continues inspections, and shows their status.
 type Service struct {
 	Store    Store
 	Registry Registry
-	Outbox   interface{ SendRun(runID string) }
+	Outbox   Outbox
 	Resolver lookup.Resolver
 	Config   config.Config
 	Log      *slog.Logger

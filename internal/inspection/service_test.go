@@ -31,7 +31,8 @@ type object = jsondoc.Object
 
 type noOutbox struct{}
 
-func (noOutbox) SendRun(string) {}
+func (noOutbox) SendRun(string)  {}
+func (noOutbox) SendBoot(string) {}
 
 type hosts map[string]string
 

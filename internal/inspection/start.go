@@ -203,7 +203,11 @@ func (s *Service) commitStart(ctx context.Context, wanted newRun) (started run.R
 	if isOpen(last) {
 		s.Outbox.SendRun(last.ID)
 	}
-	s.Outbox.SendRun(started.ID)
+	if started.ManageBoot {
+		s.Outbox.SendBoot(started.ID)
+	} else {
+		s.Outbox.SendRun(started.ID)
+	}
 	s.Log.Info("inspection started", "node", started.Label(), "run", started.ID)
 	return started, nil
 }

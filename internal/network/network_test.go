@@ -29,6 +29,7 @@ const (
 type noOutbox struct{}
 
 func (noOutbox) SendRun(string)           {}
+func (noOutbox) SendBoot(string)          {}
 func (noOutbox) SendOperation(string)     {}
 func (noOutbox) TrySignal(string, string) {}
 

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -27,12 +28,15 @@ const (
 	scanPeriod       = 2 * time.Second
 )
 
+// bootsAtOnce is small, so that in a burst the runs that have begun go ahead of new ones, and reports arrive spread out.
+func bootsAtOnce() int { return min(max(runtime.GOMAXPROCS(0)/2, 1), deliveriesAtOnce) }
+
 // Store holds the rows that are delivered.
 type Store interface {
 	Run(ctx context.Context, id string) (run.Run, error)
 	RunLabels(ctx context.Context, runID string) (run.Labels, error)
 	OpenRuns(ctx context.Context) ([]run.Run, error)
-	UndeliveredRuns(ctx context.Context) (ids []string, err error)
+	UndeliveredRuns(ctx context.Context) ([]run.Change, error)
 	Record(ctx context.Context, runID string, events ...run.Event) error
 	MarkDelivered(ctx context.Context, r run.Run) error
 	Decide(ctx context.Context, id string, outcome run.Outcome, reason string) (run.Run, error)
@@ -60,6 +64,7 @@ type Outbox struct {
 	warnOfAttributes sync.Once
 
 	queue chan message
+	boots chan message // the messages of bootKind
 	mu    sync.Mutex
 	// pending has each message that is queued or being delivered. The value says that its
 	// row has changed since, so that it must be delivered once more.
@@ -77,6 +82,7 @@ type kind string
 
 const (
 	runKind       kind = "run"
+	bootKind      kind = "new_run"
 	operationKind kind = "node" // whose operation it is
 	batchKind     kind = "batch"
 	scheduleKind  kind = "schedule"
@@ -84,11 +90,17 @@ const (
 
 // New returns an outbox that delivers once Run is called.
 func New(db Store, temporal client.Client, log *slog.Logger) *Outbox {
-	return &Outbox{store: db, temporal: temporal, log: log, queue: make(chan message, queueLength), pending: map[message]bool{}}
+	return &Outbox{
+		store: db, temporal: temporal, log: log,
+		queue: make(chan message, queueLength), boots: make(chan message, queueLength), pending: map[message]bool{},
+	}
 }
 
 // SendRun asks for a run's latest change to be delivered soon. It never blocks.
 func (o *Outbox) SendRun(runID string) { o.enqueue(message{runKind, runID}, true) }
+
+// SendBoot is SendRun for a new run whose machine Muster boots. Those have a queue of their own, so that no report or abort waits behind them.
+func (o *Outbox) SendBoot(runID string) { o.enqueue(message{bootKind, runID}, false) }
 
 // SendOperation asks for a node's operation to be started soon. It never blocks.
 func (o *Outbox) SendOperation(nodeUUID string) { o.enqueue(message{operationKind, nodeUUID}, true) }
@@ -100,8 +112,12 @@ func (o *Outbox) enqueue(m message, rowChanged bool) {
 		o.pending[m] = changedBefore || rowChanged
 		return
 	}
+	queue := o.queue
+	if m.kind == bootKind {
+		queue = o.boots
+	}
 	select {
-	case o.queue <- m:
+	case queue <- m:
 		o.pending[m] = false
 	default: // The queue is full. A later scan finds the row.
 	}
@@ -112,13 +128,17 @@ func (o *Outbox) Run(ctx context.Context) {
 	var senders sync.WaitGroup
 	defer senders.Wait()
 	for range deliveriesAtOnce {
-		senders.Go(func() { o.drainQueue(ctx) })
+		senders.Go(func() { o.drainQueue(ctx, o.queue) })
+	}
+	for range bootsAtOnce() {
+		senders.Go(func() { o.drainQueue(ctx, o.boots) })
 	}
 	for _, receiver := range o.Receivers {
 		senders.Go(func() { o.serveReceiver(ctx, receiver) })
 	}
+	var left takeover
 	for {
-		if err := o.scan(ctx); err != nil && ctx.Err() == nil {
+		if err := o.scan(ctx, &left); err != nil && ctx.Err() == nil {
 			o.log.Warn("cannot look for undelivered work", "error", err)
 		}
 		select {
@@ -129,14 +149,14 @@ func (o *Outbox) Run(ctx context.Context) {
 	}
 }
 
-// scan queues every row that has not been delivered.
-func (o *Outbox) scan(ctx context.Context) error {
-	ids, err := o.store.UndeliveredRuns(ctx)
+// scan queues the rows that have not been delivered, except for the runs that another queue seems to hold.
+func (o *Outbox) scan(ctx context.Context, left *takeover) error {
+	changes, err := o.store.UndeliveredRuns(ctx)
 	if err != nil {
 		return err
 	}
-	for _, id := range ids {
-		o.enqueue(message{runKind, id}, false)
+	for _, change := range left.due(changes) {
+		o.enqueue(message{runKind, change.RunID}, false)
 	}
 	operations, err := o.store.Operations(ctx)
 	if err != nil {
@@ -150,12 +170,12 @@ func (o *Outbox) scan(ctx context.Context) error {
 	return errors.Join(o.scanBatches(ctx), o.scanSchedules(ctx))
 }
 
-func (o *Outbox) drainQueue(ctx context.Context) {
+func (o *Outbox) drainQueue(ctx context.Context, queue <-chan message) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case m := <-o.queue:
+		case m := <-queue:
 			err := o.deliver(ctx, m)
 			rowIsGone := errors.Is(err, fault.NotFound)
 			if err != nil && !rowIsGone && ctx.Err() == nil {

@@ -17,9 +17,6 @@ import (
 // lost it, and starts a new workflow to bring it to an end. It also
 // signals again a workflow that has not acted on its run's outcome. It returns how many it found.
 func (o *Outbox) Repair(ctx context.Context) (repaired int, err error) {
-	if err := o.scan(ctx); err != nil {
-		return 0, err
-	}
 	runs, runsErr := o.store.OpenRuns(ctx)
 	operations, operationsErr := o.store.Operations(ctx)
 	batches, batchesErr := o.store.OpenBatches(ctx)
@@ -48,7 +45,8 @@ func (o *Outbox) Repair(ctx context.Context) (repaired int, err error) {
 
 func (o *Outbox) repairRun(ctx context.Context, r run.Run) (repaired bool, err error) {
 	if r.DeliveredVersion == 0 {
-		return false, nil // It has had no workflow yet, and the scan has queued it.
+		o.SendBoot(r.ID) // It has had no workflow yet. The scans leave it alone for as long as a burst lasts.
+		return false, nil
 	}
 	workflow, err := o.describe(ctx, r.WorkflowID())
 	if err != nil {

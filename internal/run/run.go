@@ -109,8 +109,20 @@ func (r Run) Decided() bool { return r.Outcome != Undecided }
 // Undelivered reports whether the run has a change that Temporal has not been told of.
 func (r Run) Undelivered() bool { return r.Version > r.DeliveredVersion }
 
+// Change names one version of a run.
+type Change struct {
+	RunID   string `db:"id"`
+	Version int    `db:"news"`
+}
+
+// IsFirst reports whether the change is the run's beginning.
+func (c Change) IsFirst() bool { return c.Version == 1 }
+
 // Label is the node's name when the run began, or else its UUID.
 func (r Run) Label() string { return cmp.Or(r.NodeName, r.NodeUUID) }
+
+// ProcessingSince is when a run that has its report could begin to process it. A reapply's report is older than the run.
+func (r Run) ProcessingSince() Time { return max(r.StartedAt, r.ReportedAt) }
 
 // OwesPowerOff reports whether this run must see that the machine is off when it ends.
 func (r Run) OwesPowerOff() bool {

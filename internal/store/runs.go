@@ -85,10 +85,10 @@ func (s *Store) CountRunsSince(ctx context.Context, nodeUUID string, since run.T
 	return count, err
 }
 
-// UndeliveredRuns returns the IDs of the runs with a change that Temporal has not been told of, oldest first.
-func (s *Store) UndeliveredRuns(ctx context.Context) (ids []string, err error) {
-	err = s.list(ctx, &ids, "SELECT id FROM runs WHERE finished_at = 0 AND news > delivered ORDER BY started_at")
-	return ids, err
+// UndeliveredRuns returns the last change of each run that Temporal has not been told of, oldest run first.
+func (s *Store) UndeliveredRuns(ctx context.Context) (changes []run.Change, err error) {
+	err = s.list(ctx, &changes, "SELECT id, news FROM runs WHERE finished_at = 0 AND news > delivered ORDER BY started_at")
+	return changes, err
 }
 
 // MarkDelivered records that Temporal has been told of this version of a run.

@@ -128,9 +128,9 @@ func TestAChangeIsUndeliveredUntilMarked(t *testing.T) {
 		ok(t, err)
 		for i, heard := range []run.Run{started, aborted} {
 			ok(t, s.MarkDelivered(ctx, heard))
-			ids, err := s.UndeliveredRuns(ctx)
+			changes, err := s.UndeliveredRuns(ctx)
 			ok(t, err)
-			same(t, "undelivered runs", len(ids), 1-i)
+			same(t, "undelivered runs", len(changes), 1-i)
 		}
 	})
 }

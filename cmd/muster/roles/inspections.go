@@ -12,7 +12,11 @@ import (
 
 // inspectionFeature is the core of the product.
 func inspectionFeature(p *Parts, _ Set) (feature, error) {
-	runs := &activities.Runs{Store: p.Store, Registry: p.Registry, Config: p.Config, Log: p.Log, ServesBootFiles: p.Config.Boot.Kernel != "" || p.Config.Boot.Dir != ""}
+	runs := &activities.Runs{
+		Store: p.Store, Registry: p.Registry, Config: p.Config, Log: p.Log,
+		ServesBootFiles:  p.Config.Boot.Kernel != "" || p.Config.Boot.Dir != "",
+		ProcessesLocally: p.choice.processesLocally,
+	}
 	power := &activities.Power{Store: p.Store, Machines: p.Registry, Config: p.Config.Inspection}
 	upkeep := &activities.Upkeep{Store: p.Store, Outbox: p.Outbox, Retention: p.Config.Retention}
 	return feature{

@@ -42,6 +42,8 @@ type registryChoice struct {
 	insertsMedia bool
 	// portsInStore lets the PXE filter read the MACs from our database, which is far cheaper.
 	portsInStore bool
+	// processesLocally says that processing a report calls no other service.
+	processesLocally bool
 	// index narrows selections. It is nil unless the nodes are in our PostgreSQL database.
 	index search.Index
 	// remoteStates tells the PXE filter of provision states that are not in our database.
@@ -91,6 +93,7 @@ func (p *Parts) useBuiltIn() (registryChoice, error) {
 		revertRules:      true,
 		attachesNetworks: p.Config.Neutron.InspectionNetwork != "",
 		portsInStore:     true,
+		processesLocally: true,
 		index:            index,
 		operator:         nodes,
 		importer:         nodes,

@@ -33,6 +33,7 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 type noOutbox struct{}
 
 func (noOutbox) SendRun(string)      {}
+func (noOutbox) SendBoot(string)     {}
 func (noOutbox) SendBatch(string)    {}
 func (noOutbox) SendSchedule(string) {}
 

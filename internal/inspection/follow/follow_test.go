@@ -51,7 +51,8 @@ type site struct {
 
 type noOutbox struct{}
 
-func (noOutbox) SendRun(string) {}
+func (noOutbox) SendRun(string)  {}
+func (noOutbox) SendBoot(string) {}
 
 func newSite(t *testing.T, db *store.Store) *site {
 	s := &site{t: t, db: db, version: "1.82", status: http.StatusOK, inventory: ramdisksData}
