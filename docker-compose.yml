@@ -51,6 +51,7 @@ services:
     environment:
       DB: postgres12_pgx # It prepares its statements, which nearly halves what Temporal costs PostgreSQL.
       DB_PORT: "5432"
+      GOGC: "300" # Collecting less often trades memory for CPU.
       POSTGRES_SEEDS: postgres
       POSTGRES_USER: muster
       POSTGRES_PWD: ${POSTGRES_PASSWORD}

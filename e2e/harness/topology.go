@@ -87,7 +87,7 @@ func StartTopologyOf(t testing.TB, binary string, settings ...string) *Topology 
 func StartBackends(t testing.TB, settings ...string) *Topology {
 	t.Helper()
 	top := &Topology{Service: Service{T: t}, Binary: Muster(t), Postgres: storetest.StartPostgres(t), TemporalAddress: FreeAddress(t)}
-	top.Temporal = &Member{Process: Start(t, Build(t, "./temporal-dev/on-postgres"),
+	top.Temporal = &Member{Process: Start(t, "env", "GOGC=300", Build(t, "./temporal-dev/on-postgres"),
 		"-listen", top.TemporalAddress, "-postgres", fmt.Sprintf("127.0.0.1:%d", top.Postgres.Port))}
 	top.keys = Run(t, nil, Muster(t), "key", "new").OK(t)
 	top.Flags = Set(
