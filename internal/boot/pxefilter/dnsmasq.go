@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -119,7 +120,8 @@ func (h *hostsdir) Block(ctx context.Context) error { return h.Serve(ctx, time.T
 func (h *hostsdir) write(repair bool) (err error) {
 	var foreign []string
 	if repair || h.files == nil {
-		if h.files, foreign, err = h.read(); err != nil {
+		if foreign, err = h.read(); err != nil {
+			h.files = nil
 			return err
 		}
 	}
@@ -214,30 +216,58 @@ func (h *hostsdir) writeFile(name string) error {
 	return os.Rename(temporary, filepath.Join(h.dir, name))
 }
 
-// read returns the contents of our files by name, and the names of other files that dnsmasq reads.
+// read brings h.files in line with the directory, and returns the names of other files that dnsmasq reads.
 // Of the files that it knows, it opens the wildcard's and one page of the rest.
-func (h *hostsdir) read() (files map[string]string, foreign []string, err error) {
-	entries, err := os.ReadDir(h.dir)
+func (h *hostsdir) read() (foreign []string, err error) {
+	entries, err := unsortedEntries(h.dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	if h.files == nil {
+		h.files = make(map[string]string, len(entries))
 	}
 	page := h.repairs % ((len(h.files)-1)/pageSize + 1)
 	h.repairs++
-	files = make(map[string]string, len(entries))
+	present := make([]string, 0, len(entries))
 	for _, entry := range entries {
 		name := entry.Name()
-		content, isKnown := h.files[name]
-		switch {
-		case isKnown && name != unknownHosts && len(files)/pageSize != page:
-			files[name] = content
-		case isKnown || isHostFile(name):
-			read, _ := os.ReadFile(filepath.Join(h.dir, name)) // What cannot be read is written again.
-			files[name] = string(read)
-		case !entry.IsDir() && !dnsmasqSkips(name):
-			foreign = append(foreign, name)
+		_, isKnown := h.files[name]
+		if !isKnown && !isHostFile(name) {
+			if !entry.IsDir() && !dnsmasqSkips(name) {
+				foreign = append(foreign, name)
+			}
+			continue
 		}
+		if !isKnown || name == unknownHosts || len(present)/pageSize == page {
+			content, _ := os.ReadFile(filepath.Join(h.dir, name)) // What cannot be read is written again.
+			h.files[name] = string(content)
+		}
+		present = append(present, name)
 	}
-	return files, foreign, nil
+	if len(present) < len(h.files) {
+		h.forgetAllBut(present)
+	}
+	slices.Sort(foreign)
+	return foreign, nil
+}
+
+// unsortedEntries is os.ReadDir without its sorting, which takes longer than the listing in a large directory.
+func unsortedEntries(path string) ([]os.DirEntry, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadDir(-1)
+}
+
+// forgetAllBut drops the files that somebody has removed, so that those which are needed are written again.
+func (h *hostsdir) forgetAllBut(present []string) {
+	kept := make(map[string]string, len(present))
+	for _, name := range present {
+		kept[name] = h.files[name]
+	}
+	h.files = kept
 }
 
 func isHostFile(name string) bool {

@@ -21,11 +21,9 @@ var placeholders = []string{
 // placeholderForms are the families of placeholders, likewise in the form that lettersAndDigits gives.
 var placeholderForms = regexp.MustCompile(`^(` + strings.Join([]string{
 	`(tobe)?(fill|filled|set|defined)by(oem|odm|manufacturer).*`,
-	// The field's own name, as in "System Serial Number", "Type1ProductConfigId" or "A1_SerNum0".
+	// The field's own name, as in "System Serial Number" or "Type1ProductConfigId".
 	`(system|chassis|board|baseboard|module|oem|type\d+(board)?)?` +
 		`(manufacturer|manufacture|vendor|vendorname|product|productname|productconfigid|model|modelname|name|version|family|sku|skunumber|serial|serialnumber|partnumber|assettag)`,
-	`.*(sernum|partnum|assettagnum)\d*`,
-	`.*manufacturer\d+`,
 	// A field that was never written, or was filled with a mask.
 	`(0x)?(0*|f{8,})`,
 	`x{3,}`,
@@ -35,10 +33,22 @@ var placeholderForms = regexp.MustCompile(`^(` + strings.Join([]string{
 func Known(text string) string {
 	const longestPlaceholder = 64
 	plain := lettersAndDigits(text)
-	if plain == "" || slices.Contains(placeholders, plain) || len(plain) <= longestPlaceholder && placeholderForms.MatchString(plain) {
+	if plain == "" || slices.Contains(placeholders, plain) {
+		return ""
+	}
+	if len(plain) <= longestPlaceholder && (placeholderForms.MatchString(plain) || endsInFieldName(plain)) {
 		return ""
 	}
 	return strings.TrimSpace(text)
+}
+
+// endsInFieldName matches the likes of "A1_SerNum0" and "Manufacturer03". A pattern for them would slow every call severalfold.
+func endsInFieldName(plain string) bool {
+	stem := strings.TrimRight(plain, "0123456789")
+	if strings.HasSuffix(stem, "manufacturer") {
+		return stem != plain
+	}
+	return strings.HasSuffix(stem, "sernum") || strings.HasSuffix(stem, "partnum") || strings.HasSuffix(stem, "assettagnum")
 }
 
 // lettersAndDigits drops the case, spaces and punctuation in which makers' spellings of a placeholder differ.

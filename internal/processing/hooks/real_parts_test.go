@@ -61,7 +61,7 @@ func TestF43APlaceholderIsNoValue(t *testing.T) {
 			reports("/dmi", `{"memory": {"devices": [{"Locator": "A1", "Size": "4 GB", "Serial Number": %q}]}}`, text)
 	}
 	for _, placeholder := range []string{
-		"Chassis Serial Number", "123456789", "FFFFFFFF", "Not Present", "undefined", "-*", "$(DEFAULT_STRING)", "A1_SerNum0", "<BAD INDEX>", "XXXXXX",
+		"Chassis Serial Number", "123456789", "FFFFFFFF", "Not Present", "undefined", "-*", "$(DEFAULT_STRING)", "A1_SerNum0", "PartNum", "AssetTagNum12", "A1_Manufacturer03", "<BAD INDEX>", "XXXXXX",
 	} {
 		equal(t, lines(), filled("R1").changesTo(filled(placeholder)))
 	}
