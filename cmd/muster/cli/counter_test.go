@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -18,6 +20,28 @@ func TestALogGetsACountEveryTenSeconds(t *testing.T) {
 		c.erase()
 		if want := "Searched 10 of 25 nodes in 10s\nSearched 20 of 25 nodes in 20s\n"; log.String() != want {
 			t.Errorf("got %q, want %q", log.String(), want)
+		}
+	})
+}
+
+func TestATerminalsCountIsRedrawnAndThenErased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer screen.Close()
+		c := newCounter(screen, "Searched")
+		c.terminal = screen
+		for done := 1; done <= 5; done++ {
+			time.Sleep(100 * time.Millisecond)
+			c.count(done, 5)
+		}
+		c.erase()
+		const erased = "\n\x1b[A\x1b[2K"
+		got, err := os.ReadFile(screen.Name())
+		if want := "Searched 2 of 5 nodes in 0s" + erased + "Searched 4 of 5 nodes in 0s" + erased; string(got) != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	})
 }

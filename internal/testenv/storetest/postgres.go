@@ -31,10 +31,12 @@ type Postgres struct {
 var shared struct {
 	sync.Mutex
 	server *Postgres
+	inMain bool
 }
 
 // Main runs a package's tests, then stops the server that they shared.
 func Main(m *testing.M) {
+	shared.inMain = true
 	m.Run()
 	if shared.server != nil {
 		shared.server.Close()
@@ -45,6 +47,9 @@ func Main(m *testing.M) {
 func SharedPostgres(t testing.TB) *Postgres {
 	shared.Lock()
 	defer shared.Unlock()
+	if !shared.inMain {
+		t.Fatal("the package's TestMain must call storetest.Main, or nothing stops the server")
+	}
 	if shared.server == nil {
 		shared.server = newPostgres(t, "-c fsync=off -c max_connections=300")
 	}
