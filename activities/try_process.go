@@ -21,9 +21,10 @@ const (
 
 // TryProcess reports whether it has processed the report, and the node has passed. In every other
 // case Process follows, which goes on from what was stored, meets any error again, and shows it.
-func (a *Reports) TryProcess(ctx context.Context, req run.Request) (processed bool, _ error) {
+func (a *Reports) TryProcess(ctx context.Context, req run.Request) (bool, error) {
+	underWay := a.tries.Add(1)
 	defer a.tries.Add(-1)
-	if a.tries.Add(1) > MaxTries {
+	if underWay > MaxTries {
 		return false, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, TryLimit)

@@ -99,7 +99,8 @@ func New(db Store, temporal client.Client, log *slog.Logger) *Outbox {
 // SendRun asks for a run's latest change to be delivered soon. It never blocks.
 func (o *Outbox) SendRun(runID string) { o.enqueue(message{runKind, runID}, true) }
 
-// SendBoot is SendRun for a new run whose machine Muster boots. Those have a queue of their own, so that no report or abort waits behind them.
+// SendBoot is SendRun for a new run whose machine Muster boots. Those have a queue
+// of their own, so that no report or abort waits behind them.
 func (o *Outbox) SendBoot(runID string) { o.enqueue(message{bootKind, runID}, false) }
 
 // SendOperation asks for a node's operation to be started soon. It never blocks.
@@ -136,9 +137,9 @@ func (o *Outbox) Run(ctx context.Context) {
 	for _, receiver := range o.Receivers {
 		senders.Go(func() { o.serveReceiver(ctx, receiver) })
 	}
-	var left takeover
+	var fromOthers takeover
 	for {
-		if err := o.scan(ctx, &left); err != nil && ctx.Err() == nil {
+		if err := o.scan(ctx, &fromOthers); err != nil && ctx.Err() == nil {
 			o.log.Warn("cannot look for undelivered work", "error", err)
 		}
 		select {
@@ -150,12 +151,12 @@ func (o *Outbox) Run(ctx context.Context) {
 }
 
 // scan queues the rows that have not been delivered, except for the runs that another queue seems to hold.
-func (o *Outbox) scan(ctx context.Context, left *takeover) error {
+func (o *Outbox) scan(ctx context.Context, fromOthers *takeover) error {
 	changes, err := o.store.UndeliveredRuns(ctx)
 	if err != nil {
 		return err
 	}
-	for _, change := range left.due(changes) {
+	for _, change := range fromOthers.due(changes) {
 		o.enqueue(message{runKind, change.RunID}, false)
 	}
 	operations, err := o.store.Operations(ctx)

@@ -15,8 +15,8 @@ type takeover struct {
 	before map[run.Change]bool
 }
 
-// due takes all that a scan has found undelivered, and returns what the last scan found too. It leaves out the
-// new runs while others of them are being delivered, as their queue may be long. The first scan returns all.
+// due keeps, of all that a scan has found undelivered, what the last scan found too. It drops the new runs
+// while others of them are being delivered, as their queue may be long. The first scan keeps all.
 func (t *takeover) due(undelivered []run.Change) []run.Change {
 	before := t.before
 	t.before = make(map[run.Change]bool, len(undelivered))
