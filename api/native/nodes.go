@@ -13,9 +13,7 @@ import (
 	"muster/internal/auth"
 	"muster/internal/inspection/search"
 	"muster/internal/node"
-	"muster/internal/node/selection"
 	"muster/internal/node/summary"
-	"muster/internal/platform/fault"
 	"muster/internal/run"
 )
 
@@ -103,15 +101,11 @@ func (h Nodes) page(ctx context.Context, where []string, marker string, limit in
 	if len(where) == 0 {
 		return h.Registry.Nodes(ctx, marker, limit)
 	}
-	uuids, err := h.Search.Select(ctx, selection.Request{Where: where})
+	uuids, err := h.Search.SelectPage(ctx, where, marker, limit)
 	if err != nil {
 		return nil, err
 	}
-	first := slices.Index(uuids, marker) + 1
-	if first == 0 && marker != "" {
-		return nil, fault.NotFound.Errorf("marker %s is not among the selected nodes", marker)
-	}
-	return h.Search.Nodes(ctx, uuids[first:min(first+limit, len(uuids))])
+	return h.Search.Nodes(ctx, uuids)
 }
 
 func (h Nodes) show(c *gin.Context) error {

@@ -30,6 +30,8 @@ func compareFleets(b *testing.B, fleets [2]installation) {
 	for _, q := range questions {
 		compare(b, fleets, q.name, 101, q.ask)
 	}
+	compare(b, fleets, "page of nodes by a field without an index", 11, metal("/v1/nodes?limit=100&sort_key=power_state", `"next"`))
+	compare(b, fleets, "select by a glob that begins with a star", 11, selecting(`{"nodes": ["*0-05000"]}`))
 	compare(b, fleets, "report", 5, command("nodes", "report"))
 	compare(b, fleets, "report as JSON", 1, command("h0-05000", "report", "-o", "json"))
 	compare(b, fleets, "fleet outliers", 5, command("0000 servers", "fleet", "outliers"))
@@ -87,11 +89,13 @@ var questions = []struct {
 	{"page of statuses", pageAfterNode("/v1/introspection?limit=100&marker=", `"finished"`)},
 	{"page of failed statuses", get("/v1/introspection?limit=100&state=error", run.AbortedText)},
 	{"page of the fleet", pageAfterNode("/v1/fleet/nodes?limit=100&marker=", "h0-0")},
+	{"page of a broad selection", pageAfterNode("/v1/fleet/nodes?where=verdict!=fail&where=rack!=H0R1&limit=100&marker=", "h0-05100")},
 	{"page of nodes", metalPageAfterNode("/v1/nodes?limit=100&marker=", "h0-0")},
 	{"page of nodes in detail", metalPageAfterNode("/v1/nodes/detail?limit=100&marker=", "h0-0")},
 	{"page of nodes by name", metalPageAfterNode("/v1/nodes?limit=100&sort_key=name&marker=", "h0-05100")},
 	{"page of nodes in maintenance", metal("/v1/nodes?limit=100&maintenance=true", "h0-05000")},
 	{"page of active nodes", metal("/v1/nodes?limit=100&provision_state=active", `"nodes":[]`)},
+	{"page of nodes with an instance", metal("/v1/nodes?limit=100&associated=true", `"nodes":[]`)},
 	{"page of ports", metal("/v1/ports/detail?limit=100", "52:54:60:")},
 	{"page of ports by address", metal("/v1/ports?limit=100&sort_key=address", hallMAC(0, 25, 4))},
 	{"page of the console's nodes", get("/ui/nodes?page=50", "h0-05000")},

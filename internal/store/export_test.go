@@ -11,7 +11,7 @@ func (s *Store) CountPrepared(ctx context.Context) (count int, err error) {
 	return count, err
 }
 
-// UnindexSummaries leaves the database as processes of schema 20 did.
+// UnindexSummaries leaves the database without terms, and its upgrade incomplete.
 func (s *Store) UnindexSummaries(ctx context.Context) error {
 	s.upgraded.Store(false)
 	if err := s.do(ctx, "DELETE FROM summary_terms"); err != nil {

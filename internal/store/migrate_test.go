@@ -80,6 +80,9 @@ func TestFinalizeIndexesEarlierSummaries(t *testing.T) {
 		var told [][2]int
 		ok(t, s.FinalizeWithProgress(ctx, func(done, total int) { told = append(told, [2]int{done, total}) }))
 		same(t, "found after", countNamed(), 1)
+		placed, err := s.NodesAfter(ctx, selection.BeforeFirstPlace, 10)
+		ok(t, err)
+		same(t, "nodes in the order of names", len(placed), 3)
 		same(t, "progress", told, [][2]int{{1, 3}, {2, 3}, {3, 3}})
 	})
 }

@@ -21,8 +21,8 @@ import (
 const (
 	// summariesSchema is the first whose processes write summaries, identifiers and findings.
 	summariesSchema = 14
-	// termsSchema is the first whose processes write the summaries' terms.
-	termsSchema = 21
+	// termsSchema is the first whose processes write all of the summaries' terms.
+	termsSchema = 22
 )
 
 // Progress is told how many of some nodes are done. It is called by one goroutine at a time.

@@ -15,7 +15,7 @@ import (
 // termsAtOnce bounds the arguments of a statement.
 const termsAtOnce = 200
 
-// KeepsTerms reports whether NodesWith may be used. On SQLite, whose fleets are smaller, terms would slow an import severalfold.
+// KeepsTerms reports whether NodesWith and NodesAfter may be used. On SQLite, whose fleets are smaller, terms would slow an import severalfold.
 func (s *Store) KeepsTerms() bool { return !s.isSQLite() }
 
 func (s *Store) termsOf(row summary.Row) []selection.Term {
@@ -47,6 +47,19 @@ func (s *Store) NodesWith(ctx context.Context, lookup selection.Lookup, limit in
 		add("SELECT node_uuid FROM summaries WHERE state IN "+placeholders(len(lookup.States))+" ORDER BY state", asArgs(lookup.States)...)
 	}
 	return uuids, err
+}
+
+// PlacedNode is a node with its place in the order of names.
+type PlacedNode struct {
+	UUID  string         `db:"node_uuid"`
+	Place selection.Term `db:"term"`
+}
+
+// NodesAfter returns the nodes that follow a place, in order. It stops at a limit.
+func (s *Store) NodesAfter(ctx context.Context, place selection.Term, limit int) (nodes []PlacedNode, err error) {
+	err = s.list(ctx, &nodes, "SELECT term, node_uuid FROM summary_terms WHERE term > ? AND term < ? ORDER BY term LIMIT ?",
+		[]byte(place), []byte(selection.AfterLastPlace), limit)
+	return nodes, err
 }
 
 func termArgs(terms []selection.Term) []any {

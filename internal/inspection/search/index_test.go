@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"muster/internal/node"
 	"muster/internal/node/selection"
 	"muster/internal/node/summary"
+	"muster/internal/platform/fault"
 	"muster/internal/platform/jsondoc"
 	"muster/internal/run"
 )
@@ -128,5 +130,75 @@ func TestANarrowQuestionReadsNoOtherRows(t *testing.T) {
 		r.same("a BMC", r.find("bmc-b.example"), "b bmc_address")
 		r.same("part of a serial", r.find("k29q"), "a serial")
 		r.same("nothing", r.find("nothing"), "")
+	})
+}
+
+// inPages reads a whole selection through SelectPage.
+func (r rig) inPages(where []string, limit int) (uuids []string, err error) {
+	for marker := ""; ; marker = uuids[len(uuids)-1] {
+		page, err := r.SelectPage(r.t.Context(), where, marker, limit)
+		r.same("the page is within its limit", len(page) <= limit, true)
+		uuids = append(uuids, page...)
+		if err != nil || len(page) < limit {
+			return uuids, err
+		}
+	}
+}
+
+func TestPagesAddUpToTheSelection(t *testing.T) {
+	each(t, func(r rig) {
+		ctx := r.t.Context()
+		random := rand.New(rand.NewPCG(3, 4))
+		var idents []string
+		for i := range 48 {
+			name := pick(random, "", fmt.Sprintf(pick(random, "web-%d", "Web-%d", "web-%03d", "%dweb", "r1u%d"), i))
+			n, err := r.nodes.CreateMachine(ctx, node.Node{Name: name, Driver: "fake-hardware"}, nil)
+			r.ok(err)
+			idents = append(idents, n.UUID)
+		}
+		for i := range 48 {
+			r.editAtRandom(random, pick(random, idents...))
+			_, err := r.db.UpdateNode(ctx, pick(random, idents[:12]...), func(n *node.Node) error {
+				n.Name = fmt.Sprint("renamed-", i)
+				return nil
+			})
+			r.ok(err)
+		}
+		r.ok(r.db.DeleteNode(ctx, idents[0]))
+		for range 60 {
+			where := randomRequest(random, idents).Where
+			want, wantErr := r.Select(ctx, selection.Request{Where: where})
+			got, err := r.inPages(where, pick(random, 5, 12, 100))
+			r.same(fmt.Sprint(where), fmt.Sprint(got, err), fmt.Sprint(want, wantErr))
+		}
+	})
+}
+
+func TestAPageOfABroadSelectionReadsNoMoreThanItNeeds(t *testing.T) {
+	eachIndexed(t, func(r rig) {
+		ctx := r.t.Context()
+		uuidOf := map[string]string{}
+		for i := 1; i <= 40; i++ {
+			n := node.Node{Name: fmt.Sprint("n", i), Driver: "fake-hardware", Extra: jsondoc.Object{"row": jsondoc.Int(i / 40)}}
+			n, err := r.nodes.CreateMachine(ctx, n, nil)
+			r.ok(err)
+			uuidOf[n.Name] = n.UUID
+		}
+		page, err := r.SelectPage(ctx, []string{"rack!=R1", "row!=0"}, "", 1)
+		r.ok(err)
+		r.same("a match that is too far for a walk", page, []string{uuidOf["n40"]})
+		_, err = r.SelectPage(ctx, []string{"row!=0"}, uuidOf["n8"], 1)
+		r.same("a marker that is not selected", errors.Is(err, fault.NotFound), true)
+
+		r.Registry = noListing{Registry: r.Registry, t: r.t}
+		page, err = r.SelectPage(ctx, []string{"rack!=R1"}, "", 2)
+		r.ok(err)
+		r.same("the first page", page, []string{uuidOf["n1"], uuidOf["n2"]})
+		page, err = r.SelectPage(ctx, []string{"rack!=R1"}, uuidOf["n8"], 2)
+		r.ok(err)
+		r.same("a later page", page, []string{uuidOf["n9"], uuidOf["n10"]})
+		page, err = r.SelectPage(ctx, []string{"rack!=R1"}, uuidOf["n39"], 2)
+		r.ok(err)
+		r.same("the last page", page, []string{uuidOf["n40"]})
 	})
 }

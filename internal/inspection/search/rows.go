@@ -26,19 +26,31 @@ func (s Service) newRowReader(ctx context.Context, columns []string) (rowReader,
 
 // narrowed returns the rows of the nodes that the first narrow lookup finds, and of some others. If none is narrow, it returns all.
 func (r rowReader) narrowed(ctx context.Context, lookups []selection.Lookup, others []string) ([]summary.Row, error) {
-	if r.Index == nil {
+	uuids, isNarrow, err := r.lookUp(ctx, lookups)
+	if err != nil {
+		return nil, err
+	}
+	if !isNarrow {
 		return r.all()
+	}
+	return r.rowsOf(ctx, append(uuids, others...))
+}
+
+// lookUp returns the nodes that the first narrow lookup finds, if one is narrow.
+func (r rowReader) lookUp(ctx context.Context, lookups []selection.Lookup) (uuids []string, isNarrow bool, err error) {
+	if r.Index == nil {
+		return nil, false, nil
 	}
 	for _, lookup := range lookups {
 		uuids, err := r.Index.NodesWith(ctx, lookup, mostLookedUp+1)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if len(uuids) <= mostLookedUp {
-			return r.rowsOf(ctx, append(uuids, others...))
+			return uuids, true, nil
 		}
 	}
-	return r.all()
+	return nil, false, nil
 }
 
 // oneOfEach returns a node for each lookup that finds any.

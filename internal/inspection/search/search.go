@@ -27,6 +27,7 @@ type Store interface {
 // Index finds the nodes that may match, without reading the others.
 type Index interface {
 	NodesWith(ctx context.Context, lookup selection.Lookup, limit int) (uuids []string, err error)
+	NodesAfter(ctx context.Context, place selection.Term, limit int) ([]store.PlacedNode, error)
 }
 
 // Service finds nodes.

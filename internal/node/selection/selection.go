@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maruel/natural"
-
 	"muster/internal/node"
 	"muster/internal/node/summary"
 	"muster/internal/platform/fault"
@@ -112,8 +110,7 @@ func (s Selection) Apply(all []summary.Row) ([]summary.Row, error) {
 			selected = append(selected, row)
 		}
 	}
-	slices.SortFunc(selected, func(a, b summary.Row) int { return natural.Compare(a.Label(), b.Label()) })
-	return selected, nil
+	return inOrderOfNames(selected), nil
 }
 
 // Matches reports whether one node is selected. Unlike Apply, it cannot tell a misspelt name or key.

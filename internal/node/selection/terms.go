@@ -12,7 +12,7 @@ import (
 // An index of terms spares a selection from reading every node's row. It only narrows: it may
 // give rows that do not match, and the selection's own tests decide.
 
-// Term is a key, a tab and a value, in lower case. Stored terms outlive a release, so a change to their form needs a migration.
+// Term is a key, a tab and a value, in lower case, or else a Place. Stored terms outlive a release, so a change to their form needs a migration.
 type Term string
 
 const (
@@ -51,6 +51,7 @@ func Terms(row summary.Row) (terms []Term) {
 			terms = append(terms, termOf(key, value))
 		}
 	}
+	terms = append(terms, Place(row))
 	add(uuidKey, row.UUID)
 	for name, key := range keys {
 		if name == stateKey {
