@@ -31,7 +31,7 @@ func compareFleets(b *testing.B, fleets [2]installation) {
 		compare(b, fleets, q.name, 101, q.ask)
 	}
 	compare(b, fleets, "page of nodes by a field without an index", 11, metal("/v1/nodes?limit=100&sort_key=power_state", `"next"`))
-	compare(b, fleets, "select by a glob that begins with a star", 11, selecting(`{"nodes": ["*0-05000"]}`))
+	compare(b, fleets, "select by a test that no index serves", 11, selecting(`{"where": ["rack=*0R250"]}`))
 	compare(b, fleets, "report", 5, command("nodes", "report"))
 	compare(b, fleets, "report as JSON", 1, command("h0-05000", "report", "-o", "json"))
 	compare(b, fleets, "fleet outliers", 5, command("0000 servers", "fleet", "outliers"))
@@ -103,6 +103,7 @@ var questions = []struct {
 	{"select by four keys", selecting(`{"where": ["state=error", "model=SIM-*", "rack=H0R250,H0R7", "trait!=CUSTOM_A"]}`)},
 	{"select by a state", selecting(`{"where": ["state!=finished"]}`)},
 	{"select by a glob", selecting(`{"nodes": ["h0-050??"]}`)},
+	{"select by a glob that begins with a star", selecting(`{"nodes": ["*0-0500?"]}`)},
 	{"select by names", selecting(`{"nodes": ["h0-05000", "h0-00001"]}`)},
 	{"find a MAC", get("/v1/fleet/search?text=5254.6013.8802", "h0-05000")},
 	{"find a disk", get("/v1/fleet/search?text=h0s05000d2", "h0-05000")},

@@ -2,6 +2,8 @@ package selection
 
 import (
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"muster/internal/platform/fault"
@@ -36,6 +38,14 @@ func (g glob) matches(text string) bool {
 // prefix is the text with which every match begins.
 func (g glob) prefix() string {
 	return string(g[:strings.IndexAny(string(g), `*?[\`)])
+}
+
+// notPlainText matches an escaped character, a class, a wildcard, or what stands for a slash.
+var notPlainText = regexp.MustCompile(`(?s)\\.|\[(\\.|[^\]\\])*\]|[*?\x00]`)
+
+// longestPart is the longest text that every match has within it.
+func (g glob) longestPart() string {
+	return slices.MaxFunc(notPlainText.Split(g.pattern(), -1), func(a, b string) int { return len(a) - len(b) })
 }
 
 // withoutSlashes lets * match a slash, which is nothing special in a model's name.

@@ -97,26 +97,25 @@ func ByIdentifier(name, uuid string, bmcHosts []string) Lookup {
 
 // ByPart returns the lookup of the nodes with a text within their name or serial, or none if the text is too short.
 func ByPart(text string) []Lookup {
-	if len(strings.Map(foldCase, text)) < shortestPart {
+	if !isIndexedPart(text) {
 		return nil
 	}
 	return []Lookup{{Prefixes: []Term{termOf(endingKey, text)}}}
 }
 
+func isIndexedPart(text string) bool { return len(strings.Map(foldCase, text)) >= shortestPart }
+
 // Lookups returns lookups of which each finds every selected node. There are none if the index cannot help.
 func (s Selection) Lookups() (lookups []Lookup) {
-	var named Lookup
+	var named []Term
 	for _, name := range s.names {
-		named.Terms = append(named.Terms, termOf(nameKey, name), termOf(uuidKey, name))
-	}
-	for _, g := range s.globs {
-		named.Prefixes = append(named.Prefixes, termOf(nameKey, g.prefix()))
+		named = append(named, termOf(nameKey, name), termOf(uuidKey, name))
 	}
 	if s.names != nil {
-		return []Lookup{named} // Apply must see each named node, also one that fails a test.
+		return lookupsOf(nameKey, named, s.globs) // Apply must see each named node, also one that fails a test.
 	}
 	if s.globs != nil {
-		lookups = append(lookups, named)
+		lookups = lookupsOf(nameKey, nil, s.globs)
 	}
 	// A place or a serial tends to pick fewer nodes than a state, so those come first.
 	var ofStates []Lookup
@@ -125,40 +124,60 @@ func (s Selection) Lookups() (lookups []Lookup) {
 		case t.key.allowed != nil:
 			ofStates = append(ofStates, t.lookupOfAllowed())
 		case !t.negated:
-			lookups = append(lookups, t.lookup())
+			lookups = append(lookups, t.lookups()...)
 		}
 	}
 	return append(lookups, ofStates...)
 }
 
-// Examples returns a lookup for each glob and each key of extra. Given any one node of each, Apply can tell that it is not misspelt.
+// Examples returns lookups for each glob and each key of extra. Given any one node of each, Apply can tell that it is not misspelt.
 func (s Selection) Examples() (lookups []Lookup) {
 	for _, g := range s.globs {
-		lookups = append(lookups, Lookup{Prefixes: []Term{termOf(nameKey, g.prefix())}})
+		lookups = append(lookups, lookupsOf(nameKey, nil, []glob{g})...)
 	}
 	for _, t := range s.tests {
 		if t.key.isExtra {
-			lookups = append(lookups, Lookup{Prefixes: []Term{t.termOf("")}})
+			lookups = append(lookups, Lookup{Prefixes: []Term{termOf(t.termKey(), "")}})
 		}
 	}
 	return lookups
 }
 
-func (t test) termOf(value string) Term {
-	if t.key.isExtra {
-		return termOf(extraPrefix+strings.TrimPrefix(t.name, extraPrefix), value)
+// lookupsOf returns the lookup of some terms, and of the globs' beginnings. For a name or
+// a serial, a second one goes by each glob's longest part, which serves the likes of *-gpu too.
+func lookupsOf(key string, terms []Term, globs []glob) []Lookup {
+	hasEndings := key == nameKey || key == serialKey
+	var beginnings, parts []Term
+	for _, g := range globs {
+		beginning := termOf(key, g.prefix())
+		beginnings = append(beginnings, beginning)
+		if part := g.longestPart(); hasEndings && part != g.prefix() && isIndexedPart(part) {
+			parts = append(parts, termOf(endingKey, part))
+		} else {
+			parts = append(parts, beginning)
+		}
 	}
-	return termOf(t.name, value)
+	lookups := []Lookup{{Terms: terms, Prefixes: beginnings}}
+	if !slices.Equal(parts, beginnings) {
+		lookups = append(lookups, Lookup{Terms: terms, Prefixes: parts})
+	}
+	return lookups
 }
 
-func (t test) lookup() (l Lookup) {
+// termKey is the key under which the values that a test asks for are indexed.
+func (t test) termKey() string {
+	if t.key.isExtra {
+		return extraPrefix + strings.TrimPrefix(t.name, extraPrefix)
+	}
+	return t.name
+}
+
+func (t test) lookups() []Lookup {
+	var terms []Term
 	for value := range t.values {
-		l.Terms = append(l.Terms, t.termOf(value))
+		terms = append(terms, termOf(t.termKey(), value))
 	}
-	for _, g := range t.globs {
-		l.Prefixes = append(l.Prefixes, t.termOf(g.prefix()))
-	}
-	return l
+	return lookupsOf(t.termKey(), terms, t.globs)
 }
 
 // lookupOfAllowed tries each value that the key can have, so it serves != too.
@@ -167,7 +186,7 @@ func (t test) lookupOfAllowed() (l Lookup) {
 		switch {
 		case t.matches(value) == t.negated:
 		case t.name != stateKey:
-			l.Terms = append(l.Terms, t.termOf(value))
+			l.Terms = append(l.Terms, termOf(t.termKey(), value))
 		case value == neverInspected:
 			l.States = append(l.States, "")
 		default:

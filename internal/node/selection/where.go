@@ -21,17 +21,18 @@ type key struct {
 }
 
 const (
-	nameKey  = "name"
-	stateKey = "state"
+	nameKey   = "name"
+	serialKey = "serial"
+	stateKey  = "state"
 
 	// neverInspected is the state of a node that has no run.
 	neverInspected = "none"
 )
 
 var keys = map[string]key{
-	nameKey:  {values: func(r summary.Row) []string { return []string{r.Name} }},
-	"serial": {columns: []string{"serial"}, values: func(r summary.Row) []string { return []string{r.Serial} }},
-	"trait":  {columns: []string{"traits"}, values: func(r summary.Row) []string { return strings.Fields(r.Traits) }},
+	nameKey:   {values: func(r summary.Row) []string { return []string{r.Name} }},
+	serialKey: {columns: []string{"serial"}, values: func(r summary.Row) []string { return []string{r.Serial} }},
+	"trait":   {columns: []string{"traits"}, values: func(r summary.Row) []string { return strings.Fields(r.Traits) }},
 	"model": {
 		columns: []string{"maker", "model"},
 		values:  func(r summary.Row) []string { return []string{r.Model, r.Maker + " " + r.Model} },
