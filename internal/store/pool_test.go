@@ -55,6 +55,36 @@ func TestConnectionsAreGivenOutInOrderWithUrgentCallsAhead(t *testing.T) {
 	})
 }
 
+func TestOrdinaryCallsTakeTurnsBesideAnUrgentOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		readers, writers, err := sqlitePools(t.TempDir()+"/db", time.Second)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer readers.Close()
+		defer writers.Close()
+		// The clock is synctest's, so the waits are exact.
+		take := func(ctx context.Context, what string, wantWait time.Duration) (giveBack func()) {
+			began := time.Now()
+			_, giveBack, err := readers.take(ctx)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if waited := time.Since(began); waited != wantWait {
+				t.Errorf("%s waited %s, want %s", what, waited, wantWait)
+			}
+			return giveBack
+		}
+		endUrgent := take(Urgently(t.Context()), "the urgent call", 0)
+		time.AfterFunc(time.Millisecond, take(t.Context(), "the first call", 0))
+		defer take(t.Context(), "the call behind a short one", time.Millisecond)()
+		take(t.Context(), "the call behind a long one", longestYield)()
+		take(Urgently(t.Context()), "a second urgent call", 0)()
+		endUrgent()
+		take(t.Context(), "a call after the urgent ones", 0)()
+	})
+}
+
 func TestConvertKeepsTheOrderAndTheErrorOfALongList(t *testing.T) {
 	rows := make([]int, 2501)
 	for i := range rows {
